@@ -1,0 +1,5 @@
+//! Backtracking and the Warnsdorff family.
+
+use criterion::Criterion;
+
+pub fn benches(_: &mut Criterion) {}

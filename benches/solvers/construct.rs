@@ -1,0 +1,5 @@
+//! Construction and counting.
+
+use criterion::Criterion;
+
+pub fn benches(_: &mut Criterion) {}

@@ -1,0 +1,5 @@
+//! The probability solvers.
+
+use criterion::Criterion;
+
+pub fn benches(_: &mut Criterion) {}

@@ -1,0 +1,204 @@
+//! Squares, moves, shapes and masks.
+
+mod holes;
+mod mask;
+mod moves;
+mod shape;
+mod spec;
+mod start;
+#[cfg(test)]
+pub(crate) mod strategies;
+
+use std::fmt;
+use std::ops::Range;
+
+pub(crate) use mask::Mask;
+pub(crate) use moves::{Move, MoveOrder};
+pub(crate) use shape::Shape;
+pub(crate) use spec::{BoardName, BoardSpec, Sides};
+pub(crate) use start::Start;
+
+/// A place on the board, counted from 0 at the top left. Squares sort in reading order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Square {
+    /// The row, from the top.
+    pub row: u32,
+    /// The column, from the left.
+    pub col: u32,
+}
+
+impl Square {
+    /// The square at this row and column.
+    pub const fn new(row: u32, col: u32) -> Self {
+        Self { row, col }
+    }
+}
+
+impl fmt::Display for Square {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "({}, {})", self.row, self.col)
+    }
+}
+
+/// Which edges of a board are joined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Wrap {
+    Flat,
+    Cylinder,
+    Torus,
+    Mobius,
+}
+
+/// The squares that a knight may stand on. There is at least one.
+///
+/// They are kept as runs along each row, so a vast board of a simple shape costs next to nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Board {
+    rows: u32,
+    cols: u32,
+    wrap: Wrap,
+    square_count: u64,
+    runs: Vec<Range<u32>>,
+    /// Where each row's runs begin, and the last one's end. Empty on a full board, whose rows share one run.
+    row_bounds: Vec<u32>,
+}
+
+impl Board {
+    /// A board with every square. Wrapped boards are always full.
+    pub(crate) fn full(rows: u32, cols: u32, wrap: Wrap) -> Self {
+        let square_count = u64::from(rows) * u64::from(cols);
+        Self { rows, cols, wrap, square_count, runs: Vec::from_iter(Some(0..cols)), row_bounds: Vec::new() }
+    }
+
+    /// A flat board from each row's runs of columns, given from left to right. Runs may be empty or overlap.
+    pub(crate) fn from_runs<R>(rows: u32, cols: u32, mut runs_of: impl FnMut(u32) -> R) -> Self
+    where
+        R: IntoIterator<Item = Range<u32>>,
+    {
+        let mut runs: Vec<Range<u32>> = Vec::new();
+        let mut row_bounds = vec![0];
+        for row in 0..rows {
+            let first = runs.len();
+            for run in runs_of(row).into_iter().filter(|run| !run.is_empty()) {
+                match runs[first..].last_mut() {
+                    Some(last) if run.start <= last.end => last.end = last.end.max(run.end),
+                    _ => runs.push(run),
+                }
+            }
+            row_bounds.push(runs.len() as u32);
+        }
+        let square_count = runs.iter().map(|run| run.len() as u64).sum();
+        let full = Self::full(rows, cols, Wrap::Flat);
+        if square_count == full.square_count { full } else { Self { square_count, runs, row_bounds, ..full } }
+    }
+
+    /// A flat board of the squares that pass a test.
+    pub(crate) fn from_fn(rows: u32, cols: u32, has: impl Fn(Square) -> bool) -> Self {
+        let has = &has;
+        Self::from_runs(rows, cols, |row| {
+            (0..cols).filter(move |&col| has(Square { row, col })).map(|col| col..col + 1)
+        })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> u32 {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn cols(&self) -> u32 {
+        self.cols
+    }
+
+    /// The number of squares, which is less than rows × columns where some are missing.
+    pub fn square_count(&self) -> u64 {
+        self.square_count
+    }
+
+    pub(crate) fn wrap(&self) -> Wrap {
+        self.wrap
+    }
+
+    /// Whether no square is missing.
+    pub(crate) fn is_full(&self) -> bool {
+        self.row_bounds.is_empty()
+    }
+
+    /// Whether the board is full and flat.
+    pub(crate) fn is_rectangle(&self) -> bool {
+        self.is_full() && self.wrap == Wrap::Flat
+    }
+
+    /// The bytes that the board holds.
+    pub(crate) fn bytes(&self) -> u64 {
+        (size_of::<Self>() + size_of_val(&self.runs[..]) + size_of_val(&self.row_bounds[..])) as u64
+    }
+
+    /// A row's squares as ranges of columns, from left to right, with a gap between any two.
+    #[inline]
+    pub(crate) fn runs(&self, row: u32) -> &[Range<u32>] {
+        if self.is_full() {
+            return &self.runs;
+        }
+        &self.runs[self.row_bounds[row as usize] as usize..self.row_bounds[row as usize + 1] as usize]
+    }
+
+    /// Whether the board has this square.
+    #[inline]
+    pub fn contains(&self, Square { row, col }: Square) -> bool {
+        row < self.rows && {
+            let runs = self.runs(row);
+            runs.get(runs.partition_point(|run| run.end <= col)).is_some_and(|run| run.start <= col)
+        }
+    }
+
+    /// Every square, in reading order.
+    pub fn squares(&self) -> impl Iterator<Item = Square> {
+        (0..self.rows).flat_map(|row| self.runs(row).iter().cloned().flatten().map(move |col| Square { row, col }))
+    }
+
+    /// Where a move lands, if on the board.
+    #[inline]
+    pub(crate) fn step(&self, from: Square, step: Move) -> Option<Square> {
+        let (down, right) = step.delta();
+        let (rows, cols) = (self.rows as i32, self.cols as i32);
+        let (mut row, mut col) = (from.row as i32 + down, from.col as i32 + right);
+        if self.wrap == Wrap::Torus && !(0..rows).contains(&row) {
+            row = row.rem_euclid(rows);
+        }
+        if self.wrap != Wrap::Flat && !(0..cols).contains(&col) {
+            if self.wrap == Wrap::Mobius && col.div_euclid(cols) % 2 != 0 {
+                row = rows - 1 - row;
+            }
+            col = col.rem_euclid(cols);
+        }
+        // A negative coordinate becomes one far past the edge.
+        Some(Square::new(row as u32, col as u32)).filter(|&to| self.contains(to))
+    }
+
+    /// The distinct other squares a move away, each with the first move of `order` that reaches it.
+    pub(crate) fn neighbours_in(&self, from: Square, order: MoveOrder) -> impl Iterator<Item = (Move, Square)> + use<> {
+        let targets = order.0.map(|step| self.step(from, step));
+        (0..8).filter_map(move |place| {
+            let to = targets[place].filter(|&to| to != from && !targets[..place].contains(&Some(to)))?;
+            Some((order.0[place], to))
+        })
+    }
+
+    /// The distinct other squares a knight's move away.
+    pub fn neighbours(&self, from: Square) -> impl Iterator<Item = Square> + use<> {
+        self.neighbours_in(from, MoveOrder::READING).map(|(_, to)| to)
+    }
+
+    /// The rows of the board's mask: `.` for a square and `#` for none.
+    pub(crate) fn mask_rows(&self) -> impl Iterator<Item = String> {
+        (0..self.rows).map(|row| {
+            let mut line = String::with_capacity(self.cols as usize);
+            for run in self.runs(row).iter().chain([&(self.cols..self.cols)]) {
+                line.extend(std::iter::repeat_n('#', run.start as usize - line.len()));
+                line.extend(std::iter::repeat_n('.', run.len()));
+            }
+            line
+        })
+    }
+}

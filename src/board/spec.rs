@@ -1,0 +1,128 @@
+//! Boards as users name them, before they are made.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Arc;
+
+use super::{Board, Mask, Shape};
+use crate::input::{InputError, grouped, parse_integer, refusal};
+
+const MAX_SIDE: u64 = 10_000_000;
+/// With its border, a board of this many squares still has indices below 2^31.
+const MAX_AREA: u64 = 1_000_000_000;
+
+/// The rows and columns of a board, within the limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Sides {
+    pub rows: u32,
+    pub cols: u32,
+}
+
+impl Sides {
+    pub fn new(rows: u64, cols: u64) -> Result<Self, InputError> {
+        if rows == 0 || cols == 0 {
+            Err(refusal!("a board of {rows}x{cols} has no square; give sides from 1 up"))
+        } else if rows.saturating_mul(cols) > MAX_AREA {
+            Err(refusal!("{rows}x{cols} is past the limit of {} squares on a board", grouped(MAX_AREA)))
+        } else if rows.max(cols) > MAX_SIDE {
+            Err(refusal!("{rows}x{cols} is past the limit of {} squares along a side", grouped(MAX_SIDE)))
+        } else {
+            Ok(Self { rows: rows as u32, cols: cols as u32 })
+        }
+    }
+
+    pub fn area(self) -> u64 {
+        u64::from(self.rows) * u64::from(self.cols)
+    }
+}
+
+/// What BOARD stands for on the command line and in `boards`: `8`, `3x10` or a mask file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum BoardName {
+    Sides(Sides),
+    File(PathBuf),
+}
+
+impl FromStr for BoardName {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let text = text.trim();
+        let (rows, cols) = text.split_once(['x', 'X', '×', '*']).unwrap_or((text, text));
+        let is_number = |side: &str| side.trim().replace('_', "").parse::<f64>().is_ok_and(f64::is_finite);
+        if is_number(rows) && is_number(cols) {
+            Ok(Self::Sides(Sides::new(parse_integer(rows)?, parse_integer(cols)?)?))
+        } else {
+            Ok(Self::File(Path::new(text).into()))
+        }
+    }
+}
+
+/// All that makes a board, but for its board seed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum BoardSpec {
+    Shaped(Shape, Sides),
+    Mask(Arc<Mask>),
+}
+
+impl BoardSpec {
+    pub fn board(&self, board_seed: u64) -> Board {
+        match self {
+            Self::Shaped(shape, sides) => shape.board(*sides, board_seed),
+            Self::Mask(mask) => mask.board.clone(),
+        }
+    }
+
+    pub fn sides(&self) -> Sides {
+        match self {
+            Self::Shaped(_, sides) => *sides,
+            Self::Mask(mask) => Sides { rows: mask.board.rows(), cols: mask.board.cols() },
+        }
+    }
+
+    /// Whether the board depends on a board seed.
+    pub fn is_seeded(&self) -> bool {
+        matches!(self, Self::Shaped(shape, _) if shape.is_seeded())
+    }
+
+    /// The `board_shape` column.
+    pub fn shape_name(&self) -> String {
+        match self {
+            Self::Shaped(shape, _) => shape.to_string(),
+            Self::Mask(mask) => format!("mask:{}", mask.stem),
+        }
+    }
+
+    /// The hash of a mask's squares, and 0 for a named shape.
+    pub fn content_hash(&self) -> u64 {
+        match self {
+            Self::Shaped(..) => 0,
+            Self::Mask(mask) => mask.hash,
+        }
+    }
+}
+
+impl Board {
+    /// A board of a named shape, such as `rect`, `torus` or `holes:0.05`. Holes are drawn from `board_seed`.
+    pub fn new(shape: &str, rows: u32, cols: u32, board_seed: u64) -> Result<Self, InputError> {
+        Ok(shape.parse::<Shape>()?.board(Sides::new(rows.into(), cols.into())?, board_seed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sides_are_told_from_files() {
+        for text in ["8", "8x8", "8X8", " 8 x 8 ", "8×8"] {
+            assert_eq!(text.parse(), Ok(BoardName::Sides(Sides { rows: 8, cols: 8 })), "{text}");
+        }
+        for text in ["box.txt", "8x8.txt", "inf"] {
+            assert_eq!(text.parse(), Ok(BoardName::File(text.into())));
+        }
+        for (text, cause) in [("0x5", "no square"), ("1e6", "limit of 1,000,000,000"), ("-3", "negative")] {
+            assert!(text.parse::<BoardName>().unwrap_err().0.contains(cause), "{text}");
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Where the knight begins.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{Board, Square};
+use crate::draws::Draws;
+use crate::input::{InputError, normal_name, parse_integer, refusal, unknown};
+
+/// A start as the user names it, on any board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Start {
+    Corner,
+    Center,
+    Random,
+    All,
+    At(Square),
+    /// As in chess: a1, at the bottom left, is file 0 and rank 1.
+    Chess {
+        file: u8,
+        rank: u32,
+    },
+}
+
+impl Start {
+    /// The squares that this names on a board: all for `all`, none if the board lacks it, else one.
+    pub fn squares(self, board: &Board, board_seed: u64) -> Box<dyn Iterator<Item = Square> + '_> {
+        let square = match self {
+            Self::All => return Box::new(board.squares()),
+            Self::Corner => board.squares().next(),
+            Self::Center => center(board),
+            Self::Random => {
+                let mut draws = Draws::new("start", &[board_seed, board.rows().into(), board.cols().into()]);
+                nth_square(board, draws.below(board.square_count()))
+            }
+            Self::At(square) => Some(square),
+            Self::Chess { file, rank } => board.rows().checked_sub(rank).map(|row| Square::new(row, file.into())),
+        };
+        Box::new(square.filter(|&square| board.contains(square)).into_iter())
+    }
+}
+
+fn center(board: &Board) -> Option<Square> {
+    let middle = Square::new(board.rows() / 2, board.cols() / 2);
+    if board.contains(middle) {
+        return Some(middle);
+    }
+    let distance =
+        |at: Square| u64::from(at.row.abs_diff(middle.row)).pow(2) + u64::from(at.col.abs_diff(middle.col)).pow(2);
+    (0..board.rows())
+        .flat_map(|row| {
+            board.runs(row).iter().map(move |run| Square::new(row, middle.col.clamp(run.start, run.end - 1)))
+        })
+        .min_by_key(|&at| distance(at))
+}
+
+/// Skips whole runs, so that a vast board costs no more than its rows.
+fn nth_square(board: &Board, mut place: u64) -> Option<Square> {
+    for row in 0..board.rows() {
+        for run in board.runs(row) {
+            match place.checked_sub(run.len() as u64) {
+                Some(rest) => place = rest,
+                None => return Some(Square::new(row, run.start + place as u32)),
+            }
+        }
+    }
+    None
+}
+
+impl FromStr for Start {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let coordinate = |text: &str| {
+            u32::try_from(parse_integer(text)?).map_err(|_| refusal!("no board has a row or column {text}"))
+        };
+        let name = normal_name(text);
+        if let Some((row, col)) = name.trim_matches(['(', ')', '[', ']']).split_once(',') {
+            return Ok(Self::At(Square::new(coordinate(row)?, coordinate(col)?)));
+        }
+        match name.as_bytes() {
+            b"corner" => Ok(Self::Corner),
+            b"center" => Ok(Self::Center),
+            b"random" => Ok(Self::Random),
+            b"all" => Ok(Self::All),
+            [file @ b'a'..=b'z', rank @ ..] if !rank.is_empty() && rank.iter().all(u8::is_ascii_digit) => {
+                Ok(Self::Chess { file: file - b'a', rank: coordinate(&name[1..])? })
+            }
+            [b'0'..=b'9', ..] => Err(refusal!("`{text}` is not a square; give a row and a column, as in \"2,3\"")),
+            _ => Err(unknown("start", text, &["corner", "center", "random", "all", "2,3", "e4"])),
+        }
+    }
+}
+
+impl fmt::Display for Start {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Corner => out.write_str("corner"),
+            Self::Center => out.write_str("center"),
+            Self::Random => out.write_str("random"),
+            Self::All => out.write_str("all"),
+            Self::At(square) => write!(out, "{},{}", square.row, square.col),
+            Self::Chess { file, rank } => write!(out, "{}{rank}", char::from(b'a' + file)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::board::strategies::{board_and_start, seeded};
+
+    #[test]
+    fn names_give_their_squares() {
+        let board = Board::new("rect", 8, 8, 0).unwrap();
+        for (name, at) in [
+            ("Centre", Some((4, 4))),
+            ("E4", Some((4, 4))),
+            ("a1", Some((7, 0))),
+            ("(2, 3)", Some((2, 3))),
+            ("a9", None),
+            ("a0", None),
+            ("8,0", None),
+        ] {
+            let square = name.parse::<Start>().unwrap().squares(&board, 0).next();
+            assert_eq!(square, at.map(|(row, col)| Square::new(row, col)), "{name}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn shortcuts_over_runs_agree_with_a_walk_over_squares((board, start) in board_and_start(1..=12, 1..=12)) {
+            let (row, col) = (board.rows() / 2, board.cols() / 2);
+            let nearest = board.squares().min_by_key(|at| at.row.abs_diff(row).pow(2) + at.col.abs_diff(col).pow(2));
+            prop_assert_eq!(center(&board), nearest);
+            let place = board.squares().position(|at| at == start).unwrap();
+            prop_assert_eq!(nth_square(&board, place as u64), Some(start));
+        }
+    }
+}

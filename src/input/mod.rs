@@ -1,0 +1,22 @@
+//! Text as people type and save it: encodings, numbers, units and near misses.
+
+mod number;
+mod suggest;
+mod text;
+mod units;
+
+pub(crate) use number::{grouped, parse_integer, parse_scaled};
+pub(crate) use suggest::{normal_name, unknown};
+pub(crate) use text::read_text;
+pub(crate) use units::{parse_duration, parse_size, spell_seconds, spell_size};
+
+/// Input that was refused. The message names the cause and the fix.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct InputError(pub(crate) String);
+
+/// Builds an [`InputError`] as `format!` builds a string.
+macro_rules! refusal {
+    ($($message:tt)*) => { $crate::input::InputError(format!($($message)*)) };
+}
+pub(crate) use refusal;

@@ -1,0 +1,41 @@
+//! Names: one spelling for many, and the near miss of a wrong one.
+
+use super::{InputError, refusal};
+
+/// Lower case without spaces, with `-` for `_`, and `center` for `centre`.
+pub(crate) fn normal_name(text: &str) -> String {
+    let name: String = text.to_lowercase().split_whitespace().collect();
+    name.replace('_', "-").replace("centre", "center")
+}
+
+/// Refuses `given` as a `kind` of thing, with the nearest of `known`, or else all of them.
+pub(crate) fn unknown<S: AsRef<str>>(kind: &str, given: &str, known: &[S]) -> InputError {
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let given: String = given.chars().take(60).collect();
+    let typed = normal_name(&given);
+    let nearest = known
+        .iter()
+        .map(|name| (strsim::damerau_levenshtein(&typed, &normal_name(name)), *name))
+        .filter(|&(distance, name)| {
+            (distance < typed.len() && distance <= name.len().div_ceil(3))
+                || (typed.len() >= 4 && name.starts_with(&typed))
+        })
+        .min_by_key(|&(distance, _)| distance);
+    match nearest {
+        Some((_, name)) => refusal!("unknown {kind} `{given}`; did you mean `{name}`?"),
+        None => refusal!("unknown {kind} `{given}`; use one of: {}", known.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_near_miss_is_suggested_and_a_far_one_gets_the_list() {
+        let known = ["dp", "warnsdorff", "backtracking"];
+        assert!(unknown("solver", "Warnsdorf", &known).0.ends_with("did you mean `warnsdorff`?"));
+        assert!(unknown("solver", "back", &known).0.ends_with("did you mean `backtracking`?"));
+        assert!(unknown("solver", "magic", &known).0.ends_with("dp, warnsdorff, backtracking"));
+    }
+}

@@ -1,0 +1,15 @@
+//! A parallel benchmarking harness for knight's tours and for the chance that a knight stays on the board.
+
+mod answer;
+mod board;
+mod case;
+mod check;
+mod draws;
+mod input;
+mod solver;
+
+pub use answer::{Answer, Path, Probability};
+pub use board::{Board, Square};
+pub use case::{Problem, Task};
+pub use input::InputError;
+pub use solver::{About, Budget, Registry, Solver, Stop};

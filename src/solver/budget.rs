@@ -1,0 +1,120 @@
+//! The limits of one solve.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// Steps of a few nanoseconds each between two looks at the clock.
+const STEPS_PER_POLL: u64 = 1 << 14;
+
+/// Why a solve must end early. Hand it on with `?`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// The time limit has passed.
+    Timeout,
+    /// One more node would pass the node limit.
+    NodeLimit,
+    /// The solver needs more memory than it may have.
+    MemoryLimit,
+    /// The sweep is stopping.
+    Interrupted,
+}
+
+/// Counts a solve's work and tells it when to stop.
+#[derive(Clone, Debug)]
+pub struct Budget<'a> {
+    deadline: Instant,
+    interrupt: &'a AtomicBool,
+    node_limit: u64,
+    nodes: u64,
+    /// Steps left before the next look at the clock.
+    unpolled: u64,
+    /// Bytes that the solve may take beyond its estimate.
+    spare_memory: u64,
+}
+
+impl Budget<'static> {
+    /// A budget of this much time from now, and of any number of nodes.
+    pub fn new(time_limit: Duration) -> Self {
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        Budget::until(Instant::now() + time_limit, None, u64::MAX, &NEVER)
+    }
+}
+
+impl<'a> Budget<'a> {
+    pub(crate) fn until(
+        deadline: Instant,
+        node_limit: Option<u64>,
+        spare_memory: u64,
+        interrupt: &'a AtomicBool,
+    ) -> Self {
+        let node_limit = node_limit.unwrap_or(u64::MAX);
+        Self { deadline, interrupt, node_limit, nodes: 0, unpolled: STEPS_PER_POLL, spare_memory }
+    }
+
+    /// The same budget with a node limit.
+    #[cfg(test)]
+    pub(crate) fn with_node_limit(self, node_limit: u64) -> Self {
+        Self { node_limit, ..self }
+    }
+
+    /// The nodes counted so far.
+    pub fn nodes(&self) -> u64 {
+        self.nodes
+    }
+
+    /// Counts one node: call it before each placement, the start included.
+    #[inline]
+    pub fn node(&mut self) -> Result<(), Stop> {
+        self.spend(1)
+    }
+
+    /// Notes work that is no node, in steps of a few nanoseconds. Call it often: it is what stops a solver in time.
+    #[inline]
+    pub fn work(&mut self, steps: u64) -> Result<(), Stop> {
+        match self.unpolled.checked_sub(steps) {
+            Some(left) => {
+                self.unpolled = left;
+                Ok(())
+            }
+            None => self.poll(),
+        }
+    }
+
+    /// Counts several nodes. If they pass the limit, the count stops on it.
+    #[inline]
+    pub(crate) fn spend(&mut self, nodes: u64) -> Result<(), Stop> {
+        if nodes > self.node_limit - self.nodes {
+            self.nodes = self.node_limit;
+            return Err(Stop::NodeLimit);
+        }
+        self.nodes += nodes;
+        self.work(nodes)
+    }
+
+    /// How many nodes a tight loop should count on its own before it calls [`Budget::spend`].
+    /// It is one more than the limit allows when that is near, so that spending it all stops the solve.
+    #[inline]
+    pub(crate) fn stride(&self) -> u64 {
+        (self.node_limit - self.nodes).min(STEPS_PER_POLL) + 1
+    }
+
+    /// Asks for memory beyond the solver's estimate, for a rare and costly way round.
+    pub(crate) fn reserve(&mut self, bytes: u64) -> Result<(), Stop> {
+        self.spare_memory = self.spare_memory.checked_sub(bytes).ok_or(Stop::MemoryLimit)?;
+        Ok(())
+    }
+
+    /// Looks at the clock and the interrupt now.
+    #[cold]
+    pub(crate) fn poll(&mut self) -> Result<(), Stop> {
+        self.unpolled = STEPS_PER_POLL;
+        if self.interrupt.load(Ordering::Relaxed) {
+            Err(Stop::Interrupted)
+        } else if Instant::now() >= self.deadline {
+            Err(Stop::Timeout)
+        } else {
+            Ok(())
+        }
+    }
+}

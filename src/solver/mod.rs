@@ -1,0 +1,73 @@
+//! The solvers, and the trait that they share. Nothing here starts a thread, reads a file or prints.
+
+mod budget;
+#[cfg(test)]
+mod contract;
+pub(crate) mod probability;
+mod registry;
+pub(crate) mod tour;
+
+pub use budget::{Budget, Stop};
+pub(crate) use registry::Family;
+pub use registry::Registry;
+
+use crate::answer::Answer;
+use crate::case::{Problem, Task};
+
+/// A method for one or more of the problems.
+pub trait Solver: Send + Sync + 'static {
+    /// The solver's name and what it applies to.
+    fn about(&self) -> About;
+
+    /// Answers a task from nothing, keeping no state between calls. All of it is timed.
+    fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop>;
+
+    /// A quick estimate, from above, of the bytes that `solve` holds at once, its answer included.
+    fn memory(&self, task: &Task) -> u64 {
+        64 * u64::from(task.board.rows()) * u64::from(task.board.cols())
+    }
+}
+
+/// What the harness needs to know of a solver.
+#[derive(Clone, Debug)]
+pub struct About {
+    pub(crate) name: String,
+    pub(crate) summary: String,
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) seeded: bool,
+    pub(crate) ordered: bool,
+    pub(crate) accuracy: Accuracy,
+}
+
+/// How far a solver's probability may lie from the truth.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Accuracy {
+    /// Within a relative error of `base + per_move * k`.
+    Relative { base: f64, per_move: f64 },
+    /// The share of this many random walks that stayed on the board.
+    Sampled { walks: u64 },
+}
+
+impl About {
+    /// A solver of these problems, with its name in configs and a line on what it does.
+    pub fn new(name: &str, problems: &[Problem], summary: &str) -> Self {
+        Self {
+            name: name.into(),
+            summary: summary.into(),
+            problems: problems.into(),
+            seeded: false,
+            ordered: false,
+            accuracy: Accuracy::Relative { base: 1e-9, per_move: 1e-15 },
+        }
+    }
+
+    /// The answer depends on [`Task::seed`], so `seeds` multiplies the solver's cases.
+    pub fn seeded(self) -> Self {
+        Self { seeded: true, ..self }
+    }
+
+    /// The answer depends on the order of [`Task::neighbours`], so `orders` multiplies the solver's cases.
+    pub fn ordered(self) -> Self {
+        Self { ordered: true, ..self }
+    }
+}

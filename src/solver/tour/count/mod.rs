@@ -1,0 +1,1 @@
+//! Counting tours with sound pruning.

@@ -1,0 +1,12 @@
+//! Knight's tours: finding, refuting and counting them.
+
+mod classic;
+mod construct;
+mod count;
+mod search;
+
+use super::Family;
+
+pub(super) fn families() -> Vec<Family> {
+    [classic::families(), search::families(), construct::families()].into_iter().flatten().collect()
+}
