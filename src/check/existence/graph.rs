@@ -1,0 +1,146 @@
+//! The degrees and the connectivity of a board's graph of moves.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use crate::board::{Board, Move, MoveOrder, Square, Wrap};
+
+/// Cells round the board, as far as a move reaches.
+const BORDER: usize = 2;
+/// The most squares between two reports of work.
+const STRETCH: u32 = 4096;
+/// An open tour has two ends, so a third dead end or excess move settles the matter.
+const DECISIVE: usize = 3;
+
+/// What the squares with few neighbours force.
+#[derive(Clone, Debug)]
+pub(super) struct Degrees {
+    /// The first few squares with one neighbour.
+    pub dead_ends: Vec<Square>,
+    /// The moves past two that a square's neighbours of degree 1 and 2 would force on it, summed over the squares.
+    pub excess: u64,
+    /// The squares of degree 2 behind the first few of those moves.
+    pub crowding: Vec<Square>,
+    /// Whether no square has three neighbours, so that a connected board is one path or one cycle.
+    pub is_one_line: bool,
+}
+
+/// Each square's number of neighbours, in a grid with a border of zeros.
+pub(super) struct Graph<'a> {
+    board: &'a Board,
+    width: usize,
+    offsets: [isize; 8],
+    degrees: Vec<u8>,
+}
+
+impl<'a> Graph<'a> {
+    /// Two grids while the degrees are summed, then one and a queue that may have doubled.
+    pub fn memory(board: &Board) -> u64 {
+        2 * cell_count(board) as u64 + 8 * board.square_count()
+    }
+
+    pub fn of<E>(board: &'a Board, work: &mut impl FnMut(u64) -> Result<(), E>) -> Result<Self, E> {
+        let width = board.cols() as usize + 2 * BORDER;
+        let offsets = Move::ALL.map(Move::delta).map(|(down, right)| down as isize * width as isize + right as isize);
+        let mut graph = Self { board, width, offsets, degrees: Vec::new() };
+        let mut present = vec![0; cell_count(board)];
+        graph.for_each_stretch(work, |cells| present[cells].fill(1))?;
+        let mut degrees = vec![0; present.len()];
+        graph.for_each_stretch(work, |cells| {
+            for cell in cells {
+                degrees[cell] = graph.neighbours(cell).map(|to| present[to]).iter().sum();
+            }
+        })?;
+        graph.degrees = degrees;
+        Ok(graph)
+    }
+
+    pub fn degrees<E>(&self, work: &mut impl FnMut(u64) -> Result<(), E>) -> Result<Degrees, E> {
+        let mut found = Degrees { dead_ends: Vec::new(), excess: 0, crowding: Vec::new(), is_one_line: true };
+        self.for_each_stretch(work, |cells| {
+            for cell in cells {
+                match self.degrees[cell] {
+                    1 if found.dead_ends.len() < DECISIVE => found.dead_ends.push(self.square(cell)),
+                    2 => self.note_crowding(cell, &mut found),
+                    3.. => found.is_one_line = false,
+                    _ => {}
+                }
+            }
+        })?;
+        Ok(found)
+    }
+
+    /// Counts the excess at each neighbour of a square of degree 2, if this is the first such square beside it.
+    fn note_crowding(&self, cell: usize, found: &mut Degrees) {
+        for hub in self.neighbours(cell).into_iter().filter(|&hub| self.degrees[hub] > 2) {
+            let around = self.neighbours(hub);
+            let forced = around.iter().filter(|&&to| matches!(self.degrees[to], 1 | 2)).count() as u64;
+            let mut crowd = around.into_iter().filter(|&to| self.degrees[to] == 2);
+            if forced > 2 && found.excess < DECISIVE as u64 && crowd.next() == Some(cell) {
+                found.excess += forced - 2;
+                found.crowding.extend(crowd.chain([cell]).map(|to| self.square(to)));
+            }
+        }
+    }
+
+    /// Floods the board from its first square, wiping the degrees to mark where it has been.
+    pub fn is_connected<E>(mut self, work: &mut impl FnMut(u64) -> Result<(), E>) -> Result<bool, E> {
+        let mut queue = VecDeque::from_iter(self.board.squares().next().map(|first| self.cell(first) as u32));
+        self.degrees[queue[0] as usize] = 0;
+        let mut reached = 0;
+        while let Some(cell) = queue.pop_front() {
+            work(4)?;
+            reached += 1;
+            for to in self.neighbours(cell as usize) {
+                if std::mem::take(&mut self.degrees[to]) != 0 {
+                    queue.push_back(to as u32);
+                }
+            }
+        }
+        Ok(reached == self.board.square_count())
+    }
+
+    /// The cells of a square's distinct neighbours, filled up to eight with cells that hold no square.
+    #[inline]
+    fn neighbours(&self, cell: usize) -> [usize; 8] {
+        if self.board.wrap() == Wrap::Flat {
+            return self.offsets.map(|offset| cell.wrapping_add_signed(offset));
+        }
+        let mut cells = [0; 8];
+        for (step, to) in self.board.neighbours_in(self.square(cell), MoveOrder::READING) {
+            cells[step.index()] = self.cell(to);
+        }
+        cells
+    }
+
+    /// Visits every square, a range of cells at a time.
+    fn for_each_stretch<E>(
+        &self,
+        work: &mut impl FnMut(u64) -> Result<(), E>,
+        mut visit: impl FnMut(Range<usize>),
+    ) -> Result<(), E> {
+        for row in 0..self.board.rows() {
+            work(1)?;
+            for run in self.board.runs(row) {
+                for col in run.clone().step_by(STRETCH as usize) {
+                    let (first, length) = (self.cell(Square::new(row, col)), STRETCH.min(run.end - col));
+                    work(length.into())?;
+                    visit(first..first + length as usize);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn cell(&self, square: Square) -> usize {
+        (square.row as usize + BORDER) * self.width + square.col as usize + BORDER
+    }
+
+    fn square(&self, cell: usize) -> Square {
+        Square::new((cell / self.width - BORDER) as u32, (cell % self.width - BORDER) as u32)
+    }
+}
+
+fn cell_count(board: &Board) -> usize {
+    (board.rows() as usize + 2 * BORDER) * (board.cols() as usize + 2 * BORDER)
+}
