@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 use std::f64::consts::LOG10_2;
+use std::fmt;
+
+use num_bigint::BigUint;
 
 use crate::board::{Board, Move, Square};
 
@@ -76,20 +79,55 @@ pub struct Probability {
     /// The nearest integer, a half going to the even one.
     pub(crate) percent: u8,
     pub(crate) std_error: Option<f64>,
-    /// In lowest terms, as in `3/16`.
-    pub(crate) fraction: Option<String>,
+    pub(crate) fraction: Option<Fraction>,
+}
+
+/// `numerator` / 2^`halvings` in lowest terms. Its digits, which are dear, are worked out only when it is printed.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Fraction {
+    numerator: BigUint,
+    halvings: u64,
+}
+
+impl fmt::Display for Fraction {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}/{}", self.numerator, BigUint::from(1u8) << self.halvings)
+    }
 }
 
 impl Probability {
-    /// The probability `mantissa` × 2^`exponent`.
+    /// The probability `mantissa` × 2^`exponent`, for a mantissa that is 0 or a normal double.
     pub(crate) fn scaled(mantissa: f64, exponent: i64) -> Self {
-        // In two halves, since a power of two may be out of range where the product is not.
-        let half = (exponent / 2).clamp(-1100, 1000) as i32;
-        let value = mantissa * 2f64.powi(half) * 2f64.powi(half + (exponent % 2) as i32);
-        if value >= f64::MIN_POSITIVE {
-            return value.into();
+        if mantissa == 0.0 {
+            return 0.0.into();
         }
-        Self { log10: mantissa.log10() + exponent as f64 * LOG10_2, ..0.0.into() }
+        let (mantissa, own_exponent) = split_exponent(mantissa);
+        match exponent + own_exponent {
+            // Rounding may have carried a certainty past 1.
+            0.. => 1.0.into(),
+            exponent @ -1022.. => (mantissa * power_of_two(exponent)).into(),
+            exponent => Self { log10: mantissa.log10() + exponent as f64 * LOG10_2, ..0.0.into() },
+        }
+    }
+
+    /// The share that `walks` are of all 8^`moves`, with its fraction. The double is the nearest one.
+    pub(crate) fn exact(walks: &BigUint, moves: u64) -> Self {
+        let twos = walks.trailing_zeros().unwrap_or(3 * moves);
+        let fraction = Fraction { numerator: walks >> twos, halvings: 3 * moves - twos };
+        let dropped = fraction.numerator.bits().saturating_sub(64);
+        let leading = (&fraction.numerator >> dropped).iter_u64_digits().next().unwrap_or(0);
+        // The numerator is odd, so what is dropped is never 0: the last bit says so, which settles a tie.
+        let mantissa = (leading | u64::from(dropped > 0)) as f64;
+        let rounded = Self::scaled(mantissa, dropped as i64 - fraction.halvings as i64);
+        Self { fraction: Some(fraction), ..rounded }
+    }
+
+    /// The share of `walks` random walks that `stayed`, with its standard error.
+    pub(crate) fn sampled(stayed: u64, walks: u64) -> Self {
+        let value = stayed as f64 / walks as f64;
+        // One division, so that a half such as 14.5 in 100 is still a half.
+        let percent = (100.0 * stayed as f64 / walks as f64).round_ties_even() as u8;
+        Self { percent, std_error: Some((value * (1.0 - value) / walks as f64).sqrt()), ..value.into() }
     }
 
     /// The probability, or 0 below the range of a double.
@@ -108,4 +146,15 @@ impl From<f64> for Probability {
         let percent = (value * 100.0).round_ties_even() as u8;
         Self { value, log10: value.log10(), percent, std_error: None, fraction: None }
     }
+}
+
+/// A positive normal double as a mantissa from 1 to 2, and an exponent.
+pub(crate) fn split_exponent(value: f64) -> (f64, i64) {
+    let exponent = (value.to_bits() >> 52) as i64 - 1023;
+    (f64::from_bits(value.to_bits().wrapping_sub((exponent << 52) as u64)), exponent)
+}
+
+/// 2^`exponent`, or 0 below the range of a normal double.
+pub(crate) const fn power_of_two(exponent: i64) -> f64 {
+    if exponent < -1022 { 0.0 } else { f64::from_bits(((exponent + 1023) as u64) << 52) }
 }

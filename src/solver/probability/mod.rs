@@ -1,7 +1,24 @@
 //! The chance that a randomly moving knight is still on the board.
+//!
+//! The deterministic solvers count the walks of k moves that stay on the board, of 8^k in all.
 
-use super::Family;
+mod count;
+mod dp;
+mod pass;
+mod plain;
+mod recursive;
+
+use super::{About, Accuracy, Family};
+use crate::case::Problem;
+
+/// A sum of eight positive doubles is rounded at most three times on any term's way, by 2^-53 each time.
+/// The rest covers `log10`, a double of up to 0.91 k, which alone holds a probability too small for `value`.
+const SUMMED: Accuracy = Accuracy::Relative { base: 1e-13, per_move: 1e-15 };
 
 pub(super) fn families() -> Vec<Family> {
-    vec![]
+    vec![Family::of(dp::Dp), Family::of(plain::Plain), Family::of(recursive::Recursive)]
+}
+
+fn about(name: &str, accuracy: Accuracy, summary: &str) -> About {
+    About { accuracy, ..About::new(name, &[Problem::Probability], summary) }
 }

@@ -1,0 +1,131 @@
+//! Three ways to hold a number of walks: fast, wide-ranging and exact.
+
+use num_bigint::BigUint;
+
+use crate::answer::{Probability, power_of_two, split_exponent};
+
+/// A number of walks.
+pub(super) trait Count: Clone {
+    const ZERO: Self;
+
+    fn one() -> Self;
+
+    fn sum(terms: [&Self; 8]) -> Self;
+
+    /// The steps of work in a sum of walks of this many moves.
+    fn cost(_moves: u64) -> u64 {
+        1
+    }
+
+    /// The count's share of 2^`halvings`.
+    fn share(&self, halvings: u64) -> Probability;
+
+    fn overflowed(&self) -> bool {
+        false
+    }
+
+    /// Whether a table should shrink, given the counts that are asked for.
+    fn needs_shrinking<'a>(_asked: impl Iterator<Item = &'a Self>) -> bool
+    where
+        Self: 'a,
+    {
+        false
+    }
+
+    /// Divides by 2^[`SHRINK_BITS`]. Only called where [`Count::needs_shrinking`].
+    fn shrink(&mut self) {}
+}
+
+/// A table of doubles counts in units of 2^-850, which leaves most of the exponents to counts above the start's.
+const UNIT_BITS: i64 = -850;
+pub(super) const SHRINK_BITS: u64 = 256;
+
+/// The scale of a table follows the count at the start, not the largest count.
+///
+/// A count so much larger that it overflows spreads infinity to the start if it matters there, which is noticed.
+/// One so much smaller that it underflows loses less than 2^-172 of the start's count W(t), and so costs the answer
+/// less than 2^-172 W(t) W(k-t). On N squares that is at most 2^-172 N W(k), as the moves are symmetric.
+impl Count for f64 {
+    const ZERO: Self = 0.0;
+
+    fn one() -> Self {
+        power_of_two(UNIT_BITS)
+    }
+
+    #[inline]
+    fn sum([a, b, c, d, e, f, g, h]: [&Self; 8]) -> Self {
+        ((a + b) + (c + d)) + ((e + f) + (g + h))
+    }
+
+    fn share(&self, halvings: u64) -> Probability {
+        Probability::scaled(*self, -UNIT_BITS - halvings as i64)
+    }
+
+    fn overflowed(&self) -> bool {
+        !self.is_finite()
+    }
+
+    fn needs_shrinking<'a>(asked: impl Iterator<Item = &'a Self>) -> bool {
+        let mut moving = asked.filter(|&&count| count != 0.0).peekable();
+        moving.peek().is_some() && moving.all(|&count| count >= power_of_two(UNIT_BITS + SHRINK_BITS as i64))
+    }
+
+    #[inline]
+    fn shrink(&mut self) {
+        *self *= power_of_two(-(SHRINK_BITS as i64));
+    }
+}
+
+/// A double with an exponent of its own, which neither overflows nor underflows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Wide {
+    mantissa: f64,
+    exponent: i64,
+}
+
+impl Count for Wide {
+    const ZERO: Self = Self { mantissa: 0.0, exponent: 0 };
+
+    fn one() -> Self {
+        Self { mantissa: 1.0, exponent: 0 }
+    }
+
+    #[inline]
+    fn sum(terms: [&Self; 8]) -> Self {
+        let top = terms.iter().fold(0, |top, term| term.exponent.max(top));
+        let sum = f64::sum(terms.map(|term| term.mantissa * power_of_two(term.exponent - top)).each_ref());
+        if sum == 0.0 {
+            return Self::ZERO;
+        }
+        let (mantissa, carry) = split_exponent(sum);
+        Self { mantissa, exponent: top + carry }
+    }
+
+    fn cost(_: u64) -> u64 {
+        4
+    }
+
+    fn share(&self, halvings: u64) -> Probability {
+        Probability::scaled(self.mantissa, self.exponent - halvings as i64)
+    }
+}
+
+impl Count for BigUint {
+    const ZERO: Self = Self::ZERO;
+
+    fn one() -> Self {
+        1u8.into()
+    }
+
+    fn sum([first, rest @ ..]: [&Self; 8]) -> Self {
+        rest.into_iter().fold(first.clone(), |sum, term| sum + term)
+    }
+
+    fn cost(moves: u64) -> u64 {
+        16 + moves / 16
+    }
+
+    fn share(&self, halvings: u64) -> Probability {
+        Probability::exact(self, halvings / 3)
+    }
+}
