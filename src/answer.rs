@@ -24,6 +24,8 @@ pub enum Answer {
     GaveUp(Option<Path>, Cow<'static, str>),
     /// The solver does not apply, for this reason.
     Unsupported(Cow<'static, str>),
+    /// The solver broke down, for this reason.
+    Error(Cow<'static, str>),
 }
 
 /// The squares that a knight visits, in order. Make one from a `Vec<Square>`.

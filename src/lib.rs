@@ -4,9 +4,13 @@ mod answer;
 mod board;
 mod case;
 mod check;
+mod config;
 mod draws;
 mod input;
+mod record;
 mod solver;
+mod store;
+mod table;
 
 pub use answer::{Answer, Path, Probability};
 pub use board::{Board, Square};

@@ -1,0 +1,191 @@
+//! What came of a case, in the words of the CSVs.
+
+mod columns;
+mod id;
+
+use std::borrow::Cow;
+
+pub(crate) use columns::Row;
+pub(crate) use id::{CaseId, IdMap, InstanceId};
+
+use crate::answer::Probability;
+use crate::board::{MoveOrder, Square, Start};
+use crate::case::{Limits, Problem};
+
+/// How a case ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Status {
+    Solved,
+    NoTour,
+    GaveUp,
+    Timeout,
+    NodeLimit,
+    MemoryLimit,
+    Unsupported,
+    Invalid,
+    Error,
+}
+
+impl Status {
+    pub const ALL: [Self; 9] = [
+        Self::Solved,
+        Self::NoTour,
+        Self::GaveUp,
+        Self::Timeout,
+        Self::NodeLimit,
+        Self::MemoryLimit,
+        Self::Unsupported,
+        Self::Invalid,
+        Self::Error,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Solved => "solved",
+            Self::NoTour => "no_tour",
+            Self::GaveUp => "gave_up",
+            Self::Timeout => "timeout",
+            Self::NodeLimit => "node_limit",
+            Self::MemoryLimit => "memory_limit",
+            Self::Unsupported => "unsupported",
+            Self::Invalid => "invalid",
+            Self::Error => "error",
+        }
+    }
+
+    /// Whether the solver came to its own end with a sound answer, so that the case gets all its samples.
+    pub fn is_repeated(self) -> bool {
+        matches!(self, Self::Solved | Self::NoTour | Self::GaveUp)
+    }
+
+    pub fn is_limit(self) -> bool {
+        matches!(self, Self::Timeout | Self::NodeLimit | Self::MemoryLimit)
+    }
+
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Invalid | Self::Error)
+    }
+}
+
+/// The `start` column: how the start square was named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum StartKind {
+    Corner,
+    Center,
+    Random,
+    All,
+    Fixed,
+}
+
+impl StartKind {
+    pub const ALL: [Self; 5] = [Self::Corner, Self::Center, Self::Random, Self::All, Self::Fixed];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Corner => "corner",
+            Self::Center => "center",
+            Self::Random => "random",
+            Self::All => "all",
+            Self::Fixed => "fixed",
+        }
+    }
+}
+
+impl From<Start> for StartKind {
+    fn from(start: Start) -> Self {
+        match start {
+            Start::Corner => Self::Corner,
+            Start::Center => Self::Center,
+            Start::Random => Self::Random,
+            Start::All => Self::All,
+            Start::At(_) | Start::Chess { .. } => Self::Fixed,
+        }
+    }
+}
+
+/// A question: a case without its solver, order and seed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Instance<'a> {
+    pub problem: Problem,
+    pub board_shape: &'a str,
+    pub rows: u32,
+    pub cols: u32,
+    pub squares: u64,
+    /// Only where it drew the holes or the start.
+    pub board_seed: Option<u64>,
+    pub start: StartKind,
+    pub square: Square,
+    pub k: Option<u64>,
+    pub closed: Option<bool>,
+}
+
+/// Who answers: a solver, with an order and a seed where it uses them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Variant<'a> {
+    pub solver: &'a str,
+    pub order: Option<MoveOrder>,
+    pub seed: Option<u64>,
+}
+
+/// The columns that begin both CSVs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Case<'a> {
+    pub id: CaseId,
+    pub instance_id: InstanceId,
+    pub instance: Instance<'a>,
+    pub variant: Variant<'a>,
+}
+
+/// A checked answer, or the reason that there is none.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Outcome {
+    pub status: Status,
+    pub probability: Option<Probability>,
+    pub visited: Option<u64>,
+    pub tour_exists: Option<bool>,
+    pub tours: Option<u64>,
+    pub nodes: Option<u64>,
+    pub detail: Cow<'static, str>,
+}
+
+impl Outcome {
+    /// A status and its reason, with every other cell empty.
+    pub fn bare(status: Status, detail: impl Into<Cow<'static, str>>) -> Self {
+        Self {
+            status,
+            probability: None,
+            visited: None,
+            tour_exists: None,
+            tours: None,
+            nodes: None,
+            detail: detail.into(),
+        }
+    }
+}
+
+/// One timing, per solve.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sample {
+    /// From 0.
+    pub repetition: u32,
+    pub iterations: u64,
+    pub wall_ns: f64,
+    pub cpu_ns: f64,
+}
+
+/// A row of `results.csv`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ResultRow<'a> {
+    pub case: Case<'a>,
+    pub outcome: Outcome,
+    pub limits: Limits,
+}
+
+/// A row of `timings.csv`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct SampleRow<'a> {
+    pub case: Case<'a>,
+    pub status: Status,
+    pub sample: Sample,
+    pub run_id: &'a str,
+}

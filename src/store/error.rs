@@ -1,0 +1,42 @@
+//! What can go wrong with a results folder.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum StoreError {
+    /// The folder was refused before anything in it changed.
+    #[error("{0}")]
+    Refused(String),
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("cannot write {}: {cause}; {}", path.display(), remedy(cause))]
+    Write { path: PathBuf, cause: io::Error },
+}
+
+fn remedy(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
+            "what was saved is safe, so free some disk space and run the same command again"
+        }
+        _ => "make it writable, or choose another folder with --out",
+    }
+}
+
+impl StoreError {
+    pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Read { path: path.into(), cause }
+    }
+
+    pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Write { path: path.into(), cause }
+    }
+
+    pub(super) fn damaged(path: &Path, line: u64, fault: impl std::fmt::Display) -> Self {
+        Self::Refused(format!(
+            "{} is damaged at line {line}: {fault}. It was left as it is: restore it or delete that line, \
+             or start again with `run --fresh`",
+            path.display()
+        ))
+    }
+}

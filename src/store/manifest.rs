@@ -1,0 +1,127 @@
+//! `manifest.json`: what a folder holds, and the runs that filled it.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{MANIFEST, StoreError};
+use crate::config::Snapshot;
+
+const FORMAT: &str = "knightsweep results";
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    format: String,
+    format_version: u32,
+    /// The rows that `results.csv` has once the folder's work is done.
+    pub planned_cases: u64,
+    /// The share that the folder is to hold, as in `2/8`, unless that is the whole sweep.
+    pub shard: Option<String>,
+    /// Whether every planned case has its row and its samples, in plan order.
+    pub complete: bool,
+    pub runs: Vec<RunEntry>,
+    /// The config that the folder was last opened with.
+    pub sweep: Snapshot,
+}
+
+/// One start of the program. Samples name it by `run_id`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct RunEntry {
+    pub run_id: String,
+    pub command: String,
+    pub version: String,
+    pub commit: Option<String>,
+    /// A hash of the executable, which tells builds of one commit apart.
+    pub build: String,
+    pub compiler: String,
+    pub optimised: bool,
+    pub host: String,
+    pub os: String,
+    pub cpu: String,
+    pub vector_instructions: String,
+    pub jobs: usize,
+    pub pinned: bool,
+    pub memory_limit: u64,
+    pub shard: Option<String>,
+    pub started: String,
+    /// None while the run is live, or after a crash.
+    pub ended: Option<String>,
+    /// The config's text.
+    pub config: String,
+}
+
+/// What a folder has under the manifest's name.
+pub(super) enum Found {
+    Nothing,
+    Whole(Manifest),
+    /// The start of one, with the runs that are whole in it.
+    CutOff(Vec<RunEntry>),
+}
+
+impl Manifest {
+    pub(super) fn new(sweep: Snapshot, runs: Vec<RunEntry>) -> Self {
+        let (format, format_version) = (FORMAT.into(), FORMAT_VERSION);
+        Self { format, format_version, planned_cases: 0, shard: None, complete: false, runs, sweep }
+    }
+
+    pub fn read(folder: &Path) -> Result<Self, StoreError> {
+        let name = folder.display();
+        match Self::find(folder)? {
+            Found::Whole(manifest) => Ok(manifest),
+            Found::Nothing => Err(StoreError::Refused(format!(
+                "{name} is not a results folder: it has no {MANIFEST}; give the folder that `run` wrote"
+            ))),
+            Found::CutOff(_) => {
+                Err(StoreError::Refused(format!("{name}/{MANIFEST} is cut off; `run` on this folder mends it")))
+            }
+        }
+    }
+
+    pub(super) fn find(folder: &Path) -> Result<Found, StoreError> {
+        let path = folder.join(MANIFEST);
+        let bytes = match std::fs::read(&path) {
+            Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Ok(Found::Nothing);
+            }
+            bytes => bytes.map_err(StoreError::reading(&path))?,
+        };
+        let refuse = |why: String| Err(StoreError::Refused(format!("{} {why}", path.display())));
+        let damaged =
+            |fault| refuse(format!("is damaged: {fault}. It was left as it is: restore it, or use `run --fresh`"));
+        let opening = format!("{{\n  \"format\": \"{FORMAT}\",\n  \"format_version\": {FORMAT_VERSION},");
+        let json: serde_json::Value = match serde_json::from_slice(&bytes) {
+            Ok(json) => json,
+            Err(fault) if fault.is_eof() && bytes.iter().zip(opening.bytes()).all(|(a, b)| *a == b) => {
+                return Ok(Found::CutOff(whole_runs(&String::from_utf8_lossy(&bytes))));
+            }
+            Err(fault) => return damaged(fault),
+        };
+        match json["format_version"].as_u64() {
+            _ if json["format"] != FORMAT => refuse("is not knightsweep's; choose another folder".into()),
+            Some(version) if version > FORMAT_VERSION.into() => refuse(format!(
+                "has format version {version}, which is newer than this release's {FORMAT_VERSION}; upgrade knightsweep"
+            )),
+            _ => serde_json::from_value(json).map(Found::Whole).or_else(damaged),
+        }
+    }
+
+    pub(super) fn json(&self) -> Vec<u8> {
+        let mut json = serde_json::to_vec_pretty(self).expect("a manifest has only strings and numbers");
+        json.push(b'\n');
+        json
+    }
+}
+
+fn whole_runs(cut_off: &str) -> Vec<RunEntry> {
+    let mut runs = Vec::new();
+    let mut rest = cut_off.split_once("\"runs\": [").map_or("", |(_, rest)| rest);
+    loop {
+        let mut stream = serde_json::Deserializer::from_str(rest).into_iter();
+        let Some(Ok(run)) = stream.next() else { return runs };
+        runs.push(run);
+        rest = rest[stream.byte_offset()..].trim_start_matches(',');
+    }
+}
