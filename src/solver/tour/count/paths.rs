@@ -1,0 +1,105 @@
+//! Counting tours one by one, depth first, in memory linear in the board.
+
+use super::graph::Graph;
+use crate::solver::{Budget, Stop};
+
+/// The number of tours of a graph of two vertices or more. A node is a placement after the start.
+pub(super) fn count(graph: &Graph, budget: &mut Budget) -> Result<u64, Stop> {
+    let mut rest = Rest::whole(graph, budget)?;
+    rest.take(graph.start);
+    let mut path = Vec::with_capacity(graph.len());
+    path.push((graph.start, graph.neighbours(graph.start).iter()));
+    // Each tour takes a node, and nodes are counted in 64 bits too, so this cannot overflow.
+    let mut tours = 0;
+    while let Some((at, untried)) = path.last_mut() {
+        match untried.map(|&to| to as usize).find(|&to| rest.allows(to)) {
+            Some(to) => {
+                budget.node()?;
+                budget.work(8)?;
+                rest.take(to);
+                tours += u64::from(rest.size == 0);
+                path.push((to, graph.neighbours(to).iter()));
+            }
+            None => {
+                rest.put_back(*at);
+                path.pop();
+            }
+        }
+    }
+    Ok(tours)
+}
+
+/// The vertices that the path has yet to visit.
+struct Rest<'a> {
+    graph: &'a Graph,
+    vertices: Vec<Vertex>,
+    size: usize,
+    /// How many of them may end the tour.
+    ends: usize,
+    /// The sum of their strains.
+    strain: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Vertex {
+    is_free: bool,
+    may_end: bool,
+    free_neighbours: u8,
+}
+
+impl Vertex {
+    /// What passing this vertex by would mean: nothing (0), that it must be the last (1), or failure (2).
+    #[inline]
+    fn strain(self) -> u32 {
+        let strain = if self.free_neighbours == 1 && self.may_end { 1 } else { 2 };
+        if self.is_free && self.free_neighbours < 2 { strain } else { 0 }
+    }
+}
+
+impl<'a> Rest<'a> {
+    fn whole(graph: &'a Graph, budget: &mut Budget) -> Result<Self, Stop> {
+        let mut rest = Self { graph, vertices: Vec::with_capacity(graph.len()), size: graph.len(), ends: 0, strain: 0 };
+        for (index, &may_end) in graph.may_end.iter().enumerate() {
+            budget.work(1)?;
+            let vertex = Vertex { is_free: true, may_end, free_neighbours: graph.neighbours(index).len() as u8 };
+            rest.ends += usize::from(may_end);
+            rest.strain += vertex.strain();
+            rest.vertices.push(vertex);
+        }
+        Ok(rest)
+    }
+
+    /// Whether a move to `to` leaves at most one dead end, and a square to end on.
+    #[inline]
+    fn allows(&self, to: usize) -> bool {
+        let vertex = self.vertices[to];
+        let keeps_an_end = self.ends > usize::from(vertex.may_end && self.size > 1);
+        vertex.is_free && keeps_an_end && self.strain - vertex.strain() <= 1
+    }
+
+    fn take(&mut self, index: usize) {
+        self.size -= 1;
+        self.ends -= usize::from(self.vertices[index].may_end);
+        self.change(index, |vertex| vertex.is_free = false);
+        for &to in self.graph.neighbours(index) {
+            self.change(to as usize, |vertex| vertex.free_neighbours -= 1);
+        }
+    }
+
+    fn put_back(&mut self, index: usize) {
+        self.size += 1;
+        self.ends += usize::from(self.vertices[index].may_end);
+        self.change(index, |vertex| vertex.is_free = true);
+        for &to in self.graph.neighbours(index) {
+            self.change(to as usize, |vertex| vertex.free_neighbours += 1);
+        }
+    }
+
+    #[inline]
+    fn change(&mut self, index: usize, change: impl FnOnce(&mut Vertex)) {
+        let vertex = &mut self.vertices[index];
+        self.strain -= vertex.strain();
+        change(vertex);
+        self.strain += vertex.strain();
+    }
+}
