@@ -16,4 +16,4 @@ pub use answer::{Answer, Path, Probability};
 pub use board::{Board, Square};
 pub use case::{Problem, Task};
 pub use input::InputError;
-pub use solver::{About, Budget, Registry, Solver, Stop};
+pub use solver::{About, Budget, Candidate, Registry, Solver, Stop};

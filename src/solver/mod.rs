@@ -10,6 +10,7 @@ pub(crate) mod tour;
 pub use budget::{Budget, Stop};
 pub(crate) use registry::Family;
 pub use registry::Registry;
+pub use tour::Candidate;
 
 use crate::answer::Answer;
 use crate::case::{Problem, Task};

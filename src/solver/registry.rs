@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::tour::{Candidate, TieBreak};
 use super::{About, Solver, probability, tour};
 use crate::input::{InputError, normal_name, refusal, unknown};
 
@@ -41,12 +42,13 @@ impl Family {
 /// The solvers that configs and commands can name. The default has the built-in ones.
 pub struct Registry {
     families: Vec<(About, Family)>,
+    rules: Vec<TieBreak>,
 }
 
 impl Default for Registry {
     fn default() -> Self {
         let families = probability::families().into_iter().chain(tour::families());
-        Self { families: families.map(|family| (family.plain.about(), family)).collect() }
+        Self { families: families.map(|family| (family.plain.about(), family)).collect(), rules: TieBreak::built_in() }
     }
 }
 
@@ -64,6 +66,47 @@ impl Registry {
             (Some(argument), Some(variants)) => (variants.make)(argument, self),
             (Some(_), None) => Err(refusal!("`{head}` takes no argument; write just `{head}`")),
         }
+    }
+
+    /// Adds a tie-break to `warnsdorff` and `warnsdorff-backtracking`: of the tied squares, those of the least key stay.
+    ///
+    /// It is named like a built-in rule, alone or in a chain. `key` is asked only where it may matter, so it must depend
+    /// on the candidate alone.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use knightsweep::{Answer, Board, Budget, Registry, Square, Task};
+    ///
+    /// let registry = Registry::default().with_tie_break("north", "The topmost square", |to| to.square.row.into());
+    /// let solver = registry.solver("warnsdorff:north+roth")?;
+    ///
+    /// let board = Board::new("rect", 8, 8, 0)?;
+    /// let answer = solver.solve(&Task::tour(&board, Square::new(0, 0), false), &mut Budget::new(Duration::from_secs(60)));
+    /// assert!(matches!(answer, Ok(Answer::Tour(_))));
+    /// # Ok::<(), knightsweep::InputError>(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If a rule has this name already, or the name is not made of letters, digits, `-` and `_`.
+    #[must_use]
+    pub fn with_tie_break(
+        mut self,
+        name: &str,
+        summary: &str,
+        key: impl Fn(&Candidate) -> i64 + Send + Sync + 'static,
+    ) -> Self {
+        let is_plain = !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter));
+        assert!(is_plain, "`{name}` cannot name a tie-break; use letters, digits and `-`");
+        let name = normal_name(name);
+        assert!(self.rules.iter().all(|rule| rule.name != name), "the tie-break `{name}` exists; choose another name");
+        self.rules.push(TieBreak::least_key(&name, summary, key));
+        self
+    }
+
+    /// Warnsdorff's tie-breaks, each with its `name` and `summary`.
+    pub(crate) fn rules(&self) -> &[TieBreak] {
+        &self.rules
     }
 
     pub(crate) fn families(&self) -> &[(About, Family)] {

@@ -5,6 +5,9 @@ mod construct;
 mod count;
 mod search;
 
+pub use classic::Candidate;
+pub(super) use classic::TieBreak;
+
 use super::Family;
 
 pub(super) fn families() -> Vec<Family> {

@@ -1,7 +1,79 @@
 //! Backtracking and Warnsdorff's rule, whose paths and node counts never change.
 
-use crate::solver::Family;
+mod plain;
+mod rules;
+mod squirrel_cull;
+
+pub use rules::Candidate;
+use rules::Chain;
+pub(crate) use rules::TieBreak;
+
+use crate::answer::Answer;
+use crate::case::{Problem, Task};
+use crate::input::InputError;
+use crate::solver::{About, Budget, Family, Registry, Solver, Stop};
+
+const DEAD_END: &str = "dead end";
+const NOT_CLOSED: &str = "the path does not close";
 
 pub(super) fn families() -> Vec<Family> {
-    vec![]
+    const SYNTAX: &str = "RULE[+RULE...]";
+    const EXAMPLES: &[&str] = &["pohl", "center", "random", "squirrel-cull", "roth+random", "pohl+center"];
+    let family = |method| Family::of(Classic { method, chain: Chain::default() });
+    vec![
+        family(Method::Backtracking),
+        family(Method::Warnsdorff)
+            .with_variants(SYNTAX, EXAMPLES, |rules, registry| Classic::new(Method::Warnsdorff, rules, registry)),
+        family(Method::WarnsdorffBacktracking).with_variants(SYNTAX, EXAMPLES, |rules, registry| {
+            Classic::new(Method::WarnsdorffBacktracking, rules, registry)
+        }),
+    ]
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Method {
+    Backtracking,
+    Warnsdorff,
+    WarnsdorffBacktracking,
+}
+
+struct Classic {
+    method: Method,
+    chain: Chain,
+}
+
+impl Classic {
+    fn new(method: Method, rules: &str, registry: &Registry) -> Result<Self, InputError> {
+        Ok(Self { method, chain: Chain::parse(rules, registry.rules())? })
+    }
+}
+
+impl Solver for Classic {
+    fn about(&self) -> About {
+        let (name, problems, summary): (_, &[_], _) = match self.method {
+            Method::Backtracking => {
+                ("backtracking", &[Problem::Tour, Problem::Count], "Depth-first in move order, with no pruning")
+            }
+            Method::Warnsdorff => {
+                ("warnsdorff", &[Problem::Tour], "Greedy: the neighbour with the fewest unvisited neighbours")
+            }
+            Method::WarnsdorffBacktracking => {
+                ("warnsdorff-backtracking", &[Problem::Tour], "Depth-first, trying moves in Warnsdorff's order")
+            }
+        };
+        let about = About::new(&format!("{name}{}", self.chain.suffix), problems, summary);
+        About { seeded: self.chain.is_random(), ordered: self.chain.leaves_ties(), ..about }
+    }
+
+    fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+        if self.chain.is_squirrel_cull() && !squirrel_cull::applies(task) {
+            return Ok(Answer::Unsupported("needs a square rect board and a start in the top left corner".into()));
+        }
+        plain::solve(self, task, budget)
+    }
+}
+
+/// The answer of a search that has gone through every path.
+fn exhausted(task: &Task, tours: u64) -> Answer {
+    if task.problem == Problem::Count { Answer::Count(tours) } else { Answer::NoTour("exhaustive search".into()) }
 }

@@ -1,0 +1,157 @@
+//! The rules that break Warnsdorff's ties, and chains of them.
+
+use std::sync::Arc;
+
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+
+use crate::board::{Board, Square};
+use crate::case::Task;
+use crate::draws::Draws;
+use crate::input::{InputError, refusal, unknown};
+
+/// A square that ties for the knight's next move, as a tie-break sees it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Candidate<'a> {
+    /// The board.
+    pub board: &'a Board,
+    /// The square in question.
+    pub square: Square,
+    /// The number of its unvisited neighbours, which all the tied squares share.
+    pub degree: u32,
+    /// Where the knight stands.
+    pub from: Square,
+    /// The number of the move to be made, from 1.
+    pub step: u64,
+}
+
+/// A tie-break that a solver's name can ask for.
+#[derive(Clone)]
+pub(crate) struct TieBreak {
+    pub name: String,
+    pub summary: String,
+    rule: Rule,
+}
+
+#[derive(Clone)]
+pub(super) enum Rule {
+    Pohl,
+    Farthest(Centre),
+    SquirrelCull,
+    Random,
+    LeastKey(Arc<dyn Fn(&Candidate) -> i64 + Send + Sync>),
+}
+
+impl TieBreak {
+    fn new(name: &str, summary: &str, rule: Rule) -> Self {
+        Self { name: name.into(), summary: summary.into(), rule }
+    }
+
+    pub fn built_in() -> Vec<Self> {
+        vec![
+            Self::new("pohl", "The least sum of the degrees of the square's unvisited neighbours", Rule::Pohl),
+            Self::new("center", "The farthest from the true centre", Rule::Farthest(Centre::True)),
+            Self::new(
+                "roth",
+                "The farthest from Roth's point, up and left of the centre",
+                Rule::Farthest(Centre::Roth),
+            ),
+            Self::new(
+                "squirrel-cull",
+                "Squirrel and Cull's move orders; square rect boards from the corner",
+                Rule::SquirrelCull,
+            ),
+            Self::new("random", "Any tied move with equal chance; seeded", Rule::Random),
+        ]
+    }
+
+    pub fn least_key(name: &str, summary: &str, key: impl Fn(&Candidate) -> i64 + Send + Sync + 'static) -> Self {
+        Self::new(name, summary, Rule::LeastKey(Arc::new(key)))
+    }
+}
+
+/// Rules that apply in turn.
+#[derive(Clone, Default)]
+pub(super) struct Chain {
+    /// What the chain adds to a solver's name, as in `:roth+random`.
+    pub suffix: String,
+    pub rules: Vec<Rule>,
+}
+
+impl Chain {
+    /// Reads names joined by `+`.
+    pub fn parse(text: &str, known: &[TieBreak]) -> Result<Self, InputError> {
+        let names: Vec<&str> = text.split('+').collect();
+        let mut chain = Self { suffix: format!(":{text}"), rules: Vec::new() };
+        for (place, &name) in names.iter().enumerate() {
+            if name.is_empty() {
+                return Err(refusal!(
+                    "a rule's name is missing in `:{text}`; join rules with `+`, as in `:roth+random`"
+                ));
+            }
+            let Some(tie_break) = known.iter().find(|known| known.name == name) else {
+                return Err(unknown("rule", name, &Vec::from_iter(known.iter().map(|known| &known.name))));
+            };
+            if names[..place].contains(&name) {
+                return Err(refusal!("the rule `{name}` is repeated, and would break no more ties; name it once"));
+            }
+            if !chain.leaves_ties() {
+                let last = names[place - 1];
+                return Err(refusal!("`{last}` leaves no tie for `{name}` to break; end the chain with `{last}`"));
+            }
+            chain.rules.push(tie_break.rule.clone());
+        }
+        Ok(chain)
+    }
+
+    /// Whether the task's move order has the last word.
+    pub fn leaves_ties(&self) -> bool {
+        !self.is_random() && !self.is_squirrel_cull()
+    }
+
+    pub fn is_random(&self) -> bool {
+        matches!(self.rules.last(), Some(Rule::Random))
+    }
+
+    pub fn is_squirrel_cull(&self) -> bool {
+        matches!(self.rules.last(), Some(Rule::SquirrelCull))
+    }
+}
+
+/// A point that the knight keeps away from.
+#[derive(Clone, Copy)]
+pub(super) enum Centre {
+    True,
+    Roth,
+}
+
+impl Centre {
+    /// Twice the point's row and column, which are whole numbers.
+    pub fn doubled(self, board: &Board) -> (i64, i64) {
+        let along = |side: u32| match self {
+            Self::True => i64::from(side) - 1,
+            Self::Roth => 2 * i64::from(side.div_ceil(2)) - 3,
+        };
+        (along(board.rows()), along(board.cols()))
+    }
+}
+
+/// The draws of `random`. Each depends on the node count alone, however the nodes before it were gone through.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Lots(u64);
+
+impl Lots {
+    pub fn new(&Task { board, start, seed, .. }: &Task) -> Self {
+        let [rows, cols, row, col] = [board.rows(), board.cols(), start.row, start.col].map(u64::from);
+        Self(Draws::new("tie-break", &[seed, rows, cols, row, col]).bits())
+    }
+
+    /// Which of `ties` moves follows `nodes` placements: by the output of SplitMix64 after it has skipped that many.
+    #[inline]
+    pub fn draw(self, nodes: u64, ties: u32) -> usize {
+        const SPLITMIX_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+        let bits = SplitMix64::seed_from_u64(self.0.wrapping_add(nodes.wrapping_mul(SPLITMIX_STEP))).next_u64();
+        (((bits >> 32) * u64::from(ties)) >> 32) as usize
+    }
+}
