@@ -1,0 +1,130 @@
+//! The search that finds the stored blocks. `UPDATE_BLOCKS=1 cargo test construct::generator` rewrites `blocks.rs`.
+
+use std::collections::BTreeSet;
+
+use super::layout::{Layout, growth};
+use super::tile::{Arms, Block, Point, STORED_PORT, Side, Tile, centred, landing};
+use crate::board::{Board, Move, MoveOrder, Wrap};
+use crate::check::{Existence, Verdict};
+
+/// Every core, with every place of the start in it, turns up on a board with sides up to this.
+const LONGEST_CORE: u32 = 12;
+/// A search that has gone wrong early is better begun again, with other ties and this many more nodes.
+const NODES_PER_ATTEMPT: u32 = 500;
+
+const HEADER: &str = "\
+//! The stored walks, as move digits. Written by `generator.rs`: do not edit.
+
+use super::tile::Block::{self, Cycle, Detour, Path};
+
+#[rustfmt::skip]
+pub(super) static BLOCKS: &[(Block, &str)] = &[
+";
+
+fn needed_blocks() -> BTreeSet<Block> {
+    let mut blocks = BTreeSet::new();
+    for (rows, cols) in (1..=LONGEST_CORE).flat_map(|cols| (1..=cols).map(move |rows| (rows, cols))) {
+        let board = Board::full(rows, cols, Wrap::Flat);
+        let has_tour = |&start: &_| Existence::of(&board).verdict(&board, start, false) == Some(Verdict::Tour);
+        blocks.extend(board.squares().filter(has_tour).map(|start| Layout::of(&board, start).block));
+    }
+    let (shortest_core, tile) = growth(u32::MAX);
+    blocks.extend((3..shortest_core + tile).map(|breadth| Block::Detour(breadth as u8)));
+    blocks
+}
+
+fn find(block: Block) -> Vec<Move> {
+    let mut attempts =
+        MoveOrder::all().step_by(331).zip(1..).map(|(order, attempt)| Search::new(block, order, attempt));
+    let found = attempts.find_map(|mut search| search.extend(search.tile.first).then_some(search.tile.moves));
+    found.unwrap_or_else(|| panic!("no walk found for {block:?}"))
+}
+
+/// Backtracking in Warnsdorff's order.
+struct Search {
+    tile: Tile,
+    free: BTreeSet<Point>,
+    /// Where the walk must go after its last free point.
+    goal: Option<Point>,
+    order: MoveOrder,
+    nodes_left: u32,
+}
+
+impl Search {
+    fn new(block: Block, order: MoveOrder, attempt: u32) -> Self {
+        let tile = block.outline();
+        let [rows, cols] = tile.sides.map(|side| side as i32);
+        // Four rows fall into two halves: the outer squares of one colour with the inner ones of the other.
+        let is_covered =
+            |&[row, col]: &[i32; 2]| block != Block::Detour(4) || matches!(row, 0 | 3) == ((row + col) % 2 == 1);
+        let places = (0..rows).flat_map(|row| (0..cols).map(move |col| [row, col])).filter(is_covered);
+        let free = places.map(|place| centred(tile.sides, place)).filter(|&point| point != tile.first).collect();
+        let goal = match block {
+            Block::Cycle(..) => Some(tile.first),
+            Block::Path(..) => None,
+            Block::Detour(_) => Some(landing(tile.first, STORED_PORT)),
+        };
+        Self { tile, free, goal, order, nodes_left: attempt * NODES_PER_ATTEMPT }
+    }
+
+    fn extend(&mut self, at: Point) -> bool {
+        if self.free.is_empty() {
+            let Some(goal) = self.goal else { return self.has_every_port() };
+            let last = Move::ALL.into_iter().find(|&step| landing(at, step) == goal);
+            self.tile.moves.extend(last);
+            return last.is_some();
+        }
+        if self.nodes_left == 0 || self.goal.is_some_and(|goal| self.free_moves(goal).next().is_none()) {
+            return false;
+        }
+        self.nodes_left -= 1;
+        let mut steps: Vec<_> = self.free_moves(at).collect();
+        steps.sort_by_cached_key(|&step| self.exits(landing(at, step)));
+        steps.into_iter().any(|step| self.try_move(at, step))
+    }
+
+    fn try_move(&mut self, from: Point, step: Move) -> bool {
+        let to = landing(from, step);
+        self.free.remove(&to);
+        self.tile.moves.push(step);
+        self.extend(to) || {
+            self.tile.moves.pop();
+            self.free.insert(to);
+            false
+        }
+    }
+
+    fn free_moves(&self, from: Point) -> impl Iterator<Item = Move> {
+        self.order.0.into_iter().filter(move |&step| self.free.contains(&landing(from, step)))
+    }
+
+    /// The goal counts as an exit, which leaves its neighbours for later.
+    fn exits(&self, from: Point) -> usize {
+        let beside_goal = Move::ALL.into_iter().any(|step| Some(landing(from, step)) == self.goal);
+        self.free_moves(from).count() + usize::from(beside_goal)
+    }
+
+    /// An open tour that ends in a corner may lack a port that an arm needs.
+    fn has_every_port(&self) -> bool {
+        let mut sides = [0, 1].into_iter().flat_map(|axis| [false, true].map(|is_high| Side { axis, is_high }));
+        sides.all(|side| {
+            let breadth = self.tile.breadth(side);
+            let grows = self.tile.sides[side.axis] >= growth(breadth).0;
+            !grows || self.tile.ports(Arms::default().with(side, 1)).len() == if breadth == 4 { 2 } else { 1 }
+        })
+    }
+}
+
+#[test]
+fn the_stored_blocks_are_what_the_search_finds() {
+    let entries = needed_blocks().into_iter().map(|block| {
+        let digits: String = find(block).into_iter().map(|step| char::from(b'1' + step as u8)).collect();
+        format!("    ({block:?}, \"{digits}\"),\n")
+    });
+    let source = format!("{HEADER}{}];\n", entries.collect::<String>());
+    if std::env::var_os("UPDATE_BLOCKS").is_some() {
+        std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/src/solver/tour/construct/blocks.rs"), source).unwrap();
+    } else {
+        assert!(include_str!("blocks.rs").lines().eq(source.lines()), "blocks.rs is stale; set UPDATE_BLOCKS=1");
+    }
+}

@@ -1,0 +1,171 @@
+//! Walks over small rectangles: their symmetries and their ports.
+
+use super::blocks::BLOCKS;
+use super::layout::growth;
+use crate::board::Move;
+
+/// A row and a column in half squares from a tile's centre, so that every symmetry is linear.
+pub(super) type Point = [i32; 2];
+
+/// The port that stored detours replace: the move down from the top right corner.
+pub(super) const STORED_PORT: Move = Move::M5;
+
+/// The point of a row and a column that count from the top left of a tile.
+pub(super) fn centred(sides: [u32; 2], place: [i32; 2]) -> Point {
+    [0, 1].map(|axis| 2 * place[axis] + 1 - sides[axis] as i32)
+}
+
+/// Where a move from a point lands.
+#[inline]
+pub(super) fn landing(from: Point, step: Move) -> Point {
+    let (down, right) = step.delta();
+    [from[0] + 2 * down, from[1] + 2 * right]
+}
+
+/// The name of a stored walk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Block {
+    /// A closed tour of so many rows and columns, from the top left corner.
+    Cycle(u8, u8),
+    /// An open tour of so many rows and columns, from a row and a column.
+    Path(u8, u8, u8, u8),
+    /// A way from one end of [`STORED_PORT`] to the other, through the tile of so many rows to its right.
+    /// With four rows it covers half of that tile, and its mirror image from the bottom corner covers the rest.
+    Detour(u8),
+}
+
+impl Block {
+    /// The block's rectangle and first point, with no moves yet.
+    pub fn outline(self) -> Tile {
+        let (sides, first) = match self {
+            Self::Cycle(rows, cols) => ([rows.into(), cols.into()], [0, 0]),
+            Self::Path(rows, cols, row, col) => ([rows.into(), cols.into()], [row.into(), col.into()]),
+            Self::Detour(rows) => ([rows.into(), growth(rows.into()).1], [0, -1]),
+        };
+        Tile { sides, first: centred(sides, first), moves: Vec::new() }
+    }
+
+    /// The stored walk, turned by a symmetry.
+    pub fn tile(self, symmetry: Symmetry) -> Tile {
+        let place = BLOCKS.binary_search_by_key(&self, |entry| entry.0).expect("every layout's blocks are stored");
+        let (outline, turn) = (self.outline(), symmetry.on_moves());
+        Tile {
+            sides: symmetry.transposed(outline.sides),
+            first: symmetry.on_point(outline.first),
+            moves: BLOCKS[place].1.bytes().map(|digit| turn(digit - b'1')).collect(),
+        }
+    }
+}
+
+/// One of a square's eight symmetries: perhaps a transposition, and then a sign for each axis.
+#[derive(Clone, Copy)]
+pub(super) struct Symmetry {
+    pub transposes: bool,
+    pub signs: [i32; 2],
+}
+
+impl Symmetry {
+    /// The one symmetry that turns [`STORED_PORT`] into this move.
+    pub fn onto(step: Move) -> Self {
+        let (from, to) = (landing([0, 0], STORED_PORT), landing([0, 0], step));
+        let unsigned = Self { transposes: from[0].abs() != to[0].abs(), signs: [1, 1] };
+        let from = unsigned.on_point(from);
+        Self { signs: [0, 1].map(|axis| (from[axis] * to[axis]).signum()), ..unsigned }
+    }
+
+    fn transposed<T>(self, [row, col]: [T; 2]) -> [T; 2] {
+        if self.transposes { [col, row] } else { [row, col] }
+    }
+
+    fn on_point(self, point: Point) -> Point {
+        let [row, col] = self.transposed(point);
+        [row * self.signs[0], col * self.signs[1]]
+    }
+
+    /// The image of the move with an index. Moves are numbered clockwise, so a reflection subtracts from a constant.
+    fn on_moves(self) -> impl Fn(u8) -> Move {
+        let reflections = [(self.transposes, 5), (self.signs[0] < 0, 3), (self.signs[1] < 0, 7)];
+        let applied = reflections.into_iter().filter(|&(applies, _)| applies);
+        let (factor, shift) = applied.fold((1, 0), |(factor, shift), (_, sum)| (8 - factor, (8 + sum - shift) % 8));
+        move |index| Move::ALL[usize::from((factor * index + shift) % 8)]
+    }
+}
+
+/// A side of a tile: the low or the high end of the rows (axis 0) or of the columns (axis 1).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Side {
+    pub axis: usize,
+    pub is_high: bool,
+}
+
+/// The number of tiles beyond each side, by axis and end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Arms(pub [[u32; 2]; 2]);
+
+impl Arms {
+    pub fn length(self, side: Side) -> u32 {
+        self.0[side.axis][usize::from(side.is_high)]
+    }
+
+    pub fn with(mut self, side: Side, length: u32) -> Self {
+        self.0[side.axis][usize::from(side.is_high)] = length;
+        self
+    }
+}
+
+/// A move of a tile's walk that joins a corner to the line next to `side`.
+#[derive(Clone, Copy)]
+pub(super) struct Port {
+    pub index: usize,
+    pub side: Side,
+    /// The length of that side, and so the breadth of an arm there.
+    pub breadth: u32,
+}
+
+/// A walk over a small rectangle. A detour begins and ends just outside it.
+pub(super) struct Tile {
+    pub sides: [u32; 2],
+    pub first: Point,
+    pub moves: Vec<Move>,
+}
+
+impl Tile {
+    /// Makes a cycle begin at a point. A walk that begins there already stays as it is.
+    pub fn rotate_to(&mut self, start: Point) {
+        let skipped = self.edges().take_while(|&(from, _)| from != start).count();
+        self.moves.rotate_left(skipped);
+        self.first = start;
+    }
+
+    /// The breadth of an arm on a side.
+    pub fn breadth(&self, side: Side) -> u32 {
+        self.sides[1 - side.axis]
+    }
+
+    /// The ports at which these arms join, in the walk's order: one for an arm, or both for an arm of breadth 4.
+    pub fn ports(&self, mut arms: Arms) -> Vec<Port> {
+        let mut ports = Vec::new();
+        let corner = self.sides.map(|side| side as i32 - 1);
+        for (index, (from, to)) in self.edges().enumerate() {
+            if arms == Arms::default() {
+                break;
+            }
+            let Some(end) = [from, to].into_iter().find(|end| end.map(i32::abs) == corner) else { continue };
+            let axis = usize::from((from[0] - to[0]).abs() > (from[1] - to[1]).abs());
+            let side = Side { axis, is_high: end[axis] > 0 };
+            if arms.length(side) > 0 {
+                let breadth = self.breadth(side);
+                ports.push(Port { index, side, breadth });
+                if breadth != 4 {
+                    arms = arms.with(side, 0);
+                }
+            }
+        }
+        ports
+    }
+
+    /// The two ends of each move.
+    fn edges(&self) -> impl Iterator<Item = (Point, Point)> {
+        self.moves.iter().scan(self.first, |at, &step| Some((std::mem::replace(at, landing(*at, step)), *at)))
+    }
+}
