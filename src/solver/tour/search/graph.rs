@@ -1,0 +1,178 @@
+//! A board as a graph with numbered vertices and edges.
+
+use super::table::Table;
+use crate::answer::Path;
+use crate::board::{Board, Square, Wrap};
+use crate::case::Task;
+use crate::solver::{Budget, Stop};
+
+/// Squares are numbered in reading order.
+pub(super) type Vertex = u32;
+pub(super) type Edge = u32;
+
+/// With up to five edges a square, both directions of every edge still have 32-bit numbers.
+const MAX_SQUARES: u64 = 400_000_000;
+
+/// An edge, seen from one of its ends.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Link {
+    pub to: Vertex,
+    pub edge: Edge,
+}
+
+pub(super) struct Graph {
+    squares: Table<Square>,
+    pub start: Vertex,
+    /// One more vertex, joined to the start and to every square where an open tour might end.
+    /// It turns the open tours into the Hamiltonian cycles that use the graph's last edge.
+    pub hub: Option<Vertex>,
+    ends: Table<[Vertex; 2]>,
+    /// Where each vertex's links begin, and the last one's end.
+    bounds: Table<u32>,
+    links: Vec<Link>,
+}
+
+impl Graph {
+    pub const BYTES_PER_SQUARE: u64 = 140;
+
+    /// The squares and the moves between them.
+    pub fn of_moves(task: &Task, budget: &mut Budget) -> Result<Self, Stop> {
+        Self::unlinked(task, budget)?.linked(budget)
+    }
+
+    /// The graph whose Hamiltonian cycles are the task's tours: with a hub if they are open.
+    pub fn of_tours(task: &Task, budget: &mut Budget) -> Result<Self, Stop> {
+        let mut graph = Self::unlinked(task, budget)?;
+        if !task.closed {
+            graph.add_hub(task.board, budget)?;
+        }
+        graph.linked(budget)
+    }
+
+    fn unlinked(task: &Task, budget: &mut Budget) -> Result<Self, Stop> {
+        if task.board.square_count() > MAX_SQUARES {
+            return Err(Stop::MemoryLimit);
+        }
+        let count = task.board.square_count() as u32;
+        let mut squares = Table::with_capacity(count);
+        for square in task.board.squares() {
+            budget.work(1)?;
+            squares.push(square);
+        }
+        let start = squares.partition_point(|&square| square < task.start) as Vertex;
+        let ends = Table::with_capacity(5 * count);
+        let mut graph = Self { squares, start, hub: None, ends, bounds: Table::with_capacity(0), links: Vec::new() };
+        match task.board.wrap() {
+            Wrap::Flat => graph.add_flat_moves(budget)?,
+            _ => graph.add_wrapped_moves(task.board, budget)?,
+        }
+        Ok(graph)
+    }
+
+    /// A move keeps reading order, so one cursor for each downward move finds all of its targets in a single pass.
+    fn add_flat_moves(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+        let rank = |square: &Square| i64::from(square.row) << 32 | i64::from(square.col);
+        let mut cursors = [(1, -2), (1, 2), (2, -1), (2, 1)].map(|(down, right): (i64, i64)| ((down << 32) + right, 0));
+        for (square, from) in self.squares.iter().zip(0..) {
+            budget.work(8)?;
+            for (step, to) in &mut cursors {
+                let target = rank(square) + *step;
+                while self.squares.get(*to).is_some_and(|square| rank(square) < target) {
+                    *to += 1;
+                }
+                if self.squares.get(*to).map(rank) == Some(target) {
+                    self.ends.push([from, *to as Vertex]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_wrapped_moves(&mut self, board: &Board, budget: &mut Budget) -> Result<(), Stop> {
+        for (&square, from) in self.squares.iter().zip(0..) {
+            budget.work(32)?;
+            let targets = board.neighbours(square).map(|to| to.row * board.cols() + to.col);
+            self.ends.extend(targets.filter(|&to| to > from).map(|to| [from, to]));
+        }
+        Ok(())
+    }
+
+    fn add_hub(&mut self, board: &Board, budget: &mut Budget) -> Result<(), Stop> {
+        let hub = self.squares.count();
+        let alternates = board.wrap() == Wrap::Flat || self.ends.iter().all(|&[a, b]| self.colour(a) != self.colour(b));
+        let last_colour = self.colour(self.start) ^ hub.is_multiple_of(2);
+        for last in 0..hub {
+            budget.work(1)?;
+            if last != self.start && (!alternates || self.colour(last) == last_colour) {
+                self.ends.push([last, hub]);
+            }
+        }
+        self.ends.push([self.start, hub]);
+        self.hub = Some(hub);
+        Ok(())
+    }
+
+    /// Sorts the edges' ends by vertex, by counting.
+    fn linked(mut self, budget: &mut Budget) -> Result<Self, Stop> {
+        self.bounds = Table::filled(0, self.vertex_count() + 1);
+        for &[a, b] in self.ends.iter() {
+            budget.work(1)?;
+            self.bounds[a] += 1;
+            self.bounds[b] += 1;
+        }
+        let mut total = 0;
+        for bound in self.bounds.iter_mut() {
+            budget.work(8)?;
+            total += *bound;
+            *bound = total;
+            self.links.resize(total as usize, Link { to: 0, edge: 0 });
+        }
+        for edge in (0..self.edge_count()).rev() {
+            budget.work(2)?;
+            let [a, b] = self.ends[edge];
+            for (from, to) in [(a, b), (b, a)] {
+                self.bounds[from] -= 1;
+                self.links[self.bounds[from] as usize] = Link { to, edge };
+            }
+        }
+        Ok(self)
+    }
+
+    pub fn vertex_count(&self) -> u32 {
+        self.squares.count() + u32::from(self.hub.is_some())
+    }
+
+    pub fn edge_count(&self) -> u32 {
+        self.ends.count()
+    }
+
+    fn colour(&self, vertex: Vertex) -> bool {
+        let Square { row, col } = self.squares[vertex];
+        (row + col) % 2 == 1
+    }
+
+    #[inline]
+    pub fn ends(&self, edge: Edge) -> [Vertex; 2] {
+        self.ends[edge]
+    }
+
+    #[inline]
+    pub fn links(&self, vertex: Vertex) -> &[Link] {
+        &self.links[self.bounds[vertex] as usize..self.bounds[vertex + 1] as usize]
+    }
+
+    #[inline]
+    pub fn edge_between(&self, a: Vertex, b: Vertex) -> Option<Edge> {
+        // The hub has the highest number, and too many links to look through.
+        self.links(a.min(b)).iter().find(|link| link.to == a.max(b)).map(|link| link.edge)
+    }
+
+    pub fn path(&self, vertices: impl Iterator<Item = Vertex>, budget: &mut Budget) -> Result<Path, Stop> {
+        let mut squares = Vec::with_capacity(self.squares.len());
+        for vertex in vertices {
+            budget.work(2)?;
+            squares.push(self.squares[vertex]);
+        }
+        Ok(squares.into())
+    }
+}

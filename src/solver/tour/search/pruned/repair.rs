@@ -1,0 +1,182 @@
+//! Completing a 2-factor by augmenting paths, or proving that there is none.
+
+use super::super::graph::{Edge, Graph, Link, Vertex};
+use super::super::table::{NONE, Table};
+use super::choices::{Choices, Claim};
+use super::factor::Factor;
+use super::proof::{Conflict, Halt, Rule};
+use crate::solver::{Budget, Stop};
+
+/// How many vertices a search may reach at first.
+const FIRST_REACH: usize = 64;
+
+/// The edges by which a search along alternating paths came to a vertex.
+#[derive(Clone, Copy)]
+struct Arrival {
+    /// An edge of the factor, without which the vertex needs another. The root has the vertex's own number here.
+    needing: Edge,
+    /// An edge outside the factor, with which the vertex has one to spare.
+    sparing: Edge,
+}
+
+const UNREACHED: Arrival = Arrival { needing: NONE, sparing: NONE };
+
+enum Found {
+    /// A path that ends on this vertex, which lacks an edge too.
+    Path(Vertex),
+    /// Nothing, so far.
+    OutOfReach,
+    Nothing,
+}
+
+pub(super) struct Repairer<'a> {
+    graph: &'a Graph,
+    arrivals: Table<Arrival>,
+    /// The vertices reached as needing an edge, in the order of the search, and those reached with one to spare.
+    needing: Vec<Vertex>,
+    sparing: Vec<Vertex>,
+    path: Vec<Edge>,
+}
+
+impl<'a> Repairer<'a> {
+    pub fn new(graph: &'a Graph) -> Self {
+        let arrivals = Table::filled(UNREACHED, graph.vertex_count());
+        Self { graph, arrivals, needing: Vec::new(), sparing: Vec::new(), path: Vec::new() }
+    }
+
+    /// Gives every vertex two edges, changing only open ones. On a board with odd cycles it may be unable to
+    /// tell whether that can be done, and then returns a vertex that still lacks one.
+    ///
+    /// The searches take turns with a growing reach, so near vertices pair up first, and a conflict comes from the
+    /// smallest region that shows it.
+    pub fn repair(
+        &mut self,
+        factor: &mut Factor,
+        choices: &Choices,
+        budget: &mut Budget,
+    ) -> Result<Option<Vertex>, Halt> {
+        let mut reach = FIRST_REACH;
+        loop {
+            factor.lacking.sort_unstable();
+            factor.lacking.dedup();
+            let mut unfinished = false;
+            for place in 0..factor.lacking.len() {
+                let root = factor.lacking[place];
+                unfinished |= !self.serve(root, reach, factor, choices, budget)?;
+            }
+            let mut lacking = std::mem::take(&mut factor.lacking);
+            lacking.retain(|&vertex| factor.lacks(vertex));
+            factor.lacking = lacking;
+            if !unfinished {
+                return Ok(factor.lacking.first().copied());
+            }
+            reach *= 4;
+        }
+    }
+
+    /// Finds the edges that `root` lacks. Returns false if that takes a longer reach.
+    fn serve(
+        &mut self,
+        root: Vertex,
+        reach: usize,
+        factor: &mut Factor,
+        choices: &Choices,
+        budget: &mut Budget,
+    ) -> Result<bool, Halt> {
+        while factor.lacks(root) {
+            match self.search(root, reach, factor, choices, budget)? {
+                Found::Path(last) if self.trace(root, last) => self.flip(factor, budget)?,
+                Found::OutOfReach => return Ok(false),
+                Found::Nothing if self.weight(root) == 1 => return Err(self.shortage(choices).into()),
+                // Only an odd cycle can lead a path back over its own edge, or back to the root.
+                Found::Path(_) | Found::Nothing => break,
+            }
+        }
+        Ok(true)
+    }
+
+    /// Breadth first, along open edges that lie outside and inside the factor by turns.
+    fn search(
+        &mut self,
+        root: Vertex,
+        reach: usize,
+        factor: &Factor,
+        choices: &Choices,
+        budget: &mut Budget,
+    ) -> Result<Found, Stop> {
+        for vertex in self.needing.drain(..).chain(self.sparing.drain(..)) {
+            self.arrivals[vertex] = UNREACHED;
+        }
+        self.arrivals[root].needing = root;
+        self.needing.push(root);
+        for turn in 0..reach {
+            let Some(&from) = self.needing.get(turn) else { return Ok(Found::Nothing) };
+            let links = self.graph.links(from);
+            budget.work(2 * links.len() as u64)?;
+            for &Link { to, edge } in links {
+                if self.arrivals[to].sparing != NONE || !choices.is_open(edge) || factor.holds(from, edge) {
+                    continue;
+                }
+                self.arrivals[to].sparing = edge;
+                self.sparing.push(to);
+                if factor.lacks(to) && (to != root || factor.lacks_both(root)) {
+                    return Ok(Found::Path(to));
+                }
+                for Link { to, edge } in factor.pair(to) {
+                    if edge != NONE && self.arrivals[to].needing == NONE && choices.is_open(edge) {
+                        self.arrivals[to].needing = edge;
+                        self.needing.push(to);
+                    }
+                }
+            }
+        }
+        Ok(Found::OutOfReach)
+    }
+
+    /// Collects the path's edges, and tells whether they are distinct.
+    fn trace(&mut self, root: Vertex, last: Vertex) -> bool {
+        self.path.clear();
+        let (mut at, mut crosses_itself) = (last, false);
+        while at != root || self.path.len().is_multiple_of(2) {
+            let arrival = self.arrivals[at];
+            crosses_itself |= self.weight(at) == 0;
+            let edge = if self.path.len().is_multiple_of(2) { arrival.sparing } else { arrival.needing };
+            self.path.push(edge);
+            let [a, b] = self.graph.ends(edge);
+            at ^= a ^ b;
+        }
+        !crosses_itself || {
+            let mut edges = self.path.clone();
+            edges.sort_unstable();
+            edges.is_sorted_by(|a, b| a < b)
+        }
+    }
+
+    fn flip(&self, factor: &mut Factor, budget: &mut Budget) -> Result<(), Stop> {
+        self.path.iter().skip(1).step_by(2).for_each(|&edge| factor.remove(edge));
+        self.path.iter().step_by(2).for_each(|&edge| factor.insert(edge));
+        budget.spend(self.path.len().div_ceil(2) as u64)
+    }
+
+    /// 1 if the search found the vertex only needing an edge, and -1 if only sparing one.
+    fn weight(&self, vertex: Vertex) -> i32 {
+        let Arrival { needing, sparing } = self.arrivals[vertex];
+        i32::from(needing != NONE) - i32::from(sparing != NONE)
+    }
+
+    /// Explains a search that found nothing. Weigh each edge by the sum of its ends' weights: every 2-factor then
+    /// weighs the same, and the present edges weigh less. They include all open edges of positive weight and none of
+    /// negative weight, so the blame lies with the positive edges that were left and the negative ones that were taken.
+    fn shortage(&self, choices: &Choices) -> Conflict {
+        let mut claims = Vec::new();
+        for (vertices, sign, taken) in [(&self.needing, 1, false), (&self.sparing, -1, true)] {
+            for &vertex in vertices.iter().filter(|&&vertex| self.weight(vertex) == sign) {
+                let links = self.graph.links(vertex).iter();
+                let blamed =
+                    links.filter(|link| choices.taken(link.edge) == Some(taken) && self.weight(link.to) != -sign);
+                claims.extend(blamed.map(|link| Claim::new(link.edge, taken)));
+            }
+        }
+        Conflict { rule: Rule::Matching, claims }
+    }
+}
