@@ -1,7 +1,78 @@
 //! TOML to a validated sweep.
 
+mod block;
+mod document;
 mod filter;
+mod names;
+mod range;
+mod settings;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 
+use std::path::Path;
+
+pub(crate) use block::{Block, Listed, Sizes, check_k, check_seed};
+pub(crate) use document::Fault;
+use document::{Key, Parsed, Value, is_key};
 pub(crate) use filter::Filter;
+use names::{Names, Origin};
+pub(crate) use range::{IntRange, Integers};
+pub(crate) use settings::{Settings, parse_node_limit, parse_time_limit};
 pub(crate) use snapshot::Snapshot;
+
+use crate::case::Problem;
+use crate::input::{InputError, read_text, refusal};
+use crate::solver::Registry;
+
+const MAX_FILE_BYTES: u64 = 16_000_000;
+const BLOCKS: [Key; 3] = [("probability", &["probabilities"]), ("tour", &["tours"]), ("count", &["counts"])];
+
+/// A config that has passed every check short of planning.
+pub(crate) struct Sweep {
+    /// As written.
+    pub blocks: Vec<Block>,
+    pub snapshot: Snapshot,
+}
+
+impl Sweep {
+    /// Reads a config and the files that it names.
+    pub fn load(path: &Path, registry: &Registry) -> Result<Self, InputError> {
+        let snapshot = Snapshot { path: path.into(), config: read_text(path, MAX_FILE_BYTES)?, ..Snapshot::default() };
+        Self::parse(snapshot, Origin::Disk, registry)
+    }
+
+    /// The sweep that a snapshot was taken of. No file is read.
+    pub fn restore(snapshot: Snapshot, registry: &Registry) -> Result<Self, InputError> {
+        Self::parse(snapshot, Origin::Snapshot, registry)
+    }
+
+    fn parse(mut snapshot: Snapshot, origin: Origin, registry: &Registry) -> Result<Self, InputError> {
+        let mut names = Names::new(registry, &snapshot, origin);
+        let blocks = parse_blocks(&snapshot.config, &mut names).map_err(|fault| snapshot.explain(fault))?;
+        snapshot.masks = names.masks.into_iter().map(|(name, mask)| (name, mask.text())).collect();
+        snapshot.path = std::path::absolute(&snapshot.path).unwrap_or(snapshot.path);
+        Ok(Self { blocks, snapshot })
+    }
+}
+
+fn parse_blocks(text: &str, names: &mut Names) -> Parsed<Vec<Block>> {
+    let text = document::lower_booleans(text);
+    let root = document::parse(&text)?;
+    let top = Value(&root).section(&[&BLOCKS[..], &settings::KEYS].concat(), |key| {
+        let is_axis = block::AXES.iter().any(|axis| is_key(axis, key));
+        is_axis.then(|| refusal!("`{key}` belongs in a block; put a line such as [[tour]] or [[probability]] above it"))
+    })?;
+    let settings = Settings::default().overridden_by(&top)?;
+    let mut tables = Vec::new();
+    for problem in Problem::ALL {
+        for value in top.all(problem.name()) {
+            tables.extend(value.items()?.into_iter().map(|table| (problem, table)));
+        }
+    }
+    if tables.is_empty() {
+        return Err(Value(&root).fault(refusal!("the config has no block; add [[probability]], [[tour]] or [[count]]")));
+    }
+    tables.sort_by_key(|(_, table)| table.span().start);
+    tables.into_iter().map(|(problem, table)| Block::parse(problem, table, settings, names)).collect()
+}

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
+use super::Fault;
 use crate::board::Mask;
+use crate::input::InputError;
 
 /// All that fixes a sweep's cases, so that it can be planned again far from its files.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +29,20 @@ impl Snapshot {
             let mask = Mask::parse(Path::new(name), text).ok().filter(|mask| mask.stem == stem)?;
             Some((self.folder().join(name), mask))
         })
+    }
+
+    /// The line of the config, from 1, that holds this byte.
+    pub fn line_at(&self, byte: usize) -> usize {
+        self.config.bytes().take(byte).filter(|&byte| byte == b'\n').count() + 1
+    }
+
+    /// A fault's message, with the config's line and a mark under the mistake.
+    pub fn explain(&self, Fault { span, cause }: Fault) -> InputError {
+        let span = self.config.floor_char_boundary(span.start)..self.config.ceil_char_boundary(span.end);
+        let path = self.path.to_string_lossy();
+        let snippet = Snippet::source(&self.config).path(&*path).annotation(AnnotationKind::Primary.span(span));
+        let report = Renderer::plain().render(&[Level::ERROR.primary_title(&cause.0).element(snippet)]);
+        InputError(report.trim_start_matches("error: ").into())
     }
 
     pub fn folder(&self) -> &Path {

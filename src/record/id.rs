@@ -10,7 +10,7 @@ use super::{Instance, Variant};
 use crate::input::{InputError, refusal};
 
 /// A hash, spelt as a letter and 16 hex digits so that no spreadsheet takes it for a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Id<const LETTER: u8>(pub u64);
 
 pub(crate) type InstanceId = Id<b'i'>;

@@ -4,6 +4,7 @@ mod columns;
 mod id;
 
 use std::borrow::Cow;
+use std::fmt;
 
 pub(crate) use columns::Row;
 pub(crate) use id::{CaseId, IdMap, InstanceId};
@@ -136,6 +137,16 @@ pub(crate) struct Case<'a> {
     pub variant: Variant<'a>,
 }
 
+/// As in `warnsdorff on rect 8x8 from (0, 0), closed (c0123456789abcdef)`.
+impl fmt::Display for Case<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Instance { board_shape, rows, cols, square, k, closed, .. } = self.instance;
+        write!(out, "{} on {board_shape} {rows}x{cols} from {square}", self.variant.solver)?;
+        k.iter().try_for_each(|k| write!(out, ", k = {k}"))?;
+        write!(out, "{} ({})", if closed == Some(true) { ", closed" } else { "" }, self.id)
+    }
+}
+
 /// A checked answer, or the reason that there is none.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Outcome {
@@ -149,6 +160,18 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
+    /// The answer in a few words, or the status where there is none.
+    pub fn spell_answer(&self) -> String {
+        match (self.status, &self.probability, self.tours) {
+            (_, Some(p), _) if p.value == 0.0 && p.log10.is_finite() => format!("10^{}", p.log10),
+            (_, Some(p), _) => format!("{:?}", p.value),
+            (_, _, Some(tours)) => format!("{tours} tours"),
+            (Status::Solved, ..) => "a tour".into(),
+            (Status::NoTour, ..) => "no tour".into(),
+            (status, ..) => status.name().into(),
+        }
+    }
+
     /// A status and its reason, with every other cell empty.
     pub fn bare(status: Status, detail: impl Into<Cow<'static, str>>) -> Self {
         Self {

@@ -38,6 +38,8 @@ pub struct About {
     pub(crate) seeded: bool,
     pub(crate) ordered: bool,
     pub(crate) accuracy: Accuracy,
+    /// A hash of an external program, which is part of its cases' ids. 0 for any other solver.
+    pub(crate) fingerprint: u64,
 }
 
 /// How far a solver's probability may lie from the truth.
@@ -58,6 +60,7 @@ impl About {
             problems: problems.into(),
             seeded: false,
             ordered: false,
+            fingerprint: 0,
             accuracy: Accuracy::Relative { base: 1e-9, per_move: 1e-15 },
         }
     }

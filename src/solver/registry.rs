@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::tour::{Candidate, TieBreak};
 use super::{About, Solver, probability, tour};
+use crate::case::Problem;
 use crate::input::{InputError, normal_name, refusal, unknown};
 
 type Make = dyn Fn(&str, &Registry) -> Result<Arc<dyn Solver>, InputError> + Send + Sync;
@@ -107,6 +108,17 @@ impl Registry {
     /// Warnsdorff's tie-breaks, each with its `name` and `summary`.
     pub(crate) fn rules(&self) -> &[TieBreak] {
         &self.rules
+    }
+
+    /// The solver of this name, if it takes on the problem.
+    pub(crate) fn solver_of(&self, problem: Problem, name: &str) -> Result<Arc<dyn Solver>, InputError> {
+        let solver = self.solver(name)?;
+        if solver.about().problems.contains(&problem) {
+            return Ok(solver);
+        }
+        let fitting = self.families.iter().filter(|(about, _)| about.problems.contains(&problem));
+        let names: Vec<_> = fitting.map(|(about, _)| about.name.as_str()).collect();
+        Err(refusal!("`{}` does not solve {problem} cases; use one of: {}", name.trim(), names.join(", ")))
     }
 
     pub(crate) fn families(&self) -> &[(About, Family)] {

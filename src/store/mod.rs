@@ -1,13 +1,28 @@
-//! The results folder: its CSVs, its manifest and its lock.
+//! The results folder: its CSVs, its manifest and its lock, and their recovery after a crash.
 
+mod claim;
+mod encode;
 mod error;
+mod folder;
+mod index;
+mod journal;
+mod lock;
 mod manifest;
 mod scan;
+mod survey;
+mod swap;
 
+pub(crate) use claim::move_aside;
 pub(crate) use error::StoreError;
+pub(crate) use folder::{Folder, Opened};
+pub(crate) use journal::Journal;
+pub(crate) use lock::is_live;
 pub(crate) use manifest::{Manifest, RunEntry};
 pub(crate) use scan::{read_results, read_samples};
 
 const RESULTS: &str = "results.csv";
 const TIMINGS: &str = "timings.csv";
 const MANIFEST: &str = "manifest.json";
+const RETIRED: &str = "retired";
+const LOCK: &str = ".lock";
+const SCRATCH: &str = ".scratch";

@@ -1,0 +1,233 @@
+//! A block of a config: a problem and its axes.
+
+use std::collections::HashSet;
+use std::hash::Hash;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::document::{Key, Parsed, Section, Value, is_key};
+use super::{Filter, IntRange, Integers, Names, Settings, settings};
+use crate::board::{BoardName, Mask, MoveOrder, Shape, Sides, Start};
+use crate::case::{MAX_K, MAX_SEED, Problem};
+use crate::input::{InputError, grouped, normal_name, refusal, unknown};
+use crate::solver::Solver;
+
+pub(super) const AXES: [Key; 12] = [
+    ("n", &[]),
+    ("m", &[]),
+    ("k", &[]),
+    ("boards", &["board"]),
+    ("shapes", &["shape"]),
+    ("starts", &["start"]),
+    ("solvers", &["solver"]),
+    ("orders", &["order"]),
+    ("seeds", &["seed"]),
+    ("board_seeds", &["board_seed"]),
+    ("closed", &[]),
+    ("where", &[]),
+];
+
+/// The product of its axes.
+pub(crate) struct Block {
+    pub problem: Problem,
+    /// Where the block begins in the config.
+    pub span: Range<usize>,
+    pub shapes: Vec<Shape>,
+    pub sizes: Sizes,
+    pub board_seeds: Integers,
+    pub starts: Vec<Start>,
+    /// Just 0 but for a probability.
+    pub ks: Integers,
+    pub closed: Vec<bool>,
+    pub solvers: Vec<Arc<dyn Solver>>,
+    pub orders: Vec<MoveOrder>,
+    pub seeds: Integers,
+    pub filter: Option<Where>,
+    pub settings: Settings,
+    /// The keys that were given but multiply no case.
+    pub idle_keys: Vec<&'static str>,
+}
+
+pub(crate) enum Sizes {
+    /// Each of `m` rows by each of `n` columns, or n by n without `m`.
+    Product {
+        m: Option<Integers>,
+        n: Integers,
+    },
+    Listed(Vec<Listed>),
+}
+
+/// An item of `boards`.
+#[derive(Clone)]
+pub(crate) enum Listed {
+    Sides(Sides),
+    Mask(Arc<Mask>),
+}
+
+/// A condition over `m`, `n`, `squares` and `k`, in that order.
+pub(crate) struct Where {
+    pub filter: Filter,
+    pub text: String,
+    pub span: Range<usize>,
+}
+
+impl Block {
+    pub(super) fn parse(problem: Problem, block: Value, outer: Settings, names: &mut Names) -> Parsed<Self> {
+        let foreign = if problem == Problem::Probability { "closed" } else { "k" };
+        let keys: Vec<Key> = AXES.into_iter().filter(|key| !is_key(key, foreign)).chain(settings::KEYS).collect();
+        let section = block.section(&keys, |key| {
+            (key == foreign).then(|| refusal!("`{key}` does not apply to a [[{problem}]] block; remove it"))
+        })?;
+        let filter = section.with("where", |value| parse_where(value, problem))?;
+        let ks = match section.with("k", |value| integers(value, check_k))? {
+            None if problem == Problem::Probability => {
+                return Err(block.fault(refusal!("this block lacks `k`, the number of moves; add, say, k = \"1..10\"")));
+            }
+            ks => ks.unwrap_or_else(Integers::zero),
+        };
+        let seeds = |key| Ok(section.with(key, |value| integers(value, check_seed))?.unwrap_or_else(Integers::zero));
+        let mut parsed = Self {
+            problem,
+            span: block.span(),
+            shapes: distinct(
+                section.with("shapes", |value| each_name(value, str::parse))?.unwrap_or(vec![Shape::Rect]),
+            ),
+            sizes: parse_sizes(block, &section, filter.is_some(), names)?,
+            board_seeds: seeds("board_seeds")?,
+            starts: distinct(section.with("starts", parse_starts)?.unwrap_or(vec![Start::Corner])),
+            ks,
+            closed: distinct(
+                section.with("closed", |value| value.read_each(parse_closed))?.map_or(vec![false], |all| all.concat()),
+            ),
+            solvers: parse_solvers(block, section.get("solvers")?, problem, names)?,
+            orders: section.with("orders", parse_orders)?.unwrap_or(vec![MoveOrder::READING]),
+            seeds: seeds("seeds")?,
+            filter,
+            settings: outer.overridden_by(&section)?,
+            idle_keys: Vec::new(),
+        };
+        parsed.idle_keys = parsed.unused_axes().filter(|key| section.all(key).next().is_some()).collect();
+        Ok(parsed)
+    }
+
+    fn unused_axes(&self) -> impl Iterator<Item = &'static str> {
+        let only_masks =
+            matches!(&self.sizes, Sizes::Listed(all) if all.iter().all(|one| matches!(one, Listed::Mask(_))));
+        let has_holes = !only_masks && self.shapes.iter().any(|shape| shape.is_seeded());
+        let used = [
+            ("shapes", !only_masks),
+            ("board_seeds", has_holes || self.starts.contains(&Start::Random)),
+            ("orders", self.solvers.iter().any(|solver| solver.about().ordered)),
+            ("seeds", self.solvers.iter().any(|solver| solver.about().seeded)),
+        ];
+        used.into_iter().filter(|(_, used)| !used).map(|(key, _)| key)
+    }
+}
+
+fn distinct<T: Copy + Eq + Hash>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    values.into_iter().filter(|value| seen.insert(*value)).collect()
+}
+
+/// Reads a list of names, also where one string holds several between commas.
+fn each_name<T>(value: Value, read: impl Fn(&str) -> Result<T, InputError>) -> Parsed<Vec<T>> {
+    let lists = value.read_each(|text| text.split(',').map(&read).collect::<Result<Vec<T>, _>>())?;
+    Ok(lists.into_iter().flatten().collect())
+}
+
+fn integers(value: Value, check: impl Fn(u64) -> Result<u64, InputError>) -> Parsed<Integers> {
+    let checked = |text: &str| {
+        let range: IntRange = text.parse()?;
+        check(range.first()).and(check(range.last())).and(Ok(range))
+    };
+    value.read_each(checked).map(Integers)
+}
+
+pub(crate) fn check_k(k: u64) -> Result<u64, InputError> {
+    if k <= MAX_K { Ok(k) } else { Err(refusal!("k = {k} is past the limit of {} moves", grouped(MAX_K))) }
+}
+
+pub(crate) fn check_seed(seed: u64) -> Result<u64, InputError> {
+    if seed <= MAX_SEED { Ok(seed) } else { Err(refusal!("seed {seed} is past the limit of {MAX_SEED} (2^53 - 1)")) }
+}
+
+fn parse_sizes(block: Value, section: &Section, filtered: bool, names: &mut Names) -> Parsed<Sizes> {
+    let side = |value| integers(value, |side| Sides::new(side.min(1), 1).map(|_| side));
+    match (section.get("boards")?, section.get("m")?, section.get("n")?) {
+        (Some(boards), None, None) => {
+            let listed = boards.read_each(|text| match text.parse()? {
+                BoardName::Sides(sides) => Ok(Listed::Sides(sides)),
+                BoardName::File(path) => names.mask(&path).map(Listed::Mask),
+            });
+            listed.map(Sizes::Listed)
+        }
+        (Some(boards), ..) => {
+            Err(boards.fault(refusal!("`boards` stands in place of `m` and `n`; keep one or the other")))
+        }
+        (None, rows, Some(cols)) => {
+            let (m, n) = (rows.map(side).transpose()?, side(cols)?);
+            // A filter may drop the largest board; the plan then judges those that are left.
+            if !filtered {
+                Sides::new(m.as_ref().unwrap_or(&n).largest(), n.largest()).map_err(|cause| cols.fault(cause))?;
+            }
+            Ok(Sizes::Product { m, n })
+        }
+        (None, _, None) => Err(block.fault(refusal!("this block lacks `n` or `boards`; add, say, n = \"5..8\""))),
+    }
+}
+
+fn parse_starts(value: Value) -> Parsed<Vec<Start>> {
+    let square = |pair: Value| match pair.items()?[..] {
+        [row, col] => format!("{},{}", row.text()?, col.text()?).parse().map_err(|cause| pair.fault(cause)),
+        _ => Err(pair.fault(refusal!("a square is a row and a column; write several as [[2, 3], [4, 5]]"))),
+    };
+    let items = value.items()?;
+    // Bare numbers name no start, so together they can only be one square.
+    if items.iter().all(|item| item.is_number()) {
+        return Ok(vec![square(value)?]);
+    }
+    items
+        .into_iter()
+        .map(|item| if item.0.get_ref().is_array() { square(item) } else { item.read(str::parse) })
+        .collect()
+}
+
+fn parse_closed(text: &str) -> Result<&'static [bool], InputError> {
+    match normal_name(text).as_str() {
+        "true" | "yes" | "1" => Ok(&[true]),
+        "false" | "no" | "0" => Ok(&[false]),
+        "both" => Ok(&[false, true]),
+        _ => Err(unknown("value of `closed`", text, &["true", "false", "both"])),
+    }
+}
+
+fn parse_orders(value: Value) -> Parsed<Vec<MoveOrder>> {
+    let names =
+        distinct(each_name(value, |text| if normal_name(text) == "all" { Ok(None) } else { text.parse().map(Some) })?);
+    Ok(distinct(
+        names.into_iter().flat_map(|name| name.map_or_else(|| MoveOrder::all().collect(), |order| vec![order])),
+    ))
+}
+
+fn parse_solvers(block: Value, value: Option<Value>, problem: Problem, names: &Names) -> Parsed<Vec<Arc<dyn Solver>>> {
+    let find = |name: &str| names.solver(name, problem);
+    let defaults: &[&str] = match problem {
+        Problem::Probability => &["dp"],
+        Problem::Tour => &["backtracking", "warnsdorff", "warnsdorff:pohl", "warnsdorff:roth"],
+        Problem::Count => &["pruned"],
+    };
+    let mut solvers = match value {
+        Some(value) => each_name(value, find)?,
+        None => defaults.iter().map(|name| find(name)).collect::<Result<_, _>>().map_err(|cause| block.fault(cause))?,
+    };
+    let mut seen = HashSet::new();
+    solvers.retain(|solver| seen.insert(solver.about().name));
+    Ok(solvers)
+}
+
+fn parse_where(value: Value, problem: Problem) -> Parsed<Where> {
+    let variables = &["m", "n", "squares", "k"][..if problem == Problem::Probability { 4 } else { 3 }];
+    value.read(|text| {
+        Ok(Where { filter: Filter::parse(text, variables)?, text: text.to_lowercase(), span: value.span() })
+    })
+}

@@ -1,0 +1,161 @@
+//! Integers, ranges and lists of both.
+
+use std::collections::HashSet;
+use std::str::FromStr;
+
+use crate::input::{InputError, parse_integer, refusal};
+
+/// A rising run of integers. It is never spelt out until its length has been judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct IntRange {
+    first: u64,
+    bound: u64,
+    stride: Stride,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stride {
+    Step(u64),
+    Times(u64),
+}
+
+impl IntRange {
+    pub fn values(self) -> impl Iterator<Item = u64> + Clone {
+        let next = move |&value: &u64| match self.stride {
+            Stride::Step(step) => value.checked_add(step),
+            Stride::Times(factor) => value.checked_mul(factor),
+        };
+        std::iter::successors(Some(self.first), next).take_while(move |&value| value <= self.bound)
+    }
+
+    pub fn count(self) -> u64 {
+        match self.stride {
+            Stride::Step(step) => ((self.bound - self.first) / step).saturating_add(1),
+            Stride::Times(_) => self.values().count() as u64,
+        }
+    }
+
+    pub fn first(self) -> u64 {
+        self.first
+    }
+
+    pub fn last(self) -> u64 {
+        match self.stride {
+            Stride::Step(step) => self.bound - (self.bound - self.first) % step,
+            Stride::Times(_) => self.values().last().unwrap_or(self.first),
+        }
+    }
+}
+
+impl From<u64> for IntRange {
+    fn from(value: u64) -> Self {
+        Self { first: value, bound: value, stride: Stride::Step(1) }
+    }
+}
+
+impl FromStr for IntRange {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let typed = text.trim().to_lowercase();
+        if typed.contains(',') {
+            return Err(refusal!("`{text}` has a comma; write a list as [5, 8], and a thousand as 1000 or 1_000"));
+        }
+        let (ends, stride) = match (typed.split_once("step"), typed.split_once("times")) {
+            (Some((ends, step)), _) => (ends, Some(Stride::Step(parse_integer(step)?))),
+            (_, Some((ends, factor))) => (ends, Some(Stride::Times(parse_integer(factor)?))),
+            _ => (typed.as_str(), None),
+        };
+        let split = ["..=", "...", "..", "…", "–", "—", "to", "-"].iter().find_map(|dots| ends.split_once(dots));
+        // A minus sign may belong to a number.
+        let Some((first, bound)) = split.filter(|_| ends.parse::<f64>().is_err()) else {
+            return match stride {
+                None => parse_integer(ends).map(Self::from),
+                Some(_) => Err(refusal!("`{text}` lacks an end; write a range like \"8..64 step 8\"")),
+            };
+        };
+        if first.trim().is_empty() || bound.trim().is_empty() {
+            return Err(refusal!("`{text}` lacks an end; write a range like \"5..8\""));
+        }
+        let (first, bound) = (parse_integer(first)?, parse_integer(bound)?);
+        match stride.unwrap_or(Stride::Step(1)) {
+            _ if first > bound => Err(refusal!("`{text}` runs backwards; write \"{bound}..{first}\"")),
+            Stride::Step(0) => Err(refusal!("`{text}` never advances; give a step from 1 up")),
+            Stride::Times(0 | 1) => Err(refusal!("`{text}` never advances; give a factor from 2 up")),
+            Stride::Times(_) if first == 0 => {
+                Err(refusal!("`{text}` never leaves 0; write [0, \"1..{bound} times 2\"]"))
+            }
+            stride => Ok(Self { first, bound, stride }),
+        }
+    }
+}
+
+/// The values of an integer axis, as listed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Integers(pub Vec<IntRange>);
+
+impl Integers {
+    pub fn zero() -> Self {
+        Self(vec![0.into()])
+    }
+
+    /// From above: a value that is listed twice counts twice.
+    pub fn count(&self) -> u64 {
+        self.0.iter().fold(0, |sum, range| sum.saturating_add(range.count()))
+    }
+
+    pub fn largest(&self) -> u64 {
+        self.0.iter().map(|range| range.last()).max().unwrap_or(0)
+    }
+
+    /// Each value once.
+    pub fn values(&self) -> impl Iterator<Item = u64> {
+        let mut seen = HashSet::new();
+        self.0.iter().flat_map(|range| range.values()).filter(move |&value| self.0.len() == 1 || seen.insert(value))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::board::strategies::seeded;
+
+    #[test]
+    fn ranges_include_both_ends_in_every_spelling() {
+        let values = |text: &str| text.parse::<IntRange>().unwrap().values().collect::<Vec<_>>();
+        for text in ["5..8", "5..=8", "5-8", " 5 .. 8 ", "5 to 8", "5–8", "5..8 STEP 1"] {
+            assert_eq!(values(text), [5, 6, 7, 8], "{text}");
+        }
+        assert_eq!(values("8..30 step 8"), [8, 16, 24]);
+        assert_eq!(values("1..1e3 times 10"), [1, 10, 100, 1000]);
+        assert_eq!(values("20e-1"), [2]);
+    }
+
+    #[test]
+    fn faults_name_their_cause() {
+        for (text, cause) in [
+            ("8..5", "backwards"),
+            ("5..", "lacks an end"),
+            ("1..9 step 0", "never advances"),
+            ("0..9 times 2", "never leaves 0"),
+            ("1,000", "comma"),
+            ("-3", "negative"),
+        ] {
+            assert!(text.parse::<IntRange>().unwrap_err().0.contains(cause), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(3000))]
+
+        #[test]
+        fn any_text_is_refused_or_knows_its_length(text in r"(0|3|17|18446744073709551615|\.\.|-|e|\.| step | times |é){1,6}") {
+            if let Some(range) = text.parse::<IntRange>().ok().filter(|range| range.count() < 1000) {
+                prop_assert_eq!(range.values().count() as u64, range.count());
+                prop_assert_eq!(range.values().last(), Some(range.last()));
+            }
+        }
+    }
+}

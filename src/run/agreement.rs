@@ -1,0 +1,127 @@
+//! The sweep's check on itself: solvers that answered one instance must agree within their stated errors.
+
+use std::f64::consts::LN_10;
+
+use crate::plan::Contender;
+use crate::record::{IdMap, InstanceId, Outcome, ResultRow, Status};
+use crate::solver::Accuracy;
+
+/// A sampled answer is doubted only if the chance of it is below e to minus this.
+const SURPRISE: f64 = 30.0;
+
+/// Where an answer puts the truth: a probability's logarithm, a count, or 1 for a tour and 0 for none.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Interval {
+    low: f64,
+    high: f64,
+}
+
+impl Interval {
+    pub fn of(outcome: &Outcome, accuracy: Accuracy, k: u64) -> Option<Self> {
+        let point = |value: f64| Self { low: value, high: value };
+        Some(match (outcome.status, &outcome.probability, accuracy) {
+            (Status::NoTour, ..) => point(0.0),
+            (Status::Solved, None, _) => point(outcome.tours.unwrap_or(1) as f64),
+            (Status::Solved, Some(p), Accuracy::Sampled { walks }) => Self::sampled(p.value, walks as f64),
+            (Status::Solved, Some(p), _) if p.log10 == f64::NEG_INFINITY => point(p.log10),
+            (Status::Solved, Some(p), Accuracy::Relative { base, per_move }) => {
+                let error = (base + per_move * k as f64) / LN_10 + 4.0 * f64::EPSILON * p.log10.abs();
+                Self { low: p.log10 - error, high: p.log10 + error }
+            }
+            _ => return None,
+        })
+    }
+
+    /// By the Chernoff bound, which also holds where few walks survive or none, unlike a multiple of the standard error.
+    fn sampled(share: f64, walks: f64) -> Self {
+        let part = |seen: f64, chance: f64| if seen == 0.0 { 0.0 } else { seen * (seen / chance).ln() };
+        let is_plausible = |chance: f64| walks * (part(share, chance) + part(1.0 - share, 1.0 - chance)) <= SURPRISE;
+        let edge = |mut outside: f64| {
+            let mut inside = share;
+            for _ in 0..64 {
+                let middle = inside.midpoint(outside);
+                *if is_plausible(middle) { &mut inside } else { &mut outside } = middle;
+            }
+            outside.log10()
+        };
+        Self { low: edge(0.0), high: edge(1.0) }
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.low <= other.high && other.low <= self.high
+    }
+}
+
+/// What an instance's answers so far leave of the truth, and the solvers that set each end.
+#[derive(Clone, Copy)]
+struct Consensus {
+    left: Interval,
+    low_by: u32,
+    high_by: u32,
+}
+
+pub(crate) struct Agreement<'a> {
+    solvers: &'a [Contender],
+    instances: IdMap<InstanceId, Consensus>,
+}
+
+impl<'a> Agreement<'a> {
+    pub fn among(solvers: &'a [Contender]) -> Self {
+        Self { solvers, instances: IdMap::default() }
+    }
+
+    /// Takes in a row, and describes its conflict with an earlier one, if it has any.
+    pub fn conflict(&mut self, ResultRow { case, outcome, .. }: &ResultRow) -> Option<String> {
+        let place = self.solvers.iter().position(|contender| contender.about.name == case.variant.solver)?;
+        let claim = Interval::of(outcome, self.solvers[place].about.accuracy, case.instance.k.unwrap_or(0))?;
+        let by = place as u32;
+        let known =
+            self.instances.entry(case.instance_id).or_insert(Consensus { left: claim, low_by: by, high_by: by });
+        if !claim.meets(known.left) {
+            let other = &self.solvers[if claim.low > known.left.high { known.high_by } else { known.low_by } as usize];
+            let (answer, other) = (outcome.spell_answer(), &other.about.name);
+            return Some(format!(
+                "solvers disagree on instance {}: {case} finds {answer}, and {other} does not",
+                case.instance_id
+            ));
+        }
+        if claim.low > known.left.low {
+            (known.left.low, known.low_by) = (claim.low, by);
+        }
+        if claim.high < known.left.high {
+            (known.left.high, known.high_by) = (claim.high, by);
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn interval(probability: f64, accuracy: Accuracy) -> Interval {
+        let outcome = Outcome { probability: Some(probability.into()), ..Outcome::bare(Status::Solved, "") };
+        Interval::of(&outcome, accuracy, 10).unwrap()
+    }
+
+    #[test]
+    fn answers_meet_within_their_errors_and_no_further() {
+        let (exact, sampled) = (Accuracy::Relative { base: 1e-9, per_move: 0.0 }, Accuracy::Sampled { walks: 10_000 });
+        for (truth, claim, accuracy, meets) in [
+            (0.25, 0.25 + 4e-10, exact, true),
+            (0.25, 0.25 + 6e-10, exact, false),
+            (0.0, 0.0, exact, true),
+            (0.0, 1e-300, exact, false),
+            (0.25, 0.27, sampled, true),
+            (0.25, 0.30, sampled, false),
+            (1e-4, 0.0, sampled, true),
+            (0.0, 0.0, sampled, true),
+            (1e-7, 1e-4, sampled, true),
+            (0.0, 1e-4, sampled, false),
+            (0.01, 0.0, sampled, false),
+            (1.0, 1.0, sampled, true),
+        ] {
+            assert_eq!(interval(truth, exact).meets(interval(claim, accuracy)), meets, "{claim} against {truth}");
+        }
+    }
+}

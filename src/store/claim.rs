@@ -1,0 +1,77 @@
+//! Taking a folder for a sweep, and never someone else's.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use super::lock::Lock;
+use super::manifest::{Found, Manifest};
+use super::scan::header;
+use super::swap::Swap;
+use super::{MANIFEST, RESULTS, StoreError, TIMINGS};
+use crate::record::{ResultRow, SampleRow};
+
+/// Makes the folder if need be, locks it, and finishes any swap that a crash cut short.
+pub(super) fn claim(folder: &Path) -> Result<Lock, StoreError> {
+    refuse_if_foreign(folder)?;
+    fs::create_dir_all(folder).map_err(StoreError::writing(folder))?;
+    let lock = Lock::take(folder)?;
+    Swap::begin(folder).settle()?;
+    Ok(lock)
+}
+
+/// Renames a results folder to the first free `NAME.old-N` and gives that path, or None if it holds nothing.
+pub(crate) fn move_aside(folder: &Path) -> Result<Option<PathBuf>, StoreError> {
+    if visible_names(folder)?.is_empty() {
+        return Ok(None);
+    }
+    refuse_if_foreign(folder)?;
+    let mut lock = Lock::take(folder)?;
+    // The real path, since a link to the folder must still lead to the new one.
+    let real = folder.canonicalize().map_err(StoreError::reading(folder))?;
+    let aside = |number: u32| real.with_added_extension(format!("old-{number}"));
+    let aside = (1..u32::MAX).map(aside).find(|path| !path.exists()).unwrap_or_default();
+    fs::rename(&real, &aside).map_err(StoreError::writing(&aside))?;
+    lock.moved_to(&aside);
+    fs::create_dir(&real).map_err(StoreError::writing(folder))?;
+    Ok(Some(aside))
+}
+
+fn refuse_if_foreign(folder: &Path) -> Result<(), StoreError> {
+    let begins_with = |name, header: String| {
+        let mut start = vec![0; header.len()];
+        File::open(folder.join(name)).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == header.as_bytes()
+    };
+    let names = visible_names(folder)?;
+    if names.is_empty() || begins_with(RESULTS, header::<ResultRow>()) || begins_with(TIMINGS, header::<SampleRow>()) {
+        return Ok(());
+    }
+    let stranger = names.iter().find(|name| ![MANIFEST, RESULTS, TIMINGS].contains(&name.as_str()));
+    match (Manifest::find(folder)?, stranger) {
+        (Found::Whole(_), _) | (Found::CutOff(_), None) => Ok(()),
+        (_, stranger) => Err(StoreError::Refused(format!(
+            "{} is not a results folder: it holds other files, such as {}. It was left as it is: \
+             choose a new or empty folder with --out",
+            folder.display(),
+            stranger.unwrap_or(&names[0])
+        ))),
+    }
+}
+
+fn visible_names(folder: &Path) -> Result<Vec<String>, StoreError> {
+    let entries = match fs::read_dir(folder) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        Err(cause) if cause.kind() == ErrorKind::NotADirectory => {
+            return Err(StoreError::Refused(format!(
+                "{} is a file, or lies below one; give a folder",
+                folder.display()
+            )));
+        }
+        entries => entries.map_err(StoreError::reading(folder))?,
+    };
+    let names = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let mut names: Vec<_> = names.filter(|name| !name.starts_with('.') && name != "lost+found").collect();
+    names.sort();
+    Ok(names)
+}

@@ -1,0 +1,101 @@
+//! Where each case's lines lie, so that a CSV can be put in plan order without being held in memory.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::PathBuf;
+
+/// The output that is gathered at a time.
+const BATCH_BYTES: u64 = 8 << 20;
+/// Reading over a gap this short costs less than another call.
+const GAP_BYTES: u64 = 4096;
+const BLOCK_BYTES: u64 = 256 << 10;
+const SOURCE_SHIFT: u32 = 44;
+
+/// Whole lines of one case.
+#[derive(Clone, Copy)]
+struct Extent {
+    /// The number of the source file, above the offset in it.
+    address: u64,
+    bytes: u32,
+    /// The case's place in the output.
+    rank: u32,
+}
+
+impl Extent {
+    fn end(&self) -> u64 {
+        self.address + u64::from(self.bytes)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Index(Vec<Extent>);
+
+impl Index {
+    pub fn push(&mut self, rank: u32, source: u16, lines: Range<u64>) {
+        let (address, bytes) = (u64::from(source) << SOURCE_SHIFT | lines.start, (lines.end - lines.start) as u32);
+        match self.0.last_mut() {
+            Some(last) if last.rank == rank && last.end() == address && last.bytes < 1 << 20 => last.bytes += bytes,
+            _ if bytes > 0 => self.0.push(Extent { address, bytes, rank }),
+            _ => {}
+        }
+    }
+
+    /// Takes out the extents whose ranks pass the test.
+    pub fn extract(&mut self, test: impl Fn(u32) -> bool) -> Self {
+        Self(self.0.extract_if(.., |extent| test(extent.rank)).collect())
+    }
+
+    /// Where the extents end, if they follow one another from `start` in source 0.
+    pub fn end_if_packed(&self, start: u64) -> Option<u64> {
+        self.0.iter().try_fold(start, |end, extent| (extent.address == end).then(|| extent.end()))
+    }
+
+    pub fn is_in_order(&self) -> bool {
+        self.0.is_sorted_by_key(|extent| extent.rank)
+    }
+
+    /// Writes the header, then the lines by rank. The index then describes what was written, as source 0.
+    pub fn write(&mut self, sources: &[PathBuf], header: &str, out: &mut impl Write) -> io::Result<()> {
+        self.0.sort_unstable_by_key(|extent| (extent.rank, extent.address));
+        out.write_all(header.as_bytes())?;
+        let (mut written, mut extents) = (header.len() as u64, self.0.iter_mut().peekable());
+        let (mut pieces, mut batch) = (Vec::new(), Vec::new());
+        while extents.peek().is_some() {
+            let batch_start = written;
+            while let Some(extent) = extents.next_if(|_| written - batch_start < BATCH_BYTES) {
+                pieces.push((*extent, (written - batch_start) as usize));
+                extent.address = written;
+                written = extent.end();
+            }
+            batch.resize((written - batch_start) as usize, 0);
+            gather(sources, &mut pieces, &mut batch)?;
+            out.write_all(&batch)?;
+            pieces.clear();
+        }
+        Ok(())
+    }
+}
+
+/// Copies each extent to its place in `batch`, reading the sources from front to back and in few calls.
+fn gather(sources: &[PathBuf], pieces: &mut [(Extent, usize)], batch: &mut [u8]) -> io::Result<()> {
+    pieces.sort_unstable_by_key(|(extent, _)| extent.address);
+    let mut block = Vec::new();
+    for pieces in pieces.chunk_by(|(one, _), (next, _)| one.address >> SOURCE_SHIFT == next.address >> SOURCE_SHIFT) {
+        let mut file = File::open(&sources[(pieces[0].0.address >> SOURCE_SHIFT) as usize])?;
+        let are_near = |(one, _): &(Extent, usize), (next, _): &(Extent, usize)| {
+            next.address - one.end() <= GAP_BYTES && one.address / BLOCK_BYTES == next.address / BLOCK_BYTES
+        };
+        for near in pieces.chunk_by(are_near) {
+            let start = near[0].0.address;
+            block.resize((near[near.len() - 1].0.end() - start) as usize, 0);
+            file.seek(SeekFrom::Start(start % (1 << SOURCE_SHIFT)))?;
+            file.read_exact(&mut block)?;
+            for &(Extent { address, bytes, .. }, place) in near {
+                batch[place..][..bytes as usize]
+                    .copy_from_slice(&block[(address - start) as usize..][..bytes as usize]);
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! One writer to a folder. The system frees the lock when its holder dies, so none is ever stale.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{LOCK, StoreError};
+use crate::platform::is_same_file;
+
+pub(super) struct Lock {
+    path: PathBuf,
+    _held: File,
+}
+
+impl Lock {
+    pub fn take(folder: &Path) -> Result<Self, StoreError> {
+        let path = folder.join(LOCK);
+        // `is_live` holds the lock for an instant, so a first refusal proves nothing.
+        for _ in 0..10 {
+            let file = File::options().append(true).create(true).open(&path).map_err(StoreError::writing(folder))?;
+            match file.try_lock() {
+                // The last holder may have removed the file since it was opened.
+                Ok(()) if is_same_file(&file, &path) => return Ok(Self { path, _held: file }),
+                Ok(()) | Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
+                Err(TryLockError::Error(cause)) => return Err(StoreError::writing(&path)(cause)),
+            }
+        }
+        Err(StoreError::Refused(format!(
+            "{} is in use by another live run; wait for it, stop it, or choose another folder with --out",
+            folder.display()
+        )))
+    }
+
+    /// Follows the folder to a new name.
+    pub fn moved_to(&mut self, folder: &Path) {
+        self.path = folder.join(LOCK);
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        fs::remove_file(&self.path).ok();
+    }
+}
+
+/// Whether a run is writing to the folder now.
+pub(crate) fn is_live(folder: &Path) -> bool {
+    File::open(folder.join(LOCK)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
