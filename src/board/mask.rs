@@ -20,6 +20,9 @@ pub(crate) struct Mask {
 
 impl Mask {
     pub fn read(path: &Path) -> Result<Self, InputError> {
+        if !path.exists() {
+            return Err(refusal!("there is no mask file {}; a board is a side (8), 3x10 or a file", path.display()));
+        }
         Self::parse(path, &read_text(path, MAX_FILE_BYTES)?)
     }
 

@@ -110,7 +110,7 @@ impl Block {
         Ok(parsed)
     }
 
-    fn unused_axes(&self) -> impl Iterator<Item = &'static str> {
+    pub(super) fn unused_axes(&self) -> impl Iterator<Item = &'static str> {
         let only_masks =
             matches!(&self.sizes, Sizes::Listed(all) if all.iter().all(|one| matches!(one, Listed::Mask(_))));
         let has_holes = !only_masks && self.shapes.iter().any(|shape| shape.is_seeded());

@@ -1,5 +1,6 @@
 //! TOML to a validated sweep.
 
+mod axes;
 mod block;
 mod document;
 mod filter;

@@ -91,7 +91,7 @@ impl Plan {
                 format!("`{key}` multiplies nothing in the block at line {line}: none of its cases uses it")
             })
         });
-        idle.chain(self.skipped.missing_starts_warning()).collect()
+        idle.chain(self.skipped.describe_missing_starts().map(|starts| format!("skipped {starts}"))).collect()
     }
 
     fn case_in<'a>(&'a self, group: &'a Group, index: CaseIndex) -> PlannedCase<'a> {

@@ -37,12 +37,21 @@ pub(crate) struct Skipped {
 }
 
 impl Skipped {
-    pub fn missing_starts_warning(&self) -> Option<String> {
+    pub(super) fn describe_missing_starts(&self) -> Option<String> {
         let total: u64 = self.missing_starts.values().sum();
-        let each = self.missing_starts.iter().take(8).map(|(start, boards)| format!("{start} on {boards}"));
-        (total > 0).then(|| {
-            format!("skipped {total} start(s) on boards that lack the square: {}", each.collect::<Vec<_>>().join("; "))
-        })
+        let each: Vec<_> = self.missing_starts.iter().map(|(start, boards)| format!("{start} on {boards}")).collect();
+        (total > 0).then(|| format!("{total} of the starts, on boards that lack the square: {}", each.join("; ")))
+    }
+
+    /// Each kind of thing that was skipped, with its count and its reason.
+    pub fn reasons(&self) -> Vec<String> {
+        let counts = [
+            (self.filtered, "of the boards, or pairs of a board and a k, which `where` drops"),
+            (self.repeated, "of the cases, which are named twice and run once"),
+        ];
+        let counts =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{} {why}", grouped(*count)));
+        self.describe_missing_starts().into_iter().chain(counts).collect()
     }
 }
 

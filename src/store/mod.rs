@@ -19,6 +19,7 @@ pub(crate) use journal::Journal;
 pub(crate) use lock::is_live;
 pub(crate) use manifest::{Manifest, RunEntry};
 pub(crate) use scan::{read_results, read_samples};
+pub(crate) use survey::Changes;
 
 const RESULTS: &str = "results.csv";
 const TIMINGS: &str = "timings.csv";

@@ -1,0 +1,85 @@
+//! What every command shares: formats, messages and exit statuses.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use crate::table::Table;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Exit {
+    Done,
+    /// No tour to print, a wrong answer, a change found, a failed write.
+    Negative,
+    BadInput,
+    /// Stopped early or with shards missing; the same command carries on.
+    Resumable,
+    Signal(u8),
+}
+
+impl Exit {
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Done => 0,
+            Self::Negative => 1,
+            Self::BadInput => 2,
+            Self::Resumable => 3,
+            Self::Signal(number) => 128 + number,
+        }
+    }
+
+    pub fn negative_if(is_negative: bool) -> Self {
+        if is_negative { Self::Negative } else { Self::Done }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    #[default]
+    Text,
+    Json,
+    Csv,
+}
+
+/// The `--format` flag.
+#[derive(Clone, Copy, clap::Args)]
+pub(super) struct FormatArg {
+    /// How to print
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: Format,
+}
+
+impl Format {
+    pub fn write(self, table: &Table, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Text => table.write_text(out),
+            Self::Json => table.write_json(out),
+            Self::Csv => table.write_csv(out),
+        }
+    }
+}
+
+/// A line on stderr. A sweep must outlive its terminal, so a failure to print is ignored.
+pub(super) fn note(message: impl Display) {
+    let line = format!("{message}\n");
+    anstream::stderr().write_all(line.as_bytes()).ok();
+}
+
+pub(super) fn warning(message: impl Display) {
+    labelled("warning", AnsiColor::Yellow, message);
+}
+
+pub(super) fn error(message: impl Display) {
+    labelled("error", AnsiColor::Red, message);
+}
+
+fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    note(format!("{style}{label}:{style:#} {message}"));
+}
+
+/// A count and its noun, as in `1 case` and `1,024 cases`.
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", crate::input::grouped(count), if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,115 @@
+//! The command line: a file for each command, holding its arguments and its wiring.
+
+mod board;
+mod console;
+mod init;
+mod manual;
+mod plan;
+mod probability;
+mod progress;
+mod provenance;
+mod run;
+mod single;
+mod solvers;
+mod status;
+mod stopper;
+mod summary;
+mod tour;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use console::{Exit, Format};
+
+use crate::input::InputError;
+use crate::solver::Registry;
+use crate::store::StoreError;
+
+/// Benchmark solvers for knight's tours and for the chance that a knight stays on the board
+#[derive(Parser)]
+#[command(name = "knightsweep", version, max_term_width = 120, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  knightsweep init sweep.toml         write a starter config
+  knightsweep run sweep.toml          run it, or carry on where it stopped
+  knightsweep report results/sweep    draw the figures
+
+Exit status: 0 done, 1 a negative outcome, 2 bad input, 3 stopped and resumable, 128 + N stopped by signal N.";
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Args),
+    Plan(plan::Args),
+    Run(run::Args),
+    Status(status::Args),
+    Tour(tour::Args),
+    Probability(probability::Args),
+    Board(board::Args),
+    Solvers(solvers::Args),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
+}
+
+/// Runs the whole command line with the solvers of `registry`. Return its result from your own `main`.
+pub fn main(registry: Registry) -> ExitCode {
+    let command = Cli::parse().command;
+    let mut out = io::BufWriter::new(io::stdout());
+    let outcome = dispatch(command, &registry, &mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));
+    ExitCode::from(outcome.unwrap_or_else(report).code())
+}
+
+fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    crate::platform::survive_file_size_limit()?;
+    match command {
+        Command::Init(args) => init::run(args),
+        Command::Plan(args) => plan::run(args, registry, out),
+        Command::Run(args) => run::run(args, registry, out),
+        Command::Status(args) => status::run(args, out),
+        Command::Tour(args) => tour::run(args, registry, out),
+        Command::Probability(args) => probability::run(args, registry, out),
+        Command::Board(args) => board::run(args, out),
+        Command::Solvers(args) => solvers::run(args, registry, out),
+        Command::Completions(args) => manual::completions(args, out),
+        Command::Man(args) => manual::man(args, out),
+    }
+}
+
+fn report(error: anyhow::Error) -> Exit {
+    // The reader has all that it wants, as with `| head`.
+    if error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+        return Exit::Done;
+    }
+    console::error(format!("{error:#}"));
+    match error.downcast_ref() {
+        Some(StoreError::Refused(_) | StoreError::Read { .. }) => Exit::BadInput,
+        _ if error.is::<InputError>() => Exit::BadInput,
+        _ => Exit::Negative,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_and_they_parse() {
+        Cli::command().debug_assert();
+        for command in Cli::command().get_subcommands() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples: Vec<_> = help.lines().filter(|line| line.starts_with("  knightsweep ")).collect();
+            assert!(!examples.is_empty(), "{} has no example", command.get_name());
+            for example in examples {
+                let words = shlex::split(example.split(['>', '|']).next().unwrap()).unwrap();
+                assert!(Cli::try_parse_from(words).is_ok(), "{example}");
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! `solvers`: what can be named in a config.
+
+use std::io::Write;
+
+use super::console::{Exit, Format, FormatArg};
+use crate::solver::{About, Registry};
+use crate::table::Table;
+
+/// List the solvers, and the rules that break Warnsdorff's ties
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  knightsweep solvers --format csv")]
+pub(super) struct Args {
+    #[command(flatten)]
+    output: FormatArg,
+}
+
+pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    let mut table = Table::new(["solver", "problems", "uses", "argument", "description"]);
+    for (about, family) in registry.families() {
+        add(&mut table, about, family.variants.as_ref().map(|variants| variants.syntax), &about.summary);
+    }
+    for rule in registry.rules() {
+        add(&mut table, &registry.solver(&format!("warnsdorff:{}", rule.name))?.about(), None, &rule.summary);
+    }
+    args.output.format.write(&table, out)?;
+    if args.output.format == Format::Text {
+        writeln!(
+            out,
+            "\nAn argument follows a colon, and rules chain: monte-carlo:1e6, warnsdorff-backtracking:roth+random."
+        )?;
+    }
+    Ok(Exit::Done)
+}
+
+fn add(table: &mut Table, about: &About, argument: Option<&str>, description: &str) {
+    let problems: Vec<_> = about.problems.iter().map(|problem| problem.name()).collect();
+    let axes = [about.ordered.then_some("orders"), about.seeded.then_some("seeds")];
+    let axes: Vec<_> = axes.into_iter().flatten().collect();
+    table.push([
+        about.name.as_str().into(),
+        problems.join(" ").into(),
+        axes.join(" ").into(),
+        argument.into(),
+        description.into(),
+    ]);
+}
