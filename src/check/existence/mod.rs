@@ -90,9 +90,9 @@ impl Existence {
     }
 }
 
-/// A wrapped board with both sides from 4 up is connected, and too rich in moves for degrees to tell anything.
+/// A wrapped board with both sides from 3 up is too rich in moves for a look at each square to pay.
 fn sides_suffice(board: &Board) -> bool {
-    board.is_rectangle() || (board.is_full() && board.rows().min(board.cols()) >= 4)
+    board.is_rectangle() || (board.is_full() && board.rows().min(board.cols()) >= 3)
 }
 
 /// 1 for the colour of the top left corner, and -1 for the other.
