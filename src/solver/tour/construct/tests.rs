@@ -41,7 +41,7 @@ fn every_rectangle_to_24x24_is_decided_from_every_start() {
 }
 
 #[test]
-#[ignore = "checks two million tours; run it with --release"]
+#[ignore = "checks 2.6 million tours; run it with --release"]
 fn every_rectangle_to_50x50_is_decided_from_every_start() {
     assert_decides_every_rectangle_to(50);
 }

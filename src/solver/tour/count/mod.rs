@@ -1,16 +1,32 @@
 //! Counting tours with sound pruning.
+//!
+//! The frontier method merges partial tours that have the same future, so its time follows the board's width and not
+//! the number of tours. A board too wide for it has its tours counted one by one.
 
+mod frontier;
 mod graph;
+mod order;
 mod paths;
+mod state;
+mod steps;
 #[cfg(test)]
 mod tests;
 
+use crate::board::{Board, Wrap};
 use crate::case::Task;
 use crate::check::{Existence, Verdict};
 use crate::solver::{Budget, Stop};
 use graph::Graph;
+use state::State;
+
+/// The graph, with the orders and their steps or else the path.
+const BYTES_PER_SQUARE: u64 = 128;
+/// The logarithm of the most states that are held at once.
+const MAX_ROOM_BITS: u64 = 23;
 
 /// The number of tours that begin at the start, each direction apart.
+///
+/// A number that does not fit in 64 bits is [`Stop::NodeLimit`]: no limit would let a search reach so many tours.
 pub(super) fn count_tours(task: &Task, budget: &mut Budget) -> Result<u64, Stop> {
     budget.node()?;
     let existence = Existence::try_of(task.board, |steps| budget.work(steps))?;
@@ -20,10 +36,26 @@ pub(super) fn count_tours(task: &Task, budget: &mut Budget) -> Result<u64, Stop>
     if task.board.square_count() == 1 {
         return Ok(1);
     }
-    paths::count(&Graph::of(task, budget)?, budget)
+    let graph = Graph::of(task, budget)?;
+    let Some(order) = order::choose(&graph, u128::WIDTH as usize, budget)? else { return paths::count(&graph, budget) };
+    let (steps, width) = steps::plan(&graph, &order, budget)?;
+    let count = if width <= u64::WIDTH { frontier::count::<u64> } else { frontier::count::<u128> };
+    let tours = count(&steps, room(task.board), budget)?;
+    if tours == u64::MAX { Err(Stop::NodeLimit) } else { Ok(tours) }
 }
 
 /// The bytes that [`count_tours`] holds at once, from above.
 pub(super) fn count_memory(task: &Task) -> u64 {
-    Existence::memory(task.board).max(96 * task.board.square_count())
+    let (board, squares) = (task.board, task.board.square_count());
+    Existence::memory(board).max(BYTES_PER_SQUARE * squares + frontier::memory(squares, room(board)))
+}
+
+/// How many states the frontier method may hold: enough, short of the cap, for boards of this size and width.
+fn room(board: &Board) -> usize {
+    let width = u64::from(board.rows().min(board.cols()));
+    let bits = match board.wrap() {
+        Wrap::Flat => (board.square_count() / 2 + 1).min(4 * width + 3),
+        _ => board.square_count(),
+    };
+    1 << bits.clamp(10, MAX_ROOM_BITS)
 }
