@@ -1,1 +1,130 @@
 //! Plans of small sweeps.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use super::*;
+use crate::config::Snapshot;
+use crate::solver::Registry;
+
+/// The plan of a config that names no file.
+pub(crate) fn plan_with(config: &str, registry: &Registry) -> Result<Plan, InputError> {
+    let snapshot = Snapshot { path: "sweep.toml".into(), config: config.into(), ..Snapshot::default() };
+    Plan::new(Sweep::restore(snapshot, registry)?)
+}
+
+pub(crate) fn plan(config: &str) -> Result<Plan, InputError> {
+    plan_with(config, &Registry::default())
+}
+
+fn listed(config: &str, describe: fn(Case) -> String) -> String {
+    plan(config).unwrap().cases().map(|case| describe(case.case())).collect::<Vec<_>>().join(", ")
+}
+
+#[test]
+fn cases_go_by_block_shape_board_start_and_so_on_each_as_listed() {
+    let config = "[[tour]]\nshapes = ['torus', 'rect']\nm = [4, 3]\nn = [6, 5]\nsolvers = 'construct'\n\
+                  [[probability]]\nn = 3\nstarts = ['center', 'corner']\nk = [2, 1]\n\
+                  [[tour]]\nn = 9\nclosed = [true, false]\nsolvers = ['pruned', 'construct']";
+    let describe = |case: Case| case.to_string().replace(&format!(" ({})", case.id), "").replace(" from (0, 0)", "");
+    assert_eq!(
+        listed(config, describe),
+        "construct on torus 4x6, construct on torus 4x5, construct on torus 3x6, construct on torus 3x5, \
+         construct on rect 4x6, construct on rect 4x5, construct on rect 3x6, construct on rect 3x5, \
+         dp on rect 3x3 from (1, 1), k = 2, dp on rect 3x3 from (1, 1), k = 1, \
+         dp on rect 3x3, k = 2, dp on rect 3x3, k = 1, \
+         pruned on rect 9x9, closed, construct on rect 9x9, closed, pruned on rect 9x9, construct on rect 9x9"
+    );
+}
+
+#[test]
+fn seeds_and_orders_multiply_only_the_cases_that_use_them() {
+    let solvers = "[[tour]]\nn = 5\nsolvers = ['warnsdorff', 'rotation', 'construct']\norders = [12345678, 'reading']\nseeds = '1..2'";
+    let variant = |case: Case| {
+        format!("{}/{:?}", case.variant.order.map_or("-".into(), |order| order.to_string()), case.variant.seed)
+    };
+    assert_eq!(listed(solvers, variant), "12345678/None, 81726354/None, -/Some(1), -/Some(2), -/None");
+    let boards = "[[probability]]\nn = 5\nk = 1\nshapes = ['rect', 'holes:0.1']\nstarts = ['corner', 'random']\nboard_seeds = [7, 8]";
+    assert_eq!(
+        listed(boards, |case| format!("{} {:?}", case.instance.start.name(), case.instance.board_seed)),
+        "corner None, random Some(7), random Some(8), corner Some(7), random Some(7), corner Some(8), random Some(8)"
+    );
+    let idle = plan("[[probability]]\nn = 5\nk = 1\nseeds = '1..9'\nboard_seeds = '1..9'").unwrap();
+    assert_eq!((idle.case_count(), idle.warnings().len()), (1, 2));
+}
+
+#[test]
+fn a_case_that_two_blocks_name_runs_once_under_the_larger_limits() {
+    let plan = plan(
+        "[[tour]]\nn = [5, 6]\nsolvers = ['warnsdorff', 'pruned']\ntime_limit = 1\nnode_limit = 9\n\
+         [[tour]]\nn = [6, 7]\nsolvers = ['construct', 'pruned']\ntime_limit = 2\nnode_limit = 5\n\
+         [[tour]]\nn = 6\nsolvers = ['construct', 'warnsdorff']\ntime_limit = 1",
+    )
+    .unwrap();
+    let describe = |case: PlannedCase| {
+        let (limits, case) = (case.settings().limits, case.case());
+        (case.instance.cols, case.variant.solver.as_bytes()[0], limits.time, limits.nodes)
+    };
+    let expected = [
+        (5, b'w', 1, Some(9)),
+        (5, b'p', 1, Some(9)),
+        (6, b'w', 1, None),
+        (6, b'p', 2, Some(9)),
+        (6, b'c', 2, None),
+        (7, b'c', 2, Some(5)),
+        (7, b'p', 2, Some(5)),
+    ];
+    let expected = expected.map(|(n, solver, seconds, nodes)| (n, solver, Duration::from_secs(seconds), nodes));
+    assert_eq!(plan.cases().map(describe).collect::<Vec<_>>(), expected);
+    assert_eq!(plan.skipped.repeated, 3);
+}
+
+#[test]
+fn two_names_for_one_square_are_two_cases_but_two_spellings_are_one() {
+    let config = "[[probability]]\nn = 8\nk = 1\nstarts = ['center', '4,4', 'e4', [4, 4]]";
+    assert_eq!(listed(config, |case| case.instance.start.name().into()), "center, fixed");
+}
+
+#[test]
+fn where_sees_the_sides_the_squares_and_k() {
+    let config = "[[probability]]\nshapes = 'cross'\nn = '3..1e5'\nk = '1..9'\nwhere = 'n < 5 and k * n == 12'\n\
+                  [[probability]]\nshapes = 'cross'\nm = 3\nn = '3..6'\nk = 0\nwhere = 'squares == 8'";
+    let describe = |case: Case| format!("{}x{} {}", case.instance.rows, case.instance.cols, case.instance.k.unwrap());
+    assert_eq!(listed(config, describe), "3x3 4, 4x4 3, 3x4 0");
+}
+
+#[test]
+fn missing_starts_are_skipped_with_one_warning() {
+    let plan = plan("[[probability]]\nn = '3..6'\nk = 1\nstarts = ['4,4', 'a6']").unwrap();
+    assert_eq!(plan.case_count(), 3);
+    assert_eq!(plan.warnings(), ["skipped 5 of the starts, on boards that lack the square: 4,4 on 2; a6 on 3"]);
+}
+
+#[test]
+fn a_shard_is_a_balanced_share_of_whole_instances() {
+    let plan = plan(
+        "[[tour]]\nn = '5..9'\nstarts = 'all'\nclosed = 'both'\n[[tour]]\nn = 9\nstarts = 'all'\nsolvers = 'auto'",
+    )
+    .unwrap();
+    let numbers = plan.shard_numbers(7);
+    let (mut shard_of, mut loads) = (HashMap::new(), [(0u64, 0u64); 7]);
+    for case in plan.cases() {
+        let number = numbers[case.index as usize];
+        assert_eq!(*shard_of.entry(case.case().instance_id).or_insert(number), number);
+        let (cases, size) = &mut loads[usize::from(number) - 1];
+        (*cases, *size) = (*cases + 1, *size + case.size());
+    }
+    assert!(
+        loads.iter().all(|(cases, size)| cases.abs_diff(loads[0].0) <= 5 && size.abs_diff(loads[0].1) < size / 25),
+        "{loads:?}"
+    );
+}
+
+#[test]
+fn the_schedule_holds_each_case_once_and_spreads_solvers_evenly() {
+    let plan =
+        plan("[[tour]]\nn = 8\nsolvers = ['warnsdorff', 'rotation']\norders = 'all'\nseeds = '1..10080'").unwrap();
+    let order = plan.schedule(|_| true);
+    assert_eq!((order.len(), order.iter().collect::<HashSet<_>>().len()), (50_400, 50_400));
+    assert_eq!(order[..1000].iter().filter(|&&index| plan.case(index).solver_index() == 1).count(), 200);
+}
