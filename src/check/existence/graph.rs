@@ -84,7 +84,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Floods the board from its first square, wiping the degrees to mark where it has been.
-    pub fn is_connected<E>(mut self, work: &mut impl FnMut(u64) -> Result<(), E>) -> Result<bool, E> {
+    pub fn floods_whole_board<E>(mut self, work: &mut impl FnMut(u64) -> Result<(), E>) -> Result<bool, E> {
         let mut queue = VecDeque::from_iter(self.board.squares().next().map(|first| self.cell(first) as u32));
         self.degrees[queue[0] as usize] = 0;
         let mut reached = 0;

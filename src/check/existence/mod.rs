@@ -60,7 +60,7 @@ impl Existence {
         }
         let graph = Graph::of(board, &mut work)?;
         let degrees = graph.degrees(&mut work)?;
-        let connected = graph.is_connected(&mut work)?;
+        let connected = graph.floods_whole_board(&mut work)?;
         Ok(Self(if connected { Summary::Connected { surplus, degrees } } else { Summary::Refuted(DISCONNECTED) }))
     }
 

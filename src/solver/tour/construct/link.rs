@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::tile::{Arms, Block, Port, Side, Symmetry, landing};
+use super::tile::{Arms, Block, Port, Symmetry, landing};
 use crate::board::Move;
 
 /// A detour, and where its own arms join it.

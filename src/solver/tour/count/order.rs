@@ -6,8 +6,9 @@ use crate::solver::{Budget, Stop};
 
 /// How far a greedy choice may run ahead of its sweep. Far is best on plump boards, and near on long ones.
 const WINDOWS: [usize; 2] = [64, 28];
-/// The most roots to sweep from.
+/// The most roots to sweep from, and the most vertices to visit in sweeps past the first two.
 const ROOTS: usize = 32;
+const SWEPT_VERTICES: usize = 1 << 16;
 /// A further trial is worth its time while the best order's cost is this much for each vertex and trial so far.
 const COST_OF_A_TRIAL: u128 = 1 << 14;
 /// Weights are in these parts of a bit.
@@ -18,7 +19,7 @@ pub(super) fn choose(graph: &Graph, max_width: usize, budget: &mut Budget) -> Re
     let by_distance = breadth_first(graph, 0, budget)?;
     let from_both_ends = by_distance.iter().zip(by_distance.iter().rev()).flat_map(|(&near, &far)| [near, far]);
     let (mut best, mut best_cost, mut effort) = (None, u128::MAX, 0);
-    for root in from_both_ends.take(ROOTS.min(graph.len())) {
+    for root in from_both_ends.take((SWEPT_VERTICES / graph.len()).clamp(2, ROOTS)) {
         let sweep = breadth_first(graph, root, budget)?;
         for window in WINDOWS {
             if effort > best_cost {
