@@ -39,6 +39,8 @@ pub(super) trait Count: Clone {
 /// A table of doubles counts in units of 2^-850, which leaves most of the exponents to counts above the start's.
 const UNIT_BITS: i64 = -850;
 pub(super) const SHRINK_BITS: u64 = 256;
+/// The moves that a table of doubles is sure to hold without shrinking.
+pub(super) const UNSHRUNK_MOVES: u64 = (1023 - UNIT_BITS) as u64 / 3;
 
 /// The scale of a table follows the count at the start, not the largest count.
 ///
@@ -79,8 +81,30 @@ impl Count for f64 {
 /// A double with an exponent of its own, which neither overflows nor underflows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Wide {
+    /// From 1 to 2, or 0.
     mantissa: f64,
-    exponent: i64,
+    pub exponent: i64,
+}
+
+/// From a table of doubles that has never shrunk.
+impl From<f64> for Wide {
+    fn from(count: f64) -> Self {
+        Self::new(count, -UNIT_BITS)
+    }
+}
+
+impl Wide {
+    #[inline]
+    fn new(value: f64, exponent: i64) -> Self {
+        let (mantissa, carry) = split_exponent(value);
+        if value == 0.0 { Self::ZERO } else { Self { mantissa, exponent: exponent + carry } }
+    }
+
+    /// The count divided by 2^`exponent`, which is at least its own.
+    #[inline]
+    pub fn in_units_of(&self, exponent: i64) -> f64 {
+        self.mantissa * power_of_two(self.exponent - exponent)
+    }
 }
 
 impl Count for Wide {
@@ -93,12 +117,7 @@ impl Count for Wide {
     #[inline]
     fn sum(terms: [&Self; 8]) -> Self {
         let top = terms.iter().fold(0, |top, term| term.exponent.max(top));
-        let sum = f64::sum(terms.map(|term| term.mantissa * power_of_two(term.exponent - top)).each_ref());
-        if sum == 0.0 {
-            return Self::ZERO;
-        }
-        let (mantissa, carry) = split_exponent(sum);
-        Self { mantissa, exponent: top + carry }
+        Self::new(f64::sum(terms.map(|term| term.in_units_of(top)).each_ref()), top)
     }
 
     fn cost(_: u64) -> u64 {

@@ -4,9 +4,18 @@
 
 mod count;
 mod dp;
+mod exact;
+mod graph;
+mod memo;
+mod monte_carlo;
 mod pass;
 mod plain;
 mod recursive;
+mod spectral;
+mod symmetry;
+#[cfg(test)]
+mod tests;
+mod window;
 
 use super::{About, Accuracy, Family};
 use crate::case::Problem;
@@ -16,7 +25,15 @@ use crate::case::Problem;
 const SUMMED: Accuracy = Accuracy::Relative { base: 1e-13, per_move: 1e-15 };
 
 pub(super) fn families() -> Vec<Family> {
-    vec![Family::of(dp::Dp), Family::of(plain::Plain), Family::of(recursive::Recursive)]
+    vec![
+        Family::of(dp::Dp),
+        Family::of(plain::Plain),
+        Family::of(recursive::Recursive),
+        Family::of(memo::Memo),
+        Family::of(exact::Exact),
+        Family::of(spectral::Spectral),
+        monte_carlo::family(),
+    ]
 }
 
 fn about(name: &str, accuracy: Accuracy, summary: &str) -> About {

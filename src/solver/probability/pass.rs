@@ -1,8 +1,9 @@
 //! One pass of a tabulation, from 0 moves up, which answers many starts and many k on its way.
 
 use super::count::{Count, SHRINK_BITS};
+use super::window::Window;
 use crate::answer::{Answer, Probability};
-use crate::board::{Board, Square};
+use crate::board::{Board, Move, Square, Wrap};
 use crate::case::Task;
 use crate::solver::{Budget, Stop};
 
@@ -18,7 +19,25 @@ pub(crate) struct Survey<'a> {
     pub ks: &'a [u64],
 }
 
-impl Survey<'_> {
+impl<'a> Survey<'a> {
+    /// The survey of one question.
+    pub(super) fn of(task: &'a Task) -> Self {
+        Self { board: task.board, starts: std::slice::from_ref(&task.start), ks: std::slice::from_ref(&task.k) }
+    }
+
+    /// Whether both odd and even numbers of moves are asked for.
+    pub(super) fn mixes_parities(&self) -> bool {
+        self.ks.iter().any(|k| k % 2 != self.last_k() % 2)
+    }
+
+    /// All that the knight can reach on a flat board.
+    pub(super) fn window(&self) -> Window {
+        match self.starts {
+            &[start] => Window::around(self.board, start, 2 * self.last_k()),
+            _ => Window::whole(self.board),
+        }
+    }
+
     pub(super) fn last_k(&self) -> u64 {
         self.ks[self.ks.len() - 1]
     }
@@ -33,54 +52,64 @@ pub(crate) type Pass = fn(Survey, &mut Budget, Sink) -> Result<(), Stop>;
 /// Answers a task as a survey of one question.
 pub(super) fn solve_by(pass: Pass, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
     let mut answer = None;
-    let survey = Survey { board: task.board, starts: &[task.start], ks: &[task.k] };
-    pass(survey, budget, &mut |probability| answer = Some(probability))?;
+    pass(Survey::of(task), budget, &mut |probability| answer = Some(probability))?;
     Ok(Answer::Probability(answer.expect("a pass that ends has answered every question")))
+}
+
+/// The task without the moves that change nothing: no move leaves a torus, and the first leaves an isolated square.
+pub(super) fn shortened<'a>(task: &Task<'a>) -> Task<'a> {
+    let isolated = || Move::ALL.iter().all(|&step| task.board.step(task.start, step).is_none());
+    match task.board.wrap() {
+        Wrap::Torus => Task { k: 0, ..*task },
+        _ if task.k > 1 && isolated() => Task { k: 1, ..*task },
+        _ => *task,
+    }
 }
 
 /// The number of walks from each square, for a number of moves that rises from 0.
 pub(super) trait Table {
     type Count: Count;
 
-    /// Goes from the walks of `moves - 1` moves to those of `moves`.
-    fn advance(&mut self, moves: u64, budget: &mut Budget) -> Result<(), Stop>;
+    /// Makes the walks, which have `made` moves, so many `moves` longer.
+    fn advance(&mut self, made: u64, moves: u64, budget: &mut Budget) -> Result<(), Stop>;
 
     /// The count at a start of the survey, when the moves made are one of its ks or an even number short of the last.
     fn at(&self, start: Square) -> &Self::Count;
 
     /// Calls [`Count::shrink`] on every count that still matters.
     fn shrink(&mut self, budget: &mut Budget) -> Result<(), Stop>;
+
+    /// Whether a start's count, a share of 2^`halvings`, is beyond what the table can get right.
+    fn is_lost(&self, count: &Self::Count, _halvings: u64) -> bool {
+        count.overflowed()
+    }
 }
 
-/// Runs a table through a survey. If a count overflows, it returns what is left of the survey.
+/// Runs a table through a survey. If a count is lost, it returns what is left of the survey.
 pub(super) fn tabulate<'a, T: Table>(
     mut table: T,
     survey: Survey<'a>,
     budget: &mut Budget,
     sink: Sink,
 ) -> Result<Option<Survey<'a>>, Stop> {
-    let (mut moves, mut halvings) = (0, 0);
+    let (mut made, mut halvings) = (0, 0);
     for (done, &k) in survey.ks.iter().enumerate() {
-        let overflowed = |table: &T| survey.starts.iter().any(|&start| table.at(start).overflowed());
-        while moves < k {
-            (moves, halvings) = (moves + 1, halvings + 3);
-            table.advance(moves, budget)?;
-            if (survey.last_k() - moves) % MOVES_PER_LOOK != 0 || moves == survey.last_k() {
-                continue;
+        while made < k {
+            let to_next_look = (survey.last_k() - made - 1) % MOVES_PER_LOOK + 1;
+            let moves = to_next_look.min(k - made);
+            table.advance(made, moves, budget)?;
+            (made, halvings) = (made + moves, halvings + 3 * moves);
+            let counts = || survey.starts.iter().map(|&start| table.at(start));
+            if counts().any(|count| table.is_lost(count, halvings)) {
+                return Ok(Some(Survey { ks: &survey.ks[done..], ..survey }));
             }
-            if overflowed(&table) {
-                break;
-            }
-            if Count::needs_shrinking(survey.starts.iter().map(|&start| table.at(start))) {
+            if moves == to_next_look && made < survey.last_k() && Count::needs_shrinking(counts()) {
                 table.shrink(budget)?;
                 halvings -= SHRINK_BITS;
             }
         }
-        if overflowed(&table) {
-            return Ok(Some(Survey { ks: &survey.ks[done..], ..survey }));
-        }
         for &start in survey.starts {
-            budget.work(16 * T::Count::cost(moves))?;
+            budget.work(16 * T::Count::cost(made))?;
             sink(table.at(start).share(halvings));
         }
     }

@@ -34,7 +34,7 @@ pub(super) fn pass(survey: Survey, budget: &mut Budget, sink: Sink) -> Result<()
 }
 
 /// Two tables of the whole board, in a border of zeros two squares deep.
-pub(super) struct Grid<'a, C> {
+struct Grid<'a, C> {
     board: &'a Board,
     now: Vec<C>,
     next: Vec<C>,
@@ -45,17 +45,42 @@ impl<'a, C: Count> Grid<'a, C> {
         (board.rows() as usize + 4) * (board.cols() as usize + 4)
     }
 
-    pub fn bytes(board: &Board) -> u64 {
+    fn bytes(board: &Board) -> u64 {
         2 * (Self::cells(board) * size_of::<C>()) as u64
     }
 
-    pub fn new(board: &'a Board, budget: &mut Budget) -> Result<Self, Stop> {
+    fn new(board: &'a Board, budget: &mut Budget) -> Result<Self, Stop> {
         let mut now = filled(Self::cells(board), C::ZERO, budget)?;
         for (row, cols) in pieces(board) {
             budget.work(cols.len() as u64)?;
             now[place(board, Square::new(row, cols.start))..][..cols.len()].fill(C::one());
         }
         Ok(Self { board, now, next: filled(Self::cells(board), C::ZERO, budget)? })
+    }
+
+    fn step(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+        let Self { board, now, next } = self;
+        let width = board.cols() as isize + 4;
+        let offsets = Move::ALL.map(Move::delta).map(|(down, right)| down as isize * width + right as isize);
+        for (row, cols) in pieces(board) {
+            budget.work(cols.len() as u64 * C::cost(0))?;
+            let first = place(board, Square::new(row, cols.start));
+            let sums = &mut next[first..][..cols.len()];
+            if board.wrap() == Wrap::Flat {
+                let targets = offsets.map(|offset| &now[first.wrapping_add_signed(offset)..][..sums.len()]);
+                for (index, sum) in sums.iter_mut().enumerate() {
+                    *sum = C::sum(targets.map(|target| &target[index]));
+                }
+            } else {
+                for (col, sum) in cols.zip(sums) {
+                    // The first cell is in the border.
+                    let target = |step| board.step(Square::new(row, col), step).map_or(0, |to| place(board, to));
+                    *sum = C::sum(Move::ALL.map(|step| &now[target(step)]));
+                }
+            }
+        }
+        std::mem::swap(now, next);
+        Ok(())
     }
 }
 
@@ -75,29 +100,8 @@ fn pieces(board: &Board) -> impl Iterator<Item = (u32, Range<u32>)> {
 impl<C: Count> Table for Grid<'_, C> {
     type Count = C;
 
-    fn advance(&mut self, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
-        let Self { board, now, next } = self;
-        let width = board.cols() as isize + 4;
-        let offsets = Move::ALL.map(Move::delta).map(|(down, right)| down as isize * width + right as isize);
-        for (row, cols) in pieces(board) {
-            budget.work(cols.len() as u64 * C::cost(moves))?;
-            let first = place(board, Square::new(row, cols.start));
-            let sums = &mut next[first..][..cols.len()];
-            if board.wrap() == Wrap::Flat {
-                let targets = offsets.map(|offset| &now[first.wrapping_add_signed(offset)..][..sums.len()]);
-                for (index, sum) in sums.iter_mut().enumerate() {
-                    *sum = C::sum(targets.map(|target| &target[index]));
-                }
-            } else {
-                for (col, sum) in cols.zip(sums) {
-                    // The first cell is in the border.
-                    let target = |step| board.step(Square::new(row, col), step).map_or(0, |to| place(board, to));
-                    *sum = C::sum(Move::ALL.map(|step| &now[target(step)]));
-                }
-            }
-        }
-        std::mem::swap(now, next);
-        Ok(())
+    fn advance(&mut self, _: u64, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
+        (0..moves).try_for_each(|_| self.step(budget))
     }
 
     fn at(&self, start: Square) -> &C {

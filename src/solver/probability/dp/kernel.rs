@@ -1,0 +1,93 @@
+//! One step on one strip.
+//!
+//! The eight moves are two pairs a column to each side, two rows up and down, and two pairs two columns to each
+//! side, a row up and down. Going down a strip, each row's two pairs are summed once and used twice: five additions
+//! for a vector of squares. The order of the additions does not depend on the vectors' width.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::layout::LANES;
+
+/// A strip's part of the two planes.
+pub(super) struct Strip<'a> {
+    /// The plane that is read, from a cache line before the strip.
+    pub from: &'a [f64],
+    /// The plane that is written, from the strip's first double.
+    pub to: &'a mut [f64],
+    /// For each row, the lanes of `to` that hold a square.
+    pub masks: &'a [u8],
+    /// Narrow, which spares the checks for overflow.
+    pub stride: u32,
+}
+
+/// What the rows read so far add to the rows that are not yet written.
+struct Pending<V> {
+    /// The last row's sums of the squares one column to each side, and two columns to each side.
+    near: V,
+    far: V,
+    /// For the next three rows to be written, the sum of their four targets above.
+    above: [V; 3],
+}
+
+impl<V: Copy + std::ops::Add<Output = V>> Pending<V> {
+    /// Takes a row's sums, and returns the sum of all eight targets for the row two above it.
+    #[inline(always)]
+    fn push(&mut self, (near, far): (V, V)) -> V {
+        let done = self.above[0] + (self.far + near);
+        *self = Self { near, far, above: [self.above[1], self.above[2], self.near + far] };
+        done
+    }
+}
+
+/// The vector that begins a cache line into `row`, between those a double before and after it.
+#[inline(always)]
+fn shifts<S: Simd>(simd: S, row: &[f64]) -> [S::f64s; 3] {
+    let load = |at: usize| S::f64s::from_slice(simd, &row[at..at + S::f64s::LEN]);
+    let own = load(LANES);
+    if S::f64s::LEN == LANES {
+        // A shifted load of a whole line always straddles two, and makes the step half as slow again.
+        [load(0).slide::<{ LANES - 1 }>(own), own, own.slide::<1>(load(2 * LANES))]
+    } else {
+        [load(LANES - 1), own, load(LANES + 1)]
+    }
+}
+
+/// The near and far sums of two rows, the first of which has its squares in the even columns.
+#[inline(always)]
+fn pair_sums<S: Simd>(simd: S, rows: &[f64], stride: usize) -> [(S::f64s, S::f64s); 2] {
+    let ([left, own, right], [odd_left, odd, odd_right]) = (shifts(simd, rows), shifts(simd, &rows[stride..]));
+    [(own + right, left + right), (odd + odd_left, odd_left + odd_right)]
+}
+
+impl Strip<'_> {
+    /// Works out an even number of rows. In the first of them, `from` has its squares in the even columns.
+    #[inline(always)]
+    pub fn step<S: Simd>(self, simd: S, rows: Range<usize>) {
+        let Self { from, to, masks, stride } = self;
+        let (stride, width, zero) = (stride as usize, S::f64s::LEN, S::f64s::splat(simd, 0.0));
+        let masks = masks[rows.clone()].as_chunks::<2>().0;
+        // A pair of rows ends with the last double that a vector of the second one touches.
+        let (read, written) = (stride + width + 2 * LANES, stride + width);
+        for lane in (0..LANES).step_by(width) {
+            let (mut source, mut target) = ((rows.start - 2) * stride + lane, rows.start * stride + lane);
+            let mut pending = Pending { near: zero, far: zero, above: [zero; 3] };
+            for _ in 0..2 {
+                for sums in pair_sums(simd, &from[source..source + read], stride) {
+                    pending.push(sums);
+                }
+                source += 2 * stride;
+            }
+            for masks in masks {
+                let sums = pair_sums(simd, &from[source..source + read], stride);
+                let pair = &mut to[target..target + written];
+                for row in 0..2 {
+                    let is_square = S::mask64s::from_bitmask(simd, u64::from(masks[row] >> lane));
+                    is_square.select(pending.push(sums[row]), zero).store_slice(&mut pair[row * stride..][..width]);
+                }
+                (source, target) = (source + 2 * stride, target + 2 * stride);
+            }
+        }
+    }
+}

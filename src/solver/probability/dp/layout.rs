@@ -1,0 +1,168 @@
+//! Where each square lies in memory.
+//!
+//! A move changes colour, so each colour has a plane of its own, which holds every second square of each row.
+//! A step reads one plane and overwrites the other. A plane is cut into upright strips, a cache line wide.
+
+use std::ops::Range;
+
+use super::reach::{Reach, farthest};
+use crate::board::{Board, Square};
+use crate::solver::probability::pass::Survey;
+use crate::solver::probability::symmetry::Fold;
+use crate::solver::probability::window::{Window, hull, overlap};
+use crate::solver::{Budget, Stop};
+
+/// The doubles across a strip.
+pub(super) const LANES: usize = 8;
+/// The board's columns across a strip.
+const STRIP_COLS: usize = 2 * LANES;
+/// Rows of zeros above and below: two for a move, and one as the kernel takes rows in pairs.
+pub(super) const BORDER: usize = 3;
+/// The steps that a table too large for the cache takes on each trip through it.
+pub(super) const DEEP_SWEEP: u32 = 8;
+/// The most squares whose planes a second-level cache is sure to hold.
+const CACHED_SQUARES: u64 = 100_000;
+/// A fold across a shorter side than this, for each step of a sweep, costs more in copies than it saves.
+const MIN_FOLDED_SIDE: u32 = 32;
+/// With fewer moves, a fold does not repay its list of copies.
+const MIN_FOLDED_MOVES: u64 = 16;
+
+/// The part of a board that a table holds.
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    pub reach: Reach,
+    pub fold: Fold,
+    /// The most steps between two refreshes of the squares beyond the fold.
+    pub sweep: u32,
+    window: Window,
+    /// The doubles from a row to the next. The last of them is 0, and serves as the border on both sides.
+    pub stride: usize,
+}
+
+impl Layout {
+    pub fn new(board: &Board, reach: Reach, fold: Fold, sweep: u32) -> Self {
+        let window = reach.window(board, &fold).overlap(fold.window(sweep));
+        // An odd number of cache lines spreads a strip over all the cache's sets.
+        let lines = (window.cols.len().div_ceil(2) + 1).div_ceil(LANES);
+        Self { reach, fold, sweep, window, stride: LANES * if lines < 8 { lines } else { lines | 1 } }
+    }
+
+    /// The layout that promises the least work.
+    pub fn plan(survey: Survey, reach: Reach, budget: &mut Budget) -> Result<Self, Stop> {
+        let board = survey.board;
+        let fitting = |fold: &dyn Fn(u32) -> Fold| {
+            let shallow = Self::new(board, reach, fold(1), 1);
+            let cached = shallow.window.area() <= CACHED_SQUARES;
+            if cached { shallow } else { Self::new(board, reach, fold(DEEP_SWEEP), DEEP_SWEEP) }
+        };
+        let flat = fitting(&|_| Fold::none(board));
+        if survey.last_k() < MIN_FOLDED_MOVES || board.rows().max(board.cols()) < MIN_FOLDED_SIDE {
+            return Ok(flat);
+        }
+        let mirrors = Fold::of(board, (flat.window.area() / 16).saturating_mul(survey.last_k()), budget)?;
+        let folded = fitting(&|sweep| mirrors.keeping_colours(MIN_FOLDED_SIDE * sweep));
+        Ok(if folded.plane_len() <= flat.plane_len() { folded } else { flat })
+    }
+
+    /// The rows of a plane, borders included.
+    pub fn height(&self) -> usize {
+        self.window.rows.len() + 2 * BORDER
+    }
+
+    pub fn strips(&self) -> usize {
+        self.window.cols.len().div_ceil(STRIP_COLS)
+    }
+
+    /// With a spare cache line at each end, as the kernel reads the vectors on both sides of its own.
+    pub fn plane_len(&self) -> usize {
+        self.height() * self.stride + 2 * LANES
+    }
+
+    /// A square's colour, and its place in that colour's plane.
+    pub fn place(&self, square: Square) -> (usize, usize) {
+        let (row, col) = self.window.within(square);
+        ((row + BORDER + col) % 2, LANES + (row + BORDER) * self.stride + col / 2)
+    }
+
+    /// A byte for each colour, strip and row in turn, with a bit for each lane that holds a square.
+    pub fn masks(&self, board: &Board, budget: &mut Budget) -> Result<Vec<u8>, Stop> {
+        let (height, strips, cols) = (self.height(), self.strips(), &self.window.cols);
+        let mut masks = vec![0; 2 * strips * height];
+        for (row, board_row) in (BORDER..).zip(self.window.rows.clone()) {
+            let runs = board.runs(board_row);
+            let runs = &runs[runs.partition_point(|run| run.end <= cols.start)..];
+            budget.work(1)?;
+            for run in runs.iter().take_while(|run| run.start < cols.end) {
+                let Range { start, end } = overlap(run.clone(), cols.clone());
+                let (start, end) = ((start - cols.start) as usize, (end - cols.start) as usize);
+                for strip in start / STRIP_COLS..end.div_ceil(STRIP_COLS) {
+                    budget.work(2)?;
+                    for colour in 0..2 {
+                        let first = strip * STRIP_COLS + (row + colour) % 2;
+                        let lanes_before = |col: usize| (1u32 << col.saturating_sub(first).div_ceil(2).min(LANES)) - 1;
+                        masks[(colour * strips + strip) * height + row] |=
+                            (lanes_before(end) - lanes_before(start)) as u8;
+                    }
+                }
+            }
+        }
+        Ok(masks)
+    }
+
+    /// For each colour, the places just beyond the fold that a sweep reads, each with the place that it mirrors.
+    pub fn ghosts(&self, board: &Board, budget: &mut Budget) -> Result<[Vec<(u32, u32)>; 2], Stop> {
+        let mut ghosts = [Vec::new(), Vec::new()];
+        if self.fold == Fold::none(board) {
+            return Ok(ghosts);
+        }
+        for col in self.window.cols.clone() {
+            budget.work(1)?;
+            for row in overlap(self.fold.depth(col, 0)..self.fold.depth(col, self.sweep), self.window.rows.clone()) {
+                budget.work(2)?;
+                let (ghost, kept) = (Square::new(row, col), self.fold.apply(Square::new(row, col)));
+                if self.window.contains(kept) && board.contains(kept) {
+                    let (colour, place) = self.place(ghost);
+                    ghosts[colour].push((place as u32, self.place(kept).1 as u32));
+                }
+            }
+        }
+        Ok(ghosts)
+    }
+
+    fn strip_cols(&self, strip: usize) -> Range<u32> {
+        let first = self.window.cols.start + (strip * STRIP_COLS) as u32;
+        first..self.window.cols.end.min(first + STRIP_COLS as u32)
+    }
+
+    /// A plane's row for a row of the board, or the nearest to it.
+    fn row(&self, board_row: u64) -> usize {
+        let Range { start, end } = self.window.rows;
+        (board_row.clamp(start.into(), end.into()) - u64::from(start)) as usize + BORDER
+    }
+
+    /// The rows of a strip that a sweep must work out, as far as the fold goes.
+    pub fn rows_kept(&self, strip: usize) -> Range<usize> {
+        let depth = self.strip_cols(strip).map(|col| self.fold.depth(col, self.sweep - 1)).max();
+        BORDER..self.row(depth.unwrap_or(0).into())
+    }
+
+    /// Whether so many moves from the start leave a part of the window out of reach.
+    pub fn outgrows(&self, moves: u64) -> bool {
+        let centres = self.reach.centres(&self.fold);
+        centres.is_some_and(|[centre, _]| self.reach.radius(moves) < farthest(&self.window, centre))
+    }
+
+    /// The rows of a strip that are within so many moves of the start.
+    pub fn rows_in_reach(&self, strip: usize, moves: u64) -> Range<usize> {
+        let (cols, distance) = (self.strip_cols(strip), self.reach.distance(moves));
+        let chord = |centre: Square| {
+            let across = centre.col.abs_diff(centre.col.clamp(cols.start, cols.end - 1));
+            if u64::from(across) > distance {
+                return 0..0;
+            }
+            let half = distance.min((self.reach.radius(moves).powi(2) - f64::from(across).powi(2) + 0.5).sqrt() as u64);
+            self.row(u64::from(centre.row).saturating_sub(half))..self.row(u64::from(centre.row) + half + 1)
+        };
+        self.reach.centres(&self.fold).map_or(0..self.height(), |[first, second]| hull(chord(first), chord(second)))
+    }
+}

@@ -1,0 +1,186 @@
+//! The table of `dp`, and the order in which its cells are worked out.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, Simd, dispatch};
+
+use super::kernel::Strip;
+use super::layout::{DEEP_SWEEP, LANES, Layout};
+use super::reach::Reach;
+use crate::board::Square;
+use crate::solver::probability::count::Count;
+use crate::solver::probability::pass::{Survey, Table, filled, shrink_all};
+use crate::solver::probability::symmetry::Fold;
+use crate::solver::probability::window::{hull, overlap};
+use crate::solver::{Budget, Stop};
+
+/// The rows that a sweep takes at a time, so that neighbouring strips meet in the first-level cache. It is even.
+const BAND: usize = 64;
+/// How many rows each step of a sweep trails the one before: two for a move, and one to keep the rows paired.
+const LAG: usize = 3;
+/// Moves between two trims of the strips to the reach.
+const MOVES_PER_TRIM: u64 = 8;
+
+/// Two planes: one colour's walks of an even number of moves, and the other's of an odd number.
+struct Chain {
+    /// The colour whose plane is up to date.
+    colour: usize,
+    cells: Vec<f64>,
+    /// Where the first plane begins, which is on a cache line.
+    origin: usize,
+}
+
+impl Chain {
+    /// The walks of no moves from the squares of one colour.
+    fn new(colour: usize, layout: &Layout, masks: &[u8], budget: &mut Budget) -> Result<Self, Stop> {
+        let mut cells = filled(2 * layout.plane_len() + LANES, 0.0, budget)?;
+        let origin = LANES - cells.as_ptr().addr() / size_of::<f64>() % LANES;
+        let (height, strips) = (layout.height(), layout.strips());
+        let plane = &mut cells[origin + colour * layout.plane_len() + LANES..];
+        for (row, cells) in plane.chunks_exact_mut(layout.stride).take(height).enumerate() {
+            for (strip, lanes) in cells.as_chunks_mut::<LANES>().0[..strips].iter_mut().enumerate() {
+                budget.work(1)?;
+                let mask = masks[(colour * strips + strip) * height + row];
+                *lanes = std::array::from_fn(|lane| if mask >> lane & 1 == 1 { f64::one() } else { 0.0 });
+            }
+        }
+        Ok(Self { colour, cells, origin })
+    }
+}
+
+/// The walks from the squares of a layout.
+pub(super) struct ColourTable {
+    layout: Layout,
+    level: Level,
+    masks: Vec<u8>,
+    ghosts: [Vec<(u32, u32)>; 2],
+    /// The rows of each strip that still matter.
+    spans: Vec<Range<usize>>,
+    /// One for a single question; two where both colours are asked for at once.
+    chains: Vec<Chain>,
+    moves_left: u64,
+    /// The moves left when the spans are next trimmed.
+    next_trim: u64,
+}
+
+impl ColourTable {
+    /// From above, since a layout is folded only if that makes it no larger.
+    pub fn bytes(survey: Survey, reach: &Reach) -> u64 {
+        let layout = Layout::new(survey.board, *reach, Fold::none(survey.board), DEEP_SWEEP);
+        let cells = 2 * layout.plane_len() + LANES;
+        // A fold's ghosts take less than half a byte for each cell of the whole, and the masks an eighth.
+        (cells * (first_colours(survey, &layout).len() * size_of::<f64>() + 2) + 16 * layout.strips() + 256) as u64
+    }
+
+    pub fn new(survey: Survey, layout: Layout, level: Level, budget: &mut Budget) -> Result<Self, Stop> {
+        let masks = layout.masks(survey.board, budget)?;
+        let chains = first_colours(survey, &layout).map(|colour| Chain::new(colour, &layout, &masks, budget));
+        let chains = chains.collect::<Result<_, _>>()?;
+        let spans = (0..layout.strips()).map(|strip| {
+            let occupied = |colour: usize| {
+                let masks = &masks[(colour * layout.strips() + strip) * layout.height()..][..layout.height()];
+                let first = masks.iter().position(|&mask| mask != 0).unwrap_or(0);
+                first..masks.iter().rposition(|&mask| mask != 0).map_or(0, |last| last + 1)
+            };
+            budget.work(16 + layout.height() as u64 / 4)?;
+            Ok(overlap(hull(occupied(0), occupied(1)), layout.rows_kept(strip)))
+        });
+        let spans = spans.collect::<Result<_, _>>()?;
+        let (ghosts, k) = (layout.ghosts(survey.board, budget)?, survey.last_k());
+        Ok(Self { layout, level, masks, ghosts, spans, chains, moves_left: k, next_trim: k })
+    }
+
+    /// Drops the rows that the moves left cannot bring back to the start.
+    fn trim(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+        self.next_trim = self.moves_left.saturating_sub(MOVES_PER_TRIM);
+        if self.layout.outgrows(self.moves_left - 1) {
+            for (strip, span) in self.spans.iter_mut().enumerate().filter(|(_, span)| span.start < span.end) {
+                budget.work(8)?;
+                *span = overlap(span.clone(), self.layout.rows_in_reach(strip, self.moves_left - 1));
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes several steps on one trip through a chain: in each band of rows, each step trails the one before it.
+    #[inline(always)]
+    fn sweep<S: Simd>(&mut self, simd: S, chain: usize, steps: usize, budget: &mut Budget) -> Result<(), Stop> {
+        let Chain { colour, cells, origin } = &mut self.chains[chain];
+        let (height, stride, len) = (self.layout.height(), self.layout.stride, self.layout.plane_len());
+        let plane = &mut cells[*origin + *colour * len..][..len];
+        for &(ghost, kept) in &self.ghosts[*colour] {
+            plane[ghost as usize] = plane[kept as usize];
+        }
+        let (first, second) = cells[*origin..].split_at_mut(len);
+        for top in (*colour..height + LAG * steps).step_by(BAND) {
+            for step in 0..steps {
+                let read = (*colour + step) % 2;
+                let (from, to) = if read == 0 { (&*first, &mut *second) } else { (&*second, &mut *first) };
+                let band = top.saturating_sub(LAG * step)..(top + BAND).saturating_sub(LAG * step);
+                for (strip, span) in self.spans.iter().enumerate() {
+                    let Range { start, end } = overlap(span.clone(), band.clone());
+                    budget.work(1 + end.saturating_sub(start) as u64)?;
+                    if start < end {
+                        let masks = &self.masks[((1 - read) * self.spans.len() + strip) * height..][..height];
+                        let (from, to) = (&from[strip * LANES..], &mut to[(strip + 1) * LANES..]);
+                        Strip { from, to, masks, stride: stride as u32 }
+                            .step(simd, start - (start + read) % 2..end + (end + read) % 2);
+                    }
+                }
+            }
+        }
+        *colour = (*colour + steps) % 2;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn advance_with<S: Simd>(&mut self, simd: S, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
+        let end = self.moves_left - moves;
+        while self.moves_left > end {
+            if self.moves_left <= self.next_trim {
+                self.trim(budget)?;
+            }
+            let steps = (self.moves_left - end).min(self.layout.sweep.into());
+            for chain in 0..self.chains.len() {
+                self.sweep(simd, chain, steps as usize, budget)?;
+            }
+            self.moves_left -= steps;
+        }
+        Ok(())
+    }
+}
+
+/// The colours that the survey's walks end on, where the tabulation begins.
+fn first_colours(survey: Survey, layout: &Layout) -> Range<usize> {
+    match survey.starts {
+        &[start] if !survey.mixes_parities() => {
+            let colour = (layout.place(layout.fold.apply(start)).0 + (survey.last_k() % 2) as usize) % 2;
+            colour..colour + 1
+        }
+        _ => 0..2,
+    }
+}
+
+impl Table for ColourTable {
+    type Count = f64;
+
+    fn advance(&mut self, _: u64, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
+        dispatch!(self.level, simd => self.advance_with(simd, moves, budget))
+    }
+
+    fn at(&self, start: Square) -> &f64 {
+        let (colour, place) = self.layout.place(self.layout.fold.apply(start));
+        let chain = self.chains.iter().find(|chain| chain.colour == colour).expect("a chain ends on each start");
+        &chain.cells[chain.origin + colour * self.layout.plane_len() + place]
+    }
+
+    /// Both planes, since cells out of reach keep their last counts, and those must stay too small.
+    fn shrink(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+        self.chains.iter_mut().try_for_each(|chain| shrink_all(&mut chain.cells, budget))
+    }
+
+    fn is_lost(&self, count: &f64, halvings: u64) -> bool {
+        let floor = self.layout.reach.floor();
+        count.overflowed() || (floor > 0.0 && count.share(halvings).value < floor)
+    }
+}

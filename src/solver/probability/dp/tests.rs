@@ -1,0 +1,96 @@
+//! Each shortcut of `dp`, held to `dp-plain`.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::answer::Probability;
+use crate::board::strategies::{board_and_start, seeded};
+use crate::board::{Board, Square};
+use crate::solver::probability::symmetry::Fold;
+use crate::solver::probability::tests::{ample, assert_close, board, solve};
+
+fn tabulated(survey: Survey, layout: &Layout, level: Level) -> Vec<Probability> {
+    let mut found = Vec::new();
+    let table = ColourTable::new(survey, layout.clone(), level, &mut ample()).unwrap();
+    assert!(tabulate(table, survey, &mut ample(), &mut |answer| found.push(answer)).unwrap().is_none());
+    found
+}
+
+/// No vector instructions, and each set of them that this processor has.
+fn levels() -> Vec<Level> {
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let lesser = [best.as_sse4_2().map(Level::Sse4_2), best.as_avx2().map(Level::Avx2)];
+    #[cfg(not(target_arch = "x86_64"))]
+    let lesser = [None];
+    lesser.into_iter().flatten().chain([Level::fallback(), best]).collect()
+}
+
+/// Folds the board as far as it goes, however small it is, and sweeps at several depths.
+fn assert_every_layout_agrees(board: &Board, start: Square, ks: &[u64]) {
+    let survey = Survey { board, starts: &[start], ks };
+    let fold = Fold::of(board, u64::MAX, &mut ample()).unwrap().keeping_colours(1);
+    let truths: Vec<_> = ks.iter().map(|&k| (k, solve("dp-plain", board, start, k))).collect();
+    for (fold, sweep) in [(Fold::none(board), 1), (fold, 1), (fold, 3), (fold, layout::DEEP_SWEEP)] {
+        let layout = Layout::new(board, Reach::full(survey), fold, sweep);
+        let found = tabulated(survey, &layout, Level::new());
+        found.iter().zip(&truths).for_each(|(found, (k, truth))| assert_close("dp", *k, found, truth));
+        for level in levels() {
+            assert_eq!(tabulated(survey, &layout, level), found, "{level:?}");
+        }
+    }
+}
+
+#[test]
+fn each_symmetry_folds_right() {
+    for shape in ["rect", "diamond", "triangle", "ell", "cross", "frame"] {
+        for (rows, cols) in
+            [(8, 8), (5, 13), (1, 64), (2, 33), (3, 22), (20, 20), (21, 21), (20, 34), (21, 34), (34, 21)]
+        {
+            let board = board(shape, rows, cols);
+            for start in [board.squares().next(), board.squares().last()] {
+                assert_every_layout_agrees(&board, start.unwrap(), &[6, 41]);
+            }
+        }
+    }
+}
+
+#[test]
+fn mirrors_are_found_and_only_true_ones() {
+    for (shape, side, count) in
+        [("rect", 8, 10), ("rect", 9, 15), ("triangle", 8, 20), ("ell", 4, 7), ("holes:0.25", 8, 48)]
+    {
+        let board = board(shape, side, side);
+        let fold = Fold::of(&board, u64::MAX, &mut ample()).unwrap();
+        let weights: Vec<_> =
+            board.squares().filter(|&at| fold.apply(at) == at).map(|at| u64::from(fold.weight(at))).collect();
+        assert_eq!((weights.len(), weights.iter().sum()), (count, board.square_count()), "{shape}");
+    }
+}
+
+#[test]
+fn unlikely_walks_are_left_out_only_where_they_do_not_matter() {
+    // The third falls through the floor, and the last meets no edge.
+    for (shape, rows, cols, row, col) in [
+        ("rect", 300, 330, 2, 3),
+        ("holes:0.01", 40, 700, 20, 350),
+        ("rect", 5, 700, 2, 350),
+        ("rect", 600, 600, 300, 300),
+    ] {
+        let (board, start, k) = (board(shape, rows, cols), Square::new(row, col), 141);
+        assert!(Reach::likely(Survey::of(&Task::probability(&board, start, k))).floor() > 0.0);
+        assert_close("dp", k, &solve("dp", &board, start, k), &solve("dp-plain", &board, start, k));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn every_layout_agrees_with_the_textbook((board, start) in board_and_start(1..=80, 1..=50), k in 0..70u64) {
+        if board.wrap() == Wrap::Flat {
+            assert_every_layout_agrees(&board, start, &[k]);
+        }
+        assert_close("dp", k, &solve("dp", &board, start, k), &solve("dp-plain", &board, start, k));
+    }
+}

@@ -1,0 +1,36 @@
+//! `exact`: the tabulation in big integers.
+
+use num_bigint::BigUint;
+
+use super::graph::{Graph, GraphTable};
+use super::pass::{Sink, Survey, shortened, solve_by, tabulate};
+use crate::answer::Answer;
+use crate::case::Task;
+use crate::solver::{About, Accuracy, Budget, Solver, Stop};
+
+pub(super) struct Exact;
+
+impl Solver for Exact {
+    fn about(&self) -> About {
+        // The fraction is exact; this is the rounding of `value`, or of `log10` below the range of a double.
+        let accuracy = Accuracy::Relative { base: 1e-15, per_move: 6e-16 };
+        super::about("exact", accuracy, "The tabulation in big integers; gives the fraction in lowest terms")
+    }
+
+    fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+        solve_by(pass, &shortened(task), budget)
+    }
+
+    fn memory(&self, task: &Task) -> u64 {
+        bytes(Survey::of(&shortened(task)))
+    }
+}
+
+pub(super) fn bytes(survey: Survey) -> u64 {
+    // Three bits a move, in a vector that may be half empty, and the allocator's own words.
+    Graph::bytes(survey, size_of::<BigUint>() as u64 + 32 + survey.last_k() * 3 / 4)
+}
+
+pub(super) fn pass(survey: Survey, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
+    tabulate(GraphTable::<BigUint>::new(survey, budget)?, survey, budget, sink).map(drop)
+}

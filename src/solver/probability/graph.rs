@@ -1,0 +1,193 @@
+//! The squares that a survey depends on, as a graph: folded by symmetry, and in order of distance from the starts.
+
+use super::count::Count;
+use super::pass::{PIECE, Survey, Table, filled, shrink_all};
+use super::symmetry::Fold;
+use super::window::Window;
+use crate::board::{Board, Move, Square, Wrap};
+use crate::solver::{Budget, Stop};
+
+/// The squares where a knight may be with an even number of the moves made, or else with an odd number.
+/// Node 0 stands for everything off the board.
+struct Side {
+    squares: Vec<Square>,
+    /// Where each node's moves land, on the other side.
+    targets: Vec<[u32; 8]>,
+    /// The node of each square of the window.
+    nodes: Vec<u32>,
+}
+
+pub(super) struct Graph {
+    fold: Fold,
+    window: Window,
+    sides: [Side; 2],
+    /// How many nodes of each side are within 0, 1, 2... moves of a start.
+    levels: Vec<[u32; 2]>,
+}
+
+impl Graph {
+    /// From above, the bytes of a survey's graph if the caller keeps `per_node` more for each node.
+    pub fn bytes(survey: Survey, per_node: u64) -> u64 {
+        let Survey { board, starts, .. } = survey;
+        let (area, nodes) = match (board.wrap(), starts) {
+            (Wrap::Flat, &[start]) => {
+                // A fold may move the start away from an edge, and so widen its window.
+                let reach = |side: u32| u64::from(side).min(4 * survey.last_k() + 1);
+                let squares = Window::around(board, start, 2 * survey.last_k()).area().min(board.square_count());
+                (reach(board.rows()) * reach(board.cols()), squares * survey.ks.len().min(2) as u64)
+            }
+            (Wrap::Flat, _) => (Window::whole(board).area(), 2 * board.square_count()),
+            _ => (board.rows().into(), u64::from(board.rows()) + 1),
+        };
+        // A node's square, targets and level, in vectors that may be half empty.
+        (nodes + 8).saturating_mul(per_node.saturating_add(2 * 48)).saturating_add(8 * area)
+    }
+
+    pub fn new(survey: Survey, budget: &mut Budget) -> Result<Self, Stop> {
+        let (board, k) = (survey.board, survey.last_k());
+        let fold = Fold::of(board, survey.window().area().saturating_mul(k + 32), budget)?;
+        let window = match survey.starts {
+            &[start] => Window::around(board, fold.apply(start), 2 * k).overlap(fold.window(0)),
+            _ => fold.window(0),
+        };
+        let side =
+            || Side { squares: vec![Square::new(0, 0)], targets: vec![[0; 8]], nodes: vec![0; window.area() as usize] };
+        let mut graph = Self { fold, sides: [side(), side()], window, levels: Vec::new() };
+        for side in 0..if survey.mixes_parities() { 2 } else { 1 } {
+            for &start in survey.starts {
+                budget.work(4)?;
+                graph.add(side, fold.apply(start));
+            }
+        }
+        while graph.sides.iter().any(|side| side.targets.len() < side.squares.len()) {
+            graph.link_level(board, graph.levels.len() as u64 != k, budget)?;
+        }
+        Ok(graph)
+    }
+
+    /// Finds the targets of the outermost nodes, with new nodes for them if the graph still `grows`.
+    fn link_level(&mut self, board: &Board, grows: bool, budget: &mut Budget) -> Result<(), Stop> {
+        let level = self.sides.each_ref().map(|side| side.squares.len() as u32);
+        self.levels.push(level);
+        for (side, end) in level.into_iter().enumerate() {
+            for node in self.sides[side].targets.len()..end as usize {
+                budget.work(32)?;
+                let from = self.sides[side].squares[node];
+                let targets = Move::ALL.map(|step| match board.step(from, step).map(|to| self.fold.apply(to)) {
+                    Some(to) if grows => self.add(1 - side, to),
+                    Some(to) if self.window.contains(to) => self.sides[1 - side].nodes[self.place(to)],
+                    _ => 0,
+                });
+                self.sides[side].targets.push(targets);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn place(&self, kept: Square) -> usize {
+        let (row, col) = self.window.within(kept);
+        row * self.window.cols.len() + col
+    }
+
+    #[inline]
+    fn add(&mut self, side: usize, kept: Square) -> u32 {
+        let place = self.place(kept);
+        let Side { squares, nodes, .. } = &mut self.sides[side];
+        if nodes[place] == 0 {
+            nodes[place] = squares.len() as u32;
+            squares.push(kept);
+        }
+        nodes[place]
+    }
+
+    /// The node of a start, when it is reached after `moves`.
+    pub fn node(&self, moves: u64, start: Square) -> usize {
+        self.sides[side_after(moves)].nodes[self.place(self.fold.apply(start))] as usize
+    }
+
+    /// The moves to the farthest node.
+    pub fn radius(&self) -> u64 {
+        self.levels.len() as u64 - 1
+    }
+
+    /// How many squares each node stands for, on the side reached after `moves`. The moves are symmetric in them.
+    pub fn weights(&self, moves: u64) -> impl ExactSizeIterator<Item = u8> {
+        let squares = self.sides[side_after(moves)].squares.iter().enumerate();
+        squares.map(|(node, &square)| if node == 0 { 0 } else { self.fold.weight(square) })
+    }
+
+    /// A value for each node of both sides.
+    pub fn zeros<C: Count>(&self, budget: &mut Budget) -> Result<[Vec<C>; 2], Stop> {
+        let [even, odd] = self.sides.each_ref().map(|side| side.squares.len());
+        Ok([filled(even, C::ZERO, budget)?, filled(odd, C::ZERO, budget)?])
+    }
+
+    /// Gives each node that a knight can be on after `moves` the sum of its targets' values, at a `cost` each.
+    pub fn gather<C: Count>(
+        &self,
+        values: &mut [Vec<C>; 2],
+        moves: u64,
+        cost: u64,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
+        let side = side_after(moves);
+        let [sums, terms] = values.get_disjoint_mut([side, 1 - side]).expect("there are two sides");
+        let reached = self.levels[moves.min(self.radius()) as usize][side] as usize;
+        let (terms, piece) = (&terms[..], if cost < 16 { PIECE } else { 1 });
+        for (sums, targets) in sums[..reached].chunks_mut(piece).zip(self.sides[side].targets.chunks(piece)) {
+            budget.work(sums.len() as u64 * cost)?;
+            for (sum, targets) in sums.iter_mut().zip(targets) {
+                *sum = C::sum(targets.map(|node| &terms[node as usize]));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn side_after(moves: u64) -> usize {
+    (moves % 2) as usize
+}
+
+/// A table of a graph's nodes, which leaves out those too far from the starts to matter any more.
+pub(super) struct GraphTable<C> {
+    graph: Graph,
+    counts: [Vec<C>; 2],
+    moves_left: u64,
+}
+
+impl<C: Count> GraphTable<C> {
+    pub fn bytes(survey: Survey) -> u64 {
+        Graph::bytes(survey, size_of::<C>() as u64)
+    }
+
+    pub fn new(survey: Survey, budget: &mut Budget) -> Result<Self, Stop> {
+        let graph = Graph::new(survey, budget)?;
+        let mut counts = graph.zeros(budget)?;
+        for piece in counts[side_after(survey.last_k())][1..].chunks_mut(PIECE) {
+            budget.work(piece.len() as u64 * C::cost(0))?;
+            piece.fill(C::one());
+        }
+        Ok(Self { graph, counts, moves_left: survey.last_k() })
+    }
+}
+
+impl<C: Count> Table for GraphTable<C> {
+    type Count = C;
+
+    fn advance(&mut self, made: u64, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
+        for _ in 0..moves {
+            self.moves_left -= 1;
+            self.graph.gather(&mut self.counts, self.moves_left, C::cost(made), budget)?;
+        }
+        Ok(())
+    }
+
+    fn at(&self, start: Square) -> &C {
+        &self.counts[side_after(self.moves_left)][self.graph.node(self.moves_left, start)]
+    }
+
+    fn shrink(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+        shrink_all(&mut self.counts[side_after(self.moves_left)], budget)
+    }
+}

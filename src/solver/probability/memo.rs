@@ -1,0 +1,120 @@
+//! `memo`: the recursion, memoised. A node is a call on a square of the board, whether or not the memo answers it.
+
+use super::count::{Count, Wide};
+use super::pass::filled;
+use super::recursive::Stack;
+use super::window::Window;
+use crate::answer::Answer;
+use crate::board::{Move, Square, Wrap};
+use crate::case::Task;
+use crate::solver::{About, Budget, Solver, Stop};
+
+pub(super) struct Memo;
+
+impl Solver for Memo {
+    fn about(&self) -> About {
+        super::about("memo", super::SUMMED, "The recursion, memoised by square and moves left")
+    }
+
+    fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+        Ok(Answer::Probability(count_walks(task, budget)?.share(3 * task.k)))
+    }
+
+    fn memory(&self, task: &Task) -> u64 {
+        // Layers grow with depth, so each sixteenth of them is no larger than its last.
+        let part = task.k.div_ceil(16);
+        let layer = |depth| Layer::shape(task, depth).len() * size_of::<Wide>() + 2 * size_of::<Layer>() + 16;
+        let parts = (1..=16).map(|sixteenth| part.saturating_mul(layer((sixteenth * part).min(task.k)) as u64));
+        parts.fold(Stack::<Call>::bytes(task.k), u64::saturating_add)
+    }
+}
+
+/// A square, and the counts that its moves have given so far.
+struct Call {
+    square: Square,
+    tried: usize,
+    counts: [Wide; 8],
+}
+
+impl Call {
+    fn on(square: Square) -> Self {
+        Self { square, tried: 0, counts: [Wide::ZERO; 8] }
+    }
+
+    fn take(&mut self, count: Wide) {
+        self.counts[self.tried] = count;
+        self.tried += 1;
+    }
+}
+
+/// The memo of the squares reached after one number of moves. A knight can always go back, so 0 means "not known".
+struct Layer {
+    window: Window,
+    /// On a flat board the squares of a layer have one colour, so two columns share a cell.
+    one_colour: bool,
+    counts: Vec<Wide>,
+}
+
+impl Layer {
+    /// The layer without its cells.
+    fn shape(task: &Task, depth: u64) -> Self {
+        let (window, one_colour) = match task.board.wrap() {
+            Wrap::Flat => (Window::around(task.board, task.start, 2 * depth), true),
+            _ => (Window::whole(task.board), false),
+        };
+        Self { window, one_colour, counts: Vec::new() }
+    }
+
+    fn width(&self) -> usize {
+        if self.one_colour { self.window.cols.len().div_ceil(2) } else { self.window.cols.len() }
+    }
+
+    fn len(&self) -> usize {
+        self.window.rows.len() * self.width()
+    }
+
+    fn cell(&mut self, square: Square) -> &mut Wide {
+        let (row, col) = self.window.within(square);
+        let place = row * self.width() + if self.one_colour { col / 2 } else { col };
+        &mut self.counts[place]
+    }
+}
+
+fn count_walks(task: &Task, budget: &mut Budget) -> Result<Wide, Stop> {
+    budget.node()?;
+    if task.k == 0 {
+        return Ok(Wide::one());
+    }
+    // Layer d holds the squares d + 1 moves from the start.
+    let mut layers: Vec<Layer> = Vec::new();
+    let mut callers = Stack::new(task.k);
+    let mut call = Call::on(task.start);
+    loop {
+        let depth = callers.depth();
+        let Some(&step) = Move::ALL.get(call.tried) else {
+            let count = Wide::sum(call.counts.each_ref());
+            let Some(caller) = callers.pop() else { return Ok(count) };
+            *layers[depth as usize - 1].cell(call.square) = count;
+            call = caller;
+            call.take(count);
+            continue;
+        };
+        let Some(to) = task.board.step(call.square, step) else {
+            call.take(Wide::ZERO);
+            continue;
+        };
+        budget.node()?;
+        if depth + 1 == task.k {
+            call.take(Wide::one());
+            continue;
+        }
+        if layers.len() as u64 == depth {
+            let shape = Layer::shape(task, depth + 1);
+            layers.push(Layer { counts: filled(shape.len(), Wide::ZERO, budget)?, ..shape });
+        }
+        match *layers[depth as usize].cell(to) {
+            Wide::ZERO => callers.push(std::mem::replace(&mut call, Call::on(to)), budget)?,
+            known => call.take(known),
+        }
+    }
+}

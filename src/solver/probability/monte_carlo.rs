@@ -1,0 +1,74 @@
+//! `monte-carlo`: the share of seeded random walks that stay on the board.
+
+use crate::answer::{Answer, Probability};
+use crate::board::Move;
+use crate::case::Task;
+use crate::draws::Draws;
+use crate::input::{InputError, parse_integer, refusal};
+use crate::solver::{About, Accuracy, Budget, Family, Registry, Solver, Stop};
+
+const DEFAULT_WALKS: u64 = 100_000;
+/// Three bits choose a move.
+const MOVES_PER_DRAW: u64 = 21;
+
+pub(super) fn family() -> Family {
+    Family::of(MonteCarlo(None)).with_variants("WALKS", &["50"], MonteCarlo::parse)
+}
+
+/// The number of walks, if the name gives one.
+struct MonteCarlo(Option<u64>);
+
+impl MonteCarlo {
+    fn parse(walks: &str, _: &Registry) -> Result<Self, InputError> {
+        match parse_integer(walks) {
+            Ok(0) => Err(refusal!("`monte-carlo` needs at least one walk, as in `monte-carlo:1000000`")),
+            Ok(walks) => Ok(Self(Some(walks))),
+            Err(cause) => Err(refusal!("`monte-carlo` takes a number of walks, as in `monte-carlo:1e6`: {cause}")),
+        }
+    }
+
+    fn walks(&self) -> u64 {
+        self.0.unwrap_or(DEFAULT_WALKS)
+    }
+}
+
+impl Solver for MonteCarlo {
+    fn about(&self) -> About {
+        let name = self.0.map_or("monte-carlo".into(), |walks| format!("monte-carlo:{walks}"));
+        let summary = "Seeded random walks (100,000 unless named), with a standard error";
+        super::about(&name, Accuracy::Sampled { walks: self.walks() }, summary).seeded()
+    }
+
+    fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+        let [rows, cols, row, col] =
+            [task.board.rows(), task.board.cols(), task.start.row, task.start.col].map(u64::from);
+        let mut draws = Draws::new("monte-carlo", &[task.seed, rows, cols, row, col, task.k]);
+        let mut stayed = 0;
+        for _ in 0..self.walks() {
+            budget.work(1)?;
+            stayed += u64::from(stays(task, &mut draws, budget)?);
+        }
+        Ok(Answer::Probability(Probability::sampled(stayed, self.walks())))
+    }
+
+    fn memory(&self, _: &Task) -> u64 {
+        0
+    }
+}
+
+/// Makes one walk. It begins on a fresh draw, and takes each draw's bits from the lowest up.
+fn stays(task: &Task, draws: &mut Draws, budget: &mut Budget) -> Result<bool, Stop> {
+    let (mut square, mut left) = (task.start, task.k);
+    while left > 0 {
+        let (bits, moves) = (draws.bits(), left.min(MOVES_PER_DRAW));
+        budget.work(moves)?;
+        for place in 0..moves {
+            let Some(to) = task.board.step(square, Move::ALL[(bits >> (3 * place) & 7) as usize]) else {
+                return Ok(false);
+            };
+            square = to;
+        }
+        left -= moves;
+    }
+    Ok(true)
+}
