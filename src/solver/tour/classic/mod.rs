@@ -1,8 +1,21 @@
 //! Backtracking and Warnsdorff's rule, whose paths and node counts never change.
 
+mod batch;
+mod choice;
+mod depth_first;
+mod greedy;
+mod grid;
+mod lanes;
+#[cfg(test)]
+mod literature;
+#[cfg(test)]
 mod plain;
+mod region;
 mod rules;
 mod squirrel_cull;
+mod subtrees;
+#[cfg(test)]
+mod tests;
 
 pub use rules::Candidate;
 use rules::Chain;
@@ -69,7 +82,16 @@ impl Solver for Classic {
         if self.chain.is_squirrel_cull() && !squirrel_cull::applies(task) {
             return Ok(Answer::Unsupported("needs a square rect board and a start in the top left corner".into()));
         }
-        plain::solve(self, task, budget)
+        match self.method {
+            Method::Backtracking => depth_first::solve::<false>(&self.chain, task, budget),
+            Method::Warnsdorff => greedy::solve(&self.chain, task, budget),
+            Method::WarnsdorffBacktracking => depth_first::solve::<true>(&self.chain, task, budget),
+        }
+    }
+
+    fn memory(&self, task: &Task) -> u64 {
+        let per_square = if self.method == Method::Warnsdorff { 1 } else { depth_first::BYTES_PER_SQUARE };
+        grid::Grid::bytes(task.board) + per_square * task.board.square_count() + batch::MAX_BYTES
     }
 }
 

@@ -1,4 +1,4 @@
-//! The classic methods, written as they are defined.
+//! The classic methods, written as they are defined. The tests hold the fast ones to these.
 
 use std::collections::HashSet;
 
@@ -72,8 +72,8 @@ fn choose(rules: &[Rule], task: &Task, frame: &Frame, seen: &HashSet<Square>, no
         match rule {
             Rule::Pohl => keep_least(&mut tied, &|square| onward(square).map(degree).sum()),
             Rule::Farthest(centre) => keep_least(&mut tied, &|square| {
-                let (row, col) = centre.doubled(board);
-                -(2 * i64::from(square.row) - row).pow(2) - (2 * i64::from(square.col) - col).pow(2)
+                let (row, col) = centre.doubled_offset(board, square);
+                -row * row - col * col
             }),
             Rule::LeastKey(key) => keep_least(&mut tied, &|square| {
                 key(&Candidate { board, square, degree: degree(square) as u32, from, step: seen.len() as u64 })

@@ -127,13 +127,14 @@ pub(super) enum Centre {
 }
 
 impl Centre {
-    /// Twice the point's row and column, which are whole numbers.
-    pub fn doubled(self, board: &Board) -> (i64, i64) {
+    /// Twice the rows and columns from the point to a square, which are whole numbers.
+    #[inline]
+    pub fn doubled_offset(self, board: &Board, square: Square) -> (i64, i64) {
         let along = |side: u32| match self {
             Self::True => i64::from(side) - 1,
             Self::Roth => 2 * i64::from(side.div_ceil(2)) - 3,
         };
-        (along(board.rows()), along(board.cols()))
+        (2 * i64::from(square.row) - along(board.rows()), 2 * i64::from(square.col) - along(board.cols()))
     }
 }
 

@@ -1,0 +1,131 @@
+//! Going through a whole subtree in batches of branches, which keeps the processor busy and leaves it nothing to guess.
+
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+
+/// The branches that grow in one round.
+const BATCH: usize = 64;
+
+/// A round puts a branch at most a batch above its parent, and a path has at most 64 squares. A vector may double.
+pub(super) const MAX_BYTES: u64 = (2 * 67 * BATCH * size_of::<[u64; 2]>()) as u64;
+
+/// A subtree that is partly gone through, as a stack of branches. A branch is a path, kept as two sets of squares.
+#[derive(Default)]
+pub(super) struct Batches {
+    /// The squares that each path has not visited.
+    free: Vec<u64>,
+    /// The next squares that have yet to be tried from each, at least one.
+    untried: Vec<u64>,
+    /// The number of branches. What lies beyond them is room to work in.
+    len: usize,
+    /// The paths found that leave no square free and stop on one of the ends.
+    pub tours: u64,
+}
+
+/// The top of the stack, which holds `count` parents, and the room above it.
+struct Round<'a> {
+    free: &'a mut [u64; 2 * BATCH],
+    untried: &'a mut [u64; 2 * BATCH],
+    count: usize,
+    neighbours: &'a [u64; 64],
+    ends: u64,
+}
+
+/// What a round leaves: the parents and then the children that have a square to try.
+#[derive(Debug, PartialEq, Eq)]
+struct Grown {
+    branches: usize,
+    tours: u64,
+}
+
+impl Batches {
+    pub fn begin(&mut self, free: u64, untried: u64) {
+        self.make_room(0);
+        (self.free[0], self.untried[0], self.len, self.tours) = (free, untried, 1, 0);
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Makes one placement on each of the topmost branches. Returns their number.
+    pub fn round(&mut self, neighbours: &[u64; 64], ends: u64) -> u64 {
+        let base = self.len.saturating_sub(BATCH);
+        let count = self.len - base;
+        self.make_room(base);
+        let [free, untried] =
+            [&mut self.free, &mut self.untried].map(|sets| sets[base..].first_chunk_mut().expect("room was made"));
+        let Grown { branches, tours } = Round { free, untried, count, neighbours, ends }.grow();
+        (self.len, self.tours) = (base + branches, self.tours + tours);
+        count as u64
+    }
+
+    #[inline]
+    fn make_room(&mut self, base: usize) {
+        if self.free.len() < base + 2 * BATCH {
+            self.free.resize(base + 3 * BATCH, 0);
+            self.untried.resize(base + 3 * BATCH, 0);
+        }
+    }
+}
+
+impl Round<'_> {
+    fn grow(self) -> Grown {
+        #[cfg(target_arch = "x86_64")]
+        if avx512::is_available() {
+            // SAFETY: the processor has the features, as just checked. This is three times as fast as the plain loop.
+            return unsafe { avx512::grow(self) };
+        }
+        self.grow_portably()
+    }
+
+    fn grow_portably(self) -> Grown {
+        let Self { free, untried, count, neighbours, ends } = self;
+        let (mut kept, mut born, mut tours) = (0, 0, 0);
+        for place in 0..count.min(BATCH) {
+            let (left, choices) = (free[place], untried[place]);
+            let others = choices & choices.wrapping_sub(1);
+            let square = choices ^ others;
+            // Parent and child are always written, and the next one overwrites any that has no square to try.
+            (free[kept % BATCH], untried[kept % BATCH]) = (left, others);
+            kept += usize::from(others != 0);
+            let left = left ^ square;
+            let onward = neighbours[choices.trailing_zeros() as usize % 64] & left;
+            (free[BATCH + born % BATCH], untried[BATCH + born % BATCH]) = (left, onward);
+            born += usize::from(onward != 0);
+            if left == 0 {
+                std::hint::cold_path();
+                tours += u64::from(square & ends != 0);
+            }
+        }
+        for sets in [free, untried] {
+            sets.copy_within(BATCH..BATCH + born, kept);
+        }
+        Grown { branches: kept + born, tours }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::draws::Draws;
+
+    /// The searches' own tests see only the way that this processor takes.
+    #[test]
+    fn the_portable_round_is_the_same_as_the_quickest() {
+        let mut draws = Draws::new("rounds", &[]);
+        for count in (1..=BATCH).cycle().take(640) {
+            let mut sparse = |density| (0..density).fold(u64::MAX, |set, _| set & draws.bits());
+            let neighbours = [(); 64].map(|()| sparse(2));
+            let untried = [(); 2 * BATCH].map(|()| sparse(6) | 1 << (sparse(1) % 64));
+            let (free, ends) = (untried.map(|untried| untried | sparse(count % 8 + 1)), sparse(1));
+            let [portable, quickest] = [true, false].map(|portably| {
+                let (mut free, mut untried) = (free, untried);
+                let round = Round { free: &mut free, untried: &mut untried, count, neighbours: &neighbours, ends };
+                let grown = if portably { round.grow_portably() } else { round.grow() };
+                (free[..grown.branches].to_vec(), untried[..grown.branches].to_vec(), grown)
+            });
+            assert_eq!(portable, quickest);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The walk's inner loop, for moves that cross no joined edge.
+//!
+//! Each move has a key, and the least of the eight is found without a branch. Its bits, from the top:
+//!
+//! | Bits | Hold |
+//! |---|---|
+//! | 5 | The target's degree, or a negative number if it is not free |
+//! | 27 | The target's nearness to a centre |
+//! | 3 | The move's place in the order |
+//! | 3 | The move |
+//! | 26 | Where the target is, so that the next move waits for no table |
+//!
+//! The two long fields are enough for sides of 1e7.
+
+use std::hint::select_unpredictable;
+
+use super::super::choice::Turn;
+use super::super::grid::{VISIT, flat_around};
+use super::super::lanes::{LANES, Lanes, MOVES, Priority, each_lane};
+use super::super::rules::Rule;
+use super::{Stuck, Walk};
+use crate::board::Move;
+
+const DEGREE_SHIFT: u32 = 59;
+const NEARNESS_SHIFT: u32 = 32;
+const PLACE_SHIFT: u32 = 29;
+const MOVE_SHIFT: u32 = 26;
+
+/// What each move adds to the nearness of the first four lanes.
+static DRIFTS: [[i64; 4]; 8] = {
+    let (mut drifts, mut index) = ([[0; 4]; 8], 0);
+    while index < 8 {
+        let (down, right) = Move::ALL[index].delta();
+        drifts[index] = nearness((2 * down as i64, 2 * right as i64));
+        index += 1;
+    }
+    drifts
+};
+
+impl Walk<'_> {
+    /// Makes up to `most` moves. With `FAR`, ties go first to the target farthest from a centre, from which the knight
+    /// stands at half of `offset`. With `RULES`, they go by `rules` next.
+    #[inline(never)]
+    pub(super) fn glide<const FAR: bool, const RULES: bool>(
+        &mut self,
+        most: usize,
+        offset: (i64, i64),
+        rules: &[Rule],
+    ) -> Result<(), Stuck> {
+        let (width, priority) = (self.grid.width, Priority::new(self.order));
+        let (reach, tails, mut near) = (2 * width + 1, self.tails(), nearness(offset));
+        let (cells, room) = (self.grid.cells.as_mut_ptr(), self.grid.cells.len() - 2 * reach);
+        let (mut at, until) = (cells.wrapping_add(self.at), cells.wrapping_add(self.until.unwrap_or(0)));
+        let (first, mut made) = (self.moves.len(), 0);
+        self.moves.resize(first + most, MOVES[0]);
+        let moves = &mut self.moves[first..];
+
+        while made < moves.len() && at != until {
+            let cell = at.addr().wrapping_sub(cells.addr());
+            assert!(cell.wrapping_sub(reach) < room, "the knight stays within the border");
+            let targets = each_lane(|lane| {
+                let (down, right) = MOVES[lane].delta();
+                at.wrapping_offset(down as isize * width as isize).wrapping_offset(right as isize)
+            });
+            let keys = each_lane(|lane| {
+                // SAFETY: a target is within `reach` of `at`, so the assertion puts it among the cells.
+                // With slices, the walk takes a fifth longer.
+                let value = i64::from(unsafe { *targets[lane] });
+                // Reading order ends with the opposites of its first four moves, in reverse.
+                let near = if lane < 4 { near[lane] } else { -near[7 - lane] };
+                ((value << DEGREE_SHIFT) + tails[lane] + if FAR { near } else { 0 }).cast_unsigned()
+            });
+            let mut best = least(keys);
+            if best.cast_signed() < 0 {
+                break;
+            }
+            // SAFETY: as above. The next move waits for the keys and not for these, which is why they come second.
+            unsafe {
+                *at -= VISIT;
+                each_lane(|lane| *targets[lane] -= 1);
+            }
+            if RULES {
+                let tied = Lanes::from_fn(|lane| keys[lane] <= best | ((1 << NEARNESS_SHIFT) - 1));
+                if !FAR || tied.has_several() {
+                    let placed = (first + made) as u64 + 1;
+                    let turn = Turn { grid: &self.grid, at: cell, priority, placed, nodes: placed };
+                    best = keys[self.chooser.break_tie(rules, &turn, |lane| flat_around(cell, width)[lane], tied)];
+                }
+            }
+            let step = Move::ALL[(best >> MOVE_SHIFT) as usize % 8];
+            at = at.wrapping_sub(reach).wrapping_add(best as usize % (1 << MOVE_SHIFT));
+            near = std::array::from_fn(|lane| near[lane] + DRIFTS[step.index()][lane]);
+            moves[made] = step;
+            made += 1;
+        }
+        self.moves.truncate(first + made);
+        self.at = at.addr() - cells.addr();
+        if made < most && at != until { Err(Stuck) } else { Ok(()) }
+    }
+
+    /// The part of each lane's key that does not change.
+    #[inline(always)]
+    fn tails(&self) -> [i64; 8] {
+        // Only a free cell is still 0 or more with 1 taken off. Nearness has either sign, so it starts halfway up.
+        const BIASES: i64 = (-1 << DEGREE_SHIFT) + (1 << (DEGREE_SHIFT - 1));
+        let (width, mut places) = (self.grid.width, [0; 8]);
+        for (place, step) in self.order.0.into_iter().enumerate() {
+            places[usize::from(LANES[step.index()]) % 8] = place;
+        }
+        let targets = flat_around(2 * width + 1, width);
+        each_lane(|lane| {
+            BIASES | (places[lane] << PLACE_SHIFT | MOVES[lane].index() << MOVE_SHIFT | targets[lane]) as i64
+        })
+    }
+}
+
+/// For the first four lanes. All moves are equally long, so the farthest target is the one most in line with the offset.
+const fn nearness((y, x): (i64, i64)) -> [i64; 4] {
+    let (mut near, mut lane) = ([0; 4], 0);
+    while lane < 4 {
+        let (down, right) = MOVES[lane].delta();
+        near[lane] = -(down as i64 * y + right as i64 * x) << NEARNESS_SHIFT;
+        lane += 1;
+    }
+    near
+}
+
+/// A tree of minima, which is three deep where a chain would be seven.
+#[inline(always)]
+fn least([a, b, c, d, e, f, g, h]: [u64; 8]) -> u64 {
+    let min = |left, right| select_unpredictable(left < right, left, right);
+    min(min(min(a, b), min(c, d)), min(min(e, f), min(g, h)))
+}

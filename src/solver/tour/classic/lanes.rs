@@ -1,0 +1,102 @@
+//! Sets of moves as bytes. Bit `i`, or lane `i`, is the `i`th move in reading order.
+
+use crate::board::{Move, MoveOrder};
+
+/// The move of each lane.
+pub(super) const MOVES: [Move; 8] = MoveOrder::READING.0;
+
+/// The lane of each move, by its index.
+pub(super) const LANES: [u8; 8] = {
+    let (mut lanes, mut lane) = ([0; 8], 0);
+    while lane < 8 {
+        lanes[MOVES[lane].index()] = lane as u8;
+        lane += 1;
+    }
+    lanes
+};
+
+/// Each set's lanes, rising, and their number. The default target has no instruction to count or select bits.
+static MEMBERS: [([u8; 8], u8); 256] = {
+    let (mut table, mut entry) = ([([0; 8], 0); 256], 0);
+    while entry < 256 * 8 {
+        let (set, lane) = (entry / 8, entry % 8);
+        if set >> lane & 1 == 1 {
+            let (lanes, count) = &mut table[set];
+            lanes[*count as usize] = lane as u8;
+            *count += 1;
+        }
+        entry += 1;
+    }
+    table
+};
+
+/// A value for each lane. Written out, since a loop may stay a loop and look each move up as it runs.
+#[inline(always)]
+pub(super) fn each_lane<T>(mut of: impl FnMut(usize) -> T) -> [T; 8] {
+    [of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7)]
+}
+
+/// Some of the eight moves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Lanes(u8);
+
+impl Lanes {
+    pub const NONE: Self = Self(0);
+
+    #[inline(always)]
+    pub fn from_fn(has: impl Fn(usize) -> bool) -> Self {
+        Self((0..8).rev().fold(0, |set, lane| set + set + u8::from(has(lane))))
+    }
+
+    #[inline]
+    pub fn has(self, lane: usize) -> bool {
+        self.0 >> lane & 1 == 1
+    }
+
+    #[inline]
+    pub fn without(self, lane: usize) -> Self {
+        Self(self.0 & !(1 << lane))
+    }
+
+    #[inline]
+    pub fn has_several(self) -> bool {
+        self.0 & self.0.wrapping_sub(1) != 0
+    }
+
+    /// The lane at the place that `place` picks, given their number.
+    #[inline]
+    pub fn pick(self, place: impl FnOnce(u32) -> usize) -> usize {
+        let (lanes, count) = &MEMBERS[usize::from(self.0)];
+        usize::from(lanes[place(u32::from(*count)) % 8]) % 8
+    }
+
+    /// Those of the least key.
+    #[inline]
+    pub fn least(self, key: impl Fn(usize) -> i64) -> Self {
+        let (mut rest, mut least, mut kept) = (self.0, i64::MAX, 0);
+        while rest != 0 {
+            let lane = rest.trailing_zeros();
+            let key = key(lane as usize);
+            kept = (kept * u8::from(key >= least)) | u8::from(key <= least) << lane;
+            least = least.min(key);
+            rest &= rest - 1;
+        }
+        Self(kept)
+    }
+}
+
+/// A move order, as a byte for each place with the bit of its lane set.
+#[derive(Clone, Copy)]
+pub(super) struct Priority(u64);
+
+impl Priority {
+    pub fn new(order: MoveOrder) -> Self {
+        Self(u64::from_le_bytes(order.0.map(|step| 1 << LANES[step.index()])))
+    }
+
+    /// The lane of the set that comes first.
+    #[inline]
+    pub fn first(self, lanes: Lanes) -> usize {
+        (u64::from_le_bytes([lanes.0; 8]) & self.0).trailing_zeros() as usize % 8
+    }
+}

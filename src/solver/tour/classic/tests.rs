@@ -1,0 +1,225 @@
+//! The fast methods against the plain ones, and the names of chains.
+
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use super::rules::{Chain, Lots};
+use super::{Classic, Method, plain};
+use crate::answer::Answer;
+use crate::board::strategies::{board_and_start, order, seeded};
+use crate::board::{Board, Square};
+use crate::case::{Problem, Task};
+use crate::solver::{Budget, Registry, Solver, Stop};
+
+const CHAINS: [&str; 13] = [
+    "",
+    "pohl",
+    "center",
+    "roth",
+    "random",
+    "roth+random",
+    "center+pohl",
+    "pohl+roth",
+    "center+roth",
+    "pohl+center+random",
+    "mixed",
+    "roth+mixed",
+    "mixed+pohl+random",
+];
+
+/// With a user's rule that reads all of a candidate and leaves some ties.
+fn registry() -> Registry {
+    Registry::default().with_tie_break("mixed", "", |to| {
+        let sum = to.square.row * to.from.col + to.square.col * (to.degree + to.from.row + to.board.cols());
+        (i64::from(sum) + to.step as i64) % 3
+    })
+}
+
+fn classic(method: Method, rules: &str) -> Classic {
+    match rules {
+        "" => Classic { method, chain: Chain::default() },
+        _ => Classic::new(method, rules, &registry()).unwrap(),
+    }
+}
+
+fn counted(limit: u64, solve: impl FnOnce(&mut Budget) -> Result<Answer, Stop>) -> (Result<Answer, Stop>, u64) {
+    let mut budget = Budget::new(Duration::from_secs(3600)).with_node_limit(limit);
+    (solve(&mut budget), budget.nodes())
+}
+
+/// Returns the nodes, which are the limit if that was reached.
+fn assert_as_plain(solver: &Classic, task: &Task, limit: u64) -> u64 {
+    let expected = counted(limit, |budget| plain::solve(solver, task, budget));
+    let nodes = expected.1;
+    assert_eq!(counted(limit, |budget| solver.solve(task, budget)), expected, "{}", solver.about().name);
+    if expected.0.is_ok() {
+        assert_eq!(counted(nodes, |budget| solver.solve(task, budget)), expected);
+        assert_eq!(counted(nodes - 1, |budget| solver.solve(task, budget)), (Err(Stop::NodeLimit), nodes - 1));
+    }
+    nodes
+}
+
+/// Tiny, thin and wide boards, and those on either side of 64 squares.
+fn boards() -> impl Strategy<Value = (Board, Square)> {
+    prop_oneof![
+        board_and_start(1..=7, 1..=7),
+        board_and_start(1..=4, 1..=40),
+        board_and_start(1..=40, 1..=4),
+        board_and_start(5..=24, 5..=24),
+        board_and_start(5..=9, 70..=200),
+        board_and_start(8..=8, 8..=8),
+        board_and_start(5..=5, 13..=13),
+    ]
+}
+
+/// A narrow ribbon of squares, whose searches end though it has more than 64 of them.
+fn ribbons() -> impl Strategy<Value = (Board, Square)> {
+    (2..=3u32, 21..=70u32, any::<u64>()).prop_map(|(rows, cols, holes)| {
+        let board = Board::from_fn(rows, cols, |at| at.row != 1 || (holes & holes >> 7) >> (at.col % 57) & 1 == 1);
+        (board, Square::new(0, cols / 2))
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn the_greedy_walk_is_the_plain_one(
+        (board, start) in boards(), closed: bool, order in order(), seed in 0..100u64, rules in select(&CHAINS),
+    ) {
+        let task = Task { order, seed, ..Task::tour(&board, start, closed) };
+        assert_as_plain(&classic(Method::Warnsdorff, rules), &task, u64::MAX);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn backtracking_is_the_plain_one(
+        (board, start) in prop_oneof![board_and_start(3..=6, 3..=6), boards(), ribbons()],
+        closed: bool,
+        order in order(),
+        problem in select(&[Problem::Tour, Problem::Count]),
+    ) {
+        let task = Task { problem, order, ..Task::tour(&board, start, closed) };
+        assert_as_plain(&classic(Method::Backtracking, ""), &task, 12_000);
+    }
+
+    #[test]
+    fn warnsdorff_backtracking_is_the_plain_one(
+        (board, start) in prop_oneof![board_and_start(3..=9, 3..=9), boards(), ribbons()],
+        closed: bool,
+        order in order(),
+        seed in 0..100u64,
+        rules in select(&CHAINS),
+    ) {
+        let task = Task { order, seed, ..Task::tour(&board, start, closed) };
+        assert_as_plain(&classic(Method::WarnsdorffBacktracking, rules), &task, 4000);
+    }
+}
+
+#[test]
+fn squirrel_cull_is_the_plain_one() {
+    for (side, closed) in (1..=40).map(|side| (side, false)).chain([(4, true), (6, true), (8, true), (74, false)]) {
+        let board = Board::new("rect", side, side, 0).unwrap();
+        for method in [Method::Warnsdorff, Method::WarnsdorffBacktracking] {
+            for rules in ["squirrel-cull", "center+squirrel-cull"] {
+                assert_as_plain(&classic(method, rules), &Task::tour(&board, Square::new(0, 0), closed), 8000);
+            }
+        }
+    }
+}
+
+#[test]
+fn squirrel_cull_needs_a_square_board_and_its_corner() {
+    for (shape, cols, col) in [("rect", 9, 0), ("torus", 8, 0), ("ell", 8, 0), ("rect", 8, 7)] {
+        let board = Board::new(shape, 8, cols, 0).unwrap();
+        let task = Task::tour(&board, Square::new(0, col), false);
+        let (answer, _) = counted(99, |budget| classic(Method::Warnsdorff, "squirrel-cull").solve(&task, budget));
+        assert!(matches!(answer, Ok(Answer::Unsupported(_))), "{shape} {cols} {col}");
+    }
+}
+
+#[test]
+fn a_walk_far_from_the_centre_of_the_longest_board_is_the_plain_one() {
+    let wide = Board::from_runs(9, 10_000_000, |_| Some(9_999_950..10_000_000));
+    let tall = Board::from_runs(10_000_000, 9, |row| (row < 50).then_some(0..9));
+    for board in [wide, tall] {
+        let task = Task::tour(&board, board.squares().next().unwrap(), false);
+        assert!(assert_as_plain(&classic(Method::Warnsdorff, "center"), &task, u64::MAX) > 100);
+    }
+}
+
+#[test]
+fn long_searches_have_the_node_counts_of_the_textbook_program() {
+    // From `baseline backtrack` and `baseline count`, of benches/baseline.c.
+    for (problem, side, col, nodes) in [
+        (Problem::Tour, 8, 0, 17_739_768),
+        (Problem::Tour, 6, 0, 183_635),
+        (Problem::Tour, 5, 1, 1_829_421),
+        (Problem::Count, 5, 0, 1_735_079),
+    ] {
+        let board = Board::new("rect", side, side, 0).unwrap();
+        let task = Task { problem, ..Task::tour(&board, Square::new(0, col), false) };
+        let (answer, counted) = counted(nodes, |budget| classic(Method::Backtracking, "").solve(&task, budget));
+        assert!(answer.is_ok() && counted == nodes, "{side}: {counted}");
+        assert!(problem == Problem::Tour || answer == Ok(Answer::Count(304)));
+    }
+}
+
+#[test]
+fn the_random_draws_are_pinned() {
+    let board = Board::new("rect", 6, 7, 0).unwrap();
+    let task = Task { seed: 1, ..Task::tour(&board, Square::new(2, 3), false) };
+    assert_eq!([1, 2, 3, 4, 5, 6].map(|nodes| Lots::new(&task).draw(nodes, 8)), [0, 6, 4, 7, 0, 7]);
+    let (answer, _) = counted(42, |budget| classic(Method::Warnsdorff, "random").solve(&task, budget));
+    let Ok(Answer::Tour(path)) = answer else { panic!("{answer:?}") };
+    let opening = path.squares(&board).take(16).map(|at| format!("{}{}", at.row, at.col));
+    assert_eq!(Vec::from_iter(opening).join(" "), "23 02 10 31 50 42 54 46 25 06 14 26 05 13 01 20");
+}
+
+#[test]
+fn a_chain_has_one_name_and_uses_only_the_axes_that_matter() {
+    for (typed, name, seeded, ordered) in [
+        ("Warnsdorff", "warnsdorff", false, true),
+        ("warnsdorff: Pohl + Centre", "warnsdorff:pohl+center", false, true),
+        ("warnsdorff:roth+random", "warnsdorff:roth+random", true, false),
+        ("warnsdorff_backtracking:squirrel_cull", "warnsdorff-backtracking:squirrel-cull", false, false),
+        ("warnsdorff-backtracking:mixed", "warnsdorff-backtracking:mixed", false, true),
+    ] {
+        let about = registry().solver(typed).unwrap().about();
+        assert_eq!((&*about.name, about.seeded, about.ordered), (name, seeded, ordered));
+    }
+}
+
+#[test]
+fn a_senseless_chain_is_refused_with_the_reason() {
+    for (name, reason) in [
+        ("warnsdorff:roth+pohl+roth", "`roth` is repeated"),
+        ("warnsdorff:random+roth", "`random` leaves no tie for `roth`"),
+        ("warnsdorff:squirrel-cull+random", "`squirrel-cull` leaves no tie for `random`"),
+        ("warnsdorff:", "name is missing"),
+        ("warnsdorff:roth+", "name is missing"),
+        ("warnsdorff:pool", "did you mean `pohl`"),
+        ("warnsdorff:mixd", "did you mean `mixed`"),
+        ("backtracking:roth", "takes no argument"),
+    ] {
+        let error = registry().solver(name).err().unwrap().to_string();
+        assert!(error.contains(reason), "{name}: {error}");
+    }
+}
+
+#[test]
+#[should_panic(expected = "`center` exists")]
+fn a_tie_break_cannot_take_a_used_name() {
+    let _ = registry().with_tie_break("Centre", "", |_| 0);
+}
+
+#[test]
+#[should_panic(expected = "cannot name a tie-break")]
+fn a_tie_break_cannot_have_a_name_that_no_chain_could_spell() {
+    let _ = registry().with_tie_break("up+left", "", |_| 0);
+}
