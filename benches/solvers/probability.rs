@@ -1,5 +1,34 @@
 //! The probability solvers.
 
 use criterion::Criterion;
+use knightsweep::{Answer, Board, Square, Task};
 
-pub fn benches(_: &mut Criterion) {}
+use super::bench;
+
+/// Solver, shape, side, the start's row and column, k, the answer's logarithm and the error allowed in it.
+const CASES: [(&str, &str, u32, u32, u64, f64, f64); 11] = [
+    ("dp", "rect", 8, 0, 30, -4.243252648358295, 1e-12),
+    ("dp", "rect", 100, 0, 2000, -4.624206880055312, 1e-12),
+    ("dp", "rect", 500, 0, 1000, -3.3298838513107762, 1e-12),
+    ("dp", "holes:0.01", 500, 250, 1000, -3.065327018222021, 1e-12),
+    ("dp-plain", "rect", 100, 0, 2000, -4.624206880055312, 1e-12),
+    ("recursive", "rect", 8, 0, 8, -1.510561204770333, 1e-12),
+    ("memo", "rect", 8, 0, 30, -4.243252648358295, 1e-12),
+    ("exact", "rect", 8, 0, 2000, -248.85378433053424, 1e-12),
+    ("monte-carlo", "rect", 8, 0, 8, -1.510561204770333, 0.04),
+    ("spectral", "rect", 100, 0, 100_000, -106.50650399346098, 1e-9),
+    ("spectral", "rect", 100, 0, 1_000_000_000_000, -1039615279.172186, 2e-3),
+];
+
+pub fn benches(criterion: &mut Criterion) {
+    for (solver, shape, side, start, k, log10, error) in CASES {
+        let board = Board::new(shape, side, side, 0).unwrap();
+        let task = Task::probability(&board, Square::new(start, start), k);
+        bench(criterion, solver, &format!("{shape} {side}x{side} k={k}"), &task, |answer, _| {
+            assert!(
+                matches!(answer, Answer::Probability(found) if (found.log10() - log10).abs() < error),
+                "{answer:?}"
+            );
+        });
+    }
+}

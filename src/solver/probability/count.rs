@@ -39,8 +39,6 @@ pub(super) trait Count: Clone {
 /// A table of doubles counts in units of 2^-850, which leaves most of the exponents to counts above the start's.
 const UNIT_BITS: i64 = -850;
 pub(super) const SHRINK_BITS: u64 = 256;
-/// The moves that a table of doubles is sure to hold without shrinking.
-pub(super) const UNSHRUNK_MOVES: u64 = (1023 - UNIT_BITS) as u64 / 3;
 
 /// The scale of a table follows the count at the start, not the largest count.
 ///
@@ -86,7 +84,6 @@ pub(super) struct Wide {
     pub exponent: i64,
 }
 
-/// From a table of doubles that has never shrunk.
 impl From<f64> for Wide {
     fn from(count: f64) -> Self {
         Self::new(count, -UNIT_BITS)

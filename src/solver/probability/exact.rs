@@ -27,8 +27,11 @@ impl Solver for Exact {
 }
 
 pub(super) fn bytes(survey: Survey) -> u64 {
+    let answers = (survey.ks.iter().map(|k| u128::from(k * 3 / 8 + 32)).sum::<u128>() * survey.starts.len() as u128)
+        .try_into()
+        .unwrap_or(u64::MAX);
     // Three bits a move, in a vector that may be half empty, and the allocator's own words.
-    Graph::bytes(survey, size_of::<BigUint>() as u64 + 32 + survey.last_k() * 3 / 4)
+    Graph::bytes(survey, size_of::<BigUint>() as u64 + 32 + survey.last_k() * 3 / 4).saturating_add(answers)
 }
 
 pub(super) fn pass(survey: Survey, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {

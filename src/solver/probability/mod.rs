@@ -19,6 +19,8 @@ mod window;
 
 use super::{About, Accuracy, Family};
 use crate::case::Problem;
+use pass::Pass;
+pub(crate) use pass::Survey;
 
 /// A sum of eight positive doubles is rounded at most three times on any term's way, by 2^-53 each time.
 /// The rest covers `log10`, a double of up to 0.91 k, which alone holds a probability too small for `value`.
@@ -34,6 +36,26 @@ pub(super) fn families() -> Vec<Family> {
         Family::of(spectral::Spectral),
         monte_carlo::family(),
     ]
+}
+
+/// A tabulation, which answers a whole survey for about the cost of its largest k.
+#[derive(Clone, Copy)]
+pub(crate) struct OnePass {
+    pub run: Pass,
+    /// As [`Solver::memory`](super::Solver::memory).
+    pub bytes: fn(Survey) -> u64,
+}
+
+impl OnePass {
+    /// The pass of the solver with this name, if it has one.
+    pub fn of(solver: &str) -> Option<Self> {
+        match solver {
+            "dp" => Some(Self { run: dp::pass, bytes: dp::bytes }),
+            "dp-plain" => Some(Self { run: plain::pass, bytes: plain::bytes }),
+            "exact" => Some(Self { run: exact::pass, bytes: exact::bytes }),
+            _ => None,
+        }
+    }
 }
 
 fn about(name: &str, accuracy: Accuracy, summary: &str) -> About {

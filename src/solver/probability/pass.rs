@@ -8,7 +8,7 @@ use crate::case::Task;
 use crate::solver::{Budget, Stop};
 
 /// Moves between two looks at the scale. The counts grow by at most 2^192 in that time, less than a shrink undoes.
-const MOVES_PER_LOOK: u64 = 64;
+pub(super) const MOVES_PER_LOOK: u64 = 64;
 
 /// Many questions about one board.
 #[derive(Clone, Copy, Debug)]

@@ -21,13 +21,17 @@ impl Solver for Plain {
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        Grid::<f64>::bytes(task.board)
+        bytes(Survey::of(task))
     }
+}
+
+pub(super) fn bytes(survey: Survey) -> u64 {
+    Grid::<f64>::bytes(survey.board)
 }
 
 pub(super) fn pass(survey: Survey, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
     if let Some(rest) = tabulate(Grid::<f64>::new(survey.board, budget)?, survey, budget, sink)? {
-        budget.reserve(Grid::<Wide>::bytes(survey.board) - Grid::<f64>::bytes(survey.board))?;
+        budget.reserve(Grid::<Wide>::bytes(survey.board) - bytes(survey))?;
         tabulate(Grid::<Wide>::new(survey.board, budget)?, rest, budget, sink)?;
     }
     Ok(())

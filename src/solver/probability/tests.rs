@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 use num_bigint::BigUint;
 use proptest::prelude::*;
 
-use super::pass::{Pass, Survey};
-use super::{dp, exact, plain};
+use super::{OnePass, Survey};
 use crate::answer::{Answer, Probability};
 use crate::board::strategies::{board_and_start, seeded};
 use crate::board::{Board, Move, Square};
@@ -168,18 +167,38 @@ fn the_largest_k_is_answered_or_stopped() {
     }
 }
 
+/// Two rooms of 12x12 at the ends of a corridor, the far one with so many more squares along its foot.
+fn rooms(more: u32) -> Board {
+    Board::from_fn(13, 100, |Square { row, col }| match row {
+        0..3 => true,
+        3..12 => !(12..88).contains(&col),
+        _ => col >= 100 - more,
+    })
+}
+
 #[test]
-fn spectral_gives_up_where_rounding_hides_the_start() {
-    // The far room is the larger, so it decides the answer, and the corridor is too long for any lead.
-    let rooms =
-        Board::from_runs(13, 400, |row| [0..if row < 12 { 12 } else { 0 }, 0..if row < 3 { 400 } else { 0 }, 387..400]);
-    let task = Task::probability(&rooms, CORNER, 1_000_000_000);
-    match attempt("spectral", &task, &mut ample()).unwrap() {
-        Answer::Probability(found) => {
-            let far = solve("spectral", &rooms, Square::new(6, 393), task.k);
-            assert!((far.log10 - 400.0..far.log10).contains(&found.log10), "{found:?} against {far:?}");
+fn spectral_finds_the_better_room_or_gives_up() {
+    let k = 20_001;
+    assert_close("spectral", k, &solve("spectral", &rooms(12), CORNER, k), &solve("dp", &rooms(12), CORNER, k));
+    // The far room is so little better that no lead brings the knight there.
+    let answer = attempt("spectral", &Task::probability(&rooms(1), CORNER, 1_000_000_000), &mut ample());
+    assert!(matches!(&answer, Ok(Answer::GaveUp(None, why)) if why.starts_with("rounding")), "{answer:?}");
+}
+
+#[test]
+fn spectral_has_the_decay_of_a_path_at_any_k() {
+    // On two rows the knight walks a path, whose largest eigenvalue is 2 cos(π / (squares + 1)).
+    for squares in (2..60).chain([150]) {
+        let angle = std::f64::consts::PI / f64::from(squares + 1);
+        let log_rate = 0.25f64.ln() + (-2.0 * (angle / 2.0).sin().powi(2)).ln_1p();
+        let log_weight = (2.0 * (1.0 + angle.cos()) / f64::from(squares + 1)).ln();
+        for k in [1_000_000_000_000, MAX_K] {
+            let found = solve("spectral", &board("rect", 2, 2 * squares), CORNER, k).log10 * std::f64::consts::LN_10;
+            // A path of an odd length adds the least eigenvalue's share.
+            let least = if squares % 2 == 1 { (2.0 / (1.0 + angle.cos())).ln() } else { 0.0 };
+            let error = found - (k as f64 * log_rate + log_weight + least);
+            assert!(error.abs() < 4e-15 * k as f64, "{squares} squares, k = {k}: {error}");
         }
-        other => assert!(matches!(other, Answer::GaveUp(None, _))),
     }
 }
 
@@ -230,12 +249,13 @@ proptest! {
         (board, start) in board_and_start(1..=6, 1..=6), all: bool, ks in prop::collection::btree_set(0..200u64, 1..4),
     ) {
         let (starts, ks) = (if all { board.squares().collect() } else { vec![start] }, Vec::from_iter(ks));
-        let truths: Vec<_> = ks.iter().flat_map(|&k| starts.iter().map(move |&start| (k, start))).map(|(k, start)| (k, solve("memo", &board, start, k))).collect();
-        for (solver, pass) in [("dp", dp::pass as Pass), ("dp-plain", plain::pass), ("memo", exact::pass)] {
-            let mut found = Vec::new();
+        let questions = ks.iter().flat_map(|&k| starts.iter().map(move |&start| (k, start)));
+        let truths: Vec<_> = questions.map(|(k, start)| (k, solve("memo", &board, start, k))).collect();
+        for solver in ["dp", "dp-plain", "exact"] {
+            let (pass, mut found) = (OnePass::of(solver).unwrap().run, Vec::new());
             pass(Survey { board: &board, starts: &starts, ks: &ks }, &mut ample(), &mut |answer| found.push(answer)).unwrap();
             prop_assert_eq!(found.len(), truths.len());
-            found.iter().zip(&truths).for_each(|(found, (k, truth))| assert_close(solver, *k, found, truth));
+            found.iter().zip(&truths).for_each(|(found, (k, truth))| assert_close("memo", *k, found, truth));
         }
     }
 }

@@ -61,6 +61,27 @@ fn pair_sums<S: Simd>(simd: S, rows: &[f64], stride: usize) -> [(S::f64s, S::f64
     [(own + right, left + right), (odd + odd_left, odd_left + odd_right)]
 }
 
+/// For each four bits of a mask, a word of ones for each bit that is set.
+static LANE_MASKS: [[u64; 4]; 16] = {
+    let (mut masks, mut bit) = ([[0; 4]; 16], 0);
+    while bit < 64 {
+        masks[bit / 4][bit % 4] = u64::MAX * ((bit / 4) >> (bit % 4) & 1) as u64;
+        bit += 1;
+    }
+    masks
+};
+
+/// Zeroes the lanes whose bits are not set. Multiplying would not do, as a count may be infinite.
+#[inline(always)]
+fn masked<S: Simd>(simd: S, counts: S::f64s, bits: u8) -> S::f64s {
+    if S::f64s::LEN == LANES {
+        S::mask64s::from_bitmask(simd, bits.into()).select(counts, S::f64s::splat(simd, 0.0))
+    } else {
+        let mask = &LANE_MASKS[usize::from(bits % 16)][..S::f64s::LEN];
+        S::f64s::from_bits(counts.to_bits() & S::u64s::from_slice(simd, mask))
+    }
+}
+
 impl Strip<'_> {
     /// Works out an even number of rows. In the first of them, `from` has its squares in the even columns.
     #[inline(always)]
@@ -70,23 +91,27 @@ impl Strip<'_> {
         let masks = masks[rows.clone()].as_chunks::<2>().0;
         // A pair of rows ends with the last double that a vector of the second one touches.
         let (read, written) = (stride + width + 2 * LANES, stride + width);
+        // Both planes are cut to fit the last pair, so that one comparison covers all the accesses of a pair.
+        let last = ((rows.len() - 2) * stride) as u32 as usize;
         for lane in (0..LANES).step_by(width) {
-            let (mut source, mut target) = ((rows.start - 2) * stride + lane, rows.start * stride + lane);
+            let from = &from[(rows.start - 2) * stride + lane..][..4 * stride + last + read];
+            let to = &mut to[rows.start * stride + lane..][..last + written];
             let mut pending = Pending { near: zero, far: zero, above: [zero; 3] };
-            for _ in 0..2 {
-                for sums in pair_sums(simd, &from[source..source + read], stride) {
+            for pair in [0, 2 * stride] {
+                for sums in pair_sums(simd, &from[pair..][..read], stride) {
                     pending.push(sums);
                 }
-                source += 2 * stride;
             }
+            let (from, mut pair) = (&from[4 * stride..][..last + read], 0);
             for masks in masks {
-                let sums = pair_sums(simd, &from[source..source + read], stride);
-                let pair = &mut to[target..target + written];
+                assert!(pair <= last);
+                let sums = pair_sums(simd, &from[pair..pair + read], stride);
+                let targets = &mut to[pair..pair + written];
                 for row in 0..2 {
-                    let is_square = S::mask64s::from_bitmask(simd, u64::from(masks[row] >> lane));
-                    is_square.select(pending.push(sums[row]), zero).store_slice(&mut pair[row * stride..][..width]);
+                    let counts = masked(simd, pending.push(sums[row]), masks[row] >> lane);
+                    counts.store_slice(&mut targets[row * stride..][..width]);
                 }
-                (source, target) = (source + 2 * stride, target + 2 * stride);
+                pair += 2 * stride;
             }
         }
     }

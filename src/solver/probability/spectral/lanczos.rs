@@ -84,7 +84,7 @@ impl<'a> Lanczos<'a> {
     pub fn estimate(&self, power: u64, budget: &mut Budget) -> Result<Option<Estimate>, Stop> {
         let (mut pairs, last) = (self.rows.clone(), self.rows.len() - 1);
         (pairs[0].probes[0], pairs[last].probes[1]) = (1.0, self.rows[last].beside);
-        if !diagonalise(&mut pairs, self.rows[0].diagonal, budget)? {
+        if !diagonalise(&mut pairs, budget)? {
             return Ok(None);
         }
         let (power, top) = (power as f64, pairs.iter().fold(0.0, |top, pair| pair.diagonal.max(top)));

@@ -7,10 +7,10 @@
 mod lanczos;
 mod tridiagonal;
 
-use super::count::{Count, UNSHRUNK_MOVES, Wide};
+use super::count::{Count, SHRINK_BITS, Wide};
 use super::dp::{self, Dp};
 use super::graph::{Graph, side_after};
-use super::pass::{Survey, shortened};
+use super::pass::{MOVES_PER_LOOK, Survey, shortened, shrink_all};
 use crate::answer::{Answer, Probability};
 use crate::case::Task;
 use crate::solver::{About, Accuracy, Budget, Solver, Stop};
@@ -40,16 +40,17 @@ impl Solver for Spectral {
             return Dp.solve(task, budget);
         }
         let graph = Graph::new(Survey::of(task), budget)?;
-        let mut lead = graph.radius().min(task.k.isqrt()).clamp(MIN_LEAD, UNSHRUNK_MOVES - 1);
-        while lead + 1 < task.k && lead <= MAX_LEAD {
+        let mut lead = graph.radius().min(task.k.isqrt()).clamp(MIN_LEAD, MAX_LEAD);
+        while lead + 1 < task.k {
             match attempt(&graph, task, lead + (task.k - lead) % 2, budget)? {
                 Outcome::Found(probability) => return Ok(Answer::Probability(probability)),
                 Outcome::Unsettled => return Ok(Answer::GaveUp(None, "the Lanczos process did not converge".into())),
-                Outcome::Drowned => lead *= 6,
+                Outcome::Drowned if lead == MAX_LEAD => break,
+                Outcome::Drowned => lead = MAX_LEAD.min(6 * lead),
             }
         }
         drop(graph);
-        if task.k <= MAX_LEAD {
+        if task.k <= MAX_LEAD + 1 {
             return Dp.solve(task, budget);
         }
         Ok(Answer::GaveUp(None, "rounding hides the start: it is too far from where the knight survives best".into()))
@@ -58,7 +59,7 @@ impl Solver for Spectral {
     fn memory(&self, task: &Task) -> u64 {
         let task = shortened(task);
         let survey = Survey::of(&task);
-        let direct = if task.k <= MAX_LEAD { dp::bytes(survey) } else { 0 };
+        let direct = if task.k <= MAX_LEAD + 1 { dp::bytes(survey) } else { 0 };
         let rows = 3 * size_of::<Row>() as u64 * task.k.min(MAX_STEPS as u64);
         if task.k <= MIN_LEAD { direct } else { direct.max(Graph::bytes(survey, 6 * 8) + rows) }
     }
@@ -76,10 +77,9 @@ enum Outcome {
 /// It stops when the truncation is within a tenth of the stated error and the estimate has moved by no more than
 /// half of it since the last look.
 fn attempt(graph: &Graph, task: &Task, lead: u64, budget: &mut Budget) -> Result<Outcome, Stop> {
-    let (reading, log2_length) = if lead <= UNSHRUNK_MOVES {
-        spread::<f64>(graph, task, lead, budget)?
-    } else {
-        spread::<Wide>(graph, task, lead, budget)?
+    let (reading, log2_length) = match spread::<f64>(graph, task, lead, budget)? {
+        Some(spread) => spread,
+        None => spread::<Wide>(graph, task, lead, budget)?.expect("a wide count does not overflow"),
     };
     let allowed = BASE + PER_MOVE * task.k as f64;
     let mut lanczos = Lanczos::new(graph, task.k, &reading, budget)?;
@@ -107,17 +107,28 @@ fn attempt(graph: &Graph, task: &Task, lead: u64, budget: &mut Budget) -> Result
 }
 
 /// Where the knight is after `moves`: a unit vector of chances, and the base 2 logarithm of their true length.
+/// None if a count overflows. No count may underflow, since even the least may lead to where the knight survives best.
 fn spread<C: Count + Into<Wide>>(
     graph: &Graph,
     task: &Task,
     moves: u64,
     budget: &mut Budget,
-) -> Result<(Vec<f64>, f64), Stop> {
+) -> Result<Option<(Vec<f64>, f64)>, Stop> {
     let mut counts = graph.zeros::<C>(budget)?;
     let start = graph.node(0, task.start);
     counts[0][start] = C::one();
+    let mut halvings = 3 * moves;
     for made in 1..=moves {
         graph.gather(&mut counts, made, C::cost(made), budget)?;
+        if (moves - made).is_multiple_of(MOVES_PER_LOOK) {
+            let counts = &mut counts[side_after(made)];
+            if counts.iter().any(Count::overflowed) {
+                return Ok(None);
+            } else if Count::needs_shrinking(counts.iter()) {
+                shrink_all(counts, budget)?;
+                halvings -= SHRINK_BITS;
+            }
+        }
     }
     let counts = counts[side_after(moves)].iter().map(|count| -> Wide { count.clone().into() });
     let top = counts.clone().fold(0, |top, count| count.exponent.max(top));
@@ -127,5 +138,5 @@ fn spread<C: Count + Into<Wide>>(
     chances.iter_mut().for_each(|chance| *chance /= length);
     // The start's node stands for all its images, each with a knight on it.
     let knights = graph.weights(0).nth(start).map_or(1.0, f64::from);
-    Ok((chances, (length / knights).log2() + (top - 3 * moves as i64) as f64))
+    Ok(Some((chances, (length / knights).log2() + (top - halvings as i64) as f64)))
 }

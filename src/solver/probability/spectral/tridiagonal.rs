@@ -15,9 +15,10 @@ pub(super) struct Row {
     pub probes: [f64; 3],
 }
 
-/// Rotates the matrix, whose norm is about `norm`, until it is diagonal. Says whether it got there.
-pub(super) fn diagonalise(rows: &mut [Row], norm: f64, budget: &mut Budget) -> Result<bool, Stop> {
-    let negligible = |row: &Row| row.beside.abs() <= 0.25 * f64::EPSILON * norm;
+/// Rotates the matrix, which has no negative eigenvalue, until it is diagonal. Says whether it got there.
+pub(super) fn diagonalise(rows: &mut [Row], budget: &mut Budget) -> Result<bool, Stop> {
+    let norm = rows.iter().fold(0.0, |norm, row| row.diagonal.max(norm));
+    let negligible = |row: &Row| row.beside.abs() <= f64::EPSILON * norm;
     for first in 0..rows.len() {
         for sweeps in 0.. {
             let joined = rows[first..rows.len() - 1].iter().take_while(|row| !negligible(row)).count();

@@ -1,0 +1,117 @@
+//! The answers of `probability`: rows for programs, and a line, a curve or grids for people.
+
+use std::io::{self, Write};
+
+use super::Answers;
+use crate::answer::Probability;
+use crate::board::{Square, Start};
+use crate::cli::console::Format;
+use crate::cli::single::{CaseArgs, json_fields};
+use crate::record::{Outcome, ResultRow, Row};
+use crate::table::{Cell, Table};
+
+pub(super) fn write(answers: &Answers, case: &CaseArgs, out: &mut dyn Write) -> io::Result<()> {
+    match (case.output.format, &answers.outcomes[..]) {
+        (Format::Json, _) => rows(answers).try_for_each(|row| write_json(&row, out)),
+        (Format::Csv, _) => write_csv(answers, out),
+        (Format::Text, _) if case.start == Start::All => write_grids(answers, out),
+        (Format::Text, [only]) => write_line(only, out),
+        (Format::Text, _) => curve(answers).write_text(out),
+    }
+}
+
+/// In a sweep's order: by start, then by k.
+fn rows(answers: &Answers) -> impl Iterator<Item = ResultRow<'_>> {
+    let starts = answers.starts.len();
+    (0..starts)
+        .flat_map(move |start| (start..answers.questions()).step_by(starts))
+        .map(|question| answers.row(question))
+}
+
+fn fraction(outcome: &Outcome) -> Option<String> {
+    Some(outcome.probability.as_ref()?.fraction.as_ref()?.to_string())
+}
+
+fn write_json(row: &ResultRow, out: &mut dyn Write) -> io::Result<()> {
+    let mut fields = json_fields(row);
+    fields.insert("fraction".into(), fraction(&row.outcome).into());
+    writeln!(out, "{}", serde_json::Value::from(fields))
+}
+
+/// Row by row, since a grid may have millions.
+fn write_csv(answers: &Answers, out: &mut dyn Write) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    let written = writer.write_record(ResultRow::columns().chain(["fraction"])).and_then(|()| {
+        rows(answers).try_for_each(|row| {
+            let mut record = csv::StringRecord::new();
+            row.cells(&mut |cell| cell.spell(|text| record.push_field(text)));
+            record.push_field(&fraction(&row.outcome).unwrap_or_default());
+            writer.write_record(&record)
+        })
+    });
+    // The csv crate would hide a closed pipe inside an error of its own.
+    match written.map_err(csv::Error::into_kind) {
+        Ok(()) => writer.flush(),
+        Err(csv::ErrorKind::Io(cause)) => Err(cause),
+        Err(other) => Err(io::Error::other(format!("{other:?}"))),
+    }
+}
+
+fn write_line(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    let Some(probability) = &outcome.probability else { return Ok(()) };
+    let error = probability.std_error.map_or(String::new(), |error| format!(" ± {error:.1e}"));
+    let fraction = fraction(outcome).map_or(String::new(), |fraction| format!(" = {fraction}"));
+    writeln!(out, "{}{error}{fraction} ({}%)", outcome.spell_answer(), probability.percent)
+}
+
+/// A row for each k that has an answer, without the columns that this solver leaves empty.
+fn curve(answers: &Answers) -> Table {
+    let first = answers.outcomes.iter().find_map(|outcome| outcome.probability.as_ref());
+    let extra =
+        first.and_then(|first| first.std_error.map(|_| "std_error").or(first.fraction.as_ref().map(|_| "fraction")));
+    let mut table = Table::new(["k", "probability", "log10_probability", "percent"].into_iter().chain(extra));
+    for (&k, outcome) in answers.ks.iter().zip(&answers.outcomes) {
+        if let Some(Probability { value, log10, percent, std_error, .. }) = outcome.probability {
+            let extra = std_error.map(Cell::from).or_else(|| fraction(outcome).map(Cell::from));
+            table.push([k.into(), value.into(), log10.into(), u32::from(percent).into()].into_iter().chain(extra));
+        }
+    }
+    table
+}
+
+/// The board for each k, with `#` for no square and `?` for no answer.
+fn write_grids(answers: &Answers, out: &mut dyn Write) -> io::Result<()> {
+    let board = &answers.single.board;
+    let grids = answers.ks.iter().zip(answers.outcomes.chunks(answers.starts.len()));
+    for (&k, outcomes) in grids.filter(|(_, outcomes)| outcomes.iter().any(|outcome| outcome.probability.is_some())) {
+        if answers.ks.len() > 1 {
+            writeln!(out, "{}k = {k}", if k == answers.ks[0] { "" } else { "\n" })?;
+        }
+        let is_small = |found: &Probability| found.log10.is_finite() && found.log10 < -3.0;
+        let scientific = outcomes.iter().flat_map(|outcome| &outcome.probability).any(is_small);
+        let spell =
+            |outcome: &Outcome| outcome.probability.as_ref().map_or("?".into(), |found| brief(found, scientific));
+        let cells: Vec<String> = outcomes.iter().map(spell).collect();
+        let (width, mut cells) = (cells.iter().map(String::len).max().unwrap_or(0), cells.iter());
+        for row in 0..board.rows() {
+            for col in 0..board.cols() {
+                let cell =
+                    board.contains(Square::new(row, col)).then(|| cells.next()).flatten().map_or("#", |cell| cell);
+                write!(out, "{cell:>width$}{}", if col + 1 < board.cols() { ' ' } else { '\n' })?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The fraction if there is one, else about six digits.
+fn brief(probability: &Probability, scientific: bool) -> String {
+    let Probability { value, log10, fraction, .. } = probability;
+    match fraction {
+        Some(fraction) => fraction.to_string(),
+        None if !scientific => format!("{value:.6}"),
+        None if log10.is_infinite() => "0".into(),
+        None if *value > 0.0 => format!("{value:.5e}"),
+        None => format!("10^{log10:.5}"),
+    }
+}
