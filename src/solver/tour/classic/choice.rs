@@ -12,6 +12,7 @@ pub(super) struct Turn<'a> {
     pub grid: &'a Grid<'a>,
     /// The knight's cell, which has been entered.
     pub at: usize,
+    pub around: &'a [usize; 8],
     pub priority: Priority,
     /// The squares on the path.
     pub placed: u64,
@@ -45,20 +46,9 @@ impl<'a> Chooser<'a> {
         self.phases.get(number).copied().unwrap_or(Phase { order: self.order, until: None })
     }
 
-    /// The best of `open`, which is not empty.
+    /// The best of `tied` by these rules, and then by move order.
     #[inline(always)]
-    pub fn choose(&self, turn: &Turn, around: &[usize; 8], open: Lanes) -> usize {
-        let cells: [i8; 8] = std::array::from_fn(|lane| {
-            let cell = turn.grid.cells[around[lane]];
-            std::hint::select_unpredictable(open.has(lane), cell, i8::MAX)
-        });
-        let least = cells.into_iter().fold(i8::MAX, i8::min);
-        self.break_tie(self.rules, turn, |lane| around[lane], Lanes::from_fn(|lane| cells[lane] == least))
-    }
-
-    /// The best of `tied` by these rules, and then by move order. `target` gives a lane's cell.
-    #[inline(always)]
-    pub fn break_tie(&self, rules: &[Rule], turn: &Turn, target: impl Fn(usize) -> usize, mut tied: Lanes) -> usize {
+    pub fn break_tie(&self, rules: &[Rule], turn: &Turn, mut tied: Lanes) -> usize {
         for rule in rules {
             if let Rule::Random = rule {
                 return tied.pick(|ties| self.lots.draw(turn.nodes, ties));
@@ -66,7 +56,7 @@ impl<'a> Chooser<'a> {
             if !tied.has_several() {
                 break;
             }
-            tied = narrow(rule, turn, &target, tied);
+            tied = narrow(rule, turn, tied);
         }
         turn.priority.first(tied)
     }
@@ -74,17 +64,17 @@ impl<'a> Chooser<'a> {
 
 /// Those of `tied` that the rule likes best.
 #[inline(always)]
-fn narrow(rule: &Rule, &Turn { grid, at, placed, .. }: &Turn, target: impl Fn(usize) -> usize, tied: Lanes) -> Lanes {
+fn narrow(rule: &Rule, &Turn { grid, at, around, placed, .. }: &Turn, tied: Lanes) -> Lanes {
     match rule {
         Rule::Pohl => {
-            tied.least(|lane| grid.around(target(lane)).iter().map(|&to| grid.degree(to)).sum::<u32>().into())
+            tied.least(|lane| grid.around(around[lane]).iter().map(|&to| grid.degree(to)).sum::<u32>().into())
         }
         Rule::Farthest(centre) => tied.least(|lane| {
-            let (down, right) = centre.doubled_offset(grid.board, grid.square(target(lane)));
+            let (down, right) = centre.doubled_offset(grid.board, grid.square(around[lane]));
             -down * down - right * right
         }),
         Rule::LeastKey(key) => tied.least(|lane| {
-            let (square, degree) = (grid.square(target(lane)), grid.degree(target(lane)));
+            let (square, degree) = (grid.square(around[lane]), grid.degree(around[lane]));
             key(&Candidate { board: grid.board, square, degree, from: grid.square(at), step: placed })
         }),
         Rule::SquirrelCull | Rule::Random => tied,

@@ -4,8 +4,9 @@ use std::array;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::lanes::{LANES, Lanes, MOVES, each_lane};
+use super::lanes::{Degrees, LANES, each_lane, each_step};
 use crate::board::{Board, MoveOrder, Square, Wrap};
+use crate::case::Task;
 use crate::solver::{Budget, Stop};
 
 /// What a visit takes from a square's own cell. Every cell fits in five bits.
@@ -85,17 +86,24 @@ impl<'a> Grid<'a> {
         if self.board.wrap() == Wrap::Flat { flat_around(cell, self.width) } else { self.wrapped_around(cell) }
     }
 
-    /// Visits a cell. Returns the moves from it to unvisited squares.
+    /// Whether a path through every square is a tour, given the cells around its last.
+    #[inline]
+    pub fn may_end(&self, task: &Task, around: &[usize; 8]) -> bool {
+        !task.closed || self.board.square_count() > 2 && around.contains(&self.cell(task.start))
+    }
+
+    /// Visits a cell, given the cells around it.
     #[inline(always)]
-    pub fn enter(&mut self, cell: usize, around: &[usize; 8]) -> Lanes {
+    pub fn enter(&mut self, cell: usize, around: &[usize; 8]) -> Degrees {
         let cells = &mut self.cells[..];
         cells[cell] -= VISIT;
-        let left = around.map(|to| {
-            cells[to] -= 1;
-            cells[to]
+        let degrees = Degrees::from_fn(|lane| {
+            let to = &mut cells[around[lane]];
+            *to -= 1;
+            *to
         });
         cells[NOWHERE] = -VISIT;
-        Lanes::from_fn(|lane| left[lane] > 0)
+        degrees
     }
 
     /// Takes back the latest visit.
@@ -117,36 +125,35 @@ impl<'a> Grid<'a> {
 
     fn wrapped_around(&self, cell: usize) -> [usize; 8] {
         let Square { row, col } = self.square(cell);
-        let (rows, cols, wrap) = (self.board.rows() as isize, self.board.cols() as isize, self.board.wrap());
-        // No division: one turn brings any step back onto a side of two or more.
-        let wrapped = |at: isize, side: isize| {
-            let turned = select_unpredictable(at < 0, at + side, select_unpredictable(at < side, at, at - side));
-            if side == 1 { 0 } else { turned }
+        let (rows, cols) = (self.board.rows() as isize, self.board.cols() as isize);
+        let (row, col) = (row as isize, col as isize);
+        let cell_at = |row: isize, col: isize| ((row + 2) * self.width as isize + col + 2) as usize;
+        let mut around = match self.board.wrap() {
+            Wrap::Torus => each_step(|down, right| cell_at(wrapped(row, down, rows), wrapped(col, right, cols))),
+            Wrap::Mobius => each_step(
+                #[inline(always)]
+                |down, right| {
+                    // On a single column a step of two crosses twice, which turns the rows back.
+                    let flips = !(0..cols).contains(&(col + right)) & (cols > 1 || right % 2 != 0);
+                    cell_at(select_unpredictable(flips, rows - 1 - row - down, row + down), wrapped(col, right, cols))
+                },
+            ),
+            _ => each_step(|down, right| cell_at(row + down, wrapped(col, right, cols))),
         };
-        let mut around = each_lane(
-            #[inline(always)]
-            |lane| {
-                let (down, right) = MOVES[lane].delta();
-                let (row, col) = (row as isize + down as isize, col as isize + right as isize);
-                let row = match wrap {
-                    Wrap::Torus => wrapped(row, rows),
-                    Wrap::Mobius if cols > 1 || right % 2 != 0 => {
-                        select_unpredictable((0..cols).contains(&col), row, rows - 1 - row)
-                    }
-                    _ => row,
-                };
-                (row + 2) as usize * self.width + (wrapped(col, cols) + 2) as usize
-            },
-        );
         if self.moves_coincide() {
-            let lanes = self.order.0.map(|step| usize::from(LANES[step.index()]) % 8);
-            let ordered = lanes.map(|lane| around[lane]);
-            for (place, to) in ordered.into_iter().enumerate() {
-                let is_repeat = ordered[..place].iter().fold(to == cell, |seen, &earlier| seen | (earlier == to));
-                around[lanes[place]] = select_unpredictable(is_repeat, NOWHERE, to);
-            }
+            self.drop_repeats(cell, &mut around);
         }
         around
+    }
+
+    /// Sends nowhere each move that leads back to the cell, or to the same place as an earlier move.
+    fn drop_repeats(&self, cell: usize, around: &mut [usize; 8]) {
+        let lanes = each_lane(|place| usize::from(LANES[self.order.0[place].index()]) % 8);
+        let ordered = each_lane(|place| around[lanes[place]]);
+        for (place, to) in ordered.into_iter().enumerate() {
+            let is_repeat = ordered[..place].iter().fold(to == cell, |seen, &earlier| seen | (earlier == to));
+            around[lanes[place]] = select_unpredictable(is_repeat, NOWHERE, to);
+        }
     }
 
     #[inline]
@@ -229,10 +236,19 @@ impl<'a> Grid<'a> {
 /// The cell that each lane's move leads to, where no edge is joined.
 #[inline(always)]
 pub(super) fn flat_around(cell: usize, width: usize) -> [usize; 8] {
-    each_lane(|lane| {
-        let (down, right) = MOVES[lane].delta();
-        cell.wrapping_add_signed(down as isize * width as isize + right as isize)
-    })
+    each_step(|down, right| cell.wrapping_add_signed(down * width as isize + right))
+}
+
+/// Where a step of up to two leads on a side whose ends are joined.
+#[inline(always)]
+fn wrapped(from: isize, step: isize, side: isize) -> isize {
+    let to = from + step;
+    // No division: one turn is enough on a side of two or more.
+    if step < 0 {
+        select_unpredictable(to < 0, to + side, to).max(0)
+    } else {
+        select_unpredictable(to < side, to, to - side).min(side - 1)
+    }
 }
 
 fn span(runs: &[Range<u32>]) -> Range<usize> {

@@ -1,5 +1,7 @@
 //! Sets of moves as bytes. Bit `i`, or lane `i`, is the `i`th move in reading order.
 
+use std::hint::select_unpredictable;
+
 use crate::board::{Move, MoveOrder};
 
 /// The move of each lane.
@@ -34,6 +36,15 @@ static MEMBERS: [([u8; 8], u8); 256] = {
 #[inline(always)]
 pub(super) fn each_lane<T>(mut of: impl FnMut(usize) -> T) -> [T; 8] {
     [of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7)]
+}
+
+/// A value for each lane, from its move's rows and columns.
+#[inline(always)]
+pub(super) fn each_step<T>(of: impl Fn(isize, isize) -> T) -> [T; 8] {
+    each_lane(
+        #[inline(always)]
+        |lane| of(MOVES[lane].delta().0 as isize, MOVES[lane].delta().1 as isize),
+    )
 }
 
 /// Some of the eight moves.
@@ -82,6 +93,41 @@ impl Lanes {
             rest &= rest - 1;
         }
         Self(kept)
+    }
+}
+
+/// What the cells a move from the knight hold, a byte for each lane: a degree plus one, or a negative number.
+#[derive(Clone, Copy)]
+pub(super) struct Degrees(u64);
+
+impl Degrees {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+
+    #[inline(always)]
+    pub fn from_fn(mut cell: impl FnMut(usize) -> i8) -> Self {
+        let [a, b, c, d, e, f, g, h] = each_lane(|lane| u64::from(cell(lane).cast_unsigned()) << (8 * lane));
+        Self((a | b | c | d | e | f | g | h) - Self::ONES)
+    }
+
+    /// The moves to unvisited squares.
+    #[inline(always)]
+    pub fn open(self) -> Lanes {
+        Self::gather(!self.0 >> 7 & Self::ONES)
+    }
+
+    /// The open moves of the least degree, found from its highest bit down.
+    #[inline(always)]
+    pub fn least(self) -> Lanes {
+        Self::gather([2, 1, 0].into_iter().fold(!self.0 >> 7 & Self::ONES, |least, bit| {
+            let lower = least & !self.0 >> bit;
+            select_unpredictable(lower == 0, least, lower)
+        }))
+    }
+
+    /// From the lowest bit of each byte.
+    #[inline(always)]
+    fn gather(bytes: u64) -> Lanes {
+        Lanes((bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8)
     }
 }
 

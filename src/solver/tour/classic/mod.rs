@@ -17,6 +17,7 @@ mod subtrees;
 #[cfg(test)]
 mod tests;
 
+use grid::Grid;
 pub use rules::Candidate;
 use rules::Chain;
 pub(crate) use rules::TieBreak;
@@ -85,13 +86,26 @@ impl Solver for Classic {
         match self.method {
             Method::Backtracking => depth_first::solve::<false>(&self.chain, task, budget),
             Method::Warnsdorff => greedy::solve(&self.chain, task, budget),
-            Method::WarnsdorffBacktracking => depth_first::solve::<true>(&self.chain, task, budget),
+            Method::WarnsdorffBacktracking => {
+                // The search begins with the greedy path, which is most often a tour and is far quicker to walk alone.
+                let unspent = budget.clone();
+                if let tour @ Answer::Tour(_) = greedy::solve(&self.chain, task, budget)? {
+                    return Ok(tour);
+                }
+                *budget = unspent;
+                depth_first::solve::<true>(&self.chain, task, budget)
+            }
         }
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        let per_square = if self.method == Method::Warnsdorff { 1 } else { depth_first::BYTES_PER_SQUARE };
-        grid::Grid::bytes(task.board) + per_square * task.board.square_count() + batch::MAX_BYTES
+        let squares = task.board.square_count();
+        let path = match self.method {
+            Method::Warnsdorff => squares,
+            _ => depth_first::BYTES_PER_SQUARE * squares + batch::MAX_BYTES,
+        };
+        // The constant is for the phases of `squirrel-cull`.
+        Grid::bytes(task.board) + path + 256
     }
 }
 

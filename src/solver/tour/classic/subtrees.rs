@@ -16,7 +16,7 @@ const FIRST_NODES: u64 = 100;
 
 pub(super) struct Subtrees<'a> {
     task: &'a Task<'a>,
-    /// With the squares of it on which a path through all its unvisited squares is a tour.
+    /// Where the search is, and the squares there on which a tour can end. There are none if it cannot reach them all.
     region: Option<(Region, u64)>,
     batches: Batches,
     /// By the number of unvisited squares, up to 64.
@@ -42,7 +42,7 @@ impl<'a> Subtrees<'a> {
     pub fn exhaust(
         &mut self,
         grid: &mut Grid,
-        path: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone,
+        mut path: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone,
         turned_back: bool,
         budget: &mut Budget,
     ) -> Result<Option<u64>, Stop> {
@@ -63,25 +63,24 @@ impl<'a> Subtrees<'a> {
         if !is_sure && !(1..allowance / 4).contains(&largest) {
             return Ok(None);
         }
+
         let free = region.squares(|cell| grid.is_free(cell));
-        let at = path.clone().next_back().expect("a path has its start");
+        let at = path.next_back().expect("a path has its start");
         self.batches.begin(free, region.around(at) & free);
-        let (mut tried, mut is_done) = (0, true);
-        while !self.batches.is_done() && is_done {
-            let placed = self.batches.round(&region.neighbours, *ends);
-            if is_sure {
-                budget.spend(placed)?;
-            } else {
-                budget.work(placed)?;
-                tried += placed;
-                is_done = self.batches.tours == 0 && tried <= allowance;
+        if is_sure {
+            while !self.batches.is_done() {
+                budget.spend(self.batches.round(&region.neighbours, *ends))?;
             }
+            return Ok(Some(self.batches.tours));
+        }
+        let mut tried = 0;
+        while !self.batches.is_done() && self.batches.tours == 0 && tried <= allowance {
+            tried += self.batches.round(&region.neighbours, *ends);
+            budget.work(16)?;
         }
         self.finished(depth, nodes + tried);
-        if is_done {
-            budget.spend(tried)?;
-        }
-        Ok(is_done.then_some(self.batches.tours))
+        let is_barren = self.batches.is_done() && self.batches.tours == 0;
+        if is_barren { budget.spend(tried).map(|()| Some(0)) } else { Ok(None) }
     }
 
     /// Notes the node count at the end of the subtree of a path of `depth` squares.

@@ -12,11 +12,11 @@
 //!
 //! The two long fields are enough for sides of 1e7.
 
-use std::hint::select_unpredictable;
+use std::hint::{black_box, select_unpredictable};
 
 use super::super::choice::Turn;
 use super::super::grid::{VISIT, flat_around};
-use super::super::lanes::{LANES, Lanes, MOVES, Priority, each_lane};
+use super::super::lanes::{LANES, Lanes, MOVES, Priority, each_lane, each_step};
 use super::super::rules::Rule;
 use super::{Stuck, Walk};
 use crate::board::Move;
@@ -26,9 +26,9 @@ const NEARNESS_SHIFT: u32 = 32;
 const PLACE_SHIFT: u32 = 29;
 const MOVE_SHIFT: u32 = 26;
 
-/// What each move adds to the nearness of the first four lanes.
-static DRIFTS: [[i64; 4]; 8] = {
-    let (mut drifts, mut index) = ([[0; 4]; 8], 0);
+/// What each move adds to the nearness of each lane's target.
+static DRIFTS: [[i64; 8]; 8] = {
+    let (mut drifts, mut index) = ([[0; 8]; 8], 0);
     while index < 8 {
         let (down, right) = Move::ALL[index].delta();
         drifts[index] = nearness((2 * down as i64, 2 * right as i64));
@@ -48,7 +48,10 @@ impl Walk<'_> {
         rules: &[Rule],
     ) -> Result<(), Stuck> {
         let (width, priority) = (self.grid.width, Priority::new(self.order));
-        let (reach, tails, mut near) = (2 * width + 1, self.tails(), nearness(offset));
+        let (reach, mut tails) = (2 * width + 1, self.tails());
+        if FAR {
+            add(&mut tails, &nearness(offset));
+        }
         let (cells, room) = (self.grid.cells.as_mut_ptr(), self.grid.cells.len() - 2 * reach);
         let (mut at, until) = (cells.wrapping_add(self.at), cells.wrapping_add(self.until.unwrap_or(0)));
         let (first, mut made) = (self.moves.len(), 0);
@@ -58,18 +61,11 @@ impl Walk<'_> {
         while made < moves.len() && at != until {
             let cell = at.addr().wrapping_sub(cells.addr());
             assert!(cell.wrapping_sub(reach) < room, "the knight stays within the border");
-            let targets = each_lane(|lane| {
-                let (down, right) = MOVES[lane].delta();
-                at.wrapping_offset(down as isize * width as isize).wrapping_offset(right as isize)
-            });
-            let keys = each_lane(|lane| {
-                // SAFETY: a target is within `reach` of `at`, so the assertion puts it among the cells.
-                // With slices, the walk takes a fifth longer.
-                let value = i64::from(unsafe { *targets[lane] });
-                // Reading order ends with the opposites of its first four moves, in reverse.
-                let near = if lane < 4 { near[lane] } else { -near[7 - lane] };
-                ((value << DEGREE_SHIFT) + tails[lane] + if FAR { near } else { 0 }).cast_unsigned()
-            });
+            let targets = each_step(|down, right| at.wrapping_offset(down * width as isize).wrapping_offset(right));
+            // SAFETY: a target is within `reach` of `at`, so the assertion puts it among the cells.
+            // With slices, the walk takes 10 to 20% longer.
+            let values = each_lane(|lane| i64::from(unsafe { *targets[lane] }));
+            let keys = each_lane(|lane| ((values[lane] << DEGREE_SHIFT) + tails[lane]).cast_unsigned());
             let mut best = least(keys);
             if best.cast_signed() < 0 {
                 break;
@@ -81,16 +77,18 @@ impl Walk<'_> {
             }
             if RULES {
                 let tied = Lanes::from_fn(|lane| keys[lane] <= best | ((1 << NEARNESS_SHIFT) - 1));
-                if !FAR || tied.has_several() {
-                    let placed = (first + made) as u64 + 1;
-                    let turn = Turn { grid: &self.grid, at: cell, priority, placed, nodes: placed };
-                    best = keys[self.chooser.break_tie(rules, &turn, |lane| flat_around(cell, width)[lane], tied)];
+                if tied.has_several() {
+                    let (around, placed) = (&flat_around(cell, width), (first + made) as u64 + 1);
+                    let turn = Turn { grid: &self.grid, at: cell, around, priority, placed, nodes: placed };
+                    best = keys[self.chooser.break_tie(rules, &turn, tied)];
                 }
             }
-            let step = Move::ALL[(best >> MOVE_SHIFT) as usize % 8];
+            let index = (best >> MOVE_SHIFT) as usize % 8;
             at = at.wrapping_sub(reach).wrapping_add(best as usize % (1 << MOVE_SHIFT));
-            near = std::array::from_fn(|lane| near[lane] + DRIFTS[step.index()][lane]);
-            moves[made] = step;
+            if FAR {
+                add(&mut tails, &DRIFTS[index]);
+            }
+            moves[made] = Move::ALL[index];
             made += 1;
         }
         self.moves.truncate(first + made);
@@ -114,15 +112,22 @@ impl Walk<'_> {
     }
 }
 
-/// For the first four lanes. All moves are equally long, so the farthest target is the one most in line with the offset.
-const fn nearness((y, x): (i64, i64)) -> [i64; 4] {
-    let (mut near, mut lane) = ([0; 4], 0);
-    while lane < 4 {
+/// All moves are equally long, so the farthest target is the one most in line with the offset.
+const fn nearness((y, x): (i64, i64)) -> [i64; 8] {
+    let (mut near, mut lane) = ([0; 8], 0);
+    while lane < 8 {
         let (down, right) = MOVES[lane].delta();
         near[lane] = -(down as i64 * y + right as i64 * x) << NEARNESS_SHIFT;
         lane += 1;
     }
     near
+}
+
+#[inline(always)]
+fn add(tails: &mut [i64; 8], nearness: &[i64; 8]) {
+    *tails = each_lane(|lane| tails[lane] + nearness[lane]);
+    // In memory they are added as vectors. In registers they would be added singly, and crowd out the keys.
+    black_box(tails);
 }
 
 /// A tree of minima, which is three deep where a chain would be seven.

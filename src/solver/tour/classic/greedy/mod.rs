@@ -12,6 +12,11 @@ use crate::board::{Move, MoveOrder};
 use crate::case::Task;
 use crate::solver::{Budget, Stop};
 
+/// Fewer moves than this do not pay for setting up a glide.
+const SHORTEST_GLIDE: u64 = 4;
+/// The moves made near a joined edge between two looks for room to glide.
+const STEPS_NEAR_AN_EDGE: u64 = 8;
+
 pub(super) fn solve(chain: &Chain, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
     budget.node()?;
     let chooser = Chooser::new(chain, task);
@@ -20,13 +25,13 @@ pub(super) fn solve(chain: &Chain, task: &Task, budget: &mut Budget) -> Result<A
     let mut walk = Walk { at: grid.cell(task.start), until: None, order: chooser.order, grid, chooser, moves };
     walk.run(budget)?;
 
-    let complete = walk.placed() == task.board.square_count();
-    let closes = || walk.placed() > 2 && walk.grid.around(walk.at).contains(&walk.grid.cell(task.start));
-    let failure = if complete { (task.closed && !closes()).then_some(NOT_CLOSED) } else { Some(DEAD_END) };
+    let is_complete = walk.placed() == task.board.square_count();
+    let may_end = walk.grid.may_end(task, &walk.grid.around(walk.at));
     let path = Path::from_moves(task.start, walk.moves);
-    Ok(match failure {
-        None => Answer::Tour(path),
-        Some(reason) => Answer::GaveUp(Some(path), reason.into()),
+    Ok(match (is_complete, may_end) {
+        (true, true) => Answer::Tour(path),
+        (true, false) => Answer::GaveUp(Some(path), NOT_CLOSED.into()),
+        (false, _) => Answer::GaveUp(Some(path), DEAD_END.into()),
     })
 }
 
@@ -50,7 +55,8 @@ impl Walk<'_> {
     }
 
     fn run(&mut self, budget: &mut Budget) -> Result<(), Stop> {
-        for number in 0.. {
+        let mut number = 0;
+        loop {
             let phase = self.chooser.phase(number);
             (self.order, self.until) = (phase.order, phase.until.map(|square| self.grid.cell(square)));
             while Some(self.at) != self.until {
@@ -61,38 +67,46 @@ impl Walk<'_> {
                     return Ok(());
                 }
             }
+            number += 1;
         }
-        Ok(())
     }
 
     /// Makes at least one move and at most `most`, by the quickest way that suits the place and the rules.
     fn advance(&mut self, most: u64) -> Result<(), Stuck> {
-        let moves = self.grid.flat_moves(self.at).min(most) as usize;
+        let flat = self.grid.flat_moves(self.at);
+        let moves = flat.min(most) as usize;
         match self.chooser.rules {
-            _ if moves < 3 => self.step(),
-            [] => self.glide::<false, false>(moves, (0, 0), &[]),
-            [Rule::Farthest(centre), rules @ ..] => {
+            [] if flat >= SHORTEST_GLIDE => self.glide::<false, false>(moves, (0, 0), &[]),
+            [Rule::Farthest(centre), rules @ ..] if flat >= SHORTEST_GLIDE => {
                 let offset = centre.doubled_offset(self.grid.board, self.grid.square(self.at));
                 match rules {
                     [] => self.glide::<true, false>(moves, offset, rules),
                     _ => self.glide::<true, true>(moves, offset, rules),
                 }
             }
-            rules => self.glide::<false, true>(moves, (0, 0), rules),
+            [] | [Rule::Farthest(_), ..] => self.step(most.min(STEPS_NEAR_AN_EDGE)),
+            _ => self.step(most),
         }
     }
 
-    /// One move, which may cross a joined edge.
-    fn step(&mut self) -> Result<(), Stuck> {
-        let (at, placed, priority) = (self.at, self.placed(), Priority::new(self.order));
-        let around = &self.grid.around(at);
-        let open = self.grid.enter(at, around);
-        if open == Lanes::NONE {
-            return Err(Stuck);
+    /// Makes up to `most` moves on any board and by any rules.
+    #[inline(never)]
+    fn step(&mut self, most: u64) -> Result<(), Stuck> {
+        let (priority, first) = (Priority::new(self.order), self.placed());
+        for placed in first..first + most {
+            let (at, around) = (self.at, &self.grid.around(self.at));
+            let tied = self.grid.enter(at, around).least();
+            if tied == Lanes::NONE {
+                return Err(Stuck);
+            }
+            let turn = Turn { grid: &self.grid, at, around, priority, placed, nodes: placed };
+            let lane = self.chooser.break_tie(self.chooser.rules, &turn, tied);
+            self.moves.push(MOVES[lane]);
+            self.at = around[lane];
+            if Some(self.at) == self.until {
+                break;
+            }
         }
-        let lane = self.chooser.choose(&Turn { grid: &self.grid, at, priority, placed, nodes: placed }, around, open);
-        self.moves.push(MOVES[lane]);
-        self.at = around[lane];
         Ok(())
     }
 }
