@@ -37,7 +37,7 @@ pub(super) fn count<S: State>(steps: &[Step], room: usize, budget: &mut Budget) 
             depth += 1;
         } else {
             tours = layer.iter().fold(tours, |tours, &(_, ways)| tours.saturating_add(ways));
-            let Some(resumed) = waiting.pop() else { return Ok(tours) };
+            let Some(resumed) = waiting.pop().filter(|_| tours < u64::MAX) else { return Ok(tours) };
             (depth, layer) = resumed;
             held -= layer.len();
         }

@@ -12,6 +12,7 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
+use crate::answer::Answer;
 use crate::board::{Board, Wrap};
 use crate::case::Task;
 use crate::check::{Existence, Verdict};
@@ -24,10 +25,15 @@ const BYTES_PER_SQUARE: u64 = 128;
 /// The logarithm of the most states that are held at once.
 const MAX_ROOM_BITS: u64 = 23;
 
-/// The number of tours that begin at the start, each direction apart.
-///
-/// A number that does not fit in 64 bits is [`Stop::NodeLimit`]: no limit would let a search reach so many tours.
-pub(super) fn count_tours(task: &Task, budget: &mut Budget) -> Result<u64, Stop> {
+/// Counts the tours that begin at the start, each direction apart.
+pub(super) fn count_tours(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+    Ok(match saturating_count(task, budget)? {
+        u64::MAX => Answer::GaveUp(None, "the count does not fit in 64 bits".into()),
+        tours => Answer::Count(tours),
+    })
+}
+
+fn saturating_count(task: &Task, budget: &mut Budget) -> Result<u64, Stop> {
     budget.node()?;
     let existence = Existence::try_of(task.board, |steps| budget.work(steps))?;
     if let Some(Verdict::NoTour(_)) = existence.verdict(task.board, task.start, task.closed) {
@@ -40,8 +46,7 @@ pub(super) fn count_tours(task: &Task, budget: &mut Budget) -> Result<u64, Stop>
     let Some(order) = order::choose(&graph, u128::WIDTH as usize, budget)? else { return paths::count(&graph, budget) };
     let (steps, width) = steps::plan(&graph, &order, budget)?;
     let count = if width <= u64::WIDTH { frontier::count::<u64> } else { frontier::count::<u128> };
-    let tours = count(&steps, room(task.board), budget)?;
-    if tours == u64::MAX { Err(Stop::NodeLimit) } else { Ok(tours) }
+    count(&steps, room(task.board), budget)
 }
 
 /// The bytes that [`count_tours`] holds at once, from above.

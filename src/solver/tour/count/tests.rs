@@ -11,7 +11,7 @@ fn budget() -> Budget<'static> {
 }
 
 fn count(board: &Board, start: Square, closed: bool) -> u64 {
-    count_tours(&Task::tour(board, start, closed), &mut budget()).unwrap()
+    saturating_count(&Task::tour(board, start, closed), &mut budget()).unwrap()
 }
 
 /// The counts of each method on its own: one by one, then by frontier with either state and with little or no room.
@@ -64,7 +64,8 @@ fn a_long_board_has_the_same_count_upright() {
 #[test]
 fn a_count_past_64_bits_gives_no_number() {
     let board = Board::new("rect", 3, 60, 0).unwrap();
-    assert_eq!(count_tours(&Task::tour(&board, Square::new(0, 0), true), &mut budget()), Err(Stop::NodeLimit));
+    let answer = count_tours(&Task::tour(&board, Square::new(0, 0), true), &mut budget());
+    assert_eq!(answer, Ok(Answer::GaveUp(None, "the count does not fit in 64 bits".into())));
 }
 
 #[test]

@@ -1,12 +1,16 @@
 //! `auto`: the quickest method that applies.
 
 use super::super::construct::Construct;
-use super::pruned::Pruned;
+use super::pruned::{self, Pruned};
+use super::rotation::Rotation;
 use crate::answer::Answer;
 use crate::board::{Board, Wrap};
 use crate::case::{Problem, Task};
 use crate::check::{Existence, Verdict};
 use crate::solver::{About, Budget, Solver, Stop};
+
+/// From this many squares on, memory for the complete search is asked for only if rotation fails.
+const LARGE: u64 = 1_000_000;
 
 pub(super) struct Auto;
 
@@ -16,24 +20,42 @@ impl Solver for Auto {
     }
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        delegate(task, |solver, task| solver.solve(task, budget))
+        if let Some(rectangle) = rectangle_for(task) {
+            return Construct.solve(&Task { board: &rectangle, ..*task }, budget);
+        }
+        if let Some(answer) = super::refute(task, budget)? {
+            return Ok(answer);
+        }
+        if is_smooth(task.board) {
+            if let tour @ Answer::Tour(_) = Rotation::BRIEF.solve(task, budget)? {
+                return Ok(tour);
+            }
+            budget.reserve(Pruned.memory(task) - self.memory(task))?;
+        }
+        pruned::search(task, budget)
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        delegate(task, |solver, task| solver.memory(task))
+        let board = task.board;
+        match rectangle_for(task) {
+            Some(rectangle) => Construct.memory(&Task { board: &rectangle, ..*task }),
+            None if is_smooth(board) && board.square_count() >= LARGE => {
+                Rotation::BRIEF.memory(task).max(Existence::memory(board))
+            }
+            None => Pruned.memory(task),
+        }
     }
 }
 
-/// Picks the solver, and the task to give it. A tour of a rectangle is also one of the wrapped boards of its size.
-fn delegate<T>(task: &Task, ask: impl FnOnce(&dyn Solver, &Task) -> T) -> T {
-    if task.board.is_rectangle() {
-        return ask(&Construct, task);
-    }
-    if task.board.is_full() {
-        let flat = Board::full(task.board.rows(), task.board.cols(), Wrap::Flat);
-        if Existence::of(&flat).verdict(&flat, task.start, task.closed) == Some(Verdict::Tour) {
-            return ask(&Construct, &Task { board: &flat, ..*task });
-        }
-    }
-    ask(&Pruned { seed: task.seed }, task)
+/// The rectangle whose answer is the task's: the board itself, or a wrapped board's if it has a tour.
+fn rectangle_for(task: &Task) -> Option<Board> {
+    let Task { board, start, closed, .. } = *task;
+    let flat = board.is_full().then(|| Board::full(board.rows(), board.cols(), Wrap::Flat))?;
+    (board.is_rectangle() || Existence::of(&flat).verdict(&flat, start, closed) == Some(Verdict::Tour)).then_some(flat)
+}
+
+/// Whether the board has an outline but few holes. The greedy rule then strands few squares.
+fn is_smooth(board: &Board) -> bool {
+    let runs: usize = (0..board.rows()).map(|row| board.runs(row).len()).sum();
+    board.wrap() == Wrap::Flat && runs <= 2 * board.rows() as usize
 }

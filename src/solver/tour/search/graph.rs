@@ -26,6 +26,8 @@ pub(super) struct Graph {
     /// One more vertex, joined to the start and to every square where an open tour might end.
     /// It turns the open tours into the Hamiltonian cycles that use the graph's last edge.
     pub hub: Option<Vertex>,
+    /// Whether every move changes colour, as on all flat boards.
+    alternates: bool,
     ends: Table<[Vertex; 2]>,
     /// Where each vertex's links begin, and the last one's end.
     bounds: Table<u32>,
@@ -44,7 +46,7 @@ impl Graph {
     pub fn of_tours(task: &Task, budget: &mut Budget) -> Result<Self, Stop> {
         let mut graph = Self::unlinked(task, budget)?;
         if !task.closed {
-            graph.add_hub(task.board, budget)?;
+            graph.add_hub(budget)?;
         }
         graph.linked(budget)
     }
@@ -61,7 +63,15 @@ impl Graph {
         }
         let start = squares.partition_point(|&square| square < task.start) as Vertex;
         let ends = Table::with_capacity(5 * count);
-        let mut graph = Self { squares, start, hub: None, ends, bounds: Table::with_capacity(0), links: Vec::new() };
+        let mut graph = Self {
+            squares,
+            start,
+            hub: None,
+            alternates: true,
+            ends,
+            bounds: Table::with_capacity(0),
+            links: Vec::new(),
+        };
         match task.board.wrap() {
             Wrap::Flat => graph.add_flat_moves(budget)?,
             _ => graph.add_wrapped_moves(task.board, budget)?,
@@ -89,21 +99,23 @@ impl Graph {
     }
 
     fn add_wrapped_moves(&mut self, board: &Board, budget: &mut Budget) -> Result<(), Stop> {
-        for (&square, from) in self.squares.iter().zip(0..) {
+        for from in 0..self.squares.count() {
             budget.work(32)?;
-            let targets = board.neighbours(square).map(|to| to.row * board.cols() + to.col);
-            self.ends.extend(targets.filter(|&to| to > from).map(|to| [from, to]));
+            let targets = board.neighbours(self.squares[from]).map(|to| to.row * board.cols() + to.col);
+            for to in targets.filter(|&to| to > from) {
+                self.alternates &= self.is_dark(from) != self.is_dark(to);
+                self.ends.push([from, to]);
+            }
         }
         Ok(())
     }
 
-    fn add_hub(&mut self, board: &Board, budget: &mut Budget) -> Result<(), Stop> {
+    fn add_hub(&mut self, budget: &mut Budget) -> Result<(), Stop> {
         let hub = self.squares.count();
-        let alternates = board.wrap() == Wrap::Flat || self.ends.iter().all(|&[a, b]| self.colour(a) != self.colour(b));
-        let last_colour = self.colour(self.start) ^ hub.is_multiple_of(2);
+        let ends_dark = self.is_dark(self.start) ^ hub.is_multiple_of(2);
         for last in 0..hub {
             budget.work(1)?;
-            if last != self.start && (!alternates || self.colour(last) == last_colour) {
+            if last != self.start && (!self.alternates || self.is_dark(last) == ends_dark) {
                 self.ends.push([last, hub]);
             }
         }
@@ -120,6 +132,7 @@ impl Graph {
             self.bounds[a] += 1;
             self.bounds[b] += 1;
         }
+        self.links.reserve_exact(2 * self.ends.len());
         let mut total = 0;
         for bound in self.bounds.iter_mut() {
             budget.work(8)?;
@@ -146,9 +159,17 @@ impl Graph {
         self.ends.count()
     }
 
-    fn colour(&self, vertex: Vertex) -> bool {
-        let Square { row, col } = self.squares[vertex];
+    /// Whether a square differs in colour from the top left corner.
+    #[inline]
+    pub fn is_dark(&self, square: Vertex) -> bool {
+        let Square { row, col } = self.squares[square];
         (row + col) % 2 == 1
+    }
+
+    /// Whether two neighbours are squares of different colours.
+    #[inline]
+    pub fn changes_colour(&self, a: Vertex, b: Vertex) -> bool {
+        a.max(b) < self.squares.count() && (self.alternates || self.is_dark(a) != self.is_dark(b))
     }
 
     #[inline]
@@ -159,6 +180,11 @@ impl Graph {
     #[inline]
     pub fn links(&self, vertex: Vertex) -> &[Link] {
         &self.links[self.bounds[vertex] as usize..self.bounds[vertex + 1] as usize]
+    }
+
+    #[inline]
+    pub fn neighbours(&self, vertex: Vertex) -> impl Iterator<Item = Vertex> {
+        self.links(vertex).iter().map(|link| link.to)
     }
 
     #[inline]

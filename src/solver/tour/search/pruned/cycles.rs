@@ -88,7 +88,7 @@ impl<'a> Cycles<'a> {
         if !choices.is_open(link.edge) {
             return false;
         }
-        let open_pair = |vertex| factor.pair(vertex).into_iter().filter(|side| choices.is_open(side.edge));
+        let open_pair = |vertex| factor.edges(vertex).filter(|side| choices.is_open(side.edge));
         let found = open_pair(from).find_map(|near| {
             open_pair(link.to).find_map(|far| {
                 let opposite = self.graph.edge_between(near.to, far.to).filter(|&edge| choices.is_open(edge))?;

@@ -24,7 +24,7 @@ impl<'a> Factor<'a> {
         Self { graph, pairs: Table::filled([VACANT; 2], graph.vertex_count()), lacking: Vec::new(), obeyed: 0 }
     }
 
-    /// Adds open edges greedily. Drawing them at random spreads what is lacking evenly over both colours,
+    /// Greedily adds open edges that change colour. Drawing them at random spreads what is lacking evenly over both colours,
     /// which keeps the repairs short.
     pub fn fill(&mut self, choices: &Choices, draws: &mut Draws, budget: &mut Budget) -> Result<(), Stop> {
         for vertex in 0..self.graph.vertex_count() {
@@ -33,7 +33,7 @@ impl<'a> Factor<'a> {
             while self.lacks(vertex) {
                 let bits = draws.bits();
                 let fits = |link: &&Link| {
-                    Some(link.to) != self.graph.hub
+                    self.graph.changes_colour(vertex, link.to)
                         && self.lacks(link.to)
                         && choices.is_open(link.edge)
                         && !self.holds(vertex, link.edge)
@@ -51,8 +51,8 @@ impl<'a> Factor<'a> {
     }
 
     #[inline]
-    pub fn pair(&self, vertex: Vertex) -> [Link; 2] {
-        self.pairs[vertex]
+    pub fn edges(&self, vertex: Vertex) -> impl Iterator<Item = Link> + use<> {
+        self.pairs[vertex].into_iter().filter(|link| link.edge != NONE)
     }
 
     /// Whether the factor has this edge of this vertex.
@@ -109,9 +109,9 @@ impl<'a> Factor<'a> {
         Ok(())
     }
 
-    /// Notes that the trail has been cut back.
-    pub fn rewind(&mut self, choices: &Choices, kept: usize) {
-        self.obeyed = self.obeyed.min(kept).min(choices.trail().len());
+    /// Notes that the trail was cut back to this length.
+    pub fn rewind(&mut self, kept: usize) {
+        self.obeyed = self.obeyed.min(kept);
     }
 
     fn force_in(&mut self, edge: Edge, choices: &Choices) {

@@ -5,26 +5,25 @@ mod clauses;
 mod cuts;
 mod cycles;
 mod factor;
+mod flow;
 mod learn;
 mod proof;
 mod repair;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use super::super::count::{count_memory, count_tours};
 use super::graph::Graph;
 use crate::answer::Answer;
 use crate::case::{Problem, Task};
-use crate::check::{Existence, Verdict};
+use crate::check::Existence;
 use crate::solver::{About, Budget, Solver, Stop};
 
 /// The search's tables, with five edges a square.
-const BYTES_PER_SQUARE: u64 = 400;
+const BYTES_PER_SQUARE: u64 = 450;
 
-#[derive(Default)]
-pub(super) struct Pruned {
-    /// Breaks the ties between edges. It is 0 for `pruned` itself, and the task's seed for `auto`.
-    pub seed: u64,
-}
+pub(super) struct Pruned;
 
 impl Solver for Pruned {
     fn about(&self) -> About {
@@ -33,13 +32,10 @@ impl Solver for Pruned {
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
         if task.problem == Problem::Count {
-            return count_tours(task, budget).map(Answer::Count);
+            return count_tours(task, budget);
         }
-        let existence = Existence::try_of(task.board, |steps| budget.work(steps))?;
-        match existence.verdict(task.board, task.start, task.closed) {
-            Some(Verdict::NoTour(proof)) => Ok(Answer::NoTour(proof.into())),
-            _ => search(&Task { seed: self.seed, ..*task }, budget),
-        }
+        // A fixed seed breaks the ties between edges.
+        super::refute(task, budget)?.map_or_else(|| search(&Task { seed: 0, ..*task }, budget), Ok)
     }
 
     fn memory(&self, task: &Task) -> u64 {
@@ -53,7 +49,7 @@ impl Solver for Pruned {
 }
 
 /// Finds a tour or proves that there is none.
-fn search(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+pub(super) fn search(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
     budget.node()?;
     if task.board.square_count() == 1 && !task.closed {
         return Ok(Answer::Tour(vec![task.start].into()));

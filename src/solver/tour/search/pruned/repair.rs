@@ -122,8 +122,8 @@ impl<'a> Repairer<'a> {
                 if factor.lacks(to) && (to != root || factor.lacks_both(root)) {
                     return Ok(Found::Path(to));
                 }
-                for Link { to, edge } in factor.pair(to) {
-                    if edge != NONE && self.arrivals[to].needing == NONE && choices.is_open(edge) {
+                for Link { to, edge } in factor.edges(to) {
+                    if self.arrivals[to].needing == NONE && choices.is_open(edge) {
                         self.arrivals[to].needing = edge;
                         self.needing.push(to);
                     }

@@ -8,6 +8,7 @@ use super::choices::{Choices, Claim};
 use super::cuts::{check_cuts, settle_rigid_edges};
 use super::cycles::Cycles;
 use super::factor::Factor;
+use super::flow;
 use super::learn::Learner;
 use super::proof::{Conflict, Halt, Rule};
 use super::repair::Repairer;
@@ -31,9 +32,9 @@ pub(super) fn decide(graph: &Graph, draws: Draws, budget: &mut Budget) -> Result
     }
 }
 
-struct Search<'a> {
+pub(super) struct Search<'a> {
     graph: &'a Graph,
-    choices: Choices<'a>,
+    pub choices: Choices<'a>,
     factor: Factor<'a>,
     repairer: Repairer<'a>,
     cycles: Cycles<'a>,
@@ -50,12 +51,13 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(graph: &'a Graph, mut draws: Draws, budget: &mut Budget) -> Result<Self, Halt> {
+    pub fn new(graph: &'a Graph, mut draws: Draws, budget: &mut Budget) -> Result<Self, Halt> {
         let mut choices = Choices::new(graph, budget)?;
         choices.propagate(budget)?;
         let mut factor = Factor::empty(graph);
         factor.obey(&choices, budget)?;
         factor.fill(&choices, &mut draws, budget)?;
+        flow::drain(graph, &mut factor, &choices, budget)?;
         Ok(Self {
             graph,
             choices,
@@ -88,7 +90,7 @@ impl<'a> Search<'a> {
     }
 
     /// Draws all consequences and takes one step. Returns whether the factor is a tour.
-    fn advance(&mut self, budget: &mut Budget) -> Result<bool, Halt> {
+    pub fn advance(&mut self, budget: &mut Budget) -> Result<bool, Halt> {
         self.choices.propagate(budget)?;
         self.factor.obey(&self.choices, budget)?;
         let claim = if let Some(vertex) = self.repairer.repair(&mut self.factor, &self.choices, budget)? {
@@ -107,6 +109,10 @@ impl<'a> Search<'a> {
             self.plan_bridges(&members, budget)?;
             self.next_bridge().expect("every cycle has an open exit")
         };
+        // Before the first guess, a cut is a proof that can be named.
+        if self.choices.level() == 0 && self.learner.conflicts() == 0 {
+            check_cuts(self.graph, &self.choices, budget)?;
+        }
         budget.node()?;
         self.choices.guess(claim);
         Ok(false)
@@ -167,7 +173,7 @@ impl<'a> Search<'a> {
     }
 
     /// Learns from a conflict, or hands it on if it rests on no guess.
-    fn recover(&mut self, mut conflict: Conflict, budget: &mut Budget) -> Result<(), Halt> {
+    pub fn recover(&mut self, mut conflict: Conflict, budget: &mut Budget) -> Result<(), Halt> {
         let level = conflict.claims.iter().map(|claim| self.choices.step(claim.edge()).level).max().unwrap_or(0);
         if level == 0 {
             if self.learner.conflicts() > 0 {
@@ -177,7 +183,7 @@ impl<'a> Search<'a> {
         }
         self.choices.retreat(level);
         self.learner.learn(&mut self.choices, conflict.claims, budget)?;
-        self.factor.rewind(&self.choices, self.choices.trail().len() - 1);
+        self.factor.rewind(self.choices.trail().len() - 1);
         if self.learner.conflicts() >= self.next_restart {
             self.restart(budget)?;
         }
@@ -185,9 +191,9 @@ impl<'a> Search<'a> {
     }
 
     /// Withdraws every guess. The factor stays, so no progress towards a tour is lost.
-    fn restart(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+    pub fn restart(&mut self, budget: &mut Budget) -> Result<(), Stop> {
         self.choices.retreat(0);
-        self.factor.rewind(&self.choices, usize::MAX);
+        self.factor.rewind(self.choices.trail().len());
         self.restarts += 1;
         self.next_restart = self.learner.conflicts() + RESTART_UNIT * (1 << self.restarts.trailing_zeros());
         self.examined.take_if(|facts| *facts < self.choices.trail().len());

@@ -1,10 +1,12 @@
-//! Distances from a square that the path's end should go to.
+//! Where the path's end should go, and how many rotations that takes at least.
 
 use super::super::graph::{Graph, Vertex};
 use super::super::table::{NONE, Table};
+use super::line::Line;
 use crate::solver::{Budget, Stop};
 
-/// A breadth-first search that goes only as far as it is asked to.
+/// Breadth-first searches over the places that rotations can take the end to. They let a rotation go on to either
+/// side of its pivot, since which side comes later changes with nearly every rotation.
 pub(super) struct Compass<'a> {
     graph: &'a Graph,
     distances: Table<u32>,
@@ -17,43 +19,72 @@ impl<'a> Compass<'a> {
         Self { graph, distances: Table::filled(NONE, graph.vertex_count()), reached: Vec::new(), expanded: 0 }
     }
 
-    pub fn point_at(&mut self, origin: Vertex) {
+    /// Searches on from the end for a place next to a vertex that passes the test, and returns that vertex.
+    pub fn find(
+        &mut self,
+        line: &Line,
+        wanted: impl Fn(Vertex) -> bool,
+        budget: &mut Budget,
+    ) -> Result<Option<Vertex>, Stop> {
+        self.clear();
+        self.reach(line.end(), 0);
+        while let Some(end) = self.next(budget)? {
+            for pivot in self.graph.neighbours(end) {
+                if wanted(pivot) {
+                    return Ok(Some(pivot));
+                }
+                if !line.are_consecutive(end, pivot) {
+                    line.beside(pivot).for_each(|next| self.reach(next, 0));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Measures distances to the neighbours of `target` from now on.
+    pub fn point_at(&mut self, target: Vertex) {
+        self.clear();
+        self.graph.neighbours(target).for_each(|goal| self.reach(goal, 0));
+    }
+
+    /// Searches back from the target, as far as it takes to reach one of these ends.
+    pub fn measure(
+        &mut self,
+        line: &Line,
+        ends: impl Iterator<Item = Vertex> + Clone,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
+        while ends.clone().all(|end| self.distances[end] == NONE) {
+            let Some(end) = self.next(budget)? else { break };
+            let distance = self.distances[end] + 1;
+            for pivot in line.beside(end) {
+                let earlier = self.graph.neighbours(pivot).filter(|&earlier| !line.are_consecutive(pivot, earlier));
+                earlier.for_each(|earlier| self.reach(earlier, distance));
+            }
+        }
+        Ok(())
+    }
+
+    /// The distance of an end or, if it has not been reached, just over the greatest so far.
+    pub fn distance(&self, end: Vertex) -> u32 {
+        self.distances[end].min(self.reached.last().map_or(0, |&last| self.distances[last] + 1))
+    }
+
+    fn clear(&mut self) {
         self.reached.drain(..).for_each(|vertex| self.distances[vertex] = NONE);
-        self.distances[origin] = 0;
-        self.reached.push(origin);
         self.expanded = 0;
     }
 
-    /// The number of moves between the origin and a vertex that it is connected to.
-    pub fn distance(&mut self, vertex: Vertex, budget: &mut Budget) -> Result<u32, Stop> {
-        while self.distances[vertex] == NONE && self.expand(budget)?.is_some() {}
-        Ok(self.distances[vertex])
+    #[inline]
+    fn reach(&mut self, vertex: Vertex, distance: u32) {
+        if self.distances[vertex] == NONE {
+            self.distances[vertex] = distance;
+            self.reached.push(vertex);
+        }
     }
 
-    /// The nearest vertex an odd number of moves from the origin that passes a test, or else any that does.
-    pub fn nearest(&mut self, wanted: impl Fn(Vertex) -> bool, budget: &mut Budget) -> Result<Option<Vertex>, Stop> {
-        let mut fallback = None;
-        while let Some(vertex) = self.expand(budget)? {
-            if wanted(vertex) {
-                if self.distances[vertex] % 2 == 1 {
-                    return Ok(Some(vertex));
-                }
-                fallback = fallback.or(Some(vertex));
-            }
-        }
-        Ok(fallback)
-    }
-
-    fn expand(&mut self, budget: &mut Budget) -> Result<Option<Vertex>, Stop> {
-        let Some(&vertex) = self.reached.get(self.expanded) else { return Ok(None) };
-        budget.work(8)?;
-        self.expanded += 1;
-        for link in self.graph.links(vertex) {
-            if self.distances[link.to] == NONE {
-                self.distances[link.to] = self.distances[vertex] + 1;
-                self.reached.push(link.to);
-            }
-        }
-        Ok(Some(vertex))
+    fn next(&mut self, budget: &mut Budget) -> Result<Option<Vertex>, Stop> {
+        budget.work(16)?;
+        Ok(self.reached.get(self.expanded).copied().inspect(|_| self.expanded += 1))
     }
 }

@@ -1,0 +1,128 @@
+use std::time::Duration;
+
+use proptest::prelude::*;
+
+use super::auto::Auto;
+use super::pruned::{self, Pruned};
+use super::rotation::Rotation;
+use crate::answer::Answer;
+use crate::board::strategies::{board_and_start, seeded};
+use crate::board::{Board, Square};
+use crate::case::Task;
+use crate::check::{Existence, Verdict, check_path, check_tour};
+use crate::solver::{Budget, Solver};
+
+/// A node limit, so that a search that has lost its strength fails on every machine.
+fn budget(task: &Task) -> Budget<'static> {
+    Budget::new(Duration::from_secs(600)).with_node_limit(100_000 + 100 * task.board.square_count())
+}
+
+/// The status of an answer, once its path has been checked.
+fn status(answer: &Answer, task: &Task) -> &'static str {
+    let (checked, status) = match answer {
+        Answer::Tour(path) => (check_tour(task.board, task.start, task.closed, path), "solved"),
+        Answer::GaveUp(Some(path), _) => (check_path(task.board, task.start, path), "gave_up"),
+        Answer::NoTour(proof) if !proof.is_empty() => (Ok(()), "no_tour"),
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(checked, Ok(()), "{task:?}");
+    status
+}
+
+fn solve(solver: &dyn Solver, task: &Task) -> &'static str {
+    status(&solver.solve(task, &mut budget(task)).unwrap(), task)
+}
+
+/// The complete search, without the quick arguments before it.
+fn search(task: &Task) -> &'static str {
+    status(&pruned::search(task, &mut budget(task)).unwrap(), task)
+}
+
+fn from_corner(board: &Board, closed: bool) -> Task<'_> {
+    Task::tour(board, board.squares().next().unwrap(), closed)
+}
+
+#[test]
+fn shaped_boards_have_the_answers_of_cp_sat() {
+    let lines: Vec<_> = include_str!("../../../../tests/data/shaped-boards.csv").lines().skip(1).collect();
+    assert_eq!(lines.len(), 234);
+    for line in lines {
+        let cells: Vec<_> = line.split(',').collect();
+        let [side, row, col] = [1, 2, 3].map(|cell| cells[cell].parse().unwrap());
+        let board = Board::new(cells[0], side, side, 0).unwrap();
+        let task = Task::tour(&board, Square::new(row, col), cells[4] == "TRUE");
+        assert_eq!([solve(&Auto, &task), solve(&Pruned, &task), search(&task)], [cells[5]; 3], "{line}");
+    }
+}
+
+#[test]
+fn the_search_alone_finds_what_the_theorems_say_of_rectangles() {
+    for (rows, cols) in (1..=7).flat_map(|rows| (rows..=11).map(move |cols| (rows, cols))) {
+        let board = Board::new("rect", rows, cols, 0).unwrap();
+        for (start, closed) in board.squares().map(|start| (start, false)).chain([(Square::new(0, 0), true)]) {
+            let exists = Existence::of(&board).verdict(&board, start, closed) == Some(Verdict::Tour);
+            let task = Task::tour(&board, start, closed);
+            assert_eq!(
+                [search(&task), solve(&Auto, &task)],
+                [if exists { "solved" } else { "no_tour" }; 2],
+                "{task:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn large_and_long_boards_are_toured() {
+    for (shape, rows, cols) in [
+        ("cross", 120, 120),
+        ("diamond", 120, 120),
+        ("frame", 500, 500),
+        ("balanced-holes:0.02", 100, 100),
+        ("ell", 8, 1000),
+        ("torus", 5, 1001),
+    ] {
+        let board = Board::new(shape, rows, cols, 0).unwrap();
+        for closed in [false, true] {
+            for solver in [&Auto as &dyn Solver, &Pruned, &Rotation::THOROUGH] {
+                assert_eq!(solve(solver, &from_corner(&board, closed)), "solved", "{shape} {}", solver.about().name);
+            }
+        }
+    }
+}
+
+#[test]
+fn rotation_gives_up_where_there_is_no_tour() {
+    for (shape, side, closed) in [("rect", 4, false), ("rect", 9, true), ("triangle", 30, false), ("rect", 1, true)] {
+        let board = Board::new(shape, side, side, 0).unwrap();
+        assert_eq!(solve(&Rotation::THOROUGH, &from_corner(&board, closed)), "gave_up");
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_tour_everywhere() {
+    let board = Board::new("balanced-holes:0.05", 20, 20, 1).unwrap();
+    let fingerprint = |solver: &dyn Solver, seed| {
+        let task = Task { seed, ..from_corner(&board, true) };
+        let mut budget = budget(&task);
+        let Ok(Answer::Tour(path)) = solver.solve(&task, &mut budget) else { panic!("no tour") };
+        let Square { row, col } = path.squares(&board).nth(200).unwrap();
+        (budget.nodes(), row, col)
+    };
+    let solvers = [&Rotation::THOROUGH as &dyn Solver, &Auto];
+    assert_eq!(solvers.map(|solver| [0, 1].map(|seed| fingerprint(solver, seed))), [[(388, 11, 17), (387, 5, 13)]; 2]);
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    /// Each seed takes the search another way, so a false proof would meet a tour.
+    #[test]
+    fn the_solvers_agree_on_boards_too_large_for_backtracking(
+        (board, start) in board_and_start(1..=16, 1..=16), closed: bool, seed in 1..1000u64,
+    ) {
+        let task = Task { seed, ..Task::tour(&board, start, closed) };
+        let answer = solve(&Pruned, &task);
+        prop_assert_eq!([search(&task), solve(&Auto, &task)], [answer; 2]);
+        prop_assert!(["gave_up", answer].contains(&solve(&Rotation::THOROUGH, &task)));
+    }
+}
