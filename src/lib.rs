@@ -7,6 +7,7 @@ mod check;
 mod cli;
 mod config;
 mod draws;
+mod external;
 mod input;
 mod plan;
 mod platform;

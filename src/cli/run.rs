@@ -112,6 +112,10 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         };
         let work = Workload { plan: &plan, cases: &cases, due: &due, interrupt: &stopper.interrupt };
         let done = execute(&mut folder, entry, &pool, &work, &meter)?;
+        for program in plan.sweep.programs.iter().filter(|program| !program.is_unchanged()) {
+            let name = &program.about.name;
+            console::warning(format!("{name} changed during the run, so its rows may mix two versions; run again"));
+        }
         if let Some(exit) = stopper.reason().filter(|_| done < to_run) {
             let (done, planned) = (grouped(planned - to_run + done), counted(planned, "case"));
             console::note(format!("stopped with {done} of {planned} done; {how_to_resume}"));

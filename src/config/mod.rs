@@ -3,6 +3,7 @@
 mod axes;
 mod block;
 mod document;
+mod external;
 mod filter;
 mod names;
 mod range;
@@ -12,6 +13,7 @@ mod snapshot;
 mod tests;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub(crate) use block::{Block, Listed, Sizes, check_k, check_seed};
 pub(crate) use document::Fault;
@@ -23,6 +25,7 @@ pub(crate) use settings::{Settings, parse_node_limit, parse_time_limit};
 pub(crate) use snapshot::Snapshot;
 
 use crate::case::Problem;
+use crate::external::Program;
 use crate::input::{InputError, read_text, refusal};
 use crate::solver::Registry;
 
@@ -33,6 +36,8 @@ const BLOCKS: [Key; 3] = [("probability", &["probabilities"]), ("tour", &["tours
 pub(crate) struct Sweep {
     /// As written.
     pub blocks: Vec<Block>,
+    /// Those that some block names.
+    pub programs: Vec<Arc<Program>>,
     pub snapshot: Snapshot,
 }
 
@@ -51,20 +56,26 @@ impl Sweep {
     fn parse(mut snapshot: Snapshot, origin: Origin, registry: &Registry) -> Result<Self, InputError> {
         let mut names = Names::new(registry, &snapshot, origin);
         let blocks = parse_blocks(&snapshot.config, &mut names).map_err(|fault| snapshot.explain(fault))?;
+        let programs: Vec<_> = names.programs.into_iter().filter_map(|declared| declared.used.into_inner()).collect();
         snapshot.masks = names.masks.into_iter().map(|(name, mask)| (name, mask.text())).collect();
+        snapshot.programs = programs
+            .iter()
+            .map(|program| (program.name().into(), format!("{:016x}", program.about.fingerprint)))
+            .collect();
         snapshot.path = std::path::absolute(&snapshot.path).unwrap_or(snapshot.path);
-        Ok(Self { blocks, snapshot })
+        Ok(Self { blocks, programs, snapshot })
     }
 }
 
 fn parse_blocks(text: &str, names: &mut Names) -> Parsed<Vec<Block>> {
     let text = document::lower_booleans(text);
     let root = document::parse(&text)?;
-    let top = Value(&root).section(&[&BLOCKS[..], &settings::KEYS].concat(), |key| {
+    let top = Value(&root).section(&[&BLOCKS[..], &settings::KEYS, &[external::KEY]].concat(), |key| {
         let is_axis = block::AXES.iter().any(|axis| is_key(axis, key));
         is_axis.then(|| refusal!("`{key}` belongs in a block; put a line such as [[tour]] or [[probability]] above it"))
     })?;
     let settings = Settings::default().overridden_by(&top)?;
+    top.all(external::KEY.0).try_for_each(|tables| names.declare(tables))?;
     let mut tables = Vec::new();
     for problem in Problem::ALL {
         for value in top.all(problem.name()) {

@@ -5,10 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Snapshot;
+use super::document::{Parsed, Value};
+use super::external::{self, Declared};
 use crate::board::Mask;
 use crate::case::Problem;
-use crate::input::{InputError, refusal};
-use crate::solver::{Registry, Solver};
+use crate::external::Program;
+use crate::input::{InputError, normal_name, refusal};
+use crate::solver::{EXTERNAL, Registry, Solver};
 
 /// Where the things that a config names come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,15 +26,38 @@ pub(super) struct Names<'a> {
     origin: Origin,
     /// Under their paths as the config has them.
     pub masks: BTreeMap<String, Arc<Mask>>,
+    pub programs: Vec<Declared>,
 }
 
 impl<'a> Names<'a> {
     pub fn new(registry: &'a Registry, snapshot: &'a Snapshot, origin: Origin) -> Self {
-        Self { registry, snapshot, origin, masks: BTreeMap::new() }
+        Self { registry, snapshot, origin, masks: BTreeMap::new(), programs: Vec::new() }
+    }
+
+    /// Takes in the tables under `external`.
+    pub fn declare(&mut self, tables: Value) -> Parsed<()> {
+        let folder = self.snapshot.folder().join(".");
+        external::declare(tables, &std::path::absolute(&folder).unwrap_or(folder), &mut self.programs)
     }
 
     pub fn solver(&self, name: &str, problem: Problem) -> Result<Arc<dyn Solver>, InputError> {
-        self.registry.solver_of(problem, name)
+        let normal = normal_name(name);
+        match normal.split_once(':') {
+            Some((EXTERNAL, name)) => Ok(external::find(&self.programs, name, problem, |draft| self.identify(draft))?),
+            _ if self.programs.iter().any(|one| one.is_called(&normal)) && self.registry.solver(name).is_err() => {
+                Err(refusal!("a program's name has a prefix; write `{EXTERNAL}:{}`", name.trim()))
+            }
+            _ => self.registry.solver_of(problem, name),
+        }
+    }
+
+    fn identify(&self, program: &Program) -> Result<u64, InputError> {
+        match self.origin {
+            Origin::Disk => program.fingerprint(),
+            Origin::Snapshot => (self.snapshot.programs.get(program.name()))
+                .and_then(|digits| u64::from_str_radix(digits, 16).ok())
+                .ok_or_else(|| refusal!("the saved sweep lacks the fingerprint of `{}`", program.name())),
+        }
     }
 
     pub fn mask(&mut self, path: &Path) -> Result<Arc<Mask>, InputError> {

@@ -25,6 +25,7 @@ pub(crate) use shard::Shard;
 use crate::board::{Board, MoveOrder, Square};
 use crate::case::{Problem, Task};
 use crate::config::{Settings, Sweep};
+use crate::external::Call;
 use crate::input::InputError;
 use crate::record::{Case, Instance, InstanceId, StartKind, Variant};
 
@@ -148,6 +149,13 @@ impl<'a> PlannedCase<'a> {
 
     pub fn contender(self) -> &'a Contender {
         &self.plan.solvers[self.solver_index()]
+    }
+
+    /// What runs the case in place of its contender, if that is a user's program.
+    pub fn call(self) -> Option<Arc<Call>> {
+        let program =
+            self.plan.sweep.programs.iter().find(|program| program.about.name == self.contender().about.name)?;
+        Some(Arc::new(Call::new(program.clone(), self.case(), self.settings().limits)))
     }
 
     pub fn settings(self) -> Settings {

@@ -5,6 +5,7 @@ mod linux;
 // Tests compile the fallback on Linux too, so that it cannot rot.
 #[cfg(any(test, not(target_os = "linux")))]
 mod portable;
+pub(crate) mod process;
 
 use std::num::NonZero;
 

@@ -11,7 +11,7 @@ use super::gate::Gate;
 use super::referee::Referees;
 use super::trial::{Measured, Trial};
 use crate::check::Existence;
-use crate::plan::{CaseIndex, Due, Plan, PlannedCase};
+use crate::plan::{CaseIndex, Contender, Due, Plan, PlannedCase};
 use crate::platform::pin_thread;
 use crate::record::{Outcome, Sample, Status};
 
@@ -113,8 +113,10 @@ impl Shift<'_> {
         let mut began = Instant::now();
         while let Some(&index) = cases.get(self.next.fetch_add(1, Relaxed)) {
             let case = plan.case(index);
+            let call = case.call();
+            let called = call.clone().map(|solver| Contender { solver, about: case.contender().about.clone() });
             let trial = Trial {
-                contender: case.contender(),
+                contender: called.as_ref().unwrap_or(case.contender()),
                 task: case.task(case.board(&mut board)),
                 settings: case.settings(),
                 referees: self.referees[case.solver_index()],
@@ -123,7 +125,8 @@ impl Shift<'_> {
             };
             let due = due(index);
             let first_repetition = if let Due::Samples(_, repetition) = due { repetition } else { 0 };
-            let Some(measured) = self.admit_and_run(&trial, first_repetition) else { return };
+            let Some(mut measured) = self.admit_and_run(&trial, first_repetition) else { return };
+            call.inspect(|call| call.amend(measured.late_fault.as_mut().unwrap_or(&mut measured.outcome)));
             sink(worker, record(case, due, measured));
             let now = Instant::now();
             self.forecast.note(worker, case, now - std::mem::replace(&mut began, now));

@@ -55,8 +55,8 @@ impl Stopwatch<'_> {
         let result = match result {
             Err(message) => Ok(Answer::Error(message.into())),
             Ok(Ok(Answer::Unsupported(reason))) => Ok(Answer::Unsupported(reason)),
-            // An answer that came between two polls may still be late.
-            Ok(Ok(_)) if wall > limits.time => Err(Stop::Timeout),
+            // An answer that came between two polls may still be late. A program's end is watched for.
+            Ok(Ok(_)) if wall > limits.time && reported.is_none() => Err(Stop::Timeout),
             Ok(result) => result,
         };
         let (wall, cpu) = reported.unwrap_or((wall, cpu));

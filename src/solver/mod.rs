@@ -8,8 +8,8 @@ mod registry;
 pub(crate) mod tour;
 
 pub use budget::{Budget, Stop};
-pub(crate) use registry::Family;
 pub use registry::Registry;
+pub(crate) use registry::{EXTERNAL, Family, is_plain_name};
 pub use tour::Candidate;
 
 use crate::answer::Answer;
@@ -73,5 +73,10 @@ impl About {
     /// The answer depends on the order of [`Task::neighbours`], so `orders` multiplies the solver's cases.
     pub fn ordered(self) -> Self {
         Self { ordered: true, ..self }
+    }
+
+    /// A probability may be off by this relative error, in place of 1e-9, before it is `invalid`.
+    pub fn tolerance(self, relative_error: f64) -> Self {
+        Self { accuracy: Accuracy::Relative { base: relative_error, per_move: 0.0 }, ..self }
     }
 }

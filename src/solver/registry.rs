@@ -7,6 +7,9 @@ use super::{About, Solver, probability, tour};
 use crate::case::Problem;
 use crate::input::{InputError, normal_name, refusal, unknown};
 
+/// The family of users' programs, as in `external:mine`. Configs define its members.
+pub(crate) const EXTERNAL: &str = "external";
+
 type Make = dyn Fn(&str, &Registry) -> Result<Arc<dyn Solver>, InputError> + Send + Sync;
 
 /// A solver, and the variants of it that are named with an argument, as in `warnsdorff:roth`.
@@ -19,6 +22,7 @@ pub(crate) struct Variants {
     /// How the argument is written in a listing, as in `WALKS`.
     pub syntax: &'static str,
     /// Arguments that cover the variants' code, for the contract test.
+    #[cfg_attr(not(test), expect(dead_code))]
     pub examples: &'static [&'static str],
     make: Box<Make>,
 }
@@ -58,7 +62,10 @@ impl Registry {
     pub fn solver(&self, name: &str) -> Result<Arc<dyn Solver>, InputError> {
         let normal = normal_name(name);
         let (head, argument) = normal.split_once(':').map_or((&*normal, None), |(head, rest)| (head, Some(rest)));
-        let Some((_, family)) = self.families.iter().find(|(about, _)| about.name == head) else {
+        if head == EXTERNAL {
+            return Err(refusal!("a program runs only in a sweep, as `external:NAME` beside an [external.NAME] table"));
+        }
+        let Some(family) = self.family(head) else {
             let names: Vec<_> = self.families.iter().map(|(about, _)| &about.name).collect();
             return Err(unknown("solver", head, &names));
         };
@@ -67,6 +74,45 @@ impl Registry {
             (Some(argument), Some(variants)) => (variants.make)(argument, self),
             (Some(_), None) => Err(refusal!("`{head}` takes no argument; write just `{head}`")),
         }
+    }
+
+    /// Adds a solver under the name in its [`About`]. Every command and config can then name it.
+    ///
+    /// It is limited and timed like a built-in one, and its answers are checked, off the clock, against theirs.
+    ///
+    /// ```
+    /// use knightsweep::{About, Answer, Budget, Problem, Registry, Solver, Stop, Task};
+    ///
+    /// struct OneMove;
+    ///
+    /// impl Solver for OneMove {
+    ///     fn about(&self) -> About {
+    ///         About::new("one-move", &[Problem::Probability], "Counts the moves that stay on a flat board")
+    ///     }
+    ///
+    ///     fn solve(&self, task: &Task, _: &mut Budget) -> Result<Answer, Stop> {
+    ///         Ok(match task.k {
+    ///             1 => Answer::Probability((task.neighbours(task.start).count() as f64 / 8.0).into()),
+    ///             _ => Answer::Unsupported("k must be 1".into()),
+    ///         })
+    ///     }
+    /// }
+    ///
+    /// let registry = Registry::default().with_solver(OneMove);
+    /// assert!(registry.solver("one-move").is_ok());
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If a solver has this name already, or the name is not made of letters, digits, `-` and `_`.
+    #[must_use]
+    pub fn with_solver(mut self, solver: impl Solver) -> Self {
+        let about = solver.about();
+        let name = normal_name(&about.name);
+        assert!(is_plain_name(&about.name), "`{}` cannot name a solver; use letters, digits and `-`", about.name);
+        assert!(name != EXTERNAL && self.family(&name).is_none(), "the solver `{name}` exists; choose another name");
+        self.families.push((about, Family::of(solver)));
+        self
     }
 
     /// Adds a tie-break to `warnsdorff` and `warnsdorff-backtracking`: of the tied squares, those of the least key stay.
@@ -97,8 +143,7 @@ impl Registry {
         summary: &str,
         key: impl Fn(&Candidate) -> i64 + Send + Sync + 'static,
     ) -> Self {
-        let is_plain = !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter));
-        assert!(is_plain, "`{name}` cannot name a tie-break; use letters, digits and `-`");
+        assert!(is_plain_name(name), "`{name}` cannot name a tie-break; use letters, digits and `-`");
         let name = normal_name(name);
         assert!(self.rules.iter().all(|rule| rule.name != name), "the tie-break `{name}` exists; choose another name");
         self.rules.push(TieBreak::least_key(&name, summary, key));
@@ -124,4 +169,13 @@ impl Registry {
     pub(crate) fn families(&self) -> &[(About, Family)] {
         &self.families
     }
+
+    fn family(&self, normal: &str) -> Option<&Family> {
+        self.families.iter().find(|(about, _)| normal_name(&about.name) == normal).map(|(_, family)| family)
+    }
+}
+
+/// Whether a user's name for a solver or a rule is safe in a list, a chain of rules and a CSV.
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter))
 }

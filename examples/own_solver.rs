@@ -1,0 +1,54 @@
+//! The whole command line, with a solver of your own.
+//!
+//! ```sh
+//! cargo run --release --example own_solver -- tour 5 --solver depth-first
+//! ```
+
+use std::process::ExitCode;
+
+use knightsweep::{About, Answer, Budget, Problem, Registry, Solver, Square, Stop, Task};
+
+struct DepthFirst;
+
+impl Solver for DepthFirst {
+    fn about(&self) -> About {
+        About::new("depth-first", &[Problem::Tour], "Tries every move in order").ordered()
+    }
+
+    fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+        let (rows, cols) = (task.board.rows() as usize, task.board.cols() as usize);
+        let place = |square: Square| square.row as usize * cols + square.col as usize;
+        let mut visited = vec![false; rows * cols];
+        // Each square of the path, with the moves from it that are still to try.
+        let mut path = Vec::new();
+        let mut next = Some(task.start);
+        loop {
+            if let Some(square) = next {
+                // This counts `nodes`, and ends the solve at a limit or on Ctrl-C.
+                budget.node()?;
+                visited[place(square)] = true;
+                path.push((square, task.neighbours(square)));
+                let closes = || path.len() >= 3 && task.neighbours(square).any(|to| to == task.start);
+                if path.len() as u64 == task.board.square_count() && (!task.closed || closes()) {
+                    return Ok(Answer::Tour(path.iter().map(|(square, _)| *square).collect::<Vec<_>>().into()));
+                }
+            }
+            let Some((last, untried)) = path.last_mut() else {
+                return Ok(Answer::NoTour("every path was tried".into()));
+            };
+            next = untried.find(|&to| !visited[place(to)]);
+            if next.is_none() {
+                visited[place(*last)] = false;
+                path.pop();
+            }
+        }
+    }
+
+    fn memory(&self, task: &Task) -> u64 {
+        256 * u64::from(task.board.rows()) * u64::from(task.board.cols())
+    }
+}
+
+fn main() -> ExitCode {
+    knightsweep::main(Registry::default().with_solver(DepthFirst))
+}

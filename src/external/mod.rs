@@ -1,0 +1,68 @@
+//! A user's program as a solver: a process for each sample, with JSON in and JSON out.
+
+mod call;
+mod identity;
+mod reply;
+mod session;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub(crate) use call::Call;
+
+use crate::answer::Answer;
+use crate::case::{Problem, Task};
+use crate::solver::{About, Budget, Solver, Stop};
+
+/// An `[external.NAME]` table.
+#[derive(Clone)]
+pub(crate) struct Program {
+    pub about: About,
+    /// At least one word.
+    pub command: Vec<String>,
+    /// What the program depends on, beside the files that its command names.
+    pub files: Vec<String>,
+    /// The config's folder, as an absolute path.
+    pub folder: PathBuf,
+}
+
+impl Program {
+    /// The NAME of its table.
+    pub fn name(&self) -> &str {
+        self.about.name.split_once(':').map_or(&self.about.name, |(_, name)| name)
+    }
+
+    /// The command's first word, unless the PATH is to be searched for it.
+    fn own_path(&self) -> Option<PathBuf> {
+        let word = &self.command[0];
+        (Path::new(word).components().count() > 1).then(|| self.folder.join(word))
+    }
+
+    fn launcher(&self) -> Command {
+        let mut command = Command::new(self.own_path().unwrap_or_else(|| self.command[0].as_str().into()));
+        command.args(&self.command[1..]).current_dir(&self.folder);
+        command
+    }
+}
+
+/// A program is planned like any solver. But it reads more than a task holds, so it runs through a [`Call`].
+impl Solver for Program {
+    fn about(&self) -> About {
+        self.about.clone()
+    }
+
+    fn solve(&self, _: &Task, _: &mut Budget) -> Result<Answer, Stop> {
+        Ok(Answer::Unsupported("a program answers only the cases of a sweep".into()))
+    }
+
+    /// What the harness holds: the request, the reply and its path. The program's own memory is unknown.
+    fn memory(&self, task: &Task) -> u64 {
+        let request = u64::from(task.board.rows()) * (u64::from(task.board.cols()) + 3);
+        2 * (request + longest_reply(task))
+    }
+}
+
+/// Output past this many bytes is taken for endless. There is room for a path with every number on an indented line.
+fn longest_reply(task: &Task) -> u64 {
+    (1 << 20) + if task.problem == Problem::Tour { 80 * task.board.square_count() } else { 0 }
+}
