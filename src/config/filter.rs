@@ -5,10 +5,12 @@ use crate::input::{InputError, parse_integer, refusal, unknown};
 const MAX_NESTING: usize = 100;
 /// A long chain of operators nests as deeply as brackets do.
 const MAX_TOKENS: usize = 2_000;
-const SYMBOLS: [&str; 20] =
-    ["<=", ">=", "==", "!=", "<>", "&&", "||", "**", "//", "<", ">", "=", "!", "+", "-", "*", "/", "%", "(", ")"];
+const SYMBOLS: [&str; 25] = [
+    "≤", "≥", "≠", "×", "^", "<=", ">=", "==", "!=", "<>", "&&", "||", "**", "//", "<", ">", "=", "!", "+", "-", "*",
+    "/", "%", "(", ")",
+];
 
-/// A condition over named integers.
+/// A condition over named integers and texts.
 #[derive(Clone, Debug)]
 pub(crate) struct Filter(Condition);
 
@@ -19,6 +21,14 @@ enum Condition {
     Or(Box<[Condition; 2]>),
     /// A chain such as `3 <= m < n`.
     Compare(Number, Vec<(Comparison, Number)>),
+    /// The text at this place is this one.
+    Is(usize, String),
+}
+
+/// Why a number has no value.
+enum Gap {
+    EmptyCell,
+    Arithmetic,
 }
 
 #[derive(Clone, Debug)]
@@ -34,8 +44,12 @@ type Operation = fn(i128, i128) -> Option<i128>;
 impl Filter {
     /// Reads a condition over the variables in `names`.
     pub fn parse(text: &str, names: &[&str]) -> Result<Self, InputError> {
-        let text = text.to_lowercase().replace('≤', "<=").replace('≥', ">=").replace('≠', "!=").replace('×', "*");
-        let mut parser = Parser { tokens: &tokens(&text.replace('^', "**"))?, names, nesting: 0 };
+        Self::parse_with_texts(text, names, &[])
+    }
+
+    /// Reads a condition that may also test the variables in `texts`, as in `solver == 'dp'`.
+    pub fn parse_with_texts(text: &str, names: &[&str], texts: &[&str]) -> Result<Self, InputError> {
+        let mut parser = Parser { tokens: &tokens(text)?, names, texts, nesting: 0 };
         let condition = parser.either()?.condition()?;
         match parser.tokens.first() {
             Some(token) => Err(refusal!("unexpected `{token}` in the condition; join conditions with `and` or `or`")),
@@ -45,54 +59,82 @@ impl Filter {
 
     /// Whether the condition holds for these values, which are in the order of the names.
     pub fn holds(&self, values: &[i128]) -> Result<bool, InputError> {
-        self.0.holds(values).ok_or_else(|| refusal!("the condition divides by zero or overflows; guard it with `and`"))
+        self.holds_with_texts(values, &[])
+    }
+
+    /// A comparison with a missing number is false.
+    pub fn holds_with_texts(&self, values: &[impl Value], texts: &[&str]) -> Result<bool, InputError> {
+        let truth = self.0.holds(values, texts);
+        truth.ok_or_else(|| refusal!("the condition divides by zero or overflows; guard it with `and`"))
     }
 }
 
+/// A variable's integer, which may be missing.
+pub(crate) trait Value: Copy + Into<Option<i128>> {}
+
+impl<T: Copy + Into<Option<i128>>> Value for T {}
+
 impl Condition {
-    fn holds(&self, values: &[i128]) -> Option<bool> {
+    fn holds(&self, values: &[impl Value], texts: &[&str]) -> Option<bool> {
         Some(match self {
-            Self::Not(inner) => !inner.holds(values)?,
-            Self::And(both) => both[0].holds(values)? && both[1].holds(values)?,
-            Self::Or(both) => both[0].holds(values)? || both[1].holds(values)?,
-            Self::Compare(first, chain) => {
-                let mut left = first.value(values)?;
-                for (compare, right) in chain {
-                    let right = right.value(values)?;
-                    if !compare(&left, &right) {
-                        return Some(false);
-                    }
-                    left = right;
-                }
-                true
-            }
+            Self::Not(inner) => !inner.holds(values, texts)?,
+            Self::And(both) => both[0].holds(values, texts)? && both[1].holds(values, texts)?,
+            Self::Or(both) => both[0].holds(values, texts)? || both[1].holds(values, texts)?,
+            Self::Is(place, text) => texts[*place].eq_ignore_ascii_case(text),
+            Self::Compare(first, chain) => match first.begins(chain, values) {
+                Ok(truth) => truth,
+                Err(Gap::EmptyCell) => false,
+                Err(Gap::Arithmetic) => return None,
+            },
         })
     }
 }
 
 impl Number {
-    fn value(&self, values: &[i128]) -> Option<i128> {
+    fn value(&self, values: &[impl Value]) -> Result<i128, Gap> {
         match self {
-            Self::Constant(number) => Some(*number),
-            Self::Variable(place) => Some(values[*place]),
-            Self::Apply(operation, both) => operation(both[0].value(values)?, both[1].value(values)?),
+            Self::Constant(number) => Ok(*number),
+            Self::Variable(place) => values[*place].into().ok_or(Gap::EmptyCell),
+            Self::Apply(operation, both) => {
+                operation(both[0].value(values)?, both[1].value(values)?).ok_or(Gap::Arithmetic)
+            }
         }
+    }
+
+    /// Whether this begins a chain of comparisons that all hold.
+    fn begins(&self, chain: &[(Comparison, Number)], values: &[impl Value]) -> Result<bool, Gap> {
+        let mut left = self.value(values)?;
+        for (compare, right) in chain {
+            let right = right.value(values)?;
+            if !compare(&left, &right) {
+                return Ok(false);
+            }
+            left = right;
+        }
+        Ok(true)
     }
 }
 
-fn tokens(mut text: &str) -> Result<Vec<String>, InputError> {
-    let mut tokens = Vec::new();
+fn tokens(text: &str) -> Result<Vec<String>, InputError> {
+    let (mut tokens, mut text) = (Vec::new(), text.trim_start());
     while let Some(first) = text.chars().next() {
         let word = text.find(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter)).unwrap_or(text.len());
         let length = SYMBOLS.iter().find(|symbol| text.starts_with(**symbol)).map_or(word, |symbol| symbol.len());
-        if first.is_whitespace() {
-            text = text.trim_start();
-        } else if length == 0 {
-            return Err(refusal!("unexpected {first:?} in the condition; use + - * / % **, comparisons, and, or, not"));
-        } else {
-            tokens.push(text[..length].to_owned());
-            text = &text[length..];
-        }
+        let (token, length) = match first {
+            '\'' | '"' => {
+                let end =
+                    text[1..].find(first).ok_or_else(|| refusal!("a {first} in the condition is never closed"))?;
+                (text[..end + 2].to_owned(), end + 2)
+            }
+            _ if length > 0 => (text[..length].to_lowercase(), length),
+            _ => {
+                return Err(refusal!(
+                    "unexpected {first:?} in the condition; use + - * / % **, comparisons, and, or, not"
+                ));
+            }
+        };
+        tokens.push(token);
+        text = text[length..].trim_start();
         if tokens.len() > MAX_TOKENS {
             return Err(refusal!(
                 "the condition is past the limit of {MAX_TOKENS} words and signs, or of {MAX_NESTING} levels of nesting"
@@ -132,6 +174,7 @@ impl Term {
 struct Parser<'a> {
     tokens: &'a [String],
     names: &'a [&'a str],
+    texts: &'a [&'a str],
     nesting: usize,
 }
 
@@ -179,6 +222,10 @@ impl Parser<'_> {
         if self.skip(&["not", "!"]) {
             return Ok(Term::Condition(Condition::Not(Box::new(self.nested(Self::negation)?.condition()?))));
         }
+        let texts = self.texts;
+        if let Some(place) = self.take(|token| texts.iter().position(|name| *name == token)) {
+            return self.text_test(place).map(Term::Condition);
+        }
         let first = self.sum()?;
         let mut chain = Vec::new();
         while let Some(compare) = self.take(comparison) {
@@ -187,15 +234,32 @@ impl Parser<'_> {
         Ok(if chain.is_empty() { first } else { Term::Condition(Condition::Compare(first.number()?, chain)) })
     }
 
+    /// What follows a text's name. The name alone tests for `true`, as in `not closed`.
+    fn text_test(&mut self, place: usize) -> Result<Condition, InputError> {
+        let name = self.texts[place];
+        let misused = || refusal!("`{name}` holds text; test it as in `{name} == '...'` or `{name} != '...'`");
+        let differs = self.skip(&["!=", "<>", "≠"]);
+        if !differs && !self.skip(&["==", "="]) {
+            let alone = self.tokens.first().is_none_or(|next| ["and", "&&", "or", "||", ")"].contains(&next.as_str()));
+            return alone.then(|| Condition::Is(place, "true".into())).ok_or_else(misused);
+        }
+        let text = self.take(|token| match token.chars().next()? {
+            '\'' | '"' => Some(token[1..token.len() - 1].to_owned()),
+            first => first.is_alphanumeric().then(|| token.to_owned()),
+        });
+        let same = Condition::Is(place, text.ok_or_else(misused)?);
+        Ok(if differs { Condition::Not(Box::new(same)) } else { same })
+    }
+
     fn sum(&mut self) -> Parsed {
         self.chain(Self::product, &[("+", i128::checked_add), ("-", i128::checked_sub)])
     }
 
     fn product(&mut self) -> Parsed {
-        let divide = i128::checked_div_euclid;
+        let (multiply, divide) = (i128::checked_mul, i128::checked_div_euclid);
         self.chain(
             Self::power,
-            &[("*", i128::checked_mul), ("/", divide), ("//", divide), ("%", i128::checked_rem_euclid)],
+            &[("*", multiply), ("×", multiply), ("/", divide), ("//", divide), ("%", i128::checked_rem_euclid)],
         )
     }
 
@@ -212,7 +276,7 @@ impl Parser<'_> {
             return Term::Number(Number::Constant(0)).apply(i128::checked_sub, self.nested(Self::power)?);
         }
         let base = self.atom()?;
-        if self.skip(&["**"]) {
+        if self.skip(&["**", "^"]) {
             return base.apply(|base, power| base.checked_pow(power.try_into().ok()?), self.nested(Self::power)?);
         }
         Ok(base)
@@ -227,7 +291,9 @@ impl Parser<'_> {
         let token = token.ok_or_else(|| refusal!("the condition ends too soon; write one like `m <= n`"))?;
         Ok(Term::Number(match self.names.iter().position(|name| *name == token) {
             Some(place) => Number::Variable(place),
-            None if token.starts_with(char::is_alphabetic) => return Err(unknown("variable", &token, self.names)),
+            None if token.starts_with(char::is_alphabetic) => {
+                return Err(unknown("variable", &token, &[self.names, self.texts].concat()));
+            }
             None if token.starts_with(char::is_numeric) => Number::Constant(parse_integer(&token)?.into()),
             None => return Err(refusal!("unexpected `{token}` in the condition, where a number or a name belongs")),
         }))
@@ -237,11 +303,11 @@ impl Parser<'_> {
 fn comparison(token: &str) -> Option<Comparison> {
     Some(match token {
         "<" => i128::lt,
-        "<=" => i128::le,
+        "<=" | "≤" => i128::le,
         ">" => i128::gt,
-        ">=" => i128::ge,
+        ">=" | "≥" => i128::ge,
         "==" | "=" => i128::eq,
-        "!=" | "<>" => i128::ne,
+        "!=" | "<>" | "≠" => i128::ne,
         _ => return None,
     })
 }
@@ -271,6 +337,22 @@ mod tests {
         ] {
             assert_eq!(holds(text), Ok(true), "{text}");
             assert_eq!(holds(&format!("not ({text})")), Ok(false), "{text}");
+        }
+    }
+
+    #[test]
+    fn texts_and_missing_numbers_can_be_tested() {
+        let holds = |text| {
+            let filter = Filter::parse_with_texts(text, &["n", "k"], &["shape", "closed"])?;
+            filter.holds_with_texts(&[Some(8), None], &["mask:2×3 or É", "true"])
+        };
+        for text in
+            ["shape == 'mask:2×3 or É' and n ≥ 8", "shape != torus", "closed and closed = TRUE", "not k + 1 > 0"]
+        {
+            assert_eq!(holds(text), Ok(true), "{text}");
+        }
+        for (text, cause) in [("shape > 3", "holds text"), ("shape == 'a", "never closed"), ("shap = 1", "`shape`?")] {
+            assert!(holds(text).unwrap_err().0.contains(cause), "{text}");
         }
     }
 
