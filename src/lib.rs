@@ -1,5 +1,6 @@
 //! A parallel benchmarking harness for knight's tours and for the chance that a knight stays on the board.
 
+mod analysis;
 mod answer;
 mod board;
 mod case;
@@ -12,6 +13,7 @@ mod input;
 mod plan;
 mod platform;
 mod record;
+mod report;
 mod run;
 mod solver;
 mod store;

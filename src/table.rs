@@ -51,7 +51,7 @@ impl Cell<'_> {
 
     fn is_number(&self) -> bool {
         matches!(self, Self::Int(_) | Self::Float(_))
-            || matches!(self, Self::Text(text) if text.starts_with(|first: char| first.is_ascii_digit()))
+            || matches!(self, Self::Text(text) if text.starts_with(|first: char| first.is_ascii_digit() || first == '<'))
     }
 }
 
@@ -124,6 +124,11 @@ impl Table {
         self.rows.push(cells.into_iter().map(Cell::into_owned).collect());
     }
 
+    /// Whether the column at this place holds only numbers, and so is set to the right.
+    pub fn is_numeric(&self, place: usize) -> bool {
+        self.rows.iter().all(|row| row[place].is_number() || row[place] == Cell::Empty)
+    }
+
     /// Aligned for a terminal, with columns of numbers to the right.
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut table = comfy_table::Table::new();
@@ -132,7 +137,7 @@ impl Table {
             .add_rows(self.rows.iter().map(|row| row.iter().map(|cell| cell.spell(str::to_owned)).collect::<Vec<_>>()));
         for (place, column) in table.column_iter_mut().enumerate() {
             column.set_padding((0, 2));
-            if self.rows.iter().all(|row| row[place].is_number() || row[place] == Cell::Empty) {
+            if self.is_numeric(place) {
                 column.set_cell_alignment(CellAlignment::Right);
             }
         }

@@ -1,18 +1,24 @@
 //! The command line: a file for each command, holding its arguments and its wiring.
 
 mod board;
+mod compare;
 mod console;
+mod diff;
+mod drawing;
 mod init;
 mod manual;
 mod plan;
 mod probability;
 mod progress;
 mod provenance;
+mod report;
 mod run;
+mod show;
 mod single;
 mod solvers;
 mod status;
 mod stopper;
+mod stored;
 mod summary;
 mod tour;
 
@@ -48,6 +54,10 @@ enum Command {
     Plan(plan::Args),
     Run(run::Args),
     Status(status::Args),
+    Compare(compare::Args),
+    Report(report::Args),
+    Diff(diff::Args),
+    Show(show::Args),
     Tour(tour::Args),
     Probability(probability::Args),
     Board(board::Args),
@@ -71,6 +81,10 @@ fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyho
         Command::Plan(args) => plan::run(args, registry, out),
         Command::Run(args) => run::run(args, registry, out),
         Command::Status(args) => status::run(args, out),
+        Command::Compare(args) => compare::run(args, out),
+        Command::Report(args) => report::run(args, out),
+        Command::Diff(args) => diff::run(args, out),
+        Command::Show(args) => show::run(args, registry, out),
         Command::Tour(args) => tour::run(args, registry, out),
         Command::Probability(args) => probability::run(args, registry, out),
         Command::Board(args) => board::run(args, out),

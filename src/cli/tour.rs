@@ -3,10 +3,12 @@
 use std::io::{self, Write};
 
 use super::console::{self, Exit, Format};
+use super::drawing::{SvgArg, sound_path};
 use super::single::{CaseArgs, Single, explain, json_fields};
-use crate::answer::{Answer, Path};
-use crate::board::{Board, MoveOrder, Square};
+use crate::answer::Path;
+use crate::board::{Board, MoveOrder, Square, Start};
 use crate::case::{Problem, Task};
+use crate::input::refusal;
 use crate::record::{ResultRow, Status};
 use crate::solver::Registry;
 
@@ -14,7 +16,7 @@ use crate::solver::Registry;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  knightsweep tour 8 --start e4 --closed
+  knightsweep tour 8 --start e4 --closed --svg tour.svg
   knightsweep tour 12x20 --shape frame --solver warnsdorff:roth --format json")]
 pub(super) struct Args {
     #[command(flatten)]
@@ -28,22 +30,24 @@ pub(super) struct Args {
     /// End a move away from the start
     #[arg(long)]
     closed: bool,
+    #[command(flatten)]
+    svg: SvgArg,
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let single = Single::new(&args.case, Problem::Tour, &args.solver, registry)?;
     let (board, format) = (&single.board, args.case.output.format);
+    args.svg.admit(board)?;
+    if args.svg.is_given() && args.case.start == Start::All {
+        return Err(refusal!("--svg draws one path; give one square as --start").into());
+    }
     let (mut tours, mut failures) = (0, 0);
     for start in single.starts() {
         let task = Task { order: args.order, seed: args.case.seed, ..Task::tour(board, start, args.closed) };
         let (outcome, answer) = single.solve(task);
         let row = single.row(&task, outcome);
-        let path = match (row.outcome.status, &answer) {
-            (Status::Solved, Some(Answer::Tour(path))) | (Status::GaveUp, Some(Answer::GaveUp(Some(path), _))) => {
-                Some(path)
-            }
-            _ => None,
-        };
+        let path = sound_path(row.outcome.status, answer.as_ref());
+        args.svg.draw(&row, board, path)?;
         let tour = path.filter(|_| row.outcome.status == Status::Solved);
         if format == Format::Json {
             write_json(&row, board, path, out)?;
@@ -59,7 +63,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
 }
 
 /// The path is streamed, since a large one would not fit in memory as JSON values.
-fn write_json(row: &ResultRow, board: &Board, path: Option<&Path>, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write_json(row: &ResultRow, board: &Board, path: Option<&Path>, out: &mut dyn Write) -> io::Result<()> {
     let fields = serde_json::Value::from(json_fields(row)).to_string();
     write!(out, "{},\"path\":", fields.strip_suffix('}').unwrap_or(&fields))?;
     let Some(path) = path else { return writeln!(out, "null}}") };
@@ -69,10 +73,15 @@ fn write_json(row: &ResultRow, board: &Board, path: Option<&Path>, out: &mut dyn
     writeln!(out, "]}}")
 }
 
-fn write_grid(board: &Board, tour: &Path, format: Format, out: &mut dyn Write) -> io::Result<()> {
+/// Each square's move number, or a dot where the path did not come.
+pub(super) fn write_grid(board: &Board, tour: &Path, format: Format, out: &mut dyn Write) -> io::Result<()> {
     const NO_SQUARE: u32 = u32::MAX;
+    const STRANDED: u32 = u32::MAX - 1;
     let cols = board.cols() as usize;
     let mut numbers = vec![NO_SQUARE; board.rows() as usize * cols];
+    if tour.visited() < board.square_count() {
+        board.squares().for_each(|at| numbers[at.row as usize * cols + at.col as usize] = STRANDED);
+    }
     tour.squares(board).zip(0..).for_each(|(at, number)| numbers[at.row as usize * cols + at.col as usize] = number);
     let (width, gap, blank) = match format {
         Format::Csv => (0, b',', ""),
@@ -82,7 +91,11 @@ fn write_grid(board: &Board, tour: &Path, format: Format, out: &mut dyn Write) -
     for row in numbers.chunks(cols) {
         line.clear();
         for &number in row {
-            let cell = if number == NO_SQUARE { blank } else { digits.format(number) };
+            let cell = match number {
+                NO_SQUARE => blank,
+                STRANDED => ".",
+                _ => digits.format(number),
+            };
             line.extend(std::iter::repeat_n(b' ', width.saturating_sub(cell.len())).chain(cell.bytes()).chain([gap]));
         }
         line.pop();

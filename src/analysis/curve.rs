@@ -1,0 +1,257 @@
+//! Times as curves: against a size, and over instances from the easiest to the hardest.
+
+use std::cmp::Ordering;
+
+use super::pairing::standings;
+use super::stats::{Growth, Interval, Observation, straddle};
+use super::{Dataset, Record, group_by};
+use crate::case::Problem;
+use crate::record::Status;
+
+/// What a case cost, in seconds. Any answer ranks before a limit, and any limit before a failure.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) enum Cost {
+    Took(f64),
+    /// It hit a limit, so it needs more than this.
+    Over(f64),
+    Failed,
+}
+
+impl Cost {
+    /// None for an answer without a sample.
+    pub fn of(data: &Dataset, record: &Record) -> Option<Self> {
+        match record.status {
+            Status::Solved | Status::NoTour => record.seconds().map(Self::Took),
+            Status::Timeout => Some(Self::Over(data.limits(record).time.as_secs_f64().max(1e-9))),
+            Status::NodeLimit => Some(record.seconds().map_or(Self::Failed, Self::Over)),
+            _ => Some(Self::Failed),
+        }
+    }
+
+    pub fn seconds(self) -> Option<f64> {
+        match self {
+            Self::Took(seconds) | Self::Over(seconds) => Some(seconds),
+            Self::Failed => None,
+        }
+    }
+
+    pub fn rank(&self, other: &Self) -> Ordering {
+        self.partial_cmp(other).unwrap_or(Ordering::Equal)
+    }
+
+    /// Interpolates in log time. The result is no surer than the upper of its two neighbours.
+    fn quantile(sorted: &[Self], share: f64) -> Option<Self> {
+        let (below, above, weight) = straddle(sorted, share)?;
+        let between = |seconds: f64| below.seconds().map_or(seconds, |low| low * (seconds / low).powf(weight));
+        Some(match above {
+            Self::Took(seconds) => Self::Took(between(seconds)),
+            Self::Over(seconds) => Self::Over(between(seconds)),
+            Self::Failed => Self::Failed,
+        })
+    }
+}
+
+/// The middle of some cases' costs, failures included.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct TimeSummary {
+    pub median: Cost,
+    /// The quartiles of several cases, or the fastest and slowest sample of a single one.
+    pub spread: Option<Interval>,
+}
+
+impl TimeSummary {
+    pub fn of(data: &Dataset, records: &[&Record]) -> Option<Self> {
+        let mut costs: Vec<Cost> = records.iter().filter_map(|record| Cost::of(data, record)).collect();
+        costs.sort_by(Cost::rank);
+        let quartile = |share| Cost::quantile(&costs, share)?.seconds();
+        let ends = match records {
+            [only] => only.is_decided().then(|| (only.extremes[0].into(), only.extremes[1].into())),
+            _ => quartile(0.25).zip(quartile(0.75)),
+        };
+        let spread = ends.map(|(a, b): (f64, f64)| Interval { low: a.min(b), high: a.max(b) });
+        Some(Self { median: Cost::quantile(&costs, 0.5)?, spread })
+    }
+}
+
+/// What a time may grow with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Variable {
+    Squares,
+    K,
+}
+
+impl Variable {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Squares => "squares",
+            Self::K => "k",
+        }
+    }
+
+    /// None where a log axis has no place for it.
+    pub fn of(self, data: &Dataset, record: &Record) -> Option<u64> {
+        let instance = data.instance(record);
+        match self {
+            Self::Squares => Some(instance.squares),
+            Self::K => instance.k.filter(|&k| k > 0),
+        }
+    }
+}
+
+/// One solver's growth in one variable, if there are enough sizes to tell.
+pub(crate) struct Fit<'a> {
+    pub solver: &'a str,
+    pub variable: Variable,
+    pub growth: Option<Growth>,
+}
+
+/// Fits each solver's median times along every curve on which only the variable changes.
+pub(crate) fn fit_growth(data: &Dataset, problem: Problem) -> Vec<Fit<'_>> {
+    let variables =
+        if problem == Problem::Probability { &[Variable::Squares, Variable::K][..] } else { &[Variable::Squares] };
+    let solvable = data.attempts(problem).filter(|record| data.is_solvable(record));
+    let mut fits = Vec::new();
+    for (solver, mut records) in group_by(solvable, |record| data.solver(record)) {
+        for &variable in variables {
+            let growth = Growth::fit(curves(data, &mut records, variable));
+            fits.push(Fit { solver: &data.solvers[solver], variable, growth });
+        }
+    }
+    fits
+}
+
+fn curves(data: &Dataset, records: &mut [&Record], variable: Variable) -> Vec<Vec<Observation>> {
+    let size = |record: &Record| variable.of(data, record);
+    let curve = |record: &Record| {
+        let instance = data.instance(record);
+        match variable {
+            Variable::Squares => (data.shape(record), instance.start, instance.k, instance.closed),
+            Variable::K => (data.question(record).board, instance.start, None, None),
+        }
+    };
+    let observe = |cases: &[&Record]| {
+        let median = TimeSummary::of(data, cases)?.median;
+        let censored = matches!(median, Cost::Over(_));
+        Some(Observation { size: size(cases[0])? as f64, seconds: median.seconds()?, censored })
+    };
+    records.sort_by_key(|record| (curve(record), size(record)));
+    records
+        .chunk_by(|a, b| curve(a) == curve(b))
+        .map(|records| records.chunk_by(|a, b| size(a) == size(b)).filter_map(observe).collect())
+        .collect()
+}
+
+/// How many instances are solved within each cost, from the least cost up.
+pub(crate) struct Steps {
+    /// None for the virtual best solver.
+    pub solver: Option<usize>,
+    /// A cost, and the instances solved within it.
+    pub points: Vec<(f64, f64)>,
+}
+
+/// One solver's success on one instance.
+struct Finish {
+    question: u32,
+    solver: usize,
+    seconds: f64,
+    /// The share of its orders and seeds that solved the instance.
+    weight: f64,
+}
+
+/// By instance, and fastest first.
+fn finishes(data: &Dataset, problem: Problem) -> Vec<Finish> {
+    let mut finishes = Vec::new();
+    for (solver, records) in group_by(data.attempts(problem), |record| data.solver(record)) {
+        finishes.extend(standings(data, &records).into_iter().filter_map(|standing| {
+            let seconds = standing.log_time?.exp();
+            Some(Finish { question: standing.question, solver, seconds, weight: standing.success })
+        }));
+    }
+    finishes.sort_by(|a, b| a.question.cmp(&b.question).then(a.seconds.total_cmp(&b.seconds)));
+    finishes
+}
+
+/// Sums weights, each after its solver and its cost, in the order of cost.
+fn accumulate(weights: Vec<(Option<usize>, f64, f64)>, unit: f64) -> Vec<Steps> {
+    let steps = |(solver, mut weights): (Option<usize>, Vec<(Option<usize>, f64, f64)>)| {
+        weights.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let running = weights.iter().scan(0.0, |sum, &(_, cost, weight)| {
+            *sum += weight;
+            Some((cost, *sum / unit))
+        });
+        Steps { solver, points: running.collect() }
+    };
+    group_by(weights, |weight| weight.0).into_iter().map(steps).collect()
+}
+
+/// The instances that each solver solves within a time. The virtual best, where there is a choice, comes first.
+pub(crate) fn cactus(data: &Dataset, problem: Problem) -> Vec<Steps> {
+    let finishes = finishes(data, problem);
+    let mut weights: Vec<_> =
+        finishes.iter().map(|finish| (Some(finish.solver), finish.seconds, finish.weight)).collect();
+    if finishes.iter().any(|finish| finish.solver != finishes[0].solver) {
+        for instance in finishes.chunk_by(|a, b| a.question == b.question) {
+            let mut best = 0.0;
+            for finish in instance {
+                if finish.weight > best {
+                    weights.push((None, finish.seconds, finish.weight - best));
+                    best = finish.weight;
+                }
+            }
+        }
+    }
+    accumulate(weights, 1.0)
+}
+
+/// The share of the solvable instances that each solver solves within a factor of the fastest (Dolan and Moré).
+pub(crate) fn profile(data: &Dataset, problem: Problem) -> Vec<Steps> {
+    let solvable = data.attempts(problem).filter(|record| data.is_solvable(record));
+    let mut questions: Vec<u32> = solvable.map(|record| record.question).collect();
+    questions.sort_unstable();
+    questions.dedup();
+    let mut weights = Vec::new();
+    for instance in finishes(data, problem).chunk_by(|a, b| a.question == b.question) {
+        let fastest = instance[0].seconds;
+        weights.extend(instance.iter().map(|finish| (Some(finish.solver), finish.seconds / fastest, finish.weight)));
+    }
+    accumulate(weights, questions.len() as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::fixture::{Fake, dataset};
+    use crate::analysis::stats::Law;
+
+    #[test]
+    fn a_median_counts_limits_and_failures_as_the_slowest() {
+        for (status, expected) in [(Status::Timeout, Cost::Over(10.0)), (Status::GaveUp, Cost::Failed)] {
+            let lost = |side| Fake::tour("a", side, 0.001).ending(status);
+            let data = dataset([lost(5), Fake::tour("a", 6, 2.0), Fake::tour("a", 7, 1.0), lost(8), lost(9)]);
+            let median = |count| TimeSummary::of(&data, &Vec::from_iter(&data.records[..count])).unwrap().median;
+            assert_eq!((median(3), median(5)), (Cost::Took(2.0), expected));
+        }
+    }
+
+    #[test]
+    fn growth_is_fitted_within_shapes() {
+        let case = |shape, side: u32, factor| Fake { shape, ..Fake::tour("a", side, factor * f64::from(side).powi(4)) };
+        let data = dataset((5..10).flat_map(|side| [case("rect", side, 1e-3), case("torus", side + 9, 1e-7)]));
+        let law = fit_growth(&data, Problem::Tour)[0].growth.unwrap().law;
+        assert!(matches!(law, Law::Power(exponent) if (exponent - 2.0).abs() < 1e-9), "{law:?}");
+    }
+
+    #[test]
+    fn the_virtual_best_takes_each_instance_from_its_fastest_solver() {
+        let data = dataset([
+            Fake::tour("a", 5, 1.0),
+            Fake::tour("a", 6, 4.0),
+            Fake::tour("b", 5, 0.1).ending(Status::GaveUp),
+            Fake::tour("b", 6, 2.0),
+        ]);
+        let points = |curves: Vec<Steps>| curves.into_iter().map(|steps| steps.points).collect::<Vec<_>>();
+        let solved = [vec![(1.0, 1.0), (2.0, 2.0)], vec![(1.0, 1.0), (4.0, 2.0)], vec![(2.0, 1.0)]];
+        assert_eq!(points(cactus(&data, Problem::Tour)), solved);
+        assert_eq!(points(profile(&data, Problem::Tour)), [vec![(1.0, 0.5), (2.0, 1.0)], vec![(1.0, 0.5)]]);
+    }
+}

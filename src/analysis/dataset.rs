@@ -1,0 +1,255 @@
+//! A sweep's results in memory, at about 70 bytes a case: whatever cases share is kept once.
+
+use std::borrow::Borrow;
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::num::NonZeroU64;
+
+use super::stats::quantile;
+use crate::board::{MoveOrder, Shape, Square};
+use crate::case::{Limits, Problem};
+use crate::record::{
+    Case, CaseId, IdMap, Instance, InstanceId, Outcome, ResultRow, SampleRow, StartKind, Status, Variant,
+};
+
+#[derive(Default)]
+pub(crate) struct Dataset {
+    /// In the order of `results.csv`.
+    pub records: Vec<Record>,
+    /// In the order of their first rows.
+    pub solvers: Vec<String>,
+    shapes: Vec<String>,
+    boards: Vec<Layout>,
+    questions: Vec<Question>,
+    variants: Vec<(u32, Option<MoveOrder>, Option<u64>)>,
+    limits: Vec<Limits>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Layout {
+    shape: u32,
+    rows: u32,
+    cols: u32,
+    squares: u64,
+    /// Only where it drew the holes: a seed that drew a start makes no other board.
+    seed: Option<u64>,
+}
+
+/// An instance, and what the sweep's rows show of it.
+pub(crate) struct Question {
+    id: InstanceId,
+    pub problem: Problem,
+    /// The same for all instances on one board.
+    pub board: u32,
+    board_seed: Option<u64>,
+    start: StartKind,
+    square: Square,
+    k: u64,
+    closed: Option<bool>,
+    /// Whether it has a solution, as every probability and count has.
+    pub solvable: Option<bool>,
+}
+
+/// A case, and what came of it.
+pub(crate) struct Record {
+    pub id: CaseId,
+    /// The same for all cases of one instance.
+    pub question: u32,
+    variant: u32,
+    limits: u32,
+    pub status: Status,
+    pub reply: Reply,
+    pub nodes: Option<NonZeroU64>,
+    /// The median of its samples' CPU times, or 0 if it has none.
+    seconds: f64,
+    /// Its fastest and slowest samples, in seconds.
+    pub extremes: [f32; 2],
+}
+
+/// The part of a row that answers the question.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reply {
+    Nothing,
+    Probability { value: f64, log10: f64, sampled: bool },
+    Visited(u64),
+    Tours(u64),
+}
+
+impl From<&Outcome> for Reply {
+    fn from(outcome: &Outcome) -> Self {
+        match &outcome.probability {
+            Some(p) => Self::Probability { value: p.value, log10: p.log10, sampled: p.std_error.is_some() },
+            None => outcome.tours.map(Self::Tours).or(outcome.visited.map(Self::Visited)).unwrap_or(Self::Nothing),
+        }
+    }
+}
+
+impl Record {
+    /// The case's time: the median CPU time of its samples.
+    pub fn seconds(&self) -> Option<f64> {
+        (self.seconds > 0.0).then_some(self.seconds)
+    }
+
+    /// Whether the solver settled the question, one way or the other.
+    pub fn is_decided(&self) -> bool {
+        matches!(self.status, Status::Solved | Status::NoTour)
+    }
+}
+
+impl Dataset {
+    pub fn question(&self, record: &Record) -> &Question {
+        &self.questions[record.question as usize]
+    }
+
+    pub fn instance(&self, record: &Record) -> Instance<'_> {
+        let &Question { problem, board, board_seed, start, square, k, closed, .. } = self.question(record);
+        let Layout { shape, rows, cols, squares, .. } = self.boards[board as usize];
+        let (board_shape, k) = (&self.shapes[shape as usize], (problem == Problem::Probability).then_some(k));
+        Instance { problem, board_shape, rows, cols, squares, board_seed, start, square, k, closed }
+    }
+
+    /// The place of a case's solver in `solvers`.
+    pub fn solver(&self, record: &Record) -> usize {
+        self.variants[record.variant as usize].0 as usize
+    }
+
+    /// The place of a case's shape among the sweep's, in the order of their first rows.
+    pub fn shape(&self, record: &Record) -> u32 {
+        self.boards[self.question(record).board as usize].shape
+    }
+
+    pub fn variant(&self, record: &Record) -> Variant<'_> {
+        let (solver, order, seed) = self.variants[record.variant as usize];
+        Variant { solver: &self.solvers[solver as usize], order, seed }
+    }
+
+    pub fn case(&self, record: &Record) -> Case<'_> {
+        let instance_id = self.question(record).id;
+        Case { id: record.id, instance_id, instance: self.instance(record), variant: self.variant(record) }
+    }
+
+    pub fn limits(&self, record: &Record) -> Limits {
+        self.limits[record.limits as usize]
+    }
+
+    /// The cases of a problem that their solvers apply to.
+    pub fn attempts(&self, problem: Problem) -> impl Iterator<Item = &Record> {
+        let applies = move |record: &&Record| record.status != Status::Unsupported;
+        self.records.iter().filter(applies).filter(move |record| self.question(record).problem == problem)
+    }
+
+    /// Whether no row shows the case to be impossible.
+    pub fn is_solvable(&self, record: &Record) -> bool {
+        self.question(record).solvable != Some(false)
+    }
+}
+
+/// Numbers distinct values as they come.
+struct Numbering<T>(HashMap<T, u32>);
+
+impl<T> Default for Numbering<T> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
+
+impl<T: Hash + Eq> Numbering<T> {
+    /// The value's place in `values`, where a new one is added.
+    fn place<Q: ToOwned<Owned = T> + Hash + Eq + ?Sized>(&mut self, value: &Q, values: &mut Vec<T>) -> u32
+    where
+        T: Borrow<Q>,
+    {
+        self.0.get(value).copied().unwrap_or_else(|| {
+            let place = values.len() as u32;
+            values.push(value.to_owned());
+            self.0.insert(value.to_owned(), place);
+            place
+        })
+    }
+}
+
+/// Builds a dataset from all the results, and then all the samples.
+#[derive(Default)]
+pub(crate) struct Loader {
+    data: Dataset,
+    solvers: Numbering<String>,
+    shapes: Numbering<String>,
+    boards: Numbering<Layout>,
+    variants: Numbering<(u32, Option<MoveOrder>, Option<u64>)>,
+    limits: Numbering<Limits>,
+    questions: IdMap<InstanceId, u32>,
+    records: IdMap<CaseId, u32>,
+    /// A record's place, and a sample's CPU time in nanoseconds.
+    samples: Vec<(u32, f64)>,
+}
+
+impl Loader {
+    /// Takes in what a row shows of its instance, even if its case is left out.
+    pub fn witness(&mut self, ResultRow { case, outcome, .. }: &ResultRow) -> u32 {
+        let place = self.questions.get(&case.instance_id).copied().unwrap_or_else(|| self.add_question(case));
+        let question = &mut self.data.questions[place as usize];
+        question.solvable = match outcome.status {
+            // A checked tour outweighs any claim that there is none.
+            _ if question.problem != Problem::Tour || question.solvable == Some(true) => Some(true),
+            Status::Solved => Some(true),
+            Status::NoTour => Some(false),
+            _ => question.solvable.or(outcome.tour_exists),
+        };
+        place
+    }
+
+    fn add_question(&mut self, case: &Case) -> u32 {
+        let Instance { problem, board_shape, rows, cols, squares, board_seed, start, square, k, closed } =
+            case.instance;
+        let shape = self.shapes.place(board_shape, &mut self.data.shapes);
+        let seed = board_seed.filter(|_| board_shape.parse().is_ok_and(Shape::is_seeded));
+        let board = self.boards.place(&Layout { shape, rows, cols, squares, seed }, &mut self.data.boards);
+        let (id, k, place) = (case.instance_id, k.unwrap_or(0), self.data.questions.len() as u32);
+        self.data.questions.push(Question { id, problem, board, board_seed, start, square, k, closed, solvable: None });
+        self.questions.insert(id, place);
+        place
+    }
+
+    pub fn add_result(&mut self, row: &ResultRow) {
+        let (question, Variant { solver, order, seed }) = (self.witness(row), row.case.variant);
+        if self.records.contains_key(&row.case.id) {
+            return;
+        }
+        let solver = self.solvers.place(solver, &mut self.data.solvers);
+        let record = Record {
+            id: row.case.id,
+            question,
+            variant: self.variants.place(&(solver, order, seed), &mut self.data.variants),
+            limits: self.limits.place(&row.limits, &mut self.data.limits),
+            status: row.outcome.status,
+            reply: Reply::from(&row.outcome),
+            nodes: row.outcome.nodes.and_then(NonZeroU64::new),
+            seconds: 0.0,
+            extremes: [0.0; 2],
+        };
+        self.records.insert(record.id, self.data.records.len() as u32);
+        self.data.records.push(record);
+    }
+
+    /// A sample whose case has no result is left out, as is one that the clock could not resolve.
+    pub fn add_sample(&mut self, row: &SampleRow) {
+        let nanos = row.sample.cpu_ns;
+        if let Some(&place) = self.records.get(&row.case.id).filter(|_| nanos > 0.0 && nanos.is_finite()) {
+            self.samples.push((place, nanos));
+        }
+    }
+
+    pub fn finish(self) -> Dataset {
+        let Self { mut data, mut samples, .. } = self;
+        samples.sort_unstable_by_key(|&(place, _)| place);
+        let mut times = Vec::new();
+        for samples in samples.chunk_by(|a, b| a.0 == b.0) {
+            times.clear();
+            times.extend(samples.iter().map(|(_, nanos)| nanos / 1e9));
+            let record = &mut data.records[samples[0].0 as usize];
+            record.seconds = quantile(&mut times, 0.5).unwrap_or(0.0);
+            record.extremes = [times[0] as f32, times[times.len() - 1] as f32];
+        }
+        data
+    }
+}

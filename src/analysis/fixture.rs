@@ -1,0 +1,64 @@
+//! Made-up results for tests.
+
+use std::time::Duration;
+
+use super::{Dataset, Loader};
+use crate::board::Square;
+use crate::case::{Limits, Problem};
+use crate::record::{Case, Instance, Outcome, ResultRow, Sample, SampleRow, StartKind, Status, Variant};
+
+/// A tour case on a square board, from its top row, with a time limit of 10 s.
+#[derive(Clone)]
+pub(crate) struct Fake {
+    pub solver: &'static str,
+    pub shape: &'static str,
+    pub side: u32,
+    pub col: u32,
+    pub order: &'static str,
+    pub seed: Option<u64>,
+    pub outcome: Outcome,
+    /// In seconds.
+    pub samples: Vec<f64>,
+}
+
+impl Fake {
+    pub fn tour(solver: &'static str, side: u32, seconds: f64) -> Self {
+        let outcome = Outcome::bare(Status::Solved, "");
+        Self { solver, shape: "rect", side, col: 0, order: "", seed: None, outcome, samples: vec![seconds; 3] }
+    }
+
+    pub fn ending(self, status: Status) -> Self {
+        Self { outcome: Outcome::bare(status, ""), ..self }
+    }
+
+    fn case(&self) -> Case<'static> {
+        let instance = Instance {
+            problem: Problem::Tour,
+            board_shape: self.shape,
+            rows: self.side,
+            cols: self.side,
+            squares: u64::from(self.side).pow(2),
+            board_seed: None,
+            start: StartKind::All,
+            square: Square::new(0, self.col),
+            k: None,
+            closed: Some(false),
+        };
+        let variant = Variant { solver: self.solver, order: self.order.parse().ok(), seed: self.seed };
+        Case { id: variant.id(instance.id(0), 0), instance_id: instance.id(0), instance, variant }
+    }
+}
+
+pub(crate) fn dataset(fakes: impl IntoIterator<Item = Fake>) -> Dataset {
+    let mut loader = Loader::default();
+    for fake in fakes {
+        let (case, status) = (fake.case(), fake.outcome.status);
+        let limits = Limits { time: Duration::from_secs(10), nodes: None };
+        loader.add_result(&ResultRow { case, outcome: fake.outcome, limits });
+        for (repetition, seconds) in (0..).zip(fake.samples) {
+            let sample = Sample { repetition, iterations: 1, wall_ns: seconds * 1e9, cpu_ns: seconds * 1e9 };
+            loader.add_sample(&SampleRow { case, status, sample, run_id: "r" });
+        }
+    }
+    loader.finish()
+}

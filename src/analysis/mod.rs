@@ -1,0 +1,29 @@
+//! Records to statistics. Nothing here reads a file or prints.
+
+mod column;
+mod compare;
+mod curve;
+mod dataset;
+mod diff;
+#[cfg(test)]
+pub(crate) mod fixture;
+mod pairing;
+pub(crate) mod stats;
+
+pub(crate) use column::{Column, Key, RowFilter};
+pub(crate) use compare::{Comparison, Score, Tally};
+pub(crate) use curve::{Cost, Fit, Steps, TimeSummary, Variable, cactus, fit_growth, profile};
+pub(crate) use dataset::{Dataset, Loader, Record, Reply};
+pub(crate) use diff::{Diff, Speed, Verdict, is_changed};
+pub(crate) use pairing::{Pairs, Unit};
+
+use std::collections::BTreeMap;
+
+/// The items that share each key, in their own order.
+pub(crate) fn group_by<T, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> BTreeMap<K, Vec<T>> {
+    let mut groups: BTreeMap<K, Vec<T>> = BTreeMap::new();
+    for item in items {
+        groups.entry(key(&item)).or_default().push(item);
+    }
+    groups
+}

@@ -1,0 +1,86 @@
+//! Solvers side by side on the same instances.
+
+use super::stats::{Interval, Mean, bootstrap};
+use super::{Dataset, Record};
+use crate::record::Status;
+
+/// With this many boards, the boards are the independent units.
+const MIN_BOARDS: usize = 10;
+
+/// How a solver fared on one solvable instance, over all its orders and seeds there.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Standing {
+    pub question: u32,
+    pub board: u32,
+    /// The share of its cases that it solved.
+    pub success: f64,
+    /// The mean log time of those.
+    pub log_time: Option<f64>,
+}
+
+/// One solver's standings, in the order of their questions.
+pub(super) fn standings(data: &Dataset, records: &[&Record]) -> Vec<Standing> {
+    let counts = |record: &&Record| record.status != Status::Unsupported && data.is_solvable(record);
+    let mut records: Vec<&Record> = records.iter().copied().filter(counts).collect();
+    records.sort_by_key(|record| record.question);
+    let standing = |cases: &[&Record]| {
+        let solved = || cases.iter().filter(|record| record.status == Status::Solved);
+        Standing {
+            question: cases[0].question,
+            board: data.question(cases[0]).board,
+            success: solved().count() as f64 / cases.len() as f64,
+            log_time: solved().filter_map(|record| record.seconds()).map(f64::ln).collect::<Mean>().value(),
+        }
+    };
+    records.chunk_by(|a, b| a.question == b.question).map(standing).collect()
+}
+
+/// What the bootstrap and the tests take to be independent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Unit {
+    Board,
+    Instance,
+}
+
+/// A difference on each of some instances, gathered into independent units.
+pub(crate) struct Pairs {
+    pub unit: Unit,
+    units: Vec<Mean>,
+}
+
+impl Pairs {
+    /// Each difference comes after its board. Starts on one board are alike, so boards are the units if they can be.
+    pub fn new(differences: impl IntoIterator<Item = (u32, f64)>) -> Self {
+        let mut differences = Vec::from_iter(differences);
+        differences.sort_by_key(|&(board, _)| board);
+        let boards = || differences.chunk_by(|a, b| a.0 == b.0);
+        let mean = |unit: &[(u32, f64)]| unit.iter().map(|&(_, difference)| difference).collect();
+        if boards().count() >= MIN_BOARDS {
+            Self { unit: Unit::Board, units: boards().map(mean).collect() }
+        } else {
+            Self { unit: Unit::Instance, units: differences.chunks(1).map(mean).collect() }
+        }
+    }
+
+    /// A measure of one solver less that of another, wherever both have it.
+    pub(super) fn between(ours: &[Standing], theirs: &[Standing], measure: fn(&Standing) -> Option<f64>) -> Self {
+        Self::new(ours.iter().filter_map(|our| {
+            let their = &theirs[theirs.binary_search_by_key(&our.question, |their| their.question).ok()?];
+            Some((our.board, measure(our)? - measure(their)?))
+        }))
+    }
+
+    /// The sum and the number of the differences.
+    pub fn total(&self) -> Mean {
+        Mean::merged(self.units.iter().copied())
+    }
+
+    /// The mean difference of each unit.
+    pub fn by_unit(&self) -> Vec<f64> {
+        self.units.iter().filter_map(|unit| unit.value()).collect()
+    }
+
+    pub fn interval(&self) -> Option<Interval> {
+        bootstrap(&self.units)
+    }
+}

@@ -1,0 +1,70 @@
+//! 95% confidence intervals.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use super::{Mean, quantile};
+use crate::draws::Draws;
+
+/// The normal distribution's 97.5% point.
+const Z: f64 = 1.959_963_984_540_054;
+const RESAMPLES: usize = 2000;
+/// Fewer units than this say too little about their own spread for a bootstrap.
+pub(crate) const MIN_UNITS: usize = 5;
+/// More units than this are pooled at random, which keeps the variance and bounds the cost.
+const MAX_UNITS: usize = 2000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Interval {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Interval {
+    /// From logarithms back to ratios.
+    pub fn exp(self) -> Self {
+        Self { low: self.low.exp(), high: self.high.exp() }
+    }
+}
+
+/// Wilson's score interval for a share.
+pub(crate) fn wilson(successes: u64, trials: u64) -> Option<Interval> {
+    let n = trials as f64;
+    // The upper end mirrors the lower one, so that both 0 and 1 come out exact.
+    let lower_end = |hits: f64| {
+        let reach = Z * (hits * (n - hits) / n + Z * Z / 4.0).sqrt();
+        hits * hits / n / (hits + Z * Z / 2.0 + reach)
+    };
+    (trials > 0)
+        .then(|| Interval { low: lower_end(successes as f64), high: 1.0 - lower_end((trials - successes) as f64) })
+}
+
+/// An interval for the mean of all values, from resampling whole units of them.
+///
+/// The percentile interval is too narrow for few units, so it is stretched by the factor that separates
+/// Student's interval from the normal one.
+pub(crate) fn bootstrap(units: &[Mean]) -> Option<Interval> {
+    if units.len() < MIN_UNITS {
+        return None;
+    }
+    let mut draws = Draws::new("bootstrap", &[units.len() as u64]);
+    let units = pooled(units, &mut draws);
+    let count = units.len();
+    let estimate = Mean::merged(units.iter().copied()).value()?;
+    let mut means: Vec<f64> = (0..RESAMPLES)
+        .filter_map(|_| Mean::merged((0..count).map(|_| units[draws.below(count as u64) as usize])).value())
+        .collect();
+    let freedom = count as f64 - 1.0;
+    let stretch = (count as f64 / freedom).sqrt() * StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.975) / Z;
+    let mut end = |share| Some(estimate + (quantile(&mut means, share)? - estimate) * stretch);
+    Some(Interval { low: end(0.025)?, high: end(0.975)? })
+}
+
+fn pooled(units: &[Mean], draws: &mut Draws) -> Vec<Mean> {
+    let mut shuffled = units.to_vec();
+    draws.shuffle(&mut shuffled);
+    let mut pools = vec![Mean::default(); units.len().min(MAX_UNITS)];
+    for (place, unit) in shuffled.into_iter().enumerate() {
+        pools[place % MAX_UNITS].merge(unit);
+    }
+    pools
+}

@@ -1,0 +1,144 @@
+//! The expected values are SciPy 1.17's, from the call named above each.
+
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::*;
+use crate::draws::Draws;
+
+#[track_caller]
+fn assert_close(found: f64, expected: f64) {
+    assert!((found - expected).abs() <= 1e-6 * expected.abs(), "{found} is not {expected}");
+}
+
+fn uniform(draws: &mut Draws) -> f64 {
+    (draws.below(1 << 40) as f64 + 0.5) / (1u64 << 40) as f64
+}
+
+fn normal(draws: &mut Draws) -> f64 {
+    Normal::standard().inverse_cdf(uniform(draws))
+}
+
+/// The share of seeded trials that pass.
+fn share_of(trials: u64, passes: impl Fn(&mut Draws) -> bool) -> f64 {
+    (0..trials).filter(|&trial| passes(&mut Draws::new("trial", &[trial]))).count() as f64 / trials as f64
+}
+
+fn covers(interval: Option<Interval>, truth: f64) -> bool {
+    interval.is_some_and(|Interval { low, high }| (low..=high).contains(&truth))
+}
+
+#[test]
+fn quantiles_interpolate() {
+    // numpy.quantile
+    for (share, expected) in [(0.25, 2.5), (0.5, 6.0), (0.975, 30.0)] {
+        assert_close(quantile(&mut [32.0, 1.0, 4.0, 2.0, 16.0, 8.0], share).unwrap(), expected);
+    }
+}
+
+#[test]
+fn wilson_intervals_match_scipy() {
+    // binomtest(k, n).proportion_ci(method="wilson")
+    for (successes, trials, low, high) in
+        [(0, 10, 0.0, 0.277_532_8), (7, 10, 0.396_778_1, 0.892_208_7), (81, 263, 0.255_288_5, 0.366_209_6)]
+    {
+        let interval = wilson(successes, trials).unwrap();
+        assert_close(interval.low, low);
+        assert_close(interval.high, high);
+    }
+    assert_eq!(wilson(10, 10).unwrap().high, 1.0);
+}
+
+#[test]
+fn sign_tests_match_scipy() {
+    // binomtest(wins, wins + losses)
+    for (wins, losses, p) in
+        [(9, 1, 0.021_484_375), (3, 3, 1.0), (0, 6, 0.031_25), (5200, 4800, 6.593_515_6e-5), (0, 0, 1.0)]
+    {
+        assert_close(sign_test(&[vec![0.5; wins], vec![-1.0; losses], vec![0.0; 4]].concat()).unwrap(), p);
+    }
+}
+
+#[test]
+fn signed_rank_tests_match_scipy() {
+    let p = |values: &[i32]| signed_rank_test(&values.iter().copied().map(f64::from).collect::<Vec<_>>()).unwrap();
+    // wilcoxon(values): exact, exact at its largest size, and asymptotic with ties and zeros
+    assert_close(p(&[6, 8, 14, 16, 23, 24, 28, 29, 41, -48, 49, 56, 60, -67, 75]), 0.041_259_765_625);
+    assert_close(p(&Vec::from_iter((0..50).map(|i| i * 37 % 101 * 4 - 161))), 0.039_015_525_5);
+    assert_close(p(&Vec::from_iter((0..200).map(|i| i * 37 % 23 - 9))), 1.389_026_09e-4);
+    // wilcoxon(values, method=PermutationMethod()): exact with ties and a zero
+    assert_close(p(&[1, 1, -1, 2, 2, 3, 0, -3, 4, 4, 5]), 0.0625);
+    assert_close(p(&[0, 0, 0]), 1.0);
+}
+
+#[test]
+fn holm_steps_down_and_never_reorders() {
+    let mut family = [0.01, 0.04, 0.03, 0.005, 0.9];
+    holm(family.iter_mut());
+    family.into_iter().zip([0.04, 0.09, 0.09, 0.025, 0.9]).for_each(|(found, expected)| assert_close(found, expected));
+}
+
+#[test]
+fn too_little_data_gives_nothing() {
+    assert_eq!(wilson(0, 0), None);
+    assert_eq!(bootstrap(&[Mean { sum: 1.0, count: 1.0 }; MIN_UNITS - 1]), None);
+    assert_eq!((sign_test(&[1.0]), signed_rank_test(&[1.0]), quantile(&mut [], 0.5)), (None, None, None));
+    assert!(Growth::fit(vec![curve(1..=9, 10.0, |size| size * size)]).is_none());
+}
+
+#[test]
+fn wilson_intervals_cover_the_true_share() {
+    for (chance, trials) in [(0.5, 40), (0.9, 64), (0.03, 300)] {
+        let coverage = share_of(2000, |draws| {
+            let successes = (0..trials).filter(|_| uniform(draws) < chance).count();
+            covers(wilson(successes as u64, trials), chance)
+        });
+        assert!((0.93..0.975).contains(&coverage), "{coverage} at {chance}");
+    }
+}
+
+#[test]
+fn bootstrap_intervals_cover_the_true_mean_of_values_that_cluster() {
+    for boards in [MIN_UNITS, 10, 30] {
+        let coverage = share_of(600, |draws| {
+            let mut board = |_| {
+                let shared = normal(draws);
+                (0..4 + draws.below(4)).map(|_| 0.7 + shared + 0.2 * normal(draws)).collect::<Mean>()
+            };
+            covers(bootstrap(&Vec::from_iter((0..boards).map(&mut board))), 0.7)
+        });
+        assert!((0.92..0.975).contains(&coverage), "{coverage} with {boards} boards");
+    }
+}
+
+#[test]
+fn pooling_many_units_keeps_the_width() {
+    let mut draws = Draws::new("trial", &[]);
+    let units = Vec::from_iter((0..10_000).map(|_| Mean { sum: normal(&mut draws), count: 1.0 }));
+    let Interval { low, high } = bootstrap(&units).unwrap();
+    assert!(((high - low) / (2.0 * 1.96 / 100.0) - 1.0).abs() < 0.08, "{low} to {high}");
+}
+
+fn curve(sizes: impl IntoIterator<Item = u32>, limit: f64, time: impl Fn(f64) -> f64) -> Vec<Observation> {
+    let observe = |size| Observation { size, seconds: time(size).min(limit), censored: time(size) >= limit };
+    sizes.into_iter().map(f64::from).map(observe).collect()
+}
+
+#[test]
+fn growth_tells_the_laws_apart_past_time_outs_and_constant_factors() {
+    let curves = [1.0, 50.0].map(|factor| curve(1..=40, 900.0, |size| factor * size.powf(1.5)));
+    let Law::Power(exponent) = Growth::fit(curves.into()).unwrap().law else { panic!("not a power law") };
+    assert!((exponent - 1.5).abs() < 1e-3, "{exponent}");
+
+    let growth = Growth::fit(vec![curve(1..=20, 1e6, |k| 8f64.powf(k))]).unwrap();
+    assert!(matches!(growth.law, Law::Exponential(base) if (base - 8.0).abs() < 0.01), "{growth:?}");
+    assert_eq!((growth.points, growth.censored, growth.range), (20, 14, (1.0, 20.0)));
+}
+
+#[test]
+fn censored_growth_matches_scipy() {
+    // optimize.minimize of the negative log likelihood, made of norm.logpdf and norm.logsf
+    let times = [1.1, 2.2, 30.0, 39.0, 480.0, 500.0, 500.0];
+    let points = curve((0..7).map(|power| 1 << power), 500.0, |size| times[size.log2() as usize]);
+    let Law::Power(exponent) = Growth::fit(vec![points]).unwrap().law else { panic!("not a power law") };
+    assert_close(exponent, 2.175_050_69);
+}

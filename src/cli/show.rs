@@ -1,0 +1,130 @@
+//! `show`: one stored case, run again and drawn.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use super::console::{self, Exit, Format, FormatArg, counted};
+use super::drawing::{SvgArg, sound_path};
+use super::tour::{write_grid, write_json};
+use crate::analysis::{Reply, is_changed};
+use crate::answer::{self, Answer};
+use crate::board::Board;
+use crate::case::Limits;
+use crate::config::{Settings, Sweep};
+use crate::input::refusal;
+use crate::plan::{Plan, PlannedCase};
+use crate::platform::usable_memory;
+use crate::record::{CaseId, Outcome, ResultRow, Row, Status};
+use crate::report::{describe, describe_variant, direct_command, outcome};
+use crate::run::{Referees, Trial};
+use crate::solver::Registry;
+use crate::store::{Manifest, read_results};
+use crate::table::Table;
+
+/// Run a stored case again and draw its path, or where it stuck; exit with 1 if it ends otherwise than before
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  knightsweep show results/quick c0123456789abcdef --svg path.svg")]
+pub(super) struct Args {
+    /// A results folder
+    dir: PathBuf,
+    /// From the first column of results.csv
+    case_id: CaseId,
+    #[command(flatten)]
+    svg: SvgArg,
+    #[command(flatten)]
+    output: FormatArg,
+}
+
+pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    let manifest = Manifest::read(&args.dir)?;
+    let (stored, limits) = find(&args.dir, args.case_id)?;
+    let plan = Plan::new(Sweep::restore(manifest.sweep, registry)?)?;
+    let planned = plan.cases().find(|planned| planned.case().id == args.case_id);
+    let planned =
+        planned.ok_or_else(|| refusal!("the folder's config does not plan {}; run it again", args.case_id))?;
+    let mut held = None;
+    let board = planned.board(&mut held);
+    args.svg.admit(board)?;
+
+    let (outcome, answer) = replay(planned, board, limits);
+    let row = ResultRow { case: planned.case(), outcome, limits };
+    let path = sound_path(row.outcome.status, answer.as_ref());
+    args.svg.draw(&row, board, path)?;
+    match args.output.format {
+        Format::Text => write_text(&row, &stored, board, path, out)?,
+        Format::Json => write_json(&row, board, path, out)?,
+        Format::Csv => {
+            let (mut table, mut cells) = (Table::new(ResultRow::columns()), Vec::new());
+            row.cells(&mut |cell| cells.push(cell.into_owned()));
+            table.push(cells);
+            table.write_csv(out)?;
+        }
+    }
+    let ending = |outcome: &Outcome| (outcome.status, Reply::from(outcome));
+    let differs = is_changed(ending(&stored), ending(&row.outcome));
+    if differs {
+        console::warning(format!("the stored row has another answer: {}", summary(&stored)));
+    }
+    Ok(Exit::negative_if(differs || row.outcome.status.is_failure()))
+}
+
+fn find(dir: &Path, id: CaseId) -> anyhow::Result<(Outcome, Limits)> {
+    let mut found = None;
+    read_results(dir, |row| {
+        if row.case.id == id {
+            found = Some((row.outcome, row.limits));
+        }
+    })?;
+    let missing =
+        || refusal!("{} has no case {id}; take an id from the first column of its results.csv", dir.display());
+    Ok(found.ok_or_else(missing)?)
+}
+
+fn replay(planned: PlannedCase, board: &Board, limits: Limits) -> (Outcome, Option<Answer>) {
+    let (contender, referees) = (planned.contender(), Referees::default());
+    let trial = Trial {
+        contender,
+        task: planned.task(board),
+        settings: Settings { limits, repeats: 1, min_sample: Duration::ZERO },
+        referees: referees.of(&contender.about),
+        existence: &OnceLock::new(),
+        interrupt: &AtomicBool::new(false),
+    };
+    match trial.run(0, usable_memory()) {
+        Some(measured) => (measured.outcome, measured.answer),
+        None => (Outcome::bare(Status::Error, "the solver stopped unasked"), None),
+    }
+}
+
+fn summary(ended: &Outcome) -> String {
+    let nodes = ended.nodes.map(|nodes| counted(nodes, "node"));
+    let detail = Some(ended.detail.to_string()).filter(|detail| !detail.is_empty());
+    [Some(outcome(ended.status, ended.into())), nodes, detail].into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn write_text(
+    row: &ResultRow,
+    stored: &Outcome,
+    board: &Board,
+    path: Option<&answer::Path>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let ResultRow { case, outcome, limits } = row;
+    writeln!(out, "case:    {}: {}", case.instance.problem, describe(&case.instance))?;
+    writeln!(out, "solver:  {}", describe_variant(&case.variant))?;
+    writeln!(out, "stored:  {}\nreplay:  {}", summary(stored), summary(outcome))?;
+    if let Some(command) = direct_command(case, *limits) {
+        writeln!(out, "command: {command}")?;
+    }
+    let Some(path) = path else { return Ok(()) };
+    writeln!(out)?;
+    write_grid(board, path, Format::Text, out)?;
+    let Some(last) = path.squares(board).last().filter(|_| outcome.status == Status::GaveUp) else { return Ok(()) };
+    match board.square_count().saturating_sub(path.visited()) {
+        0 => writeln!(out, "\nIt stuck at {last}, which is no move from the start."),
+        left => writeln!(out, "\nIt stuck at {last} and stranded {}, marked with a dot.", counted(left, "square")),
+    }
+}

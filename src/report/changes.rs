@@ -1,0 +1,120 @@
+//! A diff of two sweeps, for readers and for programs.
+
+use super::Document;
+use super::words::{counted, describe, describe_variant, figures, listed, outcome, with_interval};
+use crate::analysis::{Dataset, Diff, Record, Speed, Verdict};
+use crate::input::grouped;
+use crate::table::{Cell, Table};
+
+/// The most changed answers that a reader is shown, and that a program is given.
+const MAX_SHOWN: usize = 50;
+const MAX_LISTED: usize = 100_000;
+
+fn verdict(speed: &Speed) -> &'static str {
+    match speed.verdict {
+        Verdict::Same => "same",
+        Verdict::Unclear => "within noise",
+        Verdict::Slower => "slower",
+        Verdict::Faster => "faster",
+    }
+}
+
+fn answers((old, new): (&Record, &Record)) -> [Cell<'static>; 2] {
+    [old, new].map(|record| outcome(record.status, record.reply).into())
+}
+
+/// A row for each changed answer, and then one for each solver's speed. A sentence tells of any that are left out.
+pub(crate) fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
+    let columns =
+        "kind,problem,solver,changed,case_id,instance,old,new,cases,time_ratio,ratio_low,ratio_high,noise,verdict";
+    let mut table = Table::new(columns.split(','));
+    let changed = diff.changed.iter().take(MAX_LISTED).map(|&pair| {
+        let case = new.case(pair.1);
+        let start = ["answer", case.instance.problem.name(), case.variant.solver].map(Cell::from);
+        let names = [true.into(), case.id.to_string().into(), describe(&case.instance).into()];
+        [&start[..], &names, &answers(pair), &[const { Cell::Empty }; 6]].concat()
+    });
+    let speeds = diff.speeds.iter().map(|speed| {
+        let start = ["speed".into(), speed.problem.name().into(), speed.solver.into(), speed.is_changed().into()];
+        let (low, high) = speed.interval.map(|interval| (interval.low, interval.high)).unzip();
+        let end = [
+            speed.cases.into(),
+            speed.ratio.into(),
+            low.into(),
+            high.into(),
+            speed.noise.into(),
+            verdict(speed).into(),
+        ];
+        [&start[..], &[const { Cell::Empty }; 4], &end].concat()
+    });
+    changed.chain(speeds).for_each(|row| table.push(row));
+    let omitted = format!("Only the first {} changed answers are listed.", grouped(MAX_LISTED as u64));
+    (table, (diff.changed.len() > MAX_LISTED).then_some(omitted))
+}
+
+/// Changed answers first, then speeds, then the verdict.
+pub(crate) fn document(diff: &Diff, old: &Dataset, new: &Dataset, threshold: f64) -> Document {
+    let mut document = Document::default();
+    let (changed, shared) = (diff.changed.len(), counted(diff.shared as u64, "shared case"));
+    document.heading("Answers");
+    document.paragraph(match changed {
+        0 => format!("None changed, of {shared}."),
+        1..=MAX_SHOWN => format!("{changed} changed, of {shared}."),
+        _ => format!(
+            "{} changed, of {shared}. These are the first {MAX_SHOWN}; CSV and JSON list more.",
+            grouped(changed as u64)
+        ),
+    });
+    let mut table = Table::new(["case", "solver", "instance", "old", "new"]);
+    for &pair in diff.changed.iter().take(MAX_SHOWN) {
+        let case = new.case(pair.1);
+        let names = [case.id.to_string(), describe_variant(&case.variant), describe(&case.instance)];
+        table.push(names.map(Cell::from).into_iter().chain(answers(pair)));
+    }
+    document.table(table);
+    document.list(asides(diff, old, new));
+
+    document.heading("Speed");
+    let mut table = Table::new(["problem", "solver", "cases", "new time / old", "noise", "verdict"]);
+    for speed in &diff.speeds {
+        let ratio = with_interval(speed.ratio, speed.interval, figures);
+        let numbers = [grouped(speed.cases), ratio, format!("{:.0}%", 100.0 * (speed.noise - 1.0))];
+        let names = [speed.problem.name(), speed.solver].map(Cell::from);
+        table.push(names.into_iter().chain(numbers.map(Cell::from)).chain([verdict(speed).into()]));
+    }
+    document.table(table);
+    document.paragraph(format!(
+        "A speed has changed if its whole 95% interval lies beyond the threshold of {}% and the noise together.",
+        (1e4 * (threshold - 1.0)).round() / 100.0
+    ));
+    document.paragraph(conclusion(diff));
+    document
+}
+
+/// What differs and raises no alarm.
+fn asides(diff: &Diff, old: &Dataset, new: &Dataset) -> Vec<String> {
+    [
+        (old.records.len().saturating_sub(diff.shared), "Only in the old sweep"),
+        (new.records.len() - diff.shared, "Only in the new sweep"),
+        (diff.new_timeouts, "Timed out only in the new sweep"),
+        (diff.ended_timeouts, "Timed out only in the old sweep"),
+        (diff.other_nodes, "Decided with another number of nodes"),
+    ]
+    .into_iter()
+    .filter(|&(count, _)| count > 0)
+    .map(|(count, what)| format!("{what}: {}.", counted(count as u64, "case")))
+    .collect()
+}
+
+pub(crate) fn conclusion(diff: &Diff) -> String {
+    let answers =
+        (!diff.changed.is_empty()).then(|| format!("{} changed", counted(diff.changed.len() as u64, "answer")));
+    let speeds = diff.speeds.iter().filter(|speed| speed.is_changed()).map(|speed| {
+        let factor = figures(speed.ratio.max(1.0 / speed.ratio));
+        format!("{} is {factor} times {} ({})", speed.solver, verdict(speed), speed.problem)
+    });
+    match diff.found_change() {
+        true => format!("Changed: {}.", listed(answers.into_iter().chain(speeds))),
+        false => "No change.".into(),
+    }
+}

@@ -1,0 +1,217 @@
+//! Comparisons as tables: every digit for programs, and a digest for readers.
+
+use super::Document;
+use super::findings::findings;
+use super::words::{capitalised, counted, figures, p_value, percent, with_interval};
+use crate::analysis::stats::{Growth, Law};
+use crate::analysis::{Column, Comparison, Dataset, Fit, Score, Unit, Variable, fit_growth};
+use crate::case::Problem;
+use crate::input::{grouped, spell_seconds};
+use crate::table::{Cell, Table};
+
+/// The best and the worst of a solver's move orders that a reader is shown.
+const BEST_ORDERS: usize = 20;
+const WORST_ORDERS: usize = 5;
+
+type Field = (&'static str, fn(&Score) -> Cell<'static>);
+
+const FIELDS: [Field; 17] = [
+    ("cases", |score| score.tally.cases.into()),
+    ("solved", |score| score.tally.solved.into()),
+    ("no_tour", |score| score.tally.no_tour.into()),
+    ("gave_up", |score| score.tally.gave_up.into()),
+    ("limited", |score| score.tally.limited.into()),
+    ("failed", |score| score.tally.failed.into()),
+    ("solvable", |score| score.tally.solvable.into()),
+    ("success_rate", |score| score.tally.success_rate().into()),
+    ("success_low", |score| score.tally.success_interval().map(|interval| interval.low).into()),
+    ("success_high", |score| score.tally.success_interval().map(|interval| interval.high).into()),
+    ("par2_s", |score| score.tally.par2.into()),
+    ("common", |score| score.common.into()),
+    ("time_ratio", |score| score.time_ratio.into()),
+    ("ratio_low", |score| score.ratio_interval.map(|interval| interval.low).into()),
+    ("ratio_high", |score| score.ratio_interval.map(|interval| interval.high).into()),
+    ("p_success", |score| score.p_success.into()),
+    ("p_time", |score| score.p_time.into()),
+];
+
+/// Left out where no case ended so.
+const ENDINGS: [Field; 4] = [
+    ("no tour", |score| count(score.tally.no_tour)),
+    ("gave up", |score| count(score.tally.gave_up)),
+    ("limited", |score| count(score.tally.limited)),
+    ("failed", |score| count(score.tally.failed)),
+];
+
+/// Left out where the baseline is alone.
+const AGAINST_BASELINE: [Field; 4] = [
+    ("common", |score| count(score.common)),
+    ("time ratio", |score| score.time_ratio.map(|ratio| with_interval(ratio, score.ratio_interval, figures)).into()),
+    ("p success", |score| score.p_success.map(p_value).into()),
+    ("p time", |score| score.p_time.map(p_value).into()),
+];
+
+fn count(number: u64) -> Cell<'static> {
+    grouped(number).into()
+}
+
+fn cells<'a>(score: &Score<'a>, fields: &[Field]) -> impl Iterator<Item = Cell<'a>> {
+    let keys = score.keys.iter().map(|&key| key.into());
+    std::iter::once(score.solver.into()).chain(keys).chain(fields.iter().map(|(_, field)| field(score)))
+}
+
+fn columns(by: &[Column], fields: &[Field]) -> impl Iterator<Item = &'static str> {
+    let by = by.iter().map(|column| column.name);
+    std::iter::once("solver").chain(by).chain(fields.iter().map(|(name, _)| *name))
+}
+
+/// Every score, in the columns that `docs/analysis.md` promises.
+pub(crate) fn scores(by: &[Column], comparisons: &[Comparison]) -> Table {
+    let mut table = Table::new(std::iter::once("problem").chain(columns(by, &FIELDS)));
+    for comparison in comparisons {
+        for score in &comparison.scores {
+            table.push(std::iter::once(comparison.problem.name().into()).chain(cells(score, &FIELDS)));
+        }
+    }
+    table
+}
+
+/// Every solver's fitted growth.
+pub(crate) fn growth(data: &Dataset, comparisons: &[Comparison]) -> Table {
+    let mut table =
+        Table::new("problem,solver,variable,law,exponent,base,r_squared,points,censored,from,to".split(','));
+    for problem in comparisons.iter().map(|comparison| comparison.problem) {
+        for Fit { solver, variable, growth } in fit_growth(data, problem) {
+            let mut row = vec![problem.name().into(), solver.into(), variable.name().into()];
+            if let Some(Growth { law, r_squared, points, censored, range }) = growth {
+                row.extend(match law {
+                    Law::Power(exponent) => ["power".into(), exponent.into(), Cell::Empty],
+                    Law::Exponential(base) => ["exponential".into(), Cell::Empty, base.into()],
+                });
+                row.push(r_squared.into());
+                row.extend([points as u64, censored as u64, range.0 as u64, range.1 as u64].map(Cell::from));
+            }
+            row.resize(table.columns.len(), Cell::Empty);
+            table.push(row);
+        }
+    }
+    table
+}
+
+/// All that `compare` tells a reader. `overall` is ungrouped, and `grouped` is what was asked for.
+pub(crate) fn document(
+    data: &Dataset,
+    caveats: Vec<String>,
+    overall: &[Comparison],
+    grouped: &[Comparison],
+) -> Document {
+    let mut document = Document::default();
+    caveats.into_iter().for_each(|caveat| document.paragraph(caveat));
+    for comparison in grouped {
+        document.heading(format!("{}, against {}", capitalised(comparison.problem.name()), comparison.baseline));
+        add_scores(&mut document, comparison, usize::MAX);
+        document.list(notes(comparison));
+        add_growth(&mut document, &fit_growth(data, comparison.problem));
+    }
+    document.heading("Findings");
+    document.list(overall.iter().zip(grouped).flat_map(|(overall, grouped)| findings(overall, &[grouped])).collect());
+    document
+}
+
+/// Adds a table of at most `limit` scores, and says what it leaves out.
+pub(super) fn add_scores(document: &mut Document, comparison: &Comparison, limit: usize) {
+    let all = &comparison.scores;
+    let mut fields: Vec<Field> =
+        vec![("cases", |score| count(score.tally.cases)), ("solved", |score| count(score.tally.solved))];
+    fields.extend(ENDINGS.into_iter().filter(|(_, field)| all.iter().any(|score| field(score) != count(0))));
+    if all.iter().any(|score| score.tally.solvable < score.tally.cases) {
+        fields.push(("solvable", |score| count(score.tally.solvable)));
+    }
+    fields.push(("success", |Score { tally, .. }| {
+        tally.success_rate().map(|rate| with_interval(rate, tally.success_interval(), percent)).into()
+    }));
+    fields.push(("PAR2", |score| score.tally.par2.map(spell_seconds).into()));
+    if comparison.has_rivals() {
+        fields.extend(AGAINST_BASELINE);
+    }
+
+    let mut table = Table::new(columns(&comparison.by, &fields));
+    let shown = all.chunk_by(|a, b| a.solver == b.solver).flat_map(|scores| {
+        let middle = BEST_ORDERS..scores.len().saturating_sub(WORST_ORDERS);
+        scores.iter().enumerate().filter(move |(place, _)| !comparison.is_ranking() || !middle.contains(place))
+    });
+    shown.take(limit).for_each(|(_, score)| table.push(cells(score, &fields)));
+    let rows = table.rows.len();
+    document.table(table);
+    if rows < all.len() {
+        let which = match comparison.is_ranking() {
+            true => format!("each solver's {BEST_ORDERS} best and {WORST_ORDERS} worst"),
+            false => format!("the first {rows}"),
+        };
+        let all = counted(all.len() as u64, "row");
+        document.paragraph(format!("The table shows {which} of {all}; compare gives them all as CSV or JSON."));
+    }
+}
+
+/// What a reader needs to know to trust the table.
+pub(super) fn notes(comparison: &Comparison) -> Vec<String> {
+    let sum = |part: fn(&Score) -> u64| comparison.scores.iter().map(part).sum::<u64>();
+    let mut notes = vec![
+        "Brackets hold 95% intervals. PAR2 is the mean time, an undecided case counting as twice its time limit."
+            .into(),
+    ];
+    let (impossible, undecided) =
+        (sum(|score| score.tally.cases - score.tally.solvable), sum(|score| score.tally.undecided));
+    if comparison.problem == Problem::Tour {
+        notes.push(format!(
+            "Success leaves out {} shown to be impossible, and keeps {} undecided, where nothing shows whether a tour exists.",
+            counted(impossible, "case"),
+            grouped(undecided)
+        ));
+    }
+    if comparison.has_rivals() {
+        let tested =
+            comparison.scores.iter().flat_map(|score| [score.p_success, score.p_time].into_iter().zip(score.units));
+        let uses = |unit| tested.clone().any(|(p, used)| p.is_some() && used == unit);
+        let units = match (uses(Unit::Board), uses(Unit::Instance)) {
+            (true, false) => "boards as their units",
+            (true, true) => "boards as their units where a pair shares ten or more, and instances elsewhere",
+            (false, _) => "instances as their units, since no pair shares ten boards",
+        };
+        notes.push(format!(
+            "The time ratio is a solver's time over that of {}, on the common instances that both solved: below 1 is \
+             faster. Its interval and the paired tests (Holm-corrected) take {units}.",
+            comparison.baseline
+        ));
+    }
+    notes
+}
+
+pub(super) fn add_growth(document: &mut Document, fits: &[Fit]) {
+    let mut table = Table::new(["solver", "time grows as", "over", "R squared", "points", "at a limit"]);
+    for &Fit { solver, variable, growth } in fits {
+        let Some(Growth { law, r_squared, points, censored, range }) = growth else { continue };
+        table.push([
+            solver.into(),
+            formula(law, variable).into(),
+            format!("{} {} to {}", variable.name(), grouped(range.0 as u64), grouped(range.1 as u64)).into(),
+            format!("{r_squared:.2}").into(),
+            count(points as u64),
+            count(censored as u64),
+        ]);
+    }
+    let unfitted = table.rows.len() < fits.len();
+    document.table(table);
+    if unfitted {
+        document.paragraph("Growth is fitted only where a solver has times at four or more values of the variable.");
+    }
+}
+
+fn formula(law: Law, variable: Variable) -> String {
+    let name = variable.name();
+    match law {
+        Law::Power(exponent) => format!("power law: {name}^{exponent:.2}"),
+        Law::Exponential(base @ 1.05..) => format!("exponential: {}^{name}", figures(base)),
+        Law::Exponential(base) => format!("exponential: 2^({name}/{})", figures(1.0 / base.log2())),
+    }
+}

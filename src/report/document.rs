@@ -1,0 +1,204 @@
+//! Tables and sentences, for a terminal, Markdown, LaTeX or a web page.
+
+use std::io::{self, Write};
+
+use maud::{Markup, html};
+
+use crate::table::{Cell, Table};
+
+const TEXT_WIDTH: usize = 110;
+
+#[derive(Default)]
+pub(crate) struct Document(Vec<Block>);
+
+enum Block {
+    Heading(String),
+    Paragraph(String),
+    List(Vec<String>),
+    Table(Table),
+}
+
+impl Document {
+    pub(super) fn heading(&mut self, text: impl Into<String>) {
+        self.0.push(Block::Heading(text.into()));
+    }
+
+    pub(super) fn paragraph(&mut self, text: impl Into<String>) {
+        self.0.push(Block::Paragraph(text.into()));
+    }
+
+    pub(super) fn list(&mut self, items: Vec<String>) {
+        self.0.extend((!items.is_empty()).then_some(Block::List(items)));
+    }
+
+    pub(super) fn table(&mut self, table: Table) {
+        self.0.extend((!table.rows.is_empty()).then_some(Block::Table(table)));
+    }
+
+    /// Writes the blocks with an empty line between any two.
+    fn write(&self, out: &mut dyn Write, one: fn(&Block, &mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        self.0.iter().enumerate().try_for_each(|(place, block)| {
+            write!(out, "{}", if place > 0 { "\n" } else { "" })?;
+            one(block, out)
+        })
+    }
+
+    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.write(out, |block, out| match block {
+            Block::Heading(text) => writeln!(out, "{text}\n{}", "-".repeat(text.chars().count())),
+            Block::Paragraph(text) => writeln!(out, "{}", wrapped(text).join("\n")),
+            Block::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", wrapped(item).join("\n  "))),
+            Block::Table(table) => table.write_text(out),
+        })
+    }
+
+    pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.write(out, |block, out| match block {
+            Block::Heading(text) => writeln!(out, "### {}", markdown(text)),
+            Block::Paragraph(text) => writeln!(out, "{}", markdown(text)),
+            Block::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", markdown(item))),
+            Block::Table(table) => {
+                let mut lines = lines(table, markdown, " | ");
+                lines.insert(1, alignments(table, "---", "---:").join(" | "));
+                lines.iter().try_for_each(|line| writeln!(out, "| {line} |"))
+            }
+        })
+    }
+
+    pub fn write_latex(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "% The tables need \\usepackage{{booktabs}}.")?;
+        self.write(out, |block, out| match block {
+            Block::Heading(text) => writeln!(out, "\\subsection*{{{}}}", latex(text)),
+            Block::Paragraph(text) => writeln!(out, "{}", latex(text)),
+            Block::List(items) => {
+                let items: String = items.iter().map(|item| format!("\\item {}\n", latex(item))).collect();
+                writeln!(out, "\\begin{{itemize}}\n{items}\\end{{itemize}}")
+            }
+            Block::Table(table) => {
+                writeln!(out, "\\begin{{tabular}}{{{}}}\n\\toprule", alignments(table, "l", "r").concat())?;
+                for (place, line) in lines(table, latex, " & ").iter().enumerate() {
+                    writeln!(out, "{line} \\\\{}", if place == 0 { "\n\\midrule" } else { "" })?;
+                }
+                writeln!(out, "\\bottomrule\n\\end{{tabular}}")
+            }
+        })
+    }
+
+    /// `render` draws the content of a cell, given its column's name.
+    pub(super) fn html(&self, render: &dyn Fn(&str, &str) -> Markup) -> Markup {
+        html! {
+            @for block in &self.0 {
+                @match block {
+                    Block::Heading(text) => h3 { (text) },
+                    Block::Paragraph(text) => p { (text) },
+                    Block::List(items) => ul { @for item in items { li { (item) } } },
+                    Block::Table(table) => (html_table(table, render)),
+                }
+            }
+        }
+    }
+}
+
+fn html_table(table: &Table, render: &dyn Fn(&str, &str) -> Markup) -> Markup {
+    let columns: Vec<_> = table.columns.iter().zip(alignments(table, None, Some("number"))).collect();
+    html! {
+        .scrolls tabindex="0" {
+            table {
+                thead { tr { @for (name, class) in &columns { th scope="col" class=[class] { button { (name) } } } } }
+                tbody {
+                    @for row in &table.rows {
+                        tr {
+                            @for (cell, (name, class)) in row.iter().zip(&columns) {
+                                td class=[class] { (cell.spell(|text| render(name, text))) }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn alignments<T: Copy>(table: &Table, left: T, right: T) -> Vec<T> {
+    (0..table.columns.len()).map(|place| if table.is_numeric(place) { right } else { left }).collect()
+}
+
+/// The header and the rows.
+fn lines(table: &Table, escape: fn(&str) -> String, separator: &str) -> Vec<String> {
+    let header = table.columns.iter().map(|name| escape(name)).collect();
+    let rows = table.rows.iter().map(|row| row.iter().map(|cell: &Cell| cell.spell(escape)).collect());
+    std::iter::once(header).chain(rows).map(|cells: Vec<String>| cells.join(separator)).collect()
+}
+
+fn wrapped(text: &str) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < TEXT_WIDTH => line.extend([" ", word]),
+            _ => lines.push(word.into()),
+        }
+    }
+    lines
+}
+
+fn markdown(text: &str) -> String {
+    let letters: Vec<char> = text.chars().collect();
+    let mut escaped = String::new();
+    for (place, &letter) in letters.iter().enumerate() {
+        let (before, after) = (letters[..place].last(), letters.get(place + 1));
+        // Signs that are harmless where they stand are left bare, to keep the source readable.
+        match letter {
+            '<' if !after.is_some_and(|next| next.is_ascii_digit() || *next == ' ') => escaped += "&lt;",
+            '_' if [before, after].iter().all(|side| side.is_some_and(|side| side.is_alphanumeric())) => {
+                escaped.push('_')
+            }
+            '(' if before == Some(&']') => escaped += "\\(",
+            '\\' | '`' | '*' | '_' | '|' | '&' | '~' | '$' => escaped.extend(['\\', letter]),
+            _ => escaped.push(letter),
+        }
+    }
+    escaped
+}
+
+fn latex(text: &str) -> String {
+    let mut escaped = String::new();
+    for letter in text.chars() {
+        match letter {
+            '&' | '%' | '$' | '#' | '_' | '{' | '}' => escaped.extend(['\\', letter]),
+            '\\' => escaped += "\\textbackslash{}",
+            '~' => escaped += "\\textasciitilde{}",
+            '^' => escaped += "\\textasciicircum{}",
+            '<' => escaped += "\\textless{}",
+            '>' => escaped += "\\textgreater{}",
+            '|' => escaped += "\\textbar{}",
+            // After a line's end, these would be read as its options.
+            '[' | '*' if escaped.is_empty() => escaped.extend(['{', letter, '}']),
+            _ => escaped.push(letter),
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_text_in_every_markup() {
+        assert_eq!(markdown("a|<b> *c* _d_e [f](g) <0.1"), r"a\|&lt;b> \*c\* \_d_e [f]\(g) <0.1");
+        assert_eq!(latex(r"[a_b] 5% \x{&}"), r"{[}a\_b] 5\% \textbackslash{}x\{\&\}");
+    }
+
+    #[test]
+    fn tables_set_numbers_to_the_right() {
+        let mut table = Table::new(["name", "count"]);
+        table.push(["a".into(), 1u64.into()]);
+        let mut document = Document::default();
+        document.table(table);
+        let (mut markdown, mut latex) = (Vec::new(), Vec::new());
+        document.write_markdown(&mut markdown).and(document.write_latex(&mut latex)).unwrap();
+        assert_eq!(markdown, b"| name | count |\n| --- | ---: |\n| a | 1 |\n");
+        let tabular = "{lr}\n\\toprule\nname & count \\\\\n\\midrule\na & 1 \\\\\n\\bottomrule\n\\end{tabular}\n";
+        assert!(latex.ends_with(tabular.as_bytes()));
+    }
+}

@@ -1,0 +1,51 @@
+//! The key below a drawing.
+
+use maud::{Markup, html};
+
+use super::{LETTER_WIDTH, WIDTH, px, shortened};
+
+const LINE_HEIGHT: f64 = 18.0;
+const SAMPLE_WIDTH: f64 = 28.0;
+const GAP: f64 = 12.0;
+
+/// Labels, each after a sample that is drawn around the origin.
+#[derive(Default)]
+pub(super) struct Legend(Vec<(Markup, String)>);
+
+impl Legend {
+    pub fn add(&mut self, sample: Markup, label: &str) {
+        self.0.push((sample, shortened(label, 60)));
+    }
+
+    /// Sets the entries in centred lines from `top` down. Gives them, and where the drawing ends.
+    pub fn draw(&self, top: f64) -> (Markup, f64) {
+        let width = |label: &str| SAMPLE_WIDTH + label.chars().count() as f64 * LETTER_WIDTH * 0.9 + GAP;
+        let mut lines: Vec<(f64, Vec<_>)> = Vec::new();
+        for (sample, label) in &self.0 {
+            match lines.last_mut() {
+                Some((used, line)) if *used + width(label) <= WIDTH - GAP => {
+                    line.push((*used, sample, label));
+                    *used += width(label);
+                }
+                _ => lines.push((width(label), vec![(0.0, sample, label)])),
+            }
+        }
+        let markup = html! {
+            @for (number, (used, line)) in lines.iter().enumerate() {
+                @for (offset, sample, label) in line {
+                    @let x = (WIDTH - used + GAP + SAMPLE_WIDTH) / 2.0 + offset;
+                    g transform={ "translate(" (px(x)) " " (px(top + (number as f64 + 0.5) * LINE_HEIGHT)) ")" } {
+                        (sample)
+                        text x=(SAMPLE_WIDTH / 2.0 + 1.0) y="4" { (label) }
+                    }
+                }
+            }
+        };
+        (markup, top + lines.len() as f64 * LINE_HEIGHT + 6.0)
+    }
+}
+
+/// A small square of colour, as a legend's sample.
+pub(super) fn swatch(colour: &str) -> Markup {
+    html! { rect x="-4" y="-6" width="12" height="12" fill=(colour) {} }
+}

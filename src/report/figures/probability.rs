@@ -1,0 +1,115 @@
+//! The chance of staying on the board, against k.
+
+use super::{Figure, MAX_POINTS, Panel, Section, by_shape, thinned};
+use crate::analysis::{Dataset, Record, Reply, group_by};
+use crate::record::Instance;
+use crate::report::draw::{Axis, Chart, Join, Point, Scale, Series, Style};
+use crate::report::words::describe;
+
+const MAX_BOARDS: usize = 6;
+/// Values of k that span this factor get a log axis.
+const WIDE: f64 = 50.0;
+/// Below this power of ten, a linear axis shows nothing.
+pub(super) const FAINT: f64 = -3.0;
+
+pub(super) const PROBABILITY: Axis =
+    Axis { label: "chance of staying on the board", column: "probability", scale: Scale::Linear };
+pub(super) const LOG_PROBABILITY: Axis =
+    Axis { label: "log10 of the chance of staying", column: "log10_probability", scale: Scale::Linear };
+
+/// The probability and its logarithm by some cases of one instance: computed if any is, else sampled.
+pub(super) fn best_answer(records: &[&Record]) -> Option<(f64, f64)> {
+    let answers = records.iter().filter(|record| record.is_decided()).filter_map(|record| match record.reply {
+        Reply::Probability { value, log10, sampled } => Some((sampled, (value, log10))),
+        _ => None,
+    });
+    answers.min_by_key(|&(sampled, _)| sampled).map(|(_, answer)| answer)
+}
+
+/// One start on one board, with the probability and its logarithm at each k.
+struct Curve<'a> {
+    instance: Instance<'a>,
+    answers: Vec<(f64, (f64, f64))>,
+}
+
+pub(super) fn against_k(data: &Dataset, records: &[&Record]) -> Section {
+    let words = [
+        "probability-by-k",
+        "Probability against k",
+        "A curve for each board and start. Sampled answers are used only where there is no computed one.",
+    ];
+    Section::of(words, by_shape(data, records), |panel| {
+        let curves = curves(data, &panel);
+        let ks = || curves.iter().flat_map(|curve| &curve.answers).map(|answer| answer.0).filter(|&k| k > 0.0);
+        let is_wide = ks().reduce(f64::max)? >= WIDE * ks().reduce(f64::min)?;
+        let scale = if is_wide { Scale::LogCount } else { Scale::Count };
+        let y = Axis { scale: Scale::Share, ..PROBABILITY };
+        figure(panel.subject, curves, scale, y, |k, (value, _)| (k > 0.0 || !is_wide).then_some(value))
+    })
+}
+
+pub(super) fn decay(data: &Dataset, records: &[&Record]) -> Section {
+    let words = [
+        "decay-by-k",
+        "Decay of the probability",
+        "The same curves by their logarithms, where they fall too low to see: a straight line is a steady rate of loss.",
+    ];
+    Section::of(words, by_shape(data, records), |panel| {
+        let curves = curves(data, &panel);
+        curves.iter().flat_map(|curve| &curve.answers).find(|(_, (_, log10))| log10.is_finite() && *log10 < FAINT)?;
+        figure(panel.subject, curves, Scale::Count, LOG_PROBABILITY, |_, (_, log10)| log10.is_finite().then_some(log10))
+    })
+}
+
+/// From the smallest board to the largest.
+fn curves<'a>(data: &'a Dataset, panel: &Panel) -> Vec<Curve<'a>> {
+    let start = |record: &&Record| {
+        let instance = data.instance(record);
+        (instance.squares, data.question(record).board, instance.square)
+    };
+    let asked = panel.records.iter().copied().filter(|record| data.instance(record).k.is_some());
+    let curve = |records: Vec<&Record>| {
+        let instance = Instance { k: None, ..data.instance(records[0]) };
+        let by_k = group_by(records, |record| data.instance(record).k);
+        let answers: Vec<_> =
+            by_k.iter().filter_map(|(k, records)| Some(((*k)? as f64, best_answer(records)?))).collect();
+        (answers.len() > 1).then_some(Curve { instance, answers })
+    };
+    group_by(asked, start).into_values().filter_map(curve).collect()
+}
+
+fn figure(
+    subject: String,
+    curves: Vec<Curve>,
+    scale: Scale,
+    y: Axis,
+    height: impl Fn(f64, (f64, f64)) -> Option<f64>,
+) -> Option<Figure> {
+    let mut notes = Vec::new();
+    if curves.len() > MAX_BOARDS {
+        notes.push(format!("{MAX_BOARDS} of {} curves are shown.", curves.len()));
+    }
+    let curves = thinned(curves, MAX_BOARDS);
+    if curves.iter().any(|curve| curve.answers.len() > MAX_POINTS) {
+        notes.push(format!("Curves are thinned to at most {MAX_POINTS} points."));
+    }
+    let series = curves.iter().enumerate().map(|(rank, Curve { instance, answers })| {
+        let points = answers.iter().filter_map(|&(k, answer)| Some(Point::at(k, height(k, answer)?))).collect();
+        let label = describe(instance);
+        let label = label.strip_prefix(&format!("{subject} ")).unwrap_or(&label).into();
+        Series { label, style: Style::of_rank(rank, curves.len()), points: spaced(points, scale) }
+    });
+    let x = Axis { label: "moves, k", column: "k", scale };
+    let chart = Chart { title: format!("Probability: {subject}"), x, y, join: Join::Lines, series: series.collect() };
+    Figure::of_chart(chart, subject, notes)
+}
+
+/// Thins points evenly along their axis, not by their number: a log axis needs all of the first few.
+fn spaced(mut points: Vec<Point>, scale: Scale) -> Vec<Point> {
+    if points.len() > MAX_POINTS {
+        let along = |point: &Point| if scale == Scale::LogCount { point.x.ln() } else { point.x };
+        let (first, last) = (along(&points[0]), along(&points[points.len() - 1]));
+        points.dedup_by_key(|point| ((along(point) - first) / (last - first) * (MAX_POINTS - 1) as f64).floor());
+    }
+    points
+}

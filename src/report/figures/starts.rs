@@ -1,0 +1,128 @@
+//! Heat maps over the start squares of a board.
+
+use super::probability::{FAINT, LOG_PROBABILITY, PROBABILITY, best_answer};
+use super::{Figure, MAX_PANELS, Section, TIME, by_shape, thinned};
+use crate::analysis::stats::Mean;
+use crate::analysis::{Cost, Dataset, Record, Reply, Tally, TimeSummary, group_by};
+use crate::board::Square;
+use crate::case::Problem;
+use crate::record::StartKind;
+use crate::report::draw::{Axis, Heat, HeatMap, Scale};
+use crate::report::words::{conditions, describe_board};
+use crate::table::{Cell, Table};
+
+/// The most cells along a side. Larger boards are shown in blocks of squares.
+const MAX_CELLS: u32 = 64;
+const MAX_BOARDS_PER_SHAPE: usize = 3;
+
+pub(super) fn heat_maps(data: &Dataset, records: &[&Record]) -> Section {
+    let words = [
+        "by-start",
+        "By start square",
+        "A choice of the boards that were run from every start, the largest of each shape among them. Each map has \
+         its own scale. A square that is not on the board, or has no result, is white.",
+    ];
+    let everywhere: Vec<_> =
+        records.iter().copied().filter(|record| data.instance(record).start == StartKind::All).collect();
+    // A probability or a count is the same by every solver, while the search for a tour is each one's own.
+    let searcher = |record: &&Record| (data.question(record).problem == Problem::Tour).then(|| data.solver(record));
+    let shapes = by_shape(data, &everywhere);
+    let maps_per_board = group_by(everywhere, searcher).len();
+    let boards_per_shape = (MAX_PANELS / (shapes.len() * maps_per_board).max(1)).clamp(1, MAX_BOARDS_PER_SHAPE);
+
+    let board = |record: &&Record| {
+        let instance = data.instance(record);
+        (instance.squares, data.question(record).board, instance.k)
+    };
+    let boards = shapes.into_iter().flat_map(|shape| {
+        let mut boards: Vec<_> = group_by(shape.records, board).into_values().collect();
+        // Nothing tells the starts apart before the first move, or on a board without a tour.
+        boards.retain(|records| {
+            records.iter().any(|record| data.is_solvable(record) && data.instance(record).k != Some(0))
+        });
+        thinned(boards, boards_per_shape)
+    });
+    let maps = boards.flat_map(|records| group_by(records, searcher).into_values()).collect();
+    Section::of(words, maps, |records| heat_map(data, records))
+}
+
+type Measure = fn(&Dataset, &[&Record]) -> Option<Heat>;
+
+/// What tells the starts of a board apart.
+fn measure(data: &Dataset, records: &[&Record]) -> (Axis, Measure) {
+    let first = records[0];
+    let is_faint = |record: &&Record| best_answer(&[record]).is_none_or(|(_, log10)| log10 < FAINT);
+    let is_repeated = records.iter().filter(|record| record.question == first.question).count() > 1;
+    let has_failures = records.iter().any(|record| data.is_solvable(record) && !record.is_decided());
+    match data.question(first).problem {
+        Problem::Probability if records.iter().all(is_faint) => {
+            (LOG_PROBABILITY, |_, records| mean(records, |record| Some(best_answer(&[record])?.1)))
+        }
+        Problem::Probability => (PROBABILITY, |_, records| mean(records, |record| Some(best_answer(&[record])?.0))),
+        Problem::Count => (Axis { label: "tours", column: "tours", scale: Scale::Count }, |_, records| {
+            mean(records, |record| if let Reply::Tours(tours) = record.reply { Some(tours as f64) } else { None })
+        }),
+        Problem::Tour if is_repeated && has_failures => {
+            (Axis { label: "orders and seeds that found a tour", column: "success_rate", scale: Scale::Share }, success)
+        }
+        Problem::Tour => (TIME, time),
+    }
+}
+
+/// The mean of the answers, leaving out sampled ones if any is computed.
+fn mean(records: &[&Record], answer: fn(&Record) -> Option<f64>) -> Option<Heat> {
+    let is_sampled = |record: &&Record| matches!(record.reply, Reply::Probability { sampled: true, .. });
+    let decided = group_by(records.iter().copied().filter(|record| record.is_decided()), is_sampled);
+    let Some(best) = decided.into_values().next() else {
+        return Some(if records.iter().any(|record| record.status.is_limit()) { Heat::Limited } else { Heat::Failed });
+    };
+    let values: Mean = best.into_iter().filter_map(answer).filter(|value| value.is_finite()).collect();
+    Some(values.value().map_or(Heat::Impossible, Heat::Value))
+}
+
+fn success(data: &Dataset, records: &[&Record]) -> Option<Heat> {
+    Some(Tally::of(data, records).success_rate().map_or(Heat::Impossible, Heat::Value))
+}
+
+fn time(data: &Dataset, records: &[&Record]) -> Option<Heat> {
+    let solvable: Vec<_> = records.iter().copied().filter(|record| data.is_solvable(record)).collect();
+    if solvable.is_empty() {
+        return Some(Heat::Impossible);
+    }
+    Some(match TimeSummary::of(data, &solvable)?.median {
+        Cost::Took(seconds) => Heat::Value(seconds),
+        Cost::Over(_) => Heat::Limited,
+        Cost::Failed => Heat::Failed,
+    })
+}
+
+fn heat_map(data: &Dataset, records: Vec<&Record>) -> Option<Figure> {
+    let instance = data.instance(records[0]);
+    let mut subject = describe_board(&instance) + &conditions(&instance);
+    if instance.problem == Problem::Tour {
+        subject = format!("{} on {subject}", data.variant(records[0]).solver);
+    }
+    let (value, heat) = measure(data, &records);
+    let block = instance.rows.max(instance.cols).div_ceil(MAX_CELLS);
+    let cell = |record: &&Record| {
+        let Square { row, col } = data.instance(record).square;
+        Square::new(row - row % block, col - col % block)
+    };
+    let cells: Vec<_> =
+        group_by(records, cell).into_iter().filter_map(|(at, records)| Some((at, heat(data, &records)?))).collect();
+    cells.iter().find(|(_, heat)| matches!(heat, Heat::Value(_)))?;
+
+    let mut points = Table::new(["start_row", "start_col", value.column, "mark"]);
+    for &(at, heat) in &cells {
+        let (number, mark) = match heat {
+            Heat::Value(number) => (number.into(), Cell::Empty),
+            Heat::Impossible => (Cell::Empty, "impossible".into()),
+            Heat::Limited => (Cell::Empty, "limited".into()),
+            Heat::Failed => (Cell::Empty, "failed".into()),
+        };
+        points.push([at.row.into(), at.col.into(), number, mark]);
+    }
+    let notes = Vec::from_iter((block > 1).then(|| format!("Each cell merges {block}x{block} squares.")));
+    let map = HeatMap { title: subject.clone(), value, rows: instance.rows, cols: instance.cols, block, cells };
+    Some(Figure { subject, notes, svg: map.draw(), points })
+}

@@ -1,0 +1,165 @@
+//! A comparison in plain sentences, which claim no more than the tests support.
+
+use super::words::{capitalised, counted, figures, listed, p_value, percent};
+use crate::analysis::stats::Interval;
+use crate::analysis::{Comparison, Key, Score};
+use crate::input::{grouped, spell_seconds};
+
+const SIGNIFICANT: f64 = 0.05;
+/// The most solvers that get sentences of their own.
+const MAX_SOLVERS: usize = 12;
+
+/// The findings on one problem. `grouped` are the same cases by some columns, which tell where a solver does best.
+pub(super) fn findings(overall: &Comparison, grouped: &[&Comparison]) -> Vec<String> {
+    let mut ranked: Vec<&Score> = overall.scores.iter().filter(|score| score.tally.cases > 0).collect();
+    ranked.sort_by(|a, b| a.rank(b));
+    let problem = capitalised(overall.problem.name());
+    let Some(best) = ranked.first() else { return vec![format!("{problem}: no solver applies to any case.")] };
+    let mut sentences = vec![format!("{problem}: {}", leader(best, &ranked))];
+    for score in ranked.iter().take(MAX_SOLVERS) {
+        let mut parts = Vec::from_iter((score.solver != overall.baseline).then(|| against(score, overall.baseline)));
+        for comparison in grouped.iter().filter(|comparison| !comparison.by.is_empty()) {
+            let own: Vec<_> = comparison.scores.iter().filter(|other| other.solver == score.solver).collect();
+            parts.extend(if comparison.is_ranking() { orders(comparison, &own) } else { extremes(comparison, &own) });
+        }
+        sentences.extend((!parts.is_empty()).then(|| parts.join(" ")));
+    }
+    if ranked.len() > MAX_SOLVERS {
+        sentences.push(format!(
+            "{} did less well; see the table.",
+            counted((ranked.len() - MAX_SOLVERS) as u64, "other solver")
+        ));
+    }
+    for score in ranked.iter().filter(|score| score.tally.failed > 0).take(MAX_SOLVERS) {
+        let cases = counted(score.tally.failed, "case");
+        sentences.push(format!("{} crashed or gave a wrong answer in {cases}: look into those first.", score.solver));
+    }
+    sentences
+}
+
+fn leader(best: &Score, ranked: &[&Score]) -> String {
+    let Some(rate) = best.tally.success_rate() else { return "every case is impossible.".into() };
+    let solved = format!("solved {} of its {}", percent(rate), counted(best.tally.solvable, "solvable case"));
+    let par2 = best.tally.par2.map_or(String::new(), |seconds| format!(" ({})", spell_seconds(seconds)));
+    let equals = ranked.iter().filter(|score| score.tally.success_rate() == Some(rate)).count();
+    let sentence = match (ranked.len(), equals) {
+        (1, _) => return format!("{} {solved}.", best.solver),
+        _ if rate == 0.0 => return "no solver solved a case.".into(),
+        (_, 1) => format!("{} {solved}, the highest share.", best.solver),
+        _ => format!("{} {solved}, and has the least PAR2{par2} of the {equals} solvers with that share.", best.solver),
+    };
+    if ranked.iter().all(|score| score.tally.cases == best.tally.cases) {
+        sentence
+    } else {
+        sentence + " The solvers' numbers of cases differ, so trust the paired figures more."
+    }
+}
+
+fn p_is(p: f64) -> String {
+    let spelt = p_value(p);
+    spelt.strip_prefix('<').map_or(format!("p = {spelt}"), |bound| format!("p < {bound}"))
+}
+
+fn against(score: &Score, baseline: &str) -> String {
+    let success = match (score.success_gain, score.p_success) {
+        (None, _) => return format!("{} shares no solvable instance with {baseline}.", score.solver),
+        (Some(0.0), _) => format!("succeeds as often as {baseline}"),
+        (Some(gain), p) => {
+            let points = format!(
+                "{} percentage points {} often",
+                figures(100.0 * gain.abs()),
+                if gain > 0.0 { "more" } else { "less" }
+            );
+            match p {
+                Some(p) if p < SIGNIFICANT => format!("succeeds {points} than {baseline} ({})", p_is(p)),
+                Some(p) => format!("succeeded {points} than {baseline}, which could be chance ({})", p_is(p)),
+                None => format!("succeeded {points} than {baseline}, on too little data to test"),
+            }
+        }
+    };
+    format!("{} {success}. {}", score.solver, speed(score))
+}
+
+fn speed(score: &Score) -> String {
+    let Some(ratio) = score.time_ratio else { return "No instance has a time for both.".into() };
+    let factor = |value: f64| figures(if ratio < 1.0 { 1.0 / value } else { value });
+    let (verdict, evidence) = match score.ratio_interval.zip(score.p_time) {
+        Some((Interval { low, high }, p)) => {
+            let (near, far) = if ratio < 1.0 { (high, low) } else { (low, high) };
+            let clear = p < SIGNIFICANT && !(low..=high).contains(&1.0);
+            let evidence = format!(" (95% interval {} to {}, {})", factor(near), factor(far), p_is(p));
+            (if clear { "" } else { ", which is no clear difference" }, evidence)
+        }
+        None => (", which is too little data to judge", String::new()),
+    };
+    format!("On the {} that both solved it {}{verdict}{evidence}.", counted(score.common, "instance"), pace(ratio))
+}
+
+fn pace(ratio: f64) -> String {
+    if ratio < 1.0 {
+        format!("is {} times as fast", figures(1.0 / ratio))
+    } else {
+        format!("takes {} times as long", figures(ratio))
+    }
+}
+
+/// As in `board_shape torus and cols 8`.
+fn place(comparison: &Comparison, score: &Score) -> String {
+    let keys = comparison.by.iter().zip(&score.keys).filter(|(_, key)| **key != Key::Empty);
+    listed(keys.map(|(column, key)| format!("{} {key}", column.name)))
+}
+
+/// Where one solver's success and speed are at their best and worst.
+fn extremes(comparison: &Comparison, own: &[&Score]) -> Option<String> {
+    let range = |measure: fn(&Score) -> Option<f64>, spell: fn(f64) -> String| {
+        let values = || own.iter().filter_map(|score| Some((measure(score)?, place(comparison, score))));
+        let (least, most) =
+            (values().min_by(|a, b| a.0.total_cmp(&b.0))?, values().max_by(|a, b| a.0.total_cmp(&b.0))?);
+        (least.0 < most.0).then(|| format!("from {} ({}) to {} ({})", spell(least.0), least.1, spell(most.0), most.1))
+    };
+    let success = range(|score| score.tally.success_rate(), percent).map(|range| format!("success runs {range}"));
+    let time = range(|score| score.time_ratio, figures).map(|range| format!("time ratio runs {range}"));
+    let parts: Vec<String> = success.into_iter().chain(time).collect();
+    (!parts.is_empty()).then(|| format!("For {}, {}.", own[0].solver, parts.join(", and the ")))
+}
+
+/// The ends of one solver's ranking of move orders.
+fn orders(comparison: &Comparison, own: &[&Score]) -> Option<String> {
+    let rated: Vec<_> = own.iter().filter_map(|score| Some((*score, score.tally.success_rate()?))).collect();
+    let [(best, top), .., (worst, bottom)] = rated[..] else { return None };
+    let equals = rated.iter().filter(|(_, rate)| *rate == top).count();
+    Some(format!(
+        "For {}, {} ranks first with {} solved, a share that {} of the {} reach, and {} ranks last with {}.",
+        best.solver,
+        place(comparison, best),
+        percent(top),
+        grouped(equals as u64),
+        grouped(rated.len() as u64),
+        place(comparison, worst),
+        percent(bottom)
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::fixture::{Fake, dataset};
+
+    fn finding(boards: u32, time_of_b: fn(u32) -> f64) -> String {
+        let data = dataset(
+            (5..5 + boards).flat_map(|side| [Fake::tour("a", side, 1.0), Fake::tour("b", side, time_of_b(side))]),
+        );
+        findings(&Comparison::all(&data, &[], &[]).unwrap()[0], &[]).pop().unwrap()
+    }
+
+    #[test]
+    fn a_difference_is_claimed_only_with_evidence() {
+        assert_eq!(
+            finding(12, |_| 0.25),
+            "b succeeds as often as a. On the 12 instances that both solved it is 4.00 times as fast \
+             (95% interval 4.00 to 4.00, p < 0.001)."
+        );
+        assert!(finding(12, |side| [0.5, 2.1][side as usize % 2]).contains("no clear difference"));
+        assert!(finding(2, |_| 0.25).contains("too little data"));
+    }
+}

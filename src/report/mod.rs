@@ -1,0 +1,17 @@
+//! Statistics as tables, sentences, figures and a web page. Nothing here touches a file.
+
+pub(crate) mod changes;
+pub(crate) mod comparison;
+mod document;
+mod draw;
+mod figures;
+mod findings;
+mod page;
+mod replay;
+mod words;
+
+pub(crate) use document::Document;
+pub(crate) use draw::{MAX_DRAWN_SQUARES, draw_board};
+pub(crate) use page::Report;
+pub(crate) use replay::direct_command;
+pub(crate) use words::{describe, describe_variant, outcome};

@@ -1,0 +1,70 @@
+//! How the sweep was run, in a paragraph that a paper can quote.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+
+use crate::analysis::Dataset;
+use crate::input::{grouped, spell_seconds};
+use crate::report::words::{counted, listed};
+use crate::store::{Manifest, RunEntry};
+
+const MAX_SETUPS: usize = 8;
+const MAX_CONFIG_LETTERS: usize = 20_000;
+
+pub(super) fn setup(manifest: &Manifest, data: &Dataset) -> Markup {
+    let setups = BTreeSet::from_iter(manifest.runs.iter().map(machine));
+    let config = &manifest.sweep.config;
+    html! {
+        p {
+            (dates(&manifest.runs)) " "
+            @for setup in setups.iter().take(MAX_SETUPS) { (setup) " " }
+            @if setups.len() > MAX_SETUPS { "The manifest lists " (counted((setups.len() - MAX_SETUPS) as u64, "more set-up")) ". " }
+            @if setups.len() > 1 { strong { "The runs differ in their set-up, so their times may not be comparable." } " " }
+            (limits(data))
+            " A case's time is the median over its samples of the thread's CPU time for one solve, set-up and allocation \
+             included. Answers were checked off the clock."
+        }
+        details {
+            summary { "The config" }
+            pre {
+                (config.chars().take(MAX_CONFIG_LETTERS).collect::<String>())
+                @if config.chars().count() > MAX_CONFIG_LETTERS { "\n… (the manifest has the rest)" }
+            }
+        }
+    }
+}
+
+fn dates(runs: &[RunEntry]) -> String {
+    let times = runs.iter().flat_map(|run| std::iter::once(&run.started).chain(&run.ended));
+    let days = BTreeSet::from_iter(times.filter_map(|time| time.get(..10)));
+    let when = match days.first().zip(days.last()) {
+        Some((first, last)) if first == last => format!(" on {first}"),
+        Some((first, last)) => format!(" from {first} to {last}"),
+        None => String::new(),
+    };
+    format!("The results come from {}{when}.", counted(runs.len() as u64, "run"))
+}
+
+fn machine(run: &RunEntry) -> String {
+    let RunEntry { version, compiler, cpu, os, vector_instructions, .. } = run;
+    let commit = run.commit.as_ref().map_or(String::new(), |commit| format!(" (commit {commit})"));
+    let optimised = if run.optimised { "" } else { " without optimisation" };
+    let jobs = counted(run.jobs as u64, if run.pinned { "pinned job" } else { "job" });
+    format!(
+        "knightsweep {version}{commit}, built{optimised} by {compiler}, ran {jobs} on {cpu} ({vector_instructions}) under {os}."
+    )
+}
+
+fn limits(data: &Dataset) -> String {
+    let limits = || data.records.iter().map(|record| data.limits(record));
+    let span = |values: BTreeSet<u64>, spell: fn(u64) -> String| match values.first().zip(values.last())? {
+        (least, most) if least == most => Some(spell(*least)),
+        (least, most) => Some(format!("{} to {}", spell(*least), spell(*most))),
+    };
+    let time =
+        span(limits().map(|limits| limits.time.as_nanos() as u64).collect(), |nanos| spell_seconds(nanos as f64 / 1e9));
+    let nodes = span(limits().filter_map(|limits| limits.nodes).collect(), grouped)
+        .map(|nodes| format!("{nodes} nodes where set"));
+    format!("Each solve was limited to {}.", listed(time.into_iter().chain(nodes)))
+}

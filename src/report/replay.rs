@@ -1,0 +1,44 @@
+//! Commands that run a stored case again.
+
+use std::path::Path;
+
+use crate::board::{MoveOrder, Shape};
+use crate::case::{Limits, Problem};
+use crate::record::Case;
+
+/// The command that answers a case without its results folder, if one can: masks, external programs and counts
+/// are known only there.
+pub(crate) fn direct_command(Case { instance, variant, .. }: &Case, limits: Limits) -> Option<String> {
+    let shape: Shape = instance.board_shape.parse().ok()?;
+    if variant.solver.starts_with("external:") || instance.problem == Problem::Count {
+        return None;
+    }
+    let number = |value: Option<u64>| value.map(|value| value.to_string());
+    let options = [
+        ("shape", (instance.board_shape != "rect").then(|| instance.board_shape.into())),
+        ("board-seed", number(instance.board_seed.filter(|_| shape.is_seeded()))),
+        ("start", Some(format!("{},{}", instance.square.row, instance.square.col))),
+        ("k", number(instance.k)),
+        ("solver", Some(quoted(variant.solver))),
+        ("order", variant.order.filter(|&order| order != MoveOrder::READING).map(|order| order.to_string())),
+        ("seed", number(variant.seed)),
+        ("time-limit", Some(format!("{}s", limits.time.as_nanos() as f64 / 1e9))),
+        ("node-limit", number(limits.nodes)),
+    ];
+    let options: String =
+        options.into_iter().filter_map(|(name, value)| Some(format!(" --{name} {}", value?))).collect();
+    let closed = if instance.closed == Some(true) { " --closed" } else { "" };
+    Some(format!("knightsweep {} {}x{}{options}{closed}", instance.problem, instance.rows, instance.cols))
+}
+
+/// The command that replays any case from its folder.
+pub(super) fn show_command(folder: &Path, case: &Case) -> String {
+    let folder = folder.to_string_lossy();
+    let guard = if folder.starts_with('-') { "./" } else { "" };
+    format!("knightsweep show {} {}", quoted(&format!("{guard}{folder}")), case.id)
+}
+
+/// A word as a shell reads it.
+fn quoted(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
+}

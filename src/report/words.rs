@@ -1,0 +1,108 @@
+//! Numbers and cases as a reader wants them.
+
+use crate::analysis::Reply;
+use crate::analysis::stats::Interval;
+use crate::board::MoveOrder;
+use crate::input::grouped;
+use crate::record::{Instance, Status, Variant};
+
+/// A positive number to three figures.
+pub(super) fn figures(value: f64) -> String {
+    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    match rounded {
+        1e3..1e9 => grouped(rounded as u64),
+        1e-4..1e3 => format!("{rounded:.*}", (2.0 - rounded.log10().floor()) as usize),
+        _ => format!("{value:.2e}"),
+    }
+}
+
+/// Only none is 0%, and only all is 100%.
+pub(super) fn percent(share: f64) -> String {
+    match share {
+        0.0 | 1.0 => format!("{}%", share * 100.0),
+        _ => format!("{:.1}%", (share * 100.0).clamp(0.1, 99.9)),
+    }
+}
+
+pub(super) fn p_value(p: f64) -> String {
+    if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") }
+}
+
+/// As in `1.20 [1.10, 1.31]`.
+pub(super) fn with_interval(value: f64, interval: Option<Interval>, spell: fn(f64) -> String) -> String {
+    match interval {
+        Some(Interval { low, high }) => format!("{} [{}, {}]", spell(value), spell(low), spell(high)),
+        None => spell(value),
+    }
+}
+
+/// As in `1 case` and `1,200 cases`.
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// As in `a, b and c`.
+pub(super) fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// As in `holes:0.05 8x8 (board seed 3)`.
+pub(super) fn describe_board(instance: &Instance) -> String {
+    let seed = instance.board_seed.map_or(String::new(), |seed| format!(" (board seed {seed})"));
+    format!("{} {}x{}{seed}", instance.board_shape, instance.rows, instance.cols)
+}
+
+/// What is asked besides the board and the start: `, closed`, `, k = 8` or nothing.
+pub(super) fn conditions(instance: &Instance) -> String {
+    match (instance.k, instance.closed) {
+        (Some(k), _) => format!(", k = {}", grouped(k)),
+        (_, Some(true)) => ", closed".into(),
+        _ => String::new(),
+    }
+}
+
+/// As in `rect 8x8 from (0, 0), closed`.
+pub(crate) fn describe(instance: &Instance) -> String {
+    format!("{} from {}{}", describe_board(instance), instance.square, conditions(instance))
+}
+
+/// As in `warnsdorff:random, order 12345678, seed 3`. The default order goes without saying.
+pub(crate) fn describe_variant(variant: &Variant) -> String {
+    let order = variant.order.filter(|&order| order != MoveOrder::READING);
+    let order = order.map_or(String::new(), |order| format!(", order {order}"));
+    let seed = variant.seed.map_or(String::new(), |seed| format!(", seed {seed}"));
+    format!("{}{order}{seed}", variant.solver)
+}
+
+/// A status with its answer in full, as in `gave_up, 61 visited`.
+pub(crate) fn outcome(status: Status, reply: Reply) -> String {
+    let status = status.name();
+    match reply {
+        Reply::Nothing => status.into(),
+        Reply::Probability { value: 0.0, log10, .. } if log10.is_finite() => format!("{status}, 10^{log10}"),
+        Reply::Probability { value, .. } => format!("{status}, {value:?}"),
+        Reply::Visited(squares) => format!("{status}, {} visited", grouped(squares)),
+        Reply::Tours(tours) => format!("{status}, {}", counted(tours, "tour")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_keeps_three_figures_and_hides_no_failure() {
+        assert_eq!(
+            [0.012_345, 0.9996, 12.0, 12_345.0, 3e-7].map(figures),
+            ["0.0123", "1.00", "12.0", "12,300", "3.00e-7"]
+        );
+        assert_eq!([0.0, 1e-6, 0.5, 0.999_99, 1.0].map(percent), ["0%", "0.1%", "50.0%", "99.9%", "100%"]);
+    }
+}
