@@ -171,9 +171,12 @@ fn finishes(data: &Dataset, problem: Problem) -> Vec<Finish> {
     finishes
 }
 
-/// Sums weights, each after its solver and its cost, in the order of cost.
-fn accumulate(weights: Vec<(Option<usize>, f64, f64)>, unit: f64) -> Vec<Steps> {
-    let steps = |(solver, mut weights): (Option<usize>, Vec<(Option<usize>, f64, f64)>)| {
+/// A solver as [`Steps`] names it, a cost, and the instances solved at that cost.
+type Weight = (Option<usize>, f64, f64);
+
+/// Sums each solver's weights in the order of cost.
+fn accumulate(weights: Vec<Weight>, unit: f64) -> Vec<Steps> {
+    let steps = |(solver, mut weights): (Option<usize>, Vec<Weight>)| {
         weights.sort_by(|a, b| a.1.total_cmp(&b.1));
         let running = weights.iter().scan(0.0, |sum, &(_, cost, weight)| {
             *sum += weight;
