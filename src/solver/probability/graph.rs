@@ -73,11 +73,14 @@ impl Graph {
             for node in self.sides[side].targets.len()..end as usize {
                 budget.work(32)?;
                 let from = self.sides[side].squares[node];
-                let targets = Move::ALL.map(|step| match board.step(from, step).map(|to| self.fold.apply(to)) {
-                    Some(to) if grows => self.add(1 - side, to),
-                    Some(to) if self.window.contains(to) => self.sides[1 - side].nodes[self.place(to)],
-                    _ => 0,
-                });
+                let mut targets = [0; 8];
+                for (target, step) in targets.iter_mut().zip(Move::ALL) {
+                    *target = match board.step(from, step).map(|to| self.fold.apply(to)) {
+                        Some(to) if grows => self.add(1 - side, to),
+                        Some(to) if self.window.contains(to) => self.sides[1 - side].nodes[self.place(to)],
+                        _ => 0,
+                    };
+                }
                 self.sides[side].targets.push(targets);
             }
         }

@@ -186,6 +186,19 @@ fn spectral_finds_the_better_room_or_gives_up() {
 }
 
 #[test]
+fn spectral_agrees_with_dp_under_every_fold() {
+    for shape in ["rect", "diamond", "triangle", "ell", "cross", "frame:7", "holes:0.5"] {
+        for (rows, cols) in [(46, 46), (47, 47), (44, 50), (45, 48), (4, 300)] {
+            let board = board(shape, rows, cols);
+            let starts = [board.squares().next(), board.squares().last(), board.squares().nth(37)];
+            for (start, k) in starts.into_iter().flatten().zip([800, 801, 803]) {
+                assert_close("spectral", k, &solve("spectral", &board, start, k), &solve("dp", &board, start, k));
+            }
+        }
+    }
+}
+
+#[test]
 fn spectral_has_the_decay_of_a_path_at_any_k() {
     // On two rows the knight walks a path, whose largest eigenvalue is 2 cos(π / (squares + 1)).
     for squares in (2..60).chain([150]) {

@@ -7,6 +7,7 @@ mod reach;
 mod table;
 #[cfg(test)]
 mod tests;
+mod two_moves;
 
 use fearless_simd::Level;
 
@@ -20,6 +21,7 @@ use crate::solver::{About, Budget, Solver, Stop};
 use layout::Layout;
 use reach::Reach;
 use table::ColourTable;
+pub(super) use two_moves::TwoMoves;
 
 /// A node of a graph costs about as much as this many cells of a vectorised table.
 const CELLS_PER_NODE: u64 = 16;

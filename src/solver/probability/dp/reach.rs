@@ -33,6 +33,11 @@ impl Reach {
         Self { start, k: survey.last_k(), rarity: f64::INFINITY, floor: 0.0 }
     }
 
+    /// The whole board, at every step.
+    pub fn everywhere(survey: Survey) -> Self {
+        Self { start: None, ..Self::full(survey) }
+    }
+
     /// The squares that it is at all likely to get to, if that saves enough to risk a second attempt.
     pub fn likely(survey: Survey) -> Self {
         let full = Self::full(survey);

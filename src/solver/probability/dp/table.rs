@@ -90,6 +90,18 @@ impl ColourTable {
         Ok(Self { layout, level, masks, ghosts, spans, chains, moves_left: k, next_trim: k })
     }
 
+    /// The plane that is up to date, in a table of one question.
+    pub fn plane(&mut self) -> &mut [f64] {
+        let (Chain { colour, cells, origin }, len) = (&mut self.chains[0], self.layout.plane_len());
+        &mut cells[*origin + *colour * len..][..len]
+    }
+
+    /// Two more moves, in a table whose reach does not depend on the moves left.
+    pub fn step_twice(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+        self.moves_left = 2;
+        self.advance(0, 2, budget)
+    }
+
     /// Drops the rows that the moves left cannot bring back to the start.
     fn trim(&mut self, budget: &mut Budget) -> Result<(), Stop> {
         self.next_trim = self.moves_left.saturating_sub(MOVES_PER_TRIM);

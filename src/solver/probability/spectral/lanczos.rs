@@ -5,6 +5,7 @@
 //! rests on the recurrence alone, and holds after they have lost their orthogonality.
 
 use super::tridiagonal::{Row, diagonalise};
+use crate::solver::probability::dp::TwoMoves;
 use crate::solver::probability::graph::{Graph, side_after};
 use crate::solver::probability::pass::{PIECE, filled};
 use crate::solver::{Budget, Stop};
@@ -27,6 +28,8 @@ pub(super) struct Estimate {
 
 pub(super) struct Lanczos<'a> {
     graph: &'a Graph,
+    /// A faster B than the graph's, where there is one.
+    table: Option<&'a mut TwoMoves>,
     /// A number of moves that reaches all of the side on which the vectors lie.
     moves: u64,
     weights: Vec<f64>,
@@ -41,14 +44,20 @@ pub(super) struct Lanczos<'a> {
 
 impl<'a> Lanczos<'a> {
     /// Begins on the side reached after `k` moves, where `reading` (the u above) lies.
-    pub fn new(graph: &'a Graph, k: u64, reading: &'a [f64], budget: &mut Budget) -> Result<Self, Stop> {
+    pub fn new(
+        graph: &'a Graph,
+        table: Option<&'a mut TwoMoves>,
+        k: u64,
+        reading: &'a [f64],
+        budget: &mut Budget,
+    ) -> Result<Self, Stop> {
         let weights: Vec<f64> = graph.weights(k).map(f64::from).collect();
         let ones_length = weights.iter().sum::<f64>().sqrt();
         let mut current = filled(weights.len(), 1.0 / ones_length, budget)?;
         current[0] = 0.0;
         let (previous, products) = (filled(weights.len(), 0.0, budget)?, graph.zeros(budget)?);
         let moves = 2 * graph.radius() + k % 2;
-        Ok(Self { graph, moves, weights, reading, ones_length, previous, current, products, rows: Vec::new() })
+        Ok(Self { graph, table, moves, weights, reading, ones_length, previous, current, products, rows: Vec::new() })
     }
 
     pub fn steps(&self) -> usize {
@@ -62,10 +71,14 @@ impl<'a> Lanczos<'a> {
 
     pub fn step(&mut self, budget: &mut Budget) -> Result<(), Stop> {
         let side = side_after(self.moves);
-        std::mem::swap(&mut self.products[side], &mut self.current);
-        self.graph.gather(&mut self.products, self.moves + 1, 1, budget)?;
-        std::mem::swap(&mut self.products[side], &mut self.current);
-        self.graph.gather(&mut self.products, self.moves, 1, budget)?;
+        if let Some(table) = &mut self.table {
+            table.multiply(&self.current, &mut self.products[side], budget)?;
+        } else {
+            std::mem::swap(&mut self.products[side], &mut self.current);
+            self.graph.gather(&mut self.products, self.moves + 1, 1, budget)?;
+            std::mem::swap(&mut self.products[side], &mut self.current);
+            self.graph.gather(&mut self.products, self.moves, 1, budget)?;
+        }
 
         let next = &mut self.products[side];
         subtract(next, self.rows.last().map_or(0.0, |row| row.beside), &self.previous, budget)?;
@@ -76,7 +89,8 @@ impl<'a> Lanczos<'a> {
         self.rows.push(Row { diagonal, beside, probes: [0.0, 0.0, read] });
 
         std::mem::swap(&mut self.previous, &mut self.current);
-        self.current.iter_mut().zip(next).for_each(|(current, next)| *current = *next / beside);
+        let scale = beside.recip();
+        self.current.iter_mut().zip(next).for_each(|(current, next)| *current = *next * scale);
         Ok(())
     }
 

@@ -8,7 +8,7 @@ mod lanczos;
 mod tridiagonal;
 
 use super::count::{Count, SHRINK_BITS, Wide};
-use super::dp::{self, Dp};
+use super::dp::{self, Dp, TwoMoves};
 use super::graph::{Graph, side_after};
 use super::pass::{MOVES_PER_LOOK, Survey, shortened, shrink_all};
 use crate::answer::{Answer, Probability};
@@ -40,16 +40,17 @@ impl Solver for Spectral {
             return Dp.solve(task, budget);
         }
         let graph = Graph::new(Survey::of(task), budget)?;
+        let mut table = TwoMoves::new(Survey::of(task), &graph, budget)?;
         let mut lead = graph.radius().min(task.k.isqrt()).clamp(MIN_LEAD, MAX_LEAD);
         while lead + 1 < task.k {
-            match attempt(&graph, task, lead + (task.k - lead) % 2, budget)? {
+            match attempt(&graph, table.as_mut(), task, lead + (task.k - lead) % 2, budget)? {
                 Outcome::Found(probability) => return Ok(Answer::Probability(probability)),
                 Outcome::Unsettled => return Ok(Answer::GaveUp(None, "the Lanczos process did not converge".into())),
                 Outcome::Drowned if lead == MAX_LEAD => break,
                 Outcome::Drowned => lead = MAX_LEAD.min(6 * lead),
             }
         }
-        drop(graph);
+        drop((graph, table));
         if task.k <= MAX_LEAD + 1 {
             return Dp.solve(task, budget);
         }
@@ -61,7 +62,11 @@ impl Solver for Spectral {
         let survey = Survey::of(&task);
         let direct = if task.k <= MAX_LEAD + 1 { dp::bytes(survey) } else { 0 };
         let rows = 3 * size_of::<Row>() as u64 * task.k.min(MAX_STEPS as u64);
-        if task.k <= MIN_LEAD { direct } else { direct.max(Graph::bytes(survey, 6 * 8) + rows) }
+        if task.k <= MIN_LEAD {
+            direct
+        } else {
+            direct.max(Graph::bytes(survey, 6 * 8) + TwoMoves::bytes(survey) + rows)
+        }
     }
 }
 
@@ -76,13 +81,19 @@ enum Outcome {
 ///
 /// It stops when the truncation is within a tenth of the stated error and the estimate has moved by no more than
 /// half of it since the last look.
-fn attempt(graph: &Graph, task: &Task, lead: u64, budget: &mut Budget) -> Result<Outcome, Stop> {
+fn attempt(
+    graph: &Graph,
+    table: Option<&mut TwoMoves>,
+    task: &Task,
+    lead: u64,
+    budget: &mut Budget,
+) -> Result<Outcome, Stop> {
     let (reading, log2_length) = match spread::<f64>(graph, task, lead, budget)? {
         Some(spread) => spread,
         None => spread::<Wide>(graph, task, lead, budget)?.expect("a wide count does not overflow"),
     };
     let allowed = BASE + PER_MOVE * task.k as f64;
-    let mut lanczos = Lanczos::new(graph, task.k, &reading, budget)?;
+    let mut lanczos = Lanczos::new(graph, table, task.k, &reading, budget)?;
     let (mut next_look, mut last_log2) = (8, f64::NAN);
     while lanczos.steps() < MAX_STEPS {
         lanczos.step(budget)?;
@@ -101,7 +112,9 @@ fn attempt(graph: &Graph, task: &Task, lead: u64, budget: &mut Budget) -> Result
                 return Ok(Outcome::Found(Probability::scaled((log2 - log2.floor()).exp2(), log2.floor() as i64)));
             }
         }
-        (next_look, last_log2) = (next_look + 2 + next_look / 5, log2);
+        // A look costs the square of the steps, so they are rare until the end is in sight.
+        let growth = if truncation > 0.1 { next_look / 2 } else { next_look / 5 };
+        (next_look, last_log2) = (next_look + 2 + growth, log2);
     }
     Ok(Outcome::Unsettled)
 }
