@@ -1,0 +1,124 @@
+#!/usr/bin/env python3
+# /// script
+# requires-python = ">=3.10"
+# dependencies = ["numpy"]
+# ///
+"""Times the solvers beside baseline.c and numpy_dp.py on the same work, and prints a Markdown table.
+
+usage: speed.py KNIGHTSWEEP [WORD]
+
+WORD keeps the rows whose label has it. Each side's time is its fastest run in thread CPU time.
+"""
+
+import csv
+import math
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+Row = dict[str, str]
+
+
+@dataclass
+class Work:
+    label: str
+    block: str
+    baseline: str
+    # The block's work as a multiple of the baseline's, where the baseline cannot do the same.
+    scale: int | None = None
+    numpy: bool = False
+
+
+def probability(solver: str, rows: int, cols: int, row: int, col: int, k: int, numpy: bool = True) -> Work:
+    block = f'[[probability]]\nboards = "{rows}x{cols}"\nstarts = "{row},{col}"\nk = {k}\nsolvers = "{solver}"'
+    label = f"`{solver}` {rows}x{cols} from ({row}, {col}), k = {k:,}"
+    return Work(label, block, f"dp-padded {rows} {cols} {row} {col} {k}", numpy=numpy)
+
+
+def shaped(shape: str) -> Work:
+    block = f'[[probability]]\nn = 500\nshapes = "{shape}"\nstarts = "center"\nk = 1000'
+    return Work(f"`dp` 500x500 `{shape}` from the centre, k = 1,000", block, "dp-padded 500 500 250 250 1000", 1)
+
+
+def search(problem: str, solver: str, method: str, rows: int, cols: int, row: int = 0, col: int = 0) -> Work:
+    block = f'[[{problem}]]\nboards = "{rows}x{cols}"\nstarts = "{row},{col}"\nsolvers = "{solver}"'
+    label = f"`{solver}` {problem} {rows}x{cols} from ({row}, {col})"
+    return Work(label, block, f"{method} {rows} {cols} {row} {col}")
+
+
+WORK = [
+    probability("dp", 8, 8, 0, 0, 100),
+    probability("dp", 100, 100, 0, 0, 2000),
+    probability("dp", 500, 500, 0, 0, 1000),
+    probability("dp", 1000, 1500, 20, 30, 800),
+    shaped("holes:0.01"),
+    shaped("diamond"),
+    shaped("mobius"),
+    probability("spectral", 100, 100, 0, 0, 100_000, numpy=False),
+    search("tour", "backtracking", "backtrack", 8, 8),
+    search("tour", "backtracking", "backtrack", 5, 5, 0, 1),
+    search("tour", "warnsdorff", "warnsdorff", 1000, 1000),
+    search("tour", "warnsdorff:center", "center", 1000, 1000),
+    Work(
+        "`construct` closed tour 4000x4000",
+        '[[tour]]\nn = 4000\nclosed = true\nsolvers = "construct"',
+        "center 1000 1000 0 0",
+        16,
+    ),
+    search("count", "pruned", "count", 5, 6),
+]
+
+
+def read_rows(path: Path) -> list[Row]:
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def fields(command: list[str]) -> Row:
+    """The NAME=VALUE pairs that a baseline prints."""
+    return dict(field.split("=") for field in subprocess.check_output(command, text=True).split())
+
+
+def agrees(result: Row, base: Row) -> bool:
+    if result["problem"] == "probability":
+        return math.isclose(float(result["probability"]), float(base["answer"]), rel_tol=1e-7)
+    if result["problem"] == "count":
+        return result["tours"] == base["answer"]
+    return result["nodes"] == base["work"] and (result["status"] == "solved") == (base["answer"] == "1")
+
+
+def measure(binary: str, baseline: Path, work: Work, scratch: Path) -> str:
+    config, out = scratch / "sweep.toml", scratch / "out"
+    config.write_text(f'repeats = 5\ntime_limit = "60s"\n{work.block}\n')
+    subprocess.run([binary, "run", config, "--out", out, "--jobs", "1", "--quiet", "--fresh"], check=True)
+    result = read_rows(out / "results.csv")[0]
+    took = min(float(sample["cpu_ns"]) for sample in read_rows(out / "timings.csv"))
+
+    def ratio(base: Row) -> str:
+        if not (result["status"] == "solved" if work.scale else agrees(result, base)):
+            sys.exit(f"{work.label}: the answers differ:\n{result}\n{base}")
+        return f"{(work.scale or 1) * float(base['cpu_ns']) / took:,.1f}x"
+
+    arguments = work.baseline.split()
+    to_c = ratio(fields([str(baseline), *arguments]))
+    to_numpy = ratio(fields([sys.executable, str(HERE / "numpy_dp.py"), *arguments[1:]])) if work.numpy else ""
+    return f"| {work.label} | {took / 1e6:.3g} ms | {to_c} | {to_numpy} |"
+
+
+def main(binary: str, word: str = "") -> None:
+    with tempfile.TemporaryDirectory() as name:
+        baseline = Path(name) / "baseline"
+        subprocess.run(["cc", "-O3", "-march=native", "-o", baseline, HERE / "baseline.c", "-lm"], check=True)
+        print("| Work | Time | Against C | Against NumPy |\n|---|--:|--:|--:|")
+        for work in WORK:
+            if word in work.label:
+                print(measure(binary, baseline, work, Path(name)), flush=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    main(*sys.argv[1:])
