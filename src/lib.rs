@@ -6,6 +6,7 @@ mod board;
 mod case;
 mod check;
 mod cli;
+mod cluster;
 mod config;
 mod draws;
 mod external;

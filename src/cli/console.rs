@@ -43,7 +43,7 @@ pub(super) enum Format {
 }
 
 /// The `--format` flag.
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, Copy, Default, clap::Args)]
 pub(super) struct FormatArg {
     /// How to print
     #[arg(long, value_enum, default_value_t, ignore_case = true)]

@@ -7,6 +7,7 @@ mod diff;
 mod drawing;
 mod init;
 mod manual;
+mod merge;
 mod plan;
 mod probability;
 mod progress;
@@ -19,7 +20,9 @@ mod solvers;
 mod status;
 mod stopper;
 mod stored;
+mod submit;
 mod summary;
+mod task;
 mod tour;
 
 use std::io::{self, Write};
@@ -58,6 +61,9 @@ enum Command {
     Report(report::Args),
     Diff(diff::Args),
     Show(show::Args),
+    Submit(submit::Args),
+    Merge(merge::Args),
+    Task(task::Args),
     Tour(tour::Args),
     Probability(probability::Args),
     Board(board::Args),
@@ -85,6 +91,9 @@ fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyho
         Command::Report(args) => report::run(args, out),
         Command::Diff(args) => diff::run(args, out),
         Command::Show(args) => show::run(args, registry, out),
+        Command::Submit(args) => submit::run(args, registry, out),
+        Command::Merge(args) => merge::run(args, registry, out),
+        Command::Task(args) => task::run(args, registry, out),
         Command::Tour(args) => tour::run(args, registry, out),
         Command::Probability(args) => probability::run(args, registry, out),
         Command::Board(args) => board::run(args, out),

@@ -33,7 +33,7 @@ pub(super) struct Args {
 }
 
 /// The flags for how much of the machine a sweep takes.
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, Copy, Default, clap::Args)]
 pub(super) struct Resources {
     /// Cases to run at once [default: the CPUs that this process may use]
     #[arg(short, long, value_name = "N", value_parser = parse_jobs)]

@@ -22,7 +22,7 @@ use crate::store::{Changes, Folder, Journal, Opened, RunEntry, move_aside};
 const SYNC_EVERY: Duration = Duration::from_millis(500);
 
 /// Run a sweep, or carry on where it stopped
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(after_help = "\
 Examples:
   knightsweep run configs/quick.toml
@@ -57,6 +57,15 @@ pub(super) struct Args {
     output: FormatArg,
 }
 
+/// Which cases of its shard a run takes on.
+pub(super) struct Scope<'a> {
+    /// False for a case that is done elsewhere.
+    pub is_wanted: &'a dyn Fn(CaseIndex) -> bool,
+    /// The solvers that cannot run now. Their cases keep the folder unfinished.
+    pub withheld: &'a [&'a str],
+    pub how_to_resume: &'a str,
+}
+
 /// The results folder of a config, unless `--out` names another.
 pub(super) fn default_folder(config: &Path) -> PathBuf {
     Path::new("results").join(config.file_stem().unwrap_or_default())
@@ -66,7 +75,18 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let how_to_resume = format!("to resume, run: {}", resume_command());
     let stopper = Stopper::install(args.stop_after, format!("stopped; {how_to_resume}"))?;
     let plan = load(&args.config, registry)?;
-    let rerun = args.rerun.iter().map(|name| solver_place(&plan, name)).collect::<Result<Vec<_>, _>>()?;
+    sweep(&args, &plan, &Scope { is_wanted: &|_| true, withheld: &[], how_to_resume: &how_to_resume }, &stopper, out)
+}
+
+pub(super) fn sweep(
+    args: &Args,
+    plan: &Plan,
+    scope: &Scope,
+    stopper: &Stopper,
+    out: &mut dyn Write,
+) -> anyhow::Result<Exit> {
+    let Scope { is_wanted, withheld, how_to_resume } = *scope;
+    let rerun = args.rerun.iter().map(|name| solver_place(plan, name)).collect::<Result<Vec<_>, _>>()?;
     let (jobs, memory) = (args.resources.jobs(), args.resources.memory());
     let pool = Pool::new(jobs, memory, args.pin).context("cannot start the workers; try fewer --jobs, or no --pin")?;
 
@@ -74,16 +94,18 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     if let Some(aside) = if args.fresh { move_aside(&path)? } else { None } {
         args.note(format!("moved the old folder to {}", aside.display()));
     }
-    let Opened { mut folder, dues, changes, lost_manifest } = Folder::open(&path, &plan, &rerun)?;
+    let Opened { mut folder, dues, changes, lost_manifest } = Folder::open(&path, plan, &rerun)?;
     if lost_manifest {
         console::warning("manifest.json was missing or cut off, so it may no longer describe every earlier run");
     }
     describe(&changes).into_iter().for_each(|line| args.note(line));
 
     let shard_numbers = args.shard.map(|shard| (shard.number as u16, plan.shard_numbers(shard.count)));
-    let is_ours = |index: CaseIndex| shard_numbers.as_ref().is_none_or(|(own, all)| all[index as usize] == *own);
+    let is_ours = |index: CaseIndex| {
+        is_wanted(index) && shard_numbers.as_ref().is_none_or(|(own, all)| all[index as usize] == *own)
+    };
     let due = |index: CaseIndex| dues[index as usize];
-    let cases = plan.schedule(|index| due(index) != Due::Nothing && is_ours(index));
+    let mut cases = plan.schedule(|index| due(index) != Due::Nothing && is_ours(index));
     // Rows of other shards that the folder happens to hold stay in it.
     let planned =
         (0..plan.case_count()).filter(|&index| is_ours(index) || due(index) != Due::Everything).count() as u64;
@@ -91,8 +113,9 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     folder.manifest.shard = args.shard.filter(|_| planned < plan.case_count().into()).map(|shard| shard.to_string());
 
     let (to_run, place) = (cases.len() as u64, path.display());
-    let meter = Meter::new(to_run, args.quiet);
-    if cases.is_empty() {
+    cases.retain(|&index| withheld.iter().all(|&name| name != plan.case(index).contender().about.name));
+    let meter = Meter::new(cases.len() as u64, args.quiet);
+    if to_run == 0 {
         args.note(format!("nothing to run: {place} has all {}", counted(planned, "case")));
     } else {
         let resumed =
@@ -110,20 +133,21 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
             config: plan.sweep.snapshot.config.clone(),
             ..this_run()
         };
-        let work = Workload { plan: &plan, cases: &cases, due: &due, interrupt: &stopper.interrupt };
+        let work = Workload { plan, cases: &cases, due: &due, interrupt: &stopper.interrupt };
         let done = execute(&mut folder, entry, &pool, &work, &meter)?;
-        for program in plan.sweep.programs.iter().filter(|program| !program.is_unchanged()) {
+        let used = plan.sweep.programs.iter().filter(|program| !withheld.contains(&&*program.about.name));
+        for program in used.filter(|program| !program.is_unchanged()) {
             let name = &program.about.name;
             console::warning(format!("{name} changed during the run, so its rows may mix two versions; run again"));
         }
-        if let Some(exit) = stopper.reason().filter(|_| done < to_run) {
+        if let Some(exit) = (done < to_run).then(|| stopper.reason().unwrap_or(Exit::Resumable)) {
             let (done, planned) = (grouped(planned - to_run + done), counted(planned, "case"));
             console::note(format!("stopped with {done} of {planned} done; {how_to_resume}"));
             return Ok(exit);
         }
     }
     folder.complete(&pool)?;
-    let exit = conclude(&path, &plan, &pool, (!args.quiet).then_some(args.output.format), out)?;
+    let exit = conclude(&path, plan, &pool, (!args.quiet).then_some(args.output.format), out)?;
     let took = spell_seconds(meter.elapsed().as_secs_f64());
     args.note(format!(
         "finished in {took}; next: {}",
@@ -133,6 +157,10 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
 }
 
 impl Args {
+    pub fn for_shard(folder: PathBuf, shard: Shard) -> Self {
+        Self { out: Some(folder), shard: Some(shard), ..Self::default() }
+    }
+
     fn note(&self, message: String) {
         if !self.quiet {
             console::note(message);

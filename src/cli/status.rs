@@ -1,16 +1,18 @@
 //! `status`: how far a sweep has come.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::console::{Exit, Format, FormatArg, counted};
+use super::console::{self, Exit, Format, FormatArg, counted};
 use super::summary::Tally;
+use crate::cluster::{Desk, Shards, spell_ranges};
 use crate::input::grouped;
-use crate::store::{Manifest, is_live, read_results};
+use crate::record::{CaseId, IdMap};
+use crate::store::{Manifest, StoreError, is_live, read_results};
 
-/// Show how far a sweep has come, also while it runs
+/// Show how far a sweep has come, also while it runs or is on a cluster
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  knightsweep status results/overnight")]
 pub(super) struct Args {
@@ -21,9 +23,13 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { dir, output }: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let (manifest, live) = (Manifest::read(&dir)?, is_live(&dir));
-    let mut tally = Tally::default();
-    read_results(&dir, |row| tally.add(&row))?;
+    let manifest = Manifest::read(&dir)?;
+    let shards =
+        Desk::of(&dir).submission()?.map(|submission| Shards::find(&dir, &manifest, &submission)).transpose()?;
+    shards.iter().filter_map(|shards| shards.queue_fault.as_ref()).for_each(console::warning);
+    let is_live_here = is_live(&dir);
+    let live = is_live_here || shards.as_ref().is_some_and(|shards| shards.are_live);
+    let tally = tally(&dir, shards.as_ref().map_or(&[], |shards| &shards.unmerged))?;
     let (planned, done, table) = (manifest.planned_cases, tally.count(|_| true), tally.table(output.format));
     let left = planned.saturating_sub(done);
     let complete = manifest.complete && left == 0;
@@ -34,7 +40,7 @@ pub(super) fn run(Args { dir, output }: Args, out: &mut dyn Write) -> anyhow::Re
             let (shard, runs) = (&manifest.shard, manifest.runs.len());
             let object = json!({
                 "cases": planned, "done": done, "left": left, "live": live, "complete": complete,
-                "shard": shard, "runs": runs, "solvers": solvers,
+                "shard": shard, "runs": runs, "shards": shards.as_ref().map(shards_as_json), "solvers": solvers,
             });
             writeln!(out, "{object}")?;
         }
@@ -42,11 +48,21 @@ pub(super) fn run(Args { dir, output }: Args, out: &mut dyn Write) -> anyhow::Re
             let share = manifest.shard.as_ref().map_or(String::new(), |shard| format!(" (shard {shard})"));
             let (done, planned, left) = (grouped(done), counted(planned, "case"), grouped(left));
             writeln!(out, "{}{share}: {done} of {planned} done, {left} left", dir.display())?;
-            match manifest.runs.last() {
-                Some(run) if live => writeln!(out, "a run is live, since {} on {}", run.started, run.host)?,
+            match (manifest.runs.last(), &shards) {
+                (_, Some(shards)) if shards.are_live => writeln!(out, "its jobs are live")?,
+                (Some(run), _) if is_live_here => {
+                    writeln!(out, "a run is live, since {} on {}", run.started, run.host)?
+                }
                 _ if complete => writeln!(out, "finished")?,
-                Some(run) => writeln!(out, "stopped, and resumable; the last run was: {}", run.command)?,
-                None => writeln!(out, "not begun")?,
+                (_, Some(_)) => writeln!(out, "stopped, and resumable: submit it again")?,
+                (Some(run), _) => writeln!(out, "stopped, and resumable; the last run was: {}", run.command)?,
+                (None, _) => writeln!(out, "not begun")?,
+            }
+            if let Some(shards) = &shards {
+                let states = shards.by_state().filter(|(_, numbers)| !numbers.is_empty());
+                let states: Vec<_> =
+                    states.map(|(state, numbers)| format!("{state} {}", spell_ranges(&numbers))).collect();
+                writeln!(out, "{}: {}", counted(shards.count(), "shard"), states.join("; "))?;
             }
             if !table.rows.is_empty() {
                 writeln!(out)?;
@@ -55,4 +71,25 @@ pub(super) fn run(Args { dir, output }: Args, out: &mut dyn Write) -> anyhow::Re
         }
     }
     Ok(Exit::Done)
+}
+
+/// Counts each case once. A shard's row goes first, since it may be a second try.
+fn tally(dir: &Path, shards: &[PathBuf]) -> Result<Tally, StoreError> {
+    let (mut tally, mut in_shards) = (Tally::default(), IdMap::<CaseId, ()>::default());
+    for shard in shards {
+        read_results(shard, |row| {
+            in_shards.entry(row.case.id).or_insert_with(|| tally.add(&row));
+        })?;
+    }
+    read_results(dir, |row| {
+        if !in_shards.contains_key(&row.case.id) {
+            tally.add(&row);
+        }
+    })?;
+    Ok(tally)
+}
+
+fn shards_as_json(shards: &Shards) -> serde_json::Value {
+    let states = shards.by_state().map(|(state, numbers)| (state, json!(numbers)));
+    [("count", json!(shards.count()))].into_iter().chain(states).collect()
 }

@@ -25,6 +25,15 @@ impl Stopper {
     /// The folder is safe at every instant, so if a solver or a long read holds up the stop,
     /// a watchdog says `last_words` and ends the process.
     pub fn install(stop_after: Option<Duration>, last_words: String) -> io::Result<Self> {
+        Self::with_farewell(stop_after, last_words, |_| {})
+    }
+
+    /// The same, with something more for the watchdog to do before it ends the process.
+    pub fn with_farewell(
+        stop_after: Option<Duration>,
+        last_words: String,
+        farewell: impl FnOnce(Exit) + Send + 'static,
+    ) -> io::Result<Self> {
         let deadline = stop_after.map(|time| Instant::now() + time);
         let stopper = Self { interrupt: Arc::default(), signal: Arc::default(), deadline };
         for signal in stop_signals() {
@@ -42,6 +51,7 @@ impl Stopper {
             watched.interrupt.store(true, SeqCst);
             thread::sleep(GRACE);
             console::note(last_words);
+            farewell(exit);
             std::process::exit(exit.code().into());
         })?;
         Ok(stopper)

@@ -31,6 +31,11 @@ impl Snapshot {
         })
     }
 
+    /// Whether two snapshots differ at most in where the config lay.
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        (&self.config, &self.masks, &self.programs) == (&other.config, &other.masks, &other.programs)
+    }
+
     /// The line of the config, from 1, that holds this byte.
     pub fn line_at(&self, byte: usize) -> usize {
         self.config.bytes().take(byte).filter(|&byte| byte == b'\n').count() + 1

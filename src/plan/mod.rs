@@ -84,6 +84,12 @@ impl Plan {
         self.groups.iter().flat_map(move |group| self.indices(group).map(move |index| self.case_in(group, index)))
     }
 
+    /// Whether two plans have the same cases, in the same order and under the same settings.
+    pub fn has_cases_of(&self, other: &Self) -> bool {
+        let key = |case: PlannedCase| (case.case().id, case.settings());
+        self.cases().map(key).eq(other.cases().map(key))
+    }
+
     /// What a user should hear before the sweep runs.
     pub fn warnings(&self) -> Vec<String> {
         let idle = self.sweep.blocks.iter().flat_map(|block| {

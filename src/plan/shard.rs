@@ -1,11 +1,11 @@
 //! Shares of a sweep.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Group, Plan};
+use super::{CaseIndex, Group, Plan};
 use crate::input::{InputError, grouped, parse_integer, refusal};
 
 /// The `number`th, from 1, of `count` shares.
@@ -46,6 +46,12 @@ impl fmt::Display for Shard {
 }
 
 impl Plan {
+    /// The numbers, in order, of the shards among `count` that have a case which passes the test.
+    pub fn shards_with(&self, count: u32, test: impl Fn(CaseIndex) -> bool) -> Vec<u32> {
+        let numbers = self.shard_numbers(count).into_iter().zip(0..).filter(|&(_, index)| test(index));
+        numbers.map(|(number, _)| number.into()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
     /// For each case, the number of its shard among `count`. An instance's cases stay together.
     ///
     /// Instances are dealt from the largest down, each to the shard with the fewest cases and then the least work,

@@ -37,7 +37,7 @@ pub(crate) fn move_aside(folder: &Path) -> Result<Option<PathBuf>, StoreError> {
     Ok(Some(aside))
 }
 
-fn refuse_if_foreign(folder: &Path) -> Result<(), StoreError> {
+pub(super) fn refuse_if_foreign(folder: &Path) -> Result<(), StoreError> {
     let begins_with = |name, header: String| {
         let mut start = vec![0; header.len()];
         File::open(folder.join(name)).and_then(|mut file| file.read_exact(&mut start)).is_ok()

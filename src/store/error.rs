@@ -24,11 +24,11 @@ fn remedy(cause: &io::Error) -> &'static str {
 }
 
 impl StoreError {
-    pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+    pub fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Read { path: path.into(), cause }
     }
 
-    pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+    pub fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Write { path: path.into(), cause }
     }
 

@@ -8,7 +8,7 @@ use super::claim::claim;
 use super::index::Index;
 use super::journal::Journal;
 use super::lock::Lock;
-use super::manifest::{Found, Manifest};
+use super::manifest::{Found, Manifest, RunEntry};
 use super::scan::header;
 use super::survey::{Changes, Survey};
 use super::swap::Swap;
@@ -45,26 +45,34 @@ impl Folder {
     /// All is read before anything is written, so a folder that is refused stays as it was.
     pub fn open(path: &Path, plan: &Plan, rerun: &[usize]) -> Result<Opened, StoreError> {
         let lock = claim(path)?;
-        let (runs, is_whole) = match Manifest::find(path)? {
-            Found::Whole(manifest) => (manifest.runs, true),
-            Found::CutOff(runs) => (runs, false),
-            Found::Nothing => (Vec::new(), false),
-        };
-        let mut survey = Survey::new(plan, rerun, path.join(SCRATCH));
-        let current = survey.read(path, |_, _| Ok(()))?;
-        let retired = survey.read(&path.join(RETIRED), |_, _| Ok(()))?;
+        let found = Manifest::find(path)?;
+        let is_whole = matches!(found, Found::Whole(_));
+        let mut survey = Survey::new(plan, rerun, Some(path.join(SCRATCH)));
+        let current = survey.read(path, |_, _| true)?;
+        let retired = survey.read(&path.join(RETIRED), |_, _| true)?;
         let dues = survey.dues();
 
-        let manifest = Manifest::new(plan.sweep.snapshot.clone(), runs);
-        let mut folder = Self { path: path.into(), manifest, indices: Default::default(), _lock: lock };
-        folder.manifest.planned_cases = plan.case_count().into();
-        folder.adopt(&mut survey, plan, current.unplanned + retired.planned > 0)?;
+        let mut folder = Self::new(path, lock, plan, found.runs());
+        folder.adopt(&mut survey, plan, current.unplanned + retired.planned > 0, || Ok(()))?;
         let changes = Changes { retired: current.unplanned, returned: retired.used, ..survey.changes };
         Ok(Opened { folder, dues, changes, lost_manifest: !is_whole && current.planned + current.unplanned > 0 })
     }
 
+    pub(super) fn new(path: &Path, lock: Lock, plan: &Plan, runs: Vec<RunEntry>) -> Self {
+        let mut manifest = Manifest::new(plan.sweep.snapshot.clone(), runs);
+        manifest.planned_cases = plan.case_count().into();
+        Self { path: path.into(), manifest, indices: Default::default(), _lock: lock }
+    }
+
     /// Makes the folder hold what a survey kept, which has this folder as its first source.
-    fn adopt(&mut self, survey: &mut Survey, plan: &Plan, retired_changes: bool) -> Result<(), StoreError> {
+    /// `confirm` may call it off once the lines are copied.
+    pub(super) fn adopt(
+        &mut self,
+        survey: &mut Survey,
+        plan: &Plan,
+        retired_changes: bool,
+        confirm: impl FnOnce() -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
         let swap = Swap::begin(&self.path);
         self.indices = [std::mem::take(&mut survey.rows), std::mem::take(&mut survey.samples)];
         for (index, (name, header)) in self.indices.iter_mut().zip(csvs()) {
@@ -84,6 +92,7 @@ impl Folder {
                 None => swap.stage(&path, |file| index.write(&sources, &header, file))?,
             }
         }
+        confirm()?;
         self.commit(swap)
     }
 

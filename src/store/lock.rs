@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::{LOCK, StoreError};
 use crate::platform::is_same_file;
 
-pub(super) struct Lock {
+pub(crate) struct Lock {
     path: PathBuf,
     _held: File,
 }

@@ -61,6 +61,15 @@ pub(super) enum Found {
     CutOff(Vec<RunEntry>),
 }
 
+impl Found {
+    pub fn runs(self) -> Vec<RunEntry> {
+        match self {
+            Self::Whole(Manifest { runs, .. }) | Self::CutOff(runs) => runs,
+            Self::Nothing => Vec::new(),
+        }
+    }
+}
+
 impl Manifest {
     pub(super) fn new(sweep: Snapshot, runs: Vec<RunEntry>) -> Self {
         let (format, format_version) = (FORMAT.into(), FORMAT_VERSION);

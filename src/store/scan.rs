@@ -26,6 +26,11 @@ pub(crate) fn read_samples(folder: &Path, mut take: impl FnMut(SampleRow)) -> Re
     Ok(())
 }
 
+/// The bytes of a folder's samples, which change whenever a run gets on.
+pub(crate) fn sample_bytes(folder: &Path) -> u64 {
+    folder.join(TIMINGS).metadata().map_or(0, |file| file.len().saturating_sub(header::<SampleRow>().len() as u64))
+}
+
 /// The first line of a CSV.
 pub(super) fn header<'a, R: Row<'a>>() -> String {
     R::columns().collect::<Vec<_>>().join(",") + "\n"

@@ -30,8 +30,11 @@ pub(crate) struct Changes {
 /// The row that a case has, and the samples that go with it.
 #[derive(Clone, Copy)]
 struct Slot {
+    /// The last folder that had such a row.
     source: u16,
     status: Status,
+    /// The repetitions that came from the folders before it.
+    inherited: u32,
     next_repetition: u32,
 }
 
@@ -45,6 +48,8 @@ pub(super) struct Survey<'a> {
     /// The folders read so far. A case belongs to the first that has a usable row for it.
     sources: Vec<PathBuf>,
     restamped: Restamped,
+    /// Whether a `memory_limit` row stays. A run drops it, since the row does not record that limit.
+    pub keeps_memory_limits: bool,
     pub rows: Index,
     pub samples: Index,
     pub changes: Changes,
@@ -59,8 +64,8 @@ pub(super) struct Held {
 }
 
 impl<'a> Survey<'a> {
-    /// `scratch` is a file that the survey may use and will remove.
-    pub fn new(plan: &'a Plan, rerun: &'a [usize], scratch: PathBuf) -> Self {
+    /// `scratch` is a file that the survey may use and will remove. Without one, its indices cannot be written.
+    pub fn new(plan: &'a Plan, rerun: &'a [usize], scratch: Option<PathBuf>) -> Self {
         Self {
             plan,
             rerun,
@@ -68,18 +73,15 @@ impl<'a> Survey<'a> {
             slots: vec![None; plan.case_count() as usize],
             sources: Vec::new(),
             restamped: Restamped { path: scratch, file: None, bytes: 0, pending: Encoder::default() },
+            keeps_memory_limits: false,
             rows: Index::default(),
             samples: Index::default(),
             changes: Changes::default(),
         }
     }
 
-    /// Takes in a folder's CSVs. `inspect` sees each planned row with its rank, and may refuse it.
-    pub fn read(
-        &mut self,
-        folder: &Path,
-        mut inspect: impl FnMut(u32, &ResultRow) -> Result<(), StoreError>,
-    ) -> Result<Held, StoreError> {
+    /// Takes in a folder's CSVs. `admits` sees each planned row with its rank, and may pass it over.
+    pub fn read(&mut self, folder: &Path, admits: impl Fn(u32, &ResultRow) -> bool) -> Result<Held, StoreError> {
         let (source, mut held) = (self.sources.len() as u16, Held::default());
         self.sources.push(folder.into());
         let mut lines = Lines::open::<ResultRow>(&folder.join(RESULTS))?;
@@ -87,12 +89,18 @@ impl<'a> Survey<'a> {
             let rank = self.rank(row.case.id);
             let is_planned = rank < self.plan.case_count();
             *if is_planned { &mut held.planned } else { &mut held.unplanned } += 1;
-            if is_planned {
-                inspect(rank, &row)?;
+            if is_planned && !admits(rank, &row) {
+                continue;
             }
-            match self.slots[rank as usize] {
+            match &mut self.slots[rank as usize] {
                 Some(slot) if slot.source == source => return Err(lines.damaged("its case has a row already")),
-                Some(_) => continue,
+                Some(slot) => {
+                    // A repeat may have samples that the first row lacks.
+                    if slot.status == row.outcome.status {
+                        *slot = Slot { source, inherited: slot.next_repetition, ..*slot };
+                    }
+                    continue;
+                }
                 None => {}
             }
             match if is_planned { self.limits_if_usable(rank, &row) } else { Some(row.limits) } {
@@ -104,14 +112,15 @@ impl<'a> Survey<'a> {
                 }
             }
             held.used += u64::from(is_planned);
-            self.slots[rank as usize] = Some(Slot { source, status: row.outcome.status, next_repetition: 0 });
+            self.slots[rank as usize] =
+                Some(Slot { source, status: row.outcome.status, inherited: 0, next_repetition: 0 });
         }
         self.restamped.flush()?;
         self.read_samples(folder, source)?;
         Ok(held)
     }
 
-    fn rank(&mut self, id: CaseId) -> u32 {
+    pub fn rank(&mut self, id: CaseId) -> u32 {
         // A new folder has no row, and so is spared this map.
         if self.ranks.is_empty() {
             self.ranks.reserve(self.plan.case_count() as usize);
@@ -131,8 +140,7 @@ impl<'a> Survey<'a> {
         let was_held_back = match row.outcome.status {
             Status::Timeout => new.time > old.time,
             Status::NodeLimit => new_nodes > old_nodes,
-            // The row does not record that limit, and finding out again is quick.
-            Status::MemoryLimit => true,
+            Status::MemoryLimit => !self.keeps_memory_limits,
             _ => false,
         };
         if self.rerun.contains(&case.solver_index()) {
@@ -156,7 +164,9 @@ impl<'a> Survey<'a> {
         while let Some((SampleRow { case, sample, .. }, line)) = lines.next()? {
             let Some(&rank) = self.ranks.get(&case.id) else { continue };
             let Some(slot) = self.slots[rank as usize].as_mut().filter(|slot| slot.source == source) else { continue };
-            if sample.repetition < slot.next_repetition {
+            if sample.repetition < slot.inherited {
+                continue;
+            } else if sample.repetition < slot.next_repetition {
                 return Err(lines.damaged("its case has that sample already"));
             }
             slot.next_repetition = sample.repetition.saturating_add(1);
@@ -177,7 +187,9 @@ impl<'a> Survey<'a> {
                         Due::Nothing
                     }
                 }
-                Some(Slot { status: Status::Unsupported, .. } | Slot { next_repetition: 1.., .. }) => Due::Nothing,
+                Some(
+                    Slot { status: Status::Unsupported | Status::MemoryLimit, .. } | Slot { next_repetition: 1.., .. },
+                ) => Due::Nothing,
                 _ => Due::Everything,
             })
             .collect();
@@ -189,7 +201,7 @@ impl<'a> Survey<'a> {
     pub fn files(&self, name: &str) -> Vec<PathBuf> {
         let mut files: Vec<_> = self.sources.iter().map(|folder| folder.join(name)).collect();
         files.resize(usize::from(RESTAMPED), PathBuf::new());
-        files.push(self.restamped.path.clone());
+        files.extend(self.restamped.path.clone());
         files
     }
 }
@@ -199,7 +211,7 @@ const RESTAMPED: u16 = 1 << 14;
 
 /// Rows with new limits, on their way to the next `results.csv`. There may be too many to hold in memory.
 struct Restamped {
-    path: PathBuf,
+    path: Option<PathBuf>,
     file: Option<File>,
     bytes: u64,
     pending: Encoder,
@@ -215,19 +227,19 @@ impl Restamped {
     }
 
     fn flush(&mut self) -> Result<(), StoreError> {
-        if !self.pending.bytes().is_empty() {
-            let failed = StoreError::writing(&self.path);
-            let file = self.file.take().map_or_else(|| File::create(&self.path), Ok).map_err(&failed)?;
+        if let Some(path) = self.path.as_ref().filter(|_| !self.pending.bytes().is_empty()) {
+            let failed = StoreError::writing(path);
+            let file = self.file.take().map_or_else(|| File::create(path), Ok).map_err(&failed)?;
             self.file.insert(file).write_all(self.pending.bytes()).map_err(failed)?;
             self.bytes += self.pending.bytes().len() as u64;
-            self.pending.clear();
         }
+        self.pending.clear();
         Ok(())
     }
 }
 
 impl Drop for Restamped {
     fn drop(&mut self) {
-        fs::remove_file(&self.path).ok();
+        self.path.as_ref().map(fs::remove_file);
     }
 }

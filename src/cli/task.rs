@@ -1,0 +1,66 @@
+//! `task`: one shard of a submitted sweep, as its job script runs it.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::console::{self, Exit};
+use super::run::{self, Scope};
+use super::stopper::Stopper;
+use crate::cluster::{Desk, requeue_this_task};
+use crate::config::Sweep;
+use crate::input::refusal;
+use crate::plan::{Plan, Shard};
+use crate::platform::process::WARNING_SIGNAL;
+use crate::solver::Registry;
+use crate::store::{sample_bytes, shard_folder};
+
+/// Run one shard of a submitted sweep; the scripts of `submit` call this
+#[derive(clap::Args)]
+#[command(hide = true, after_help = "Example:\n  knightsweep task results/overnight --shard 3/64")]
+pub(super) struct Args {
+    /// The folder that was submitted
+    dir: PathBuf,
+    /// The share to run
+    #[arg(long, value_name = "I/N")]
+    shard: Shard,
+}
+
+pub(super) fn run(Args { dir, shard }: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    let folder = shard_folder(&dir, shard);
+    let (watched, bytes_before) = (folder.clone(), sample_bytes(&folder));
+    let farewell = move |exit| requeue_if_warned(exit, &watched, bytes_before);
+    let how_to_resume = "it resumes when it is requeued or submitted again";
+    let stopper = Stopper::with_farewell(None, format!("stopped; {how_to_resume}"), farewell.clone())?;
+
+    let submission = Desk::of(&dir).submission()?;
+    let submission = submission.ok_or_else(|| refusal!("{} was never submitted; use `submit`", dir.display()))?;
+    let plan = Plan::new(Sweep::restore(submission.sweep.clone(), registry)?)?;
+    // A program stays among its own files, which no snapshot can list, so it is checked and not copied.
+    let mut withheld = Vec::new();
+    for program in plan.sweep.programs.iter().filter(|program| !program.is_unchanged()) {
+        let cause = program.fingerprint().map_or_else(|cause| cause.0, |_| "it has changed since `submit`".into());
+        console::error(format!("leaving out {}: {cause}; submit again to run its cases", program.about.name));
+        withheld.push(program.about.name.as_str());
+    }
+    let scope = Scope { is_wanted: &|index| submission.is_due(index), withheld: &withheld, how_to_resume };
+    let exit = run::sweep(&run::Args::for_shard(folder, shard), &plan, &scope, &stopper, out)?;
+    // A requeue would cut the table off.
+    out.flush()?;
+    farewell(exit);
+    Ok(exit)
+}
+
+/// Slurm requeues a task that it pre-empts, but not one that runs out of time.
+fn requeue_if_warned(exit: Exit, folder: &Path, bytes_before: u64) {
+    if WARNING_SIGNAL.is_none_or(|signal| exit != Exit::Signal(signal as u8)) {
+        return;
+    }
+    if sample_bytes(folder) == bytes_before {
+        console::error(
+            "no case finished in this task's time, so it is not requeued; submit again with a longer --time",
+        );
+    } else {
+        console::note("near the time limit; requeueing this task");
+        console::error(format!("cannot requeue it: {}; submit again", requeue_this_task()));
+    }
+}

@@ -1,0 +1,20 @@
+//! Sweeps on a Slurm cluster: what was submitted, its jobs, and the calls to Slurm.
+
+mod job;
+mod shards;
+mod slurm;
+mod submission;
+
+pub(crate) use job::{Job, Jobs, check_options};
+pub(crate) use shards::Shards;
+pub(crate) use slurm::{JobId, check_sbatch, largest_array_index, queue, requeue_this_task, sbatch};
+pub(crate) use submission::{Desk, Submission};
+
+/// Ascending numbers as ranges, as in `1-3,7`, which is also how Slurm writes them.
+pub(crate) fn spell_ranges(numbers: &[u32]) -> String {
+    let ranges = numbers.chunk_by(|one, next| one + 1 == *next).map(|range| match range {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => range[0].to_string(),
+    });
+    ranges.collect::<Vec<_>>().join(",")
+}
