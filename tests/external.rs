@@ -3,7 +3,7 @@
 
 mod common;
 
-use common::{Row, Running, Sandbox, wait_until};
+use common::{Ran, Row, Running, Sandbox, wait_until};
 
 const TOUR_3X4: &str = "[[0,0],[1,2],[2,0],[0,1],[1,3],[2,1],[0,2],[2,3],[1,1],[0,3],[2,2],[1,0]]";
 const TOUR: &str = "[[tour]]\nboards = '3x4'";
@@ -113,9 +113,8 @@ fn each_sample_gets_the_case_in_the_configs_folder_and_may_time_itself() {
     let block = "[[tour]]\nboards = 'notch.txt'\nseeds = [4, 5]\norders = '12345678'\nrepeats = 2\ntime_limit = 30";
     let sandbox = sweep(script, "seeded = true\nordered = true", block);
     sandbox.write("notch.txt", "#...\n....\n....\n");
-    assert!(
-        sandbox.shell("mkdir far; cd far; knightsweep run ../sweep.toml -qj1 -o ../out").status().unwrap().success()
-    );
+    Ran::from(sandbox.shell("mkdir far; cd far; knightsweep run ../sweep.toml -j1 -o ../out").output().unwrap())
+        .exits(0);
 
     let (rows, samples) = (sandbox.rows("out/results.csv"), sandbox.rows("out/timings.csv"));
     let requests: Vec<serde_json::Value> = sandbox.read("requests").lines().map(|line| line.parse().unwrap()).collect();
@@ -169,6 +168,33 @@ fn an_edit_runs_that_programs_cases_again_and_no_others() {
 fn an_edit_during_the_run_is_noticed() {
     let sandbox = sweep(r#"echo >> mine.sh; echo '{"status": "gave_up"}'"#, "", TOUR);
     sandbox.ok("run sweep.toml").says("external:mine changed during the run");
+}
+
+#[test]
+fn a_script_is_run_by_its_own_interpreter_if_that_is_there() {
+    let sandbox = Sandbox::with_config(&format!(
+        "[external.mine]\ncommand = ['./a b', 'x.jar:y.jar']\n{TOUR}\nsolvers = 'external:mine'"
+    ));
+    for (line, code, message) in [
+        ("/bin/sh\r", 2, "Unix line ends"),
+        ("/usr/bin/env no-such-shell", 2, "no program \"no-such-shell\""),
+        ("/usr/bin/env sh", 0, "finished"),
+    ] {
+        sandbox.write("script", format!("#!{line}\necho '{{\"path\": {TOUR_3X4}}}'"));
+        assert!(sandbox.shell("cp script 'a b'; chmod +x 'a b'").status().unwrap().success());
+        sandbox.run("run sweep.toml").exits(code).says(message);
+    }
+}
+
+#[test]
+fn show_runs_a_program_only_when_trusted_and_unchanged() {
+    let sandbox = sweep(r#"printf x >> calls; echo '{"status": "gave_up", "path": [[0,0],[1,2]]}'"#, "", TOUR);
+    let show = format!("show out {}", only_row(&sandbox, "gave_up")["case_id"]);
+    sandbox.run(&show).exits(2).says("runs `sh mine.sh`");
+    assert_eq!(sandbox.read("calls"), "x");
+    assert!(sandbox.ok(&format!("{show} --trust")).stdout.contains("stuck at (1, 2)"));
+    sandbox.write("mine.sh", "exit");
+    sandbox.run(&format!("{show} --trust")).exits(2).says("its files have changed");
 }
 
 #[test]

@@ -196,7 +196,7 @@ fn a_task_near_its_time_limit_requeues_itself_if_it_got_anywhere() {
 fn a_program_that_changed_in_the_queue_costs_only_its_own_cases() {
     let cluster = with_program();
     cluster.0.write("mine.sh", r#"echo '{"status": "unsupported"}'"#);
-    cluster.play(1, 1).exits(3).says("changed since `submit`");
+    cluster.play(1, 1).exits(3).says("its files have changed");
     assert_eq!((&cluster.status()["done"], &cluster.status()["shards"]["stopped"][0]), (&2.into(), &1.into()));
     cluster.run("submit sweep.toml --shards 1 --out out").exits(0).says("2 cases");
     cluster.play(3, 1).exits(0);

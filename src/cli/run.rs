@@ -136,7 +136,7 @@ pub(super) fn sweep(
         let work = Workload { plan, cases: &cases, due: &due, interrupt: &stopper.interrupt };
         let done = execute(&mut folder, entry, &pool, &work, &meter)?;
         let used = plan.sweep.programs.iter().filter(|program| !withheld.contains(&&*program.about.name));
-        for program in used.filter(|program| !program.is_unchanged()) {
+        for program in used.filter(|program| program.check_unchanged().is_err()) {
             let name = &program.about.name;
             console::warning(format!("{name} changed during the run, so its rows may mix two versions; run again"));
         }

@@ -8,13 +8,15 @@ use std::time::Duration;
 
 use super::console::{self, Exit, Format, FormatArg, counted};
 use super::drawing::{SvgArg, sound_path};
+use super::provenance::command_line;
 use super::tour::{write_grid, write_json};
 use crate::analysis::{Reply, is_changed};
 use crate::answer::{self, Answer};
 use crate::board::Board;
 use crate::case::Limits;
 use crate::config::{Settings, Sweep};
-use crate::input::refusal;
+use crate::external::Program;
+use crate::input::{InputError, refusal};
 use crate::plan::{Plan, PlannedCase};
 use crate::platform::usable_memory;
 use crate::record::{CaseId, Outcome, ResultRow, Row, Status};
@@ -32,6 +34,9 @@ pub(super) struct Args {
     dir: PathBuf,
     /// From the first column of results.csv
     case_id: CaseId,
+    /// Run the user's program that the folder names, if the case is an `external:` solver's
+    #[arg(long)]
+    trust: bool,
     #[command(flatten)]
     svg: SvgArg,
     #[command(flatten)]
@@ -45,6 +50,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let planned = plan.cases().find(|planned| planned.case().id == args.case_id);
     let planned =
         planned.ok_or_else(|| refusal!("the folder's config does not plan {}; run it again", args.case_id))?;
+    planned.program().map_or(Ok(()), |program| admit(program, args.trust))?;
     let mut held = None;
     let board = planned.board(&mut held);
     args.svg.admit(board)?;
@@ -71,6 +77,15 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     Ok(Exit::negative_if(differs || row.outcome.status.is_failure()))
 }
 
+/// A results folder is data, perhaps someone else's, so it starts no program unasked.
+fn admit(program: &Program, is_trusted: bool) -> Result<(), InputError> {
+    if !is_trusted {
+        let (command, folder) = (command_line(program.command.clone()), program.folder.display());
+        return Err(refusal!("showing this case runs `{command}` in {folder}; add --trust to allow that"));
+    }
+    program.check_unchanged().map_err(|cause| refusal!("cannot run {} again: {cause}", program.about.name))
+}
+
 fn find(dir: &Path, id: CaseId) -> anyhow::Result<(Outcome, Limits)> {
     let mut found = None;
     read_results(dir, |row| {
@@ -93,7 +108,7 @@ fn replay(planned: PlannedCase, board: &Board, limits: Limits) -> (Outcome, Opti
         existence: &OnceLock::new(),
         interrupt: &AtomicBool::new(false),
     };
-    match trial.run(0, usable_memory()) {
+    match trial.run_planned(planned, 0, usable_memory()) {
         Some(measured) => (measured.outcome, measured.answer),
         None => (Outcome::bare(Status::Error, "the solver stopped unasked"), None),
     }

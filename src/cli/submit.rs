@@ -99,6 +99,7 @@ fn spell_work(submission: &Submission) -> String {
     let cases = counted(submission.due_cases(), "case");
     match &submission.shards[..] {
         [] => "nothing, since no case is left".into(),
+        [shard] => format!("{cases} in shard {shard} of {}", submission.shard_count),
         shards => format!("{cases} in shards {} of {}", spell_ranges(shards), submission.shard_count),
     }
 }

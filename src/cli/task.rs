@@ -37,8 +37,8 @@ pub(super) fn run(Args { dir, shard }: Args, registry: &Registry, out: &mut dyn 
     let plan = Plan::new(Sweep::restore(submission.sweep.clone(), registry)?)?;
     // A program stays among its own files, which no snapshot can list, so it is checked and not copied.
     let mut withheld = Vec::new();
-    for program in plan.sweep.programs.iter().filter(|program| !program.is_unchanged()) {
-        let cause = program.fingerprint().map_or_else(|cause| cause.0, |_| "it has changed since `submit`".into());
+    for program in &plan.sweep.programs {
+        let Err(cause) = program.check_unchanged() else { continue };
         console::error(format!("leaving out {}: {cause}; submit again to run its cases", program.about.name));
         withheld.push(program.about.name.as_str());
     }

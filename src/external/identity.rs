@@ -1,7 +1,7 @@
 //! Whether a program is there, and which version of it.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
@@ -31,15 +31,16 @@ impl Program {
         })
     }
 
-    /// Whether its files are still those that its cases were planned with.
-    pub fn is_unchanged(&self) -> bool {
-        self.fingerprint() == Ok(self.about.fingerprint)
+    /// Checks that its files are still those that its cases were planned with.
+    pub fn check_unchanged(&self) -> Result<(), InputError> {
+        let is_same = self.fingerprint()? == self.about.fingerprint;
+        is_same.then_some(()).ok_or_else(|| refusal!("its files have changed since its cases were planned"))
     }
 
     fn check_present(&self) -> Result<(), InputError> {
         let (word, folder) = (&self.command[0], self.folder.display());
         match self.own_path() {
-            Some(path) if is_executable(&path) => {}
+            Some(path) if is_executable(&path) => self.check_interpreter(&path)?,
             Some(path) if path.is_file() => {
                 return Err(refusal!("{word} is not executable; `chmod +x` it, or put its interpreter before it"));
             }
@@ -61,11 +62,28 @@ impl Program {
             None => Ok(()),
         }
     }
+
+    /// The program on a script's `#!` line must be there too.
+    fn check_interpreter(&self, script: &Path) -> Result<(), InputError> {
+        let mut start = Vec::new();
+        // A program may be executable and yet not readable; hashing it will say so.
+        File::open(script).and_then(|file| file.take(256).read_to_end(&mut start)).ok();
+        let start = String::from_utf8_lossy(&start);
+        let line = start.strip_prefix("#!").and_then(|rest| rest.split('\n').next()).unwrap_or_default();
+        let missing = match line.split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] {
+            [first, ..] if !is_executable(&self.folder.join(first)) => first,
+            ["/usr/bin/env", name] if !name.starts_with('-') && find_on_path(name, &self.folder).is_none() => name,
+            _ => return Ok(()),
+        };
+        let fix = if missing.ends_with('\r') { "save it with Unix line ends" } else { "install it, or mend that line" };
+        Err(refusal!("there is no program {missing:?}, which the first line of {} names; {fix}", self.command[0]))
+    }
 }
 
 fn is_script(word: &str) -> bool {
     let ending = Path::new(word).extension().and_then(|ending| ending.to_str());
-    !word.contains(char::is_whitespace) && ending.is_some_and(|ending| SCRIPT_ENDINGS.contains(&ending))
+    // A line for a shell, a class path or a pattern is no file's name.
+    !word.contains([' ', '\n', ':', '=', '*']) && ending.is_some_and(|ending| SCRIPT_ENDINGS.contains(&ending))
 }
 
 fn hash_file(path: &Path, seed: u64) -> io::Result<u64> {

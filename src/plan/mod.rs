@@ -25,7 +25,7 @@ pub(crate) use shard::Shard;
 use crate::board::{Board, MoveOrder, Square};
 use crate::case::{Problem, Task};
 use crate::config::{Settings, Sweep};
-use crate::external::Call;
+use crate::external::Program;
 use crate::input::InputError;
 use crate::record::{Case, Instance, InstanceId, StartKind, Variant};
 
@@ -157,11 +157,9 @@ impl<'a> PlannedCase<'a> {
         &self.plan.solvers[self.solver_index()]
     }
 
-    /// What runs the case in place of its contender, if that is a user's program.
-    pub fn call(self) -> Option<Arc<Call>> {
-        let program =
-            self.plan.sweep.programs.iter().find(|program| program.about.name == self.contender().about.name)?;
-        Some(Arc::new(Call::new(program.clone(), self.case(), self.settings().limits)))
+    /// The user's program, if that is the case's solver.
+    pub fn program(self) -> Option<&'a Arc<Program>> {
+        self.plan.sweep.programs.iter().find(|program| program.about.name == self.contender().about.name)
     }
 
     pub fn settings(self) -> Settings {

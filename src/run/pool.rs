@@ -11,7 +11,7 @@ use super::gate::Gate;
 use super::referee::Referees;
 use super::trial::{Measured, Trial};
 use crate::check::Existence;
-use crate::plan::{CaseIndex, Contender, Due, Plan, PlannedCase};
+use crate::plan::{CaseIndex, Due, Plan, PlannedCase};
 use crate::platform::pin_thread;
 use crate::record::{Outcome, Sample, Status};
 
@@ -113,10 +113,8 @@ impl Shift<'_> {
         let mut began = Instant::now();
         while let Some(&index) = cases.get(self.next.fetch_add(1, Relaxed)) {
             let case = plan.case(index);
-            let call = case.call();
-            let called = call.clone().map(|solver| Contender { solver, about: case.contender().about.clone() });
             let trial = Trial {
-                contender: called.as_ref().unwrap_or(case.contender()),
+                contender: case.contender(),
                 task: case.task(case.board(&mut board)),
                 settings: case.settings(),
                 referees: self.referees[case.solver_index()],
@@ -125,8 +123,7 @@ impl Shift<'_> {
             };
             let due = due(index);
             let first_repetition = if let Due::Samples(_, repetition) = due { repetition } else { 0 };
-            let Some(mut measured) = self.admit_and_run(&trial, first_repetition) else { return };
-            call.inspect(|call| call.amend(measured.late_fault.as_mut().unwrap_or(&mut measured.outcome)));
+            let Some(measured) = self.admit_and_run(&trial, case, first_repetition) else { return };
             sink(worker, record(case, due, measured));
             let now = Instant::now();
             self.forecast.note(worker, case, now - std::mem::replace(&mut began, now));
@@ -134,14 +131,14 @@ impl Shift<'_> {
     }
 
     /// A solver that outgrows its estimate starts again with more, until that would pass the limit.
-    fn admit_and_run(&self, trial: &Trial, first_repetition: u32) -> Option<Measured> {
+    fn admit_and_run(&self, trial: &Trial, case: PlannedCase, first_repetition: u32) -> Option<Measured> {
         let mut memory = trial.memory_needed().max(self.gate.small).min(self.gate.limit);
         loop {
             let _pass = self.gate.admit(memory);
             if trial.interrupt.load(Relaxed) {
                 return None;
             }
-            let measured = trial.run(first_repetition, memory)?;
+            let measured = trial.run_planned(case, first_repetition, memory)?;
             if measured.outcome.status != Status::MemoryLimit || memory == self.gate.limit {
                 return Some(measured);
             }

@@ -1,7 +1,7 @@
 //! One case, from its first solve to its last sample.
 
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 
 use super::judge::{judge, with_verdict};
 use super::referee::Referees;
@@ -10,8 +10,9 @@ use crate::answer::Answer;
 use crate::case::{Limits, Problem, Task};
 use crate::check::{Existence, checker_memory};
 use crate::config::Settings;
+use crate::external::Call;
 use crate::input::spell_size;
-use crate::plan::Contender;
+use crate::plan::{Contender, PlannedCase};
 use crate::record::{Outcome, Sample, Status};
 use crate::solver::Solver;
 
@@ -52,6 +53,16 @@ pub(crate) fn memory_needed(solver: &dyn Solver, task: &Task, referees: Option<&
 impl Trial<'_> {
     pub fn memory_needed(&self) -> u64 {
         memory_needed(&*self.contender.solver, &self.task, self.referees)
+    }
+
+    /// As [`Trial::run`], for a case of a plan, whose solver may be a user's program.
+    pub fn run_planned(&self, case: PlannedCase, first_repetition: u32, memory: u64) -> Option<Measured> {
+        let Some(program) = case.program() else { return self.run(first_repetition, memory) };
+        let call = Arc::new(Call::new(program.clone(), case.case(), self.settings.limits));
+        let contender = Contender { solver: call.clone(), about: self.contender.about.clone() };
+        let mut measured = Trial { contender: &contender, ..*self }.run(first_repetition, memory)?;
+        call.amend(measured.late_fault.as_mut().unwrap_or(&mut measured.outcome));
+        Some(measured)
     }
 
     /// Takes the samples from `first_repetition` on, within `memory` bytes. None if interrupted.

@@ -179,3 +179,32 @@ impl Registry {
 pub(crate) fn is_plain_name(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::answer::Answer;
+    use crate::case::Task;
+    use crate::solver::{Budget, Stop};
+
+    struct Named(&'static str);
+
+    impl Solver for Named {
+        fn about(&self) -> About {
+            About::new(self.0, &[Problem::Tour], "")
+        }
+
+        fn solve(&self, _: &Task, _: &mut Budget) -> Result<Answer, Stop> {
+            Err(Stop::Timeout)
+        }
+    }
+
+    #[test]
+    fn a_users_solver_is_found_in_any_spelling_and_cannot_pass_for_another() {
+        let registry = Registry::default().with_solver(Named("My_Own"));
+        assert_eq!(registry.solver("my-own").unwrap().about().name, "My_Own");
+        for name in ["DP_plain", "external", "warnsdorff:mine", "a,b", ""] {
+            assert!(std::panic::catch_unwind(|| drop(Registry::default().with_solver(Named(name)))).is_err(), "{name}");
+        }
+    }
+}
