@@ -32,7 +32,11 @@ impl Cell<'_> {
         match self {
             Self::Empty => take(""),
             Self::Int(number) => take(itoa::Buffer::new().format(*number)),
-            Self::Float(number) => take(ryu::Buffer::new().format(*number).trim_end_matches(".0")),
+            Self::Float(number) => {
+                let mut buffer = ryu::Buffer::new();
+                let digits = buffer.format(*number);
+                take(digits.strip_suffix(".0").unwrap_or(digits))
+            }
             Self::Bool(truth) => take(if *truth { "TRUE" } else { "FALSE" }),
             Self::Text(text) => take(&inert(text)),
         }

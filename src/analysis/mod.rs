@@ -5,6 +5,7 @@ mod compare;
 mod curve;
 mod dataset;
 mod diff;
+mod distortion;
 #[cfg(test)]
 pub(crate) mod fixture;
 mod pairing;
@@ -15,6 +16,7 @@ pub(crate) use compare::{Comparison, Score, Tally};
 pub(crate) use curve::{Cost, Fit, Steps, TimeSummary, Variable, cactus, fit_growth, profile};
 pub(crate) use dataset::{Dataset, Loader, Record, Reply};
 pub(crate) use diff::{Diff, Speed, Verdict, is_changed};
+pub(crate) use distortion::{Distortion, safe_jobs};
 pub(crate) use pairing::{Pairs, Unit};
 
 use std::collections::BTreeMap;

@@ -82,9 +82,9 @@ pub(super) fn join(
     }
     // One worker for each CSV.
     let pool = Pool::new(2, u64::MAX, false)?;
-    folder.complete(&pool)?;
+    let exit = conclude(&mut folder, plan, &pool, format, out)?;
     format.inspect(|_| console::note(format!("{place} has all {planned}")));
-    conclude(path, plan, &pool, format, out)
+    Ok(exit)
 }
 
 /// The plan of the named folders and of `out`, which must all have the same cases under the same settings.

@@ -1,6 +1,7 @@
 //! The command line: a file for each command, holding its arguments and its wiring.
 
 mod board;
+mod calibrate;
 mod compare;
 mod console;
 mod diff;
@@ -29,7 +30,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use console::{Exit, Format};
+use console::Exit;
 
 use crate::input::InputError;
 use crate::solver::Registry;
@@ -61,6 +62,7 @@ enum Command {
     Report(report::Args),
     Diff(diff::Args),
     Show(show::Args),
+    Calibrate(calibrate::Args),
     Submit(submit::Args),
     Merge(merge::Args),
     Task(task::Args),
@@ -91,6 +93,7 @@ fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyho
         Command::Report(args) => report::run(args, out),
         Command::Diff(args) => diff::run(args, out),
         Command::Show(args) => show::run(args, registry, out),
+        Command::Calibrate(args) => calibrate::run(args, registry, out),
         Command::Submit(args) => submit::run(args, registry, out),
         Command::Merge(args) => merge::run(args, registry, out),
         Command::Task(args) => task::run(args, registry, out),

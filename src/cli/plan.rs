@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use serde_json::json;
 
 use super::console::{self, Exit, Format, FormatArg, counted};
@@ -12,7 +13,7 @@ use crate::config::Sweep;
 use crate::input::{InputError, grouped, parse_integer, parse_size, refusal, spell_seconds, spell_size};
 use crate::plan::Plan;
 use crate::platform;
-use crate::run::{Referees, memory_needed};
+use crate::run::{Pool, Referees, memory_needed};
 use crate::solver::Registry;
 use crate::table::Table;
 
@@ -50,6 +51,10 @@ impl Resources {
 
     pub fn memory(self) -> u64 {
         self.memory.unwrap_or_else(platform::usable_memory)
+    }
+
+    pub fn pool(self, jobs: usize, pin: bool) -> anyhow::Result<Pool> {
+        Pool::new(jobs, self.memory(), pin).context("cannot start the workers; try fewer --jobs, or no --pin")
     }
 }
 

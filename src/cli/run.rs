@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
-
 use super::console::{self, Exit, FormatArg, counted};
 use super::plan::{Resources, load};
 use super::progress::Meter;
@@ -88,7 +86,7 @@ pub(super) fn sweep(
     let Scope { is_wanted, withheld, how_to_resume } = *scope;
     let rerun = args.rerun.iter().map(|name| solver_place(plan, name)).collect::<Result<Vec<_>, _>>()?;
     let (jobs, memory) = (args.resources.jobs(), args.resources.memory());
-    let pool = Pool::new(jobs, memory, args.pin).context("cannot start the workers; try fewer --jobs, or no --pin")?;
+    let pool = args.resources.pool(jobs, args.pin)?;
 
     let path = args.out.clone().unwrap_or_else(|| default_folder(&args.config));
     if let Some(aside) = if args.fresh { move_aside(&path)? } else { None } {
@@ -146,8 +144,7 @@ pub(super) fn sweep(
             return Ok(exit);
         }
     }
-    folder.complete(&pool)?;
-    let exit = conclude(&path, plan, &pool, (!args.quiet).then_some(args.output.format), out)?;
+    let exit = conclude(&mut folder, plan, &pool, (!args.quiet).then_some(args.output.format), out)?;
     let took = spell_seconds(meter.elapsed().as_secs_f64());
     args.note(format!(
         "finished in {took}; next: {}",

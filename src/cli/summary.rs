@@ -10,7 +10,7 @@ use crate::input::spell_seconds;
 use crate::plan::Plan;
 use crate::record::{ResultRow, Status};
 use crate::run::{Agreement, Pool};
-use crate::store::{StoreError, read_results, read_samples};
+use crate::store::{Folder, StoreError, read_results, read_samples};
 use crate::table::{Cell, Table};
 
 const MOST_CONFLICTS_SHOWN: u64 = 10;
@@ -49,15 +49,16 @@ impl Tally {
     }
 }
 
-/// Reads a finished folder back, holds its solvers to one another, and prints its table unless `format` is None.
+/// Completes a folder that has all its rows, holds its solvers to one another, and prints its table unless `format` is None.
 pub(super) fn conclude(
-    folder: &Path,
+    folder: &mut Folder,
     plan: &Plan,
     pool: &Pool,
     format: Option<Format>,
     out: &mut dyn Write,
 ) -> anyhow::Result<Exit> {
-    let (rows, times) = pool.join(|| audit(folder, plan), || format.map(|_| cpu_seconds(folder)).transpose());
+    let (rows, times) = folder
+        .complete(pool, |path| pool.join(|| audit(path, plan), || format.map(|_| cpu_seconds(path)).transpose()))?;
     let (tally, conflicts) = rows?;
     let failures = tally.count(Status::is_failure);
     if failures > 0 {
@@ -95,6 +96,8 @@ fn audit(folder: &Path, plan: &Plan) -> Result<(Tally, u64), StoreError> {
             }
         }
     })?;
+    let place = |solver: &str| plan.solvers.iter().position(|contender| contender.about.name == solver);
+    tally.0.sort_by_key(|(problem, solver, _)| (*problem, place(solver)));
     Ok((tally, conflicts))
 }
 

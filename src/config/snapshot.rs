@@ -7,7 +7,6 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
 use super::Fault;
-use crate::board::Mask;
 use crate::input::InputError;
 
 /// All that fixes a sweep's cases, so that it can be planned again far from its files.
@@ -23,14 +22,6 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    /// The mask that the `board_shape` column calls `mask:STEM`, and the path that it was read from.
-    pub fn mask(&self, stem: &str) -> Option<(PathBuf, Mask)> {
-        self.masks.iter().find_map(|(name, text)| {
-            let mask = Mask::parse(Path::new(name), text).ok().filter(|mask| mask.stem == stem)?;
-            Some((self.folder().join(name), mask))
-        })
-    }
-
     /// Whether two snapshots differ at most in where the config lay.
     pub fn has_content_of(&self, other: &Self) -> bool {
         (&self.config, &self.masks, &self.programs) == (&other.config, &other.masks, &other.programs)

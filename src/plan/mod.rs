@@ -143,6 +143,10 @@ impl<'a> PlannedCase<'a> {
         Case { id: variant.id(self.group.id, about.fingerprint), instance_id: self.group.id, instance, variant }
     }
 
+    pub fn problem(self) -> Problem {
+        self.group.problem
+    }
+
     /// The case's place in [`Plan::boards`].
     pub fn board_index(self) -> usize {
         self.group.board as usize

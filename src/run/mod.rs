@@ -1,6 +1,7 @@
 //! Running cases: the only rayon pool and the only stopwatch. Records go to a sink; no file is known here.
 
 mod agreement;
+mod calibration;
 mod forecast;
 mod gate;
 mod judge;
@@ -10,6 +11,7 @@ mod stopwatch;
 mod trial;
 
 pub(crate) use agreement::Agreement;
+pub(crate) use calibration::{sample_cases, time_under_load};
 pub(crate) use pool::{Pool, Progress, Record, Workload};
 pub(crate) use referee::Referees;
 pub(crate) use trial::{Trial, memory_needed};

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use super::claim::claim;
 use super::index::Index;
@@ -114,7 +115,8 @@ impl Folder {
     }
 
     /// Puts the CSVs in plan order, and marks the folder complete.
-    pub fn complete(&mut self, pool: &Pool) -> Result<(), StoreError> {
+    /// While that waits for the disk, `read` may read the folder, and finds its rows in the old order or the new.
+    pub fn complete<T>(&mut self, pool: &Pool, read: impl FnOnce(&Path) -> T) -> Result<T, StoreError> {
         let swap = Swap::begin(&self.path);
         let arrange = |mut index: Index, (name, header): (&str, String)| {
             let path = [self.path.join(name)];
@@ -127,6 +129,9 @@ impl Folder {
         let (rows, samples) = pool.join(|| arrange(rows, results), || arrange(samples, timings));
         rows.and(samples)?;
         self.manifest.complete = true;
-        self.commit(swap)
+        thread::scope(|scope| {
+            let (commit, found) = (scope.spawn(|| self.commit(swap)), read(&self.path));
+            commit.join().expect("a commit does not panic").map(|()| found)
+        })
     }
 }

@@ -29,14 +29,13 @@ impl<'a> Swap<'a> {
     pub fn stage(&self, path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), StoreError> {
         let attempt = || {
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            let mut file = File::create(staged(path))?;
-            write(&mut file)?;
-            file.sync_data()
+            write(&mut File::create(staged(path))?)
         };
         attempt().map_err(StoreError::writing(path))
     }
 
     pub fn commit(self) -> Result<(), StoreError> {
+        self.each_file(|path| File::options().write(true).open(staged(path))?.sync_data())?;
         self.sync();
         File::create(self.0.join(MARKER)).map_err(StoreError::writing(self.0))?;
         self.sync();
@@ -47,19 +46,24 @@ impl<'a> Swap<'a> {
     pub fn settle(&self) -> Result<(), StoreError> {
         let marker = self.0.join(MARKER);
         let is_committed = marker.exists();
-        let retired = self.0.join(RETIRED);
-        let csvs = [&retired, self.0].into_iter().flat_map(|folder| [folder.join(TIMINGS), folder.join(RESULTS)]);
-        for path in csvs.chain([self.0.join(MANIFEST)]) {
-            match if is_committed { fs::rename(staged(&path), &path) } else { fs::remove_file(staged(&path)) } {
-                Err(cause) if cause.kind() != ErrorKind::NotFound => return Err(StoreError::writing(&path)(cause)),
-                _ => {}
-            }
-        }
+        self.each_file(
+            |path| if is_committed { fs::rename(staged(path), path) } else { fs::remove_file(staged(path)) },
+        )?;
         if is_committed {
             self.sync();
             fs::remove_file(&marker).map_err(StoreError::writing(&marker))?;
         }
         Ok(())
+    }
+
+    /// Acts on every file that a swap can replace. One that this swap leaves alone is not found, which is no fault.
+    fn each_file(&self, act: impl Fn(&Path) -> io::Result<()>) -> Result<(), StoreError> {
+        let retired = self.0.join(RETIRED);
+        let csvs = [&retired, self.0].into_iter().flat_map(|folder| [folder.join(TIMINGS), folder.join(RESULTS)]);
+        csvs.chain([self.0.join(MANIFEST)]).try_for_each(|path| match act(&path) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(StoreError::writing(&path)(cause)),
+            _ => Ok(()),
+        })
     }
 
     fn sync(&self) {

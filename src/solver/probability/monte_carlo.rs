@@ -12,7 +12,7 @@ const DEFAULT_WALKS: u64 = 100_000;
 const MOVES_PER_DRAW: u64 = 21;
 
 pub(super) fn family() -> Family {
-    Family::of(MonteCarlo(None)).with_variants("WALKS", &["50"], MonteCarlo::parse)
+    Family::of(MonteCarlo(None)).with_variants("WALKS", &["20000"], MonteCarlo::parse)
 }
 
 /// The number of walks, if the name gives one.
