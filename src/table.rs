@@ -59,6 +59,12 @@ impl Cell<'_> {
     }
 }
 
+/// Text with spaces for its line breaks, its control codes and the two other letters that XML cannot hold.
+pub(crate) fn one_line(text: &str) -> String {
+    let is_unfit = |letter: char| letter.is_control() || "\u{2028}\u{2029}\u{fffe}\u{ffff}".contains(letter);
+    text.replace(is_unfit, " ")
+}
+
 /// Text on one line, with a leading apostrophe if a spreadsheet would run it as a formula.
 #[inline]
 fn inert(text: &str) -> Cow<'_, str> {
@@ -66,7 +72,7 @@ fn inert(text: &str) -> Cow<'_, str> {
     if !formula && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         return text.into();
     }
-    let line = text.replace(|letter: char| letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}'), " ");
+    let line = one_line(text);
     if line.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{line}").into() } else { line.into() }
 }
 

@@ -170,6 +170,29 @@ fn a_report_is_repeatable_and_has_only_the_figures_with_data() {
 }
 
 #[test]
+fn heat_maps_hold_each_start_s_own_nodes_or_ending() {
+    let sandbox = swept(SWEEP);
+    sandbox.ok("report out --where 'board_shape == rect and cols == 5'");
+    let rows = sandbox.rows("out/results.csv");
+    for solver in ["warnsdorff", "backtracking"] {
+        let cells = sandbox.rows(&format!("out/report/tour-by-start-{solver}-on-rect-5x5.csv"));
+        let own =
+            rows.iter().filter(|row| [&row["solver"], &row["board_shape"], &row["cols"]] == [solver, "rect", "5"]);
+        assert_eq!(cells.len(), 25);
+        for (cell, row) in cells.iter().zip(own) {
+            let expected = match row["status"].as_str() {
+                _ if row["tour_exists"] == "FALSE" => ["", "impossible"],
+                "gave_up" => ["", "failed"],
+                "node_limit" => ["", "limited"],
+                _ if solver == "warnsdorff" => ["", "solved"],
+                _ => [&row["nodes"], ""],
+            };
+            assert_eq!([&cell["nodes"], &cell["mark"]], expected, "{row:?}");
+        }
+    }
+}
+
+#[test]
 fn unfinished_sweeps_can_be_read() {
     let sandbox = swept(SWEEP);
     copy_with(&sandbox, "empty", |_, cells| cells.clear());
@@ -207,7 +230,7 @@ fn every_case_replays_and_so_do_the_commands_of_the_report() {
         assert_eq!(parse_csv(&sandbox.ok(&format!("show out {} --format csv", row["case_id"])).stdout)[0], *row);
     }
     sandbox.ok("report out");
-    let page = sandbox.read("out/report/index.html");
+    let page = sandbox.read("out/report/index.html").replace("<span>", "").replace("</span>", "");
     let codes: Vec<_> = page.split("<code>").skip(1).map(|rest| rest.split('<').next().unwrap()).collect();
     assert!(codes.len() >= 20, "{codes:?}");
     for [command, id] in codes.as_chunks().0 {

@@ -31,6 +31,10 @@ pub(crate) struct Score<'a> {
     pub common: u64,
     pub time_ratio: Option<f64>,
     pub ratio_interval: Option<Interval>,
+    /// The log time ratio over the common instances and those where a limit stopped it: a lower bound.
+    pub at_least: Mean,
+    /// The same with those where a limit stopped the baseline: an upper bound.
+    pub at_most: Mean,
     /// Its success less the baseline's, on average over the instances that both tried.
     pub success_gain: Option<f64>,
     pub p_success: Option<f64>,
@@ -89,8 +93,9 @@ impl<'a> Score<'a> {
     /// `rival` is the baseline's standings, unless this is the baseline.
     fn new(data: &'a Dataset, keys: Vec<Key<'a>>, records: &[&Record], rival: Option<&[Standing]>) -> Self {
         let own = standings(data, records);
-        let success = Pairs::between(&own, rival.unwrap_or(&own), |standing| Some(standing.success));
-        let time = Pairs::between(&own, rival.unwrap_or(&own), |standing| standing.log_time);
+        let pairs = |difference| Pairs::between(&own, rival.unwrap_or(&own), difference);
+        let success = pairs(|ours, theirs| Some(ours.success - theirs.success));
+        let time = pairs(|ours, theirs| Some(ours.log_time? - theirs.log_time?));
         let common = time.total().count as u64;
         let interval = match rival {
             Some(_) => time.interval(),
@@ -103,6 +108,8 @@ impl<'a> Score<'a> {
             common,
             time_ratio: time.total().value().map(f64::exp),
             ratio_interval: interval.map(Interval::exp),
+            at_least: pairs(|ours, theirs| Some(ours.log_bound? - theirs.log_time?)).total(),
+            at_most: pairs(|ours, theirs| Some(ours.log_time? - theirs.log_bound?)).total(),
             success_gain: success.total().value(),
             p_success: rival.and_then(|_| sign_test(&success.by_unit())),
             p_time: rival.and_then(|_| signed_rank_test(&time.by_unit())),

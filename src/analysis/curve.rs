@@ -1,6 +1,7 @@
 //! Times as curves: against a size, and over instances from the easiest to the hardest.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
+use std::collections::BTreeSet;
 
 use super::pairing::standings;
 use super::stats::{Growth, Interval, Observation, straddle};
@@ -158,10 +159,21 @@ struct Finish {
     weight: f64,
 }
 
+/// The solvable cases, split by the set of solvers that their instance was put to, since only there is the race fair.
+/// Line-ups with a rival come first, and of those the one with the most instances. Each comes after their number.
+pub(crate) fn line_ups<'a>(data: &Dataset, solvable: &[&'a Record]) -> Vec<(usize, Vec<&'a Record>)> {
+    let mut records = solvable.to_vec();
+    records.sort_by_key(|record| record.question);
+    let solvers = |cases: &&[&Record]| BTreeSet::from_iter(cases.iter().map(|record| data.solver(record)));
+    let mut line_ups = Vec::from_iter(group_by(records.chunk_by(|a, b| a.question == b.question), solvers));
+    line_ups.sort_by_key(|(solvers, instances)| Reverse((solvers.len() > 1, instances.len())));
+    line_ups.into_iter().map(|(_, instances)| (instances.len(), instances.concat())).collect()
+}
+
 /// By instance, and fastest first.
-fn finishes(data: &Dataset, problem: Problem) -> Vec<Finish> {
+fn finishes(data: &Dataset, records: &[&Record]) -> Vec<Finish> {
     let mut finishes = Vec::new();
-    for (solver, records) in group_by(data.attempts(problem), |record| data.solver(record)) {
+    for (solver, records) in group_by(records.iter().copied(), |record| data.solver(record)) {
         finishes.extend(standings(data, &records).into_iter().filter_map(|standing| {
             let seconds = standing.log_time?.exp();
             Some(Finish { question: standing.question, solver, seconds, weight: standing.success })
@@ -188,8 +200,8 @@ fn accumulate(weights: Vec<Weight>, unit: f64) -> Vec<Steps> {
 }
 
 /// The instances that each solver solves within a time. The virtual best, where there is a choice, comes first.
-pub(crate) fn cactus(data: &Dataset, problem: Problem) -> Vec<Steps> {
-    let finishes = finishes(data, problem);
+pub(crate) fn cactus(data: &Dataset, records: &[&Record]) -> Vec<Steps> {
+    let finishes = finishes(data, records);
     let mut weights: Vec<_> =
         finishes.iter().map(|finish| (Some(finish.solver), finish.seconds, finish.weight)).collect();
     if finishes.iter().any(|finish| finish.solver != finishes[0].solver) {
@@ -207,17 +219,13 @@ pub(crate) fn cactus(data: &Dataset, problem: Problem) -> Vec<Steps> {
 }
 
 /// The share of the solvable instances that each solver solves within a factor of the fastest (Dolan and Moré).
-pub(crate) fn profile(data: &Dataset, problem: Problem) -> Vec<Steps> {
-    let solvable = data.attempts(problem).filter(|record| data.is_solvable(record));
-    let mut questions: Vec<u32> = solvable.map(|record| record.question).collect();
-    questions.sort_unstable();
-    questions.dedup();
+pub(crate) fn profile(data: &Dataset, records: &[&Record], instances: usize) -> Vec<Steps> {
     let mut weights = Vec::new();
-    for instance in finishes(data, problem).chunk_by(|a, b| a.question == b.question) {
+    for instance in finishes(data, records).chunk_by(|a, b| a.question == b.question) {
         let fastest = instance[0].seconds;
         weights.extend(instance.iter().map(|finish| (Some(finish.solver), finish.seconds / fastest, finish.weight)));
     }
-    accumulate(weights, questions.len() as f64)
+    accumulate(weights, instances as f64)
 }
 
 #[cfg(test)]
@@ -251,10 +259,13 @@ mod tests {
             Fake::tour("a", 6, 4.0),
             Fake::tour("b", 5, 0.1).ending(Status::GaveUp),
             Fake::tour("b", 6, 2.0),
+            Fake::tour("a", 7, 9.0),
         ]);
+        let line_ups = line_ups(&data, &Vec::from_iter(&data.records));
+        let [(2, both), (1, _)] = &line_ups[..] else { panic!("the instance that only one solver met is not apart") };
         let points = |curves: Vec<Steps>| curves.into_iter().map(|steps| steps.points).collect::<Vec<_>>();
         let solved = [vec![(1.0, 1.0), (2.0, 2.0)], vec![(1.0, 1.0), (4.0, 2.0)], vec![(2.0, 1.0)]];
-        assert_eq!(points(cactus(&data, Problem::Tour)), solved);
-        assert_eq!(points(profile(&data, Problem::Tour)), [vec![(1.0, 0.5), (2.0, 1.0)], vec![(1.0, 0.5)]]);
+        assert_eq!(points(cactus(&data, both)), solved);
+        assert_eq!(points(profile(&data, both, 2)), [vec![(1.0, 0.5), (2.0, 1.0)], vec![(1.0, 0.5)]]);
     }
 }

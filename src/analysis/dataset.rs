@@ -18,6 +18,8 @@ pub(crate) struct Dataset {
     pub records: Vec<Record>,
     /// In the order of their first rows.
     pub solvers: Vec<String>,
+    /// The most samples that a case has.
+    pub repeats: usize,
     shapes: Vec<String>,
     boards: Vec<Layout>,
     questions: Vec<Question>,
@@ -244,6 +246,7 @@ impl Loader {
         samples.sort_unstable_by_key(|&(place, _)| place);
         let mut times = Vec::new();
         for samples in samples.chunk_by(|a, b| a.0 == b.0) {
+            data.repeats = data.repeats.max(samples.len());
             times.clear();
             times.extend(samples.iter().map(|(_, nanos)| nanos / 1e9));
             let record = &mut data.records[samples[0].0 as usize];

@@ -9,15 +9,17 @@ mod distortion;
 #[cfg(test)]
 pub(crate) mod fixture;
 mod pairing;
+mod speed;
 pub(crate) mod stats;
 
 pub(crate) use column::{Column, Key, RowFilter};
 pub(crate) use compare::{Comparison, Score, Tally};
-pub(crate) use curve::{Cost, Fit, Steps, TimeSummary, Variable, cactus, fit_growth, profile};
+pub(crate) use curve::{Cost, Fit, Steps, TimeSummary, Variable, cactus, fit_growth, line_ups, profile};
 pub(crate) use dataset::{Dataset, Loader, Record, Reply};
-pub(crate) use diff::{Diff, Speed, Verdict, is_changed};
+pub(crate) use diff::{Diff, is_changed};
 pub(crate) use distortion::{Distortion, safe_jobs};
 pub(crate) use pairing::{Pairs, Unit};
+pub(crate) use speed::{Speed, Verdict};
 
 use std::collections::BTreeMap;
 

@@ -16,6 +16,8 @@ pub(super) struct Standing {
     pub success: f64,
     /// The mean log time of those.
     pub log_time: Option<f64>,
+    /// That, or else the mean log time at which a limit stopped it: a lower bound.
+    pub log_bound: Option<f64>,
 }
 
 /// One solver's standings, in the order of their questions.
@@ -24,12 +26,18 @@ pub(super) fn standings(data: &Dataset, records: &[&Record]) -> Vec<Standing> {
     let mut records: Vec<&Record> = records.iter().copied().filter(counts).collect();
     records.sort_by_key(|record| record.question);
     let standing = |cases: &[&Record]| {
-        let solved = || cases.iter().filter(|record| record.status == Status::Solved);
+        let log_time = |ended: fn(Status) -> bool| {
+            let times = cases.iter().filter(|record| ended(record.status)).filter_map(|record| record.seconds());
+            times.map(f64::ln).collect::<Mean>().value()
+        };
+        let solved = cases.iter().filter(|record| record.status == Status::Solved).count();
+        let solved_in = log_time(|status| status == Status::Solved);
         Standing {
             question: cases[0].question,
             board: data.question(cases[0]).board,
-            success: solved().count() as f64 / cases.len() as f64,
-            log_time: solved().filter_map(|record| record.seconds()).map(f64::ln).collect::<Mean>().value(),
+            success: solved as f64 / cases.len() as f64,
+            log_time: solved_in,
+            log_bound: solved_in.or_else(|| log_time(Status::is_limit)),
         }
     };
     records.chunk_by(|a, b| a.question == b.question).map(standing).collect()
@@ -62,11 +70,15 @@ impl Pairs {
         }
     }
 
-    /// A measure of one solver less that of another, wherever both have it.
-    pub(super) fn between(ours: &[Standing], theirs: &[Standing], measure: fn(&Standing) -> Option<f64>) -> Self {
+    /// How one solver differs from another, on the instances of both.
+    pub(super) fn between(
+        ours: &[Standing],
+        theirs: &[Standing],
+        difference: fn(&Standing, &Standing) -> Option<f64>,
+    ) -> Self {
         Self::new(ours.iter().filter_map(|our| {
             let their = &theirs[theirs.binary_search_by_key(&our.question, |their| their.question).ok()?];
-            Some((our.board, measure(our)? - measure(their)?))
+            Some((our.board, difference(our, their)?))
         }))
     }
 

@@ -115,6 +115,9 @@ pub(crate) fn conclusion(diff: &Diff) -> String {
     });
     match diff.found_change() {
         true => format!("Changed: {}.", listed(answers.into_iter().chain(speeds))),
+        false if diff.speeds.iter().any(|speed| speed.verdict == Verdict::Unclear) => {
+            "No change beyond the noise. More cases or a quieter machine would tell more.".into()
+        }
         false => "No change.".into(),
     }
 }

@@ -1,6 +1,6 @@
 //! Comparisons as tables: every digit for programs, and a digest for readers.
 
-use super::Document;
+use super::document::{Document, Fold};
 use super::findings::findings;
 use super::words::{capitalised, counted, figures, p_value, percent, with_interval};
 use crate::analysis::stats::{Growth, Law};
@@ -12,6 +12,8 @@ use crate::table::{Cell, Table};
 /// The best and the worst of a solver's move orders that a reader is shown.
 const BEST_ORDERS: usize = 20;
 const WORST_ORDERS: usize = 5;
+/// A law with a lower R squared gets a warning.
+const POOR_FIT: f64 = 0.8;
 
 type Field = (&'static str, fn(&Score) -> Cell<'static>);
 
@@ -45,10 +47,13 @@ const ENDINGS: [Field; 4] = [
 
 /// Left out where the baseline is alone.
 const AGAINST_BASELINE: [Field; 4] = [
-    ("common", |score| count(score.common)),
-    ("time ratio", |score| score.time_ratio.map(|ratio| with_interval(ratio, score.ratio_interval, figures)).into()),
+    ("time ratio", |score| {
+        let interval = score.ratio_interval.filter(|interval| interval.low < interval.high);
+        score.time_ratio.map(|ratio| with_interval(ratio, interval, figures)).into()
+    }),
     ("p success", |score| score.p_success.map(p_value).into()),
     ("p time", |score| score.p_time.map(p_value).into()),
+    ("common", |score| count(score.common)),
 ];
 
 fn count(number: u64) -> Cell<'static> {
@@ -121,19 +126,22 @@ pub(crate) fn document(
 /// Adds a table of at most `limit` scores, and says what it leaves out.
 pub(super) fn add_scores(document: &mut Document, comparison: &Comparison, limit: usize) {
     let all = &comparison.scores;
-    let mut fields: Vec<Field> =
-        vec![("cases", |score| count(score.tally.cases)), ("solved", |score| count(score.tally.solved))];
-    fields.extend(ENDINGS.into_iter().filter(|(_, field)| all.iter().any(|score| field(score) != count(0))));
-    if all.iter().any(|score| score.tally.solvable < score.tally.cases) {
-        fields.push(("solvable", |score| count(score.tally.solvable)));
-    }
-    fields.push(("success", |Score { tally, .. }| {
+    // The answers come first and the counts behind them last, where a narrow screen cuts them off.
+    let mut fields: Vec<Field> = vec![("success", |Score { tally, .. }| {
         tally.success_rate().map(|rate| with_interval(rate, tally.success_interval(), percent)).into()
-    }));
+    })];
     fields.push(("PAR2", |score| score.tally.par2.map(spell_seconds).into()));
     if comparison.has_rivals() {
         fields.extend(AGAINST_BASELINE);
     }
+    let keys = 1 + comparison.by.len();
+    let fold = comparison.has_rivals().then_some(Fold { keys, at: keys + fields.len() });
+    fields.push(("cases", |score| count(score.tally.cases)));
+    if all.iter().any(|score| score.tally.solvable < score.tally.cases) {
+        fields.push(("solvable", |score| count(score.tally.solvable)));
+    }
+    fields.push(("solved", |score| count(score.tally.solved)));
+    fields.extend(ENDINGS.into_iter().filter(|(_, field)| all.iter().any(|score| field(score) != count(0))));
 
     let mut table = Table::new(columns(&comparison.by, &fields));
     let shown = all.chunk_by(|a, b| a.solver == b.solver).flat_map(|scores| {
@@ -142,7 +150,7 @@ pub(super) fn add_scores(document: &mut Document, comparison: &Comparison, limit
     });
     shown.take(limit).for_each(|(_, score)| table.push(cells(score, &fields)));
     let rows = table.rows.len();
-    document.table(table);
+    document.folding_table(table, fold);
     if rows < all.len() {
         let which = match comparison.is_ranking() {
             true => format!("each solver's {BEST_ORDERS} best and {WORST_ORDERS} worst"),
@@ -157,17 +165,26 @@ pub(super) fn add_scores(document: &mut Document, comparison: &Comparison, limit
 pub(super) fn notes(comparison: &Comparison) -> Vec<String> {
     let sum = |part: fn(&Score) -> u64| comparison.scores.iter().map(part).sum::<u64>();
     let mut notes = vec![
-        "Brackets hold 95% intervals. PAR2 is the mean time, an undecided case counting as twice its time limit."
+        "Brackets hold 95% intervals. PAR2 is the mean time, a case without an answer counting as twice its time limit."
             .into(),
     ];
     let (impossible, undecided) =
         (sum(|score| score.tally.cases - score.tally.solvable), sum(|score| score.tally.undecided));
     if comparison.problem == Problem::Tour {
-        notes.push(format!(
-            "Success leaves out {} shown to be impossible, and keeps {} undecided, where nothing shows whether a tour exists.",
-            counted(impossible, "case"),
-            grouped(undecided)
-        ));
+        let left_out = match impossible {
+            0 => "No case is shown to be impossible.".into(),
+            _ => format!("Success leaves out {} shown to be impossible.", counted(impossible, "case")),
+        };
+        notes.push(match undecided {
+            0 => format!("{left_out} None is undecided."),
+            _ => format!(
+                "{left_out} It is undecided whether a tour exists in {}; those count as solvable.",
+                counted(undecided, "case")
+            ),
+        });
+    }
+    if comparison.is_ranking() {
+        notes.push("Orders rank by success, and then by PAR2, whose small differences are mostly noise.".into());
     }
     if comparison.has_rivals() {
         let tested =
@@ -202,9 +219,13 @@ pub(super) fn add_growth(document: &mut Document, fits: &[Fit]) {
     }
     let unfitted = table.rows.len() < fits.len();
     document.table(table);
-    if unfitted {
-        document.paragraph("Growth is fitted only where a solver has times at four or more values of the variable.");
-    }
+    let is_poor = |fit: &Fit| fit.growth.is_some_and(|growth| growth.r_squared < POOR_FIT);
+    let poor = format!("Where R squared is below {POOR_FIT}, the time hardly grows or follows no one law.");
+    let notes = [
+        unfitted.then(|| "Growth is fitted only where a solver has times at four or more sizes or values of k.".into()),
+        fits.iter().any(is_poor).then_some(poor),
+    ];
+    document.list(notes.into_iter().flatten().collect());
 }
 
 fn formula(law: Law, variable: Variable) -> String {

@@ -1,12 +1,15 @@
 //! Tables and sentences, for a terminal, Markdown, LaTeX or a web page.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use maud::{Markup, html};
 
-use crate::table::{Cell, Table};
+use crate::table::{Cell, Table, one_line};
 
 const TEXT_WIDTH: usize = 110;
+/// A `tabular` cannot break across pages, so a long table is set in parts.
+const LATEX_ROWS: usize = 40;
 
 #[derive(Default)]
 pub(crate) struct Document(Vec<Block>);
@@ -15,24 +18,37 @@ enum Block {
     Heading(String),
     Paragraph(String),
     List(Vec<String>),
-    Table(Table),
+    Table(Table, Option<Fold>),
+}
+
+/// Where a table may be cut in two, if a page is too narrow for it.
+#[derive(Clone, Copy)]
+pub(super) struct Fold {
+    /// How many leading columns name a row, and so are in both parts.
+    pub keys: usize,
+    /// The column that the second part goes on with.
+    pub at: usize,
 }
 
 impl Document {
     pub(super) fn heading(&mut self, text: impl Into<String>) {
-        self.0.push(Block::Heading(text.into()));
+        self.0.push(Block::Heading(one_line(&text.into())));
     }
 
     pub(super) fn paragraph(&mut self, text: impl Into<String>) {
-        self.0.push(Block::Paragraph(text.into()));
+        self.0.push(Block::Paragraph(one_line(&text.into())));
     }
 
     pub(super) fn list(&mut self, items: Vec<String>) {
-        self.0.extend((!items.is_empty()).then_some(Block::List(items)));
+        self.0.extend((!items.is_empty()).then(|| Block::List(items.iter().map(|item| one_line(item)).collect())));
     }
 
     pub(super) fn table(&mut self, table: Table) {
-        self.0.extend((!table.rows.is_empty()).then_some(Block::Table(table)));
+        self.folding_table(table, None);
+    }
+
+    pub(super) fn folding_table(&mut self, table: Table, fold: Option<Fold>) {
+        self.0.extend((!table.rows.is_empty()).then_some(Block::Table(table, fold)));
     }
 
     /// Writes the blocks with an empty line between any two.
@@ -48,7 +64,10 @@ impl Document {
             Block::Heading(text) => writeln!(out, "{text}\n{}", "-".repeat(text.chars().count())),
             Block::Paragraph(text) => writeln!(out, "{}", wrapped(text).join("\n")),
             Block::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", wrapped(item).join("\n  "))),
-            Block::Table(table) => table.write_text(out),
+            Block::Table(table, fold) => parts(table, *fold).iter().enumerate().try_for_each(|(place, part)| {
+                write!(out, "{}", if place > 0 { "\n" } else { "" })?;
+                part.write_text(out)
+            }),
         })
     }
 
@@ -57,7 +76,7 @@ impl Document {
             Block::Heading(text) => writeln!(out, "### {}", markdown(text)),
             Block::Paragraph(text) => writeln!(out, "{}", markdown(text)),
             Block::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", markdown(item))),
-            Block::Table(table) => {
+            Block::Table(table, _) => {
                 let mut lines = lines(table, markdown, " | ");
                 lines.insert(1, alignments(table, "---", "---:").join(" | "));
                 lines.iter().try_for_each(|line| writeln!(out, "| {line} |"))
@@ -66,7 +85,7 @@ impl Document {
     }
 
     pub fn write_latex(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "% The tables need \\usepackage{{booktabs}}.")?;
+        writeln!(out, "% The tables need \\usepackage{{booktabs,graphicx}}.")?;
         self.write(out, |block, out| match block {
             Block::Heading(text) => writeln!(out, "\\subsection*{{{}}}", latex(text)),
             Block::Paragraph(text) => writeln!(out, "{}", latex(text)),
@@ -74,13 +93,7 @@ impl Document {
                 let items: String = items.iter().map(|item| format!("\\item {}\n", latex(item))).collect();
                 writeln!(out, "\\begin{{itemize}}\n{items}\\end{{itemize}}")
             }
-            Block::Table(table) => {
-                writeln!(out, "\\begin{{tabular}}{{{}}}\n\\toprule", alignments(table, "l", "r").concat())?;
-                for (place, line) in lines(table, latex, " & ").iter().enumerate() {
-                    writeln!(out, "{line} \\\\{}", if place == 0 { "\n\\midrule" } else { "" })?;
-                }
-                writeln!(out, "\\bottomrule\n\\end{{tabular}}")
-            }
+            Block::Table(table, fold) => parts(table, *fold).iter().try_for_each(|part| write_latex_table(part, out)),
         })
     }
 
@@ -92,11 +105,35 @@ impl Document {
                     Block::Heading(text) => h3 { (text) },
                     Block::Paragraph(text) => p { (text) },
                     Block::List(items) => ul { @for item in items { li { (item) } } },
-                    Block::Table(table) => (html_table(table, render)),
+                    Block::Table(table, _) => (html_table(table, render)),
                 }
             }
         }
     }
+}
+
+fn parts(table: &Table, fold: Option<Fold>) -> Vec<Table> {
+    let Some(Fold { keys, at }) = fold else { return vec![table.clone()] };
+    let part = |others: Range<usize>| {
+        let places = || (0..keys).chain(others.clone());
+        let mut part = Table::new(places().map(|place| &table.columns[place]));
+        table.rows.iter().for_each(|row| part.push(places().map(|place| row[place].clone())));
+        part
+    };
+    vec![part(keys..at), part(at..table.columns.len())]
+}
+
+/// A table that is wider than the page is scaled down to it.
+fn write_latex_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
+    let (lines, columns) = (lines(table, latex, " & "), alignments(table, "l", "r").concat());
+    for rows in lines[1..].chunks(LATEX_ROWS) {
+        writeln!(out, r"\begin{{center}}")?;
+        writeln!(out, r"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{%")?;
+        writeln!(out, "\\begin{{tabular}}{{{columns}}}\n\\toprule\n{} \\\\\n\\midrule", lines[0])?;
+        rows.iter().try_for_each(|row| writeln!(out, r"{row} \\"))?;
+        writeln!(out, "\\bottomrule\n\\end{{tabular}}}}\n\\end{{center}}")?;
+    }
+    Ok(())
 }
 
 fn html_table(table: &Table, render: &dyn Fn(&str, &str) -> Markup) -> Markup {
@@ -190,6 +227,24 @@ mod tests {
     }
 
     #[test]
+    fn a_name_cannot_begin_a_line_of_its_own() {
+        let (mut document, mut text) = (Document::default(), Vec::new());
+        document.list(vec!["a\n# b\u{1b}[2J".into()]);
+        document.write_markdown(&mut text).unwrap();
+        assert_eq!(text, b"- a # b [2J\n");
+    }
+
+    #[test]
+    fn both_parts_of_a_folded_table_name_their_rows() {
+        let mut table = Table::new(["name", "a", "b"]);
+        table.push(["x".into(), 1u64.into(), 2u64.into()]);
+        let (mut document, mut text) = (Document::default(), Vec::new());
+        document.folding_table(table, Some(Fold { keys: 1, at: 2 }));
+        document.write_text(&mut text).unwrap();
+        assert_eq!(text, b"name  a\nx     1\n\nname  b\nx     2\n");
+    }
+
+    #[test]
     fn tables_set_numbers_to_the_right() {
         let mut table = Table::new(["name", "count"]);
         table.push(["a".into(), 1u64.into()]);
@@ -198,7 +253,7 @@ mod tests {
         let (mut markdown, mut latex) = (Vec::new(), Vec::new());
         document.write_markdown(&mut markdown).and(document.write_latex(&mut latex)).unwrap();
         assert_eq!(markdown, b"| name | count |\n| --- | ---: |\n| a | 1 |\n");
-        let tabular = "{lr}\n\\toprule\nname & count \\\\\n\\midrule\na & 1 \\\\\n\\bottomrule\n\\end{tabular}\n";
-        assert!(latex.ends_with(tabular.as_bytes()));
+        let tabular = "{lr}\n\\toprule\nname & count \\\\\n\\midrule\na & 1 \\\\\n\\bottomrule\n\\end{tabular}";
+        assert!(String::from_utf8(latex).unwrap().contains(tabular));
     }
 }

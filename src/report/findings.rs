@@ -1,13 +1,15 @@
 //! A comparison in plain sentences, which claim no more than the tests support.
 
 use super::words::{capitalised, counted, figures, listed, p_value, percent};
-use crate::analysis::stats::Interval;
-use crate::analysis::{Comparison, Key, Score};
+use crate::analysis::stats::{Interval, Mean};
+use crate::analysis::{Column, Comparison, Key, Score};
 use crate::input::{grouped, spell_seconds};
 
 const SIGNIFICANT: f64 = 0.05;
 /// The most solvers that get sentences of their own.
 const MAX_SOLVERS: usize = 12;
+/// Time ratios within this factor of each other are not worth a sentence.
+const ALIKE: f64 = 1.25;
 
 /// The findings on one problem. `grouped` are the same cases by some columns, which tell where a solver does best.
 pub(super) fn findings(overall: &Comparison, grouped: &[&Comparison]) -> Vec<String> {
@@ -20,7 +22,9 @@ pub(super) fn findings(overall: &Comparison, grouped: &[&Comparison]) -> Vec<Str
         let mut parts = Vec::from_iter((score.solver != overall.baseline).then(|| against(score, overall.baseline)));
         for comparison in grouped.iter().filter(|comparison| !comparison.by.is_empty()) {
             let own: Vec<_> = comparison.scores.iter().filter(|other| other.solver == score.solver).collect();
-            parts.extend(if comparison.is_ranking() { orders(comparison, &own) } else { extremes(comparison, &own) });
+            let whose = if parts.is_empty() { format!("{}'s", score.solver) } else { "its".into() };
+            let clause = if comparison.is_ranking() { orders(comparison, &own) } else { extremes(comparison, &own) };
+            parts.extend(clause.map(|clause| format!("By {}, {whose} {clause}.", grouping(comparison))));
         }
         sentences.extend((!parts.is_empty()).then(|| parts.join(" ")));
     }
@@ -51,7 +55,7 @@ fn leader(best: &Score, ranked: &[&Score]) -> String {
     if ranked.iter().all(|score| score.tally.cases == best.tally.cases) {
         sentence
     } else {
-        sentence + " The solvers' numbers of cases differ, so trust the paired figures more."
+        sentence + " The solvers ran different numbers of cases, so trust the paired figures more."
     }
 }
 
@@ -77,7 +81,17 @@ fn against(score: &Score, baseline: &str) -> String {
             }
         }
     };
-    format!("{} {success}. {}", score.solver, speed(score))
+    let at_least = bound(score, score.at_least, "it", ["at most ", "at least "]);
+    let at_most = bound(score, score.at_most, baseline, ["at least ", "at most "]);
+    format!("{} {success}. {}{at_least}{at_most}", score.solver, speed(score))
+}
+
+/// What the instances add where a limit stopped one of the two, since the common ones flatter it.
+fn bound(score: &Score, log_ratio: Mean, stopped: &str, hedges: [&str; 2]) -> String {
+    let more = log_ratio.count as u64 - score.common;
+    log_ratio.value().filter(|_| more > 0).map_or(String::new(), |log_ratio| {
+        format!(" Counting the {} where {stopped} hit a limit, it {}.", grouped(more), pace(log_ratio.exp(), hedges))
+    })
 }
 
 fn speed(score: &Score) -> String {
@@ -92,35 +106,53 @@ fn speed(score: &Score) -> String {
         }
         None => (", which is too little data to judge", String::new()),
     };
-    format!("On the {} that both solved it {}{verdict}{evidence}.", counted(score.common, "instance"), pace(ratio))
+    format!(
+        "On the {} that both solved it {}{verdict}{evidence}.",
+        counted(score.common, "instance"),
+        pace(ratio, [""; 2])
+    )
 }
 
-fn pace(ratio: f64) -> String {
+fn pace(ratio: f64, [if_faster, if_slower]: [&str; 2]) -> String {
     if ratio < 1.0 {
-        format!("is {} times as fast", figures(1.0 / ratio))
+        format!("is {if_faster}{} times as fast", figures(1.0 / ratio))
     } else {
-        format!("takes {} times as long", figures(ratio))
+        format!("takes {if_slower}{} times as long", figures(ratio))
     }
 }
 
-/// As in `board_shape torus and cols 8`.
+/// As in `shape and cols`.
+fn grouping(comparison: &Comparison) -> String {
+    listed(comparison.by.iter().map(|column| match column {
+        _ if *column == Column::SHAPE => "shape",
+        _ if *column == Column::CLOSED => "kind of tour",
+        _ => column.name,
+    }))
+}
+
+/// As in `torus and cols 8`.
 fn place(comparison: &Comparison, score: &Score) -> String {
     let keys = comparison.by.iter().zip(&score.keys).filter(|(_, key)| **key != Key::Empty);
-    listed(keys.map(|(column, key)| format!("{} {key}", column.name)))
+    listed(keys.map(|(column, key)| match key {
+        Key::Bool(closed) => if *closed { "closed tours" } else { "open tours" }.into(),
+        _ if *column == Column::SHAPE => key.to_string(),
+        _ => format!("{} {key}", column.name),
+    }))
 }
 
 /// Where one solver's success and speed are at their best and worst.
 fn extremes(comparison: &Comparison, own: &[&Score]) -> Option<String> {
-    let range = |measure: fn(&Score) -> Option<f64>, spell: fn(f64) -> String| {
+    let range = |measure: fn(&Score) -> Option<f64>, least_factor: f64, spell: fn(f64) -> String| {
         let values = || own.iter().filter_map(|score| Some((measure(score)?, place(comparison, score))));
         let (least, most) =
             (values().min_by(|a, b| a.0.total_cmp(&b.0))?, values().max_by(|a, b| a.0.total_cmp(&b.0))?);
-        (least.0 < most.0).then(|| format!("from {} ({}) to {} ({})", spell(least.0), least.1, spell(most.0), most.1))
+        (least.0 * least_factor < most.0)
+            .then(|| format!("from {} ({}) to {} ({})", spell(least.0), least.1, spell(most.0), most.1))
     };
-    let success = range(|score| score.tally.success_rate(), percent).map(|range| format!("success runs {range}"));
-    let time = range(|score| score.time_ratio, figures).map(|range| format!("time ratio runs {range}"));
+    let success = range(|score| score.tally.success_rate(), 1.0, percent).map(|range| format!("success runs {range}"));
+    let time = range(|score| score.time_ratio, ALIKE, figures).map(|range| format!("time ratio runs {range}"));
     let parts: Vec<String> = success.into_iter().chain(time).collect();
-    (!parts.is_empty()).then(|| format!("For {}, {}.", own[0].solver, parts.join(", and the ")))
+    (!parts.is_empty()).then(|| parts.join(", and its "))
 }
 
 /// The ends of one solver's ranking of move orders.
@@ -129,8 +161,7 @@ fn orders(comparison: &Comparison, own: &[&Score]) -> Option<String> {
     let [(best, top), .., (worst, bottom)] = rated[..] else { return None };
     let equals = rated.iter().filter(|(_, rate)| *rate == top).count();
     Some(format!(
-        "For {}, {} ranks first with {} solved, a share that {} of the {} reach, and {} ranks last with {}.",
-        best.solver,
+        "best is {} with {} solved, a share that {} of the {} reach, and its worst is {} with {}",
         place(comparison, best),
         percent(top),
         grouped(equals as u64),
@@ -144,6 +175,7 @@ fn orders(comparison: &Comparison, own: &[&Score]) -> Option<String> {
 mod tests {
     use super::*;
     use crate::analysis::fixture::{Fake, dataset};
+    use crate::record::Status;
 
     fn finding(boards: u32, time_of_b: fn(u32) -> f64) -> String {
         let data = dataset(
@@ -161,5 +193,18 @@ mod tests {
         );
         assert!(finding(12, |side| [0.5, 2.1][side as usize % 2]).contains("no clear difference"));
         assert!(finding(2, |_| 0.25).contains("too little data"));
+    }
+
+    #[test]
+    fn time_outs_bound_the_ratio_that_the_common_instances_flatter() {
+        let data = dataset([
+            Fake::tour("a", 5, 1.0),
+            Fake::tour("a", 6, 0.2),
+            Fake::tour("b", 5, 0.5),
+            Fake::tour("b", 6, 10.0).ending(Status::Timeout),
+        ]);
+        let told = |baseline| findings(&Comparison::all(&data, &[baseline], &[]).unwrap()[0], &[]).pop().unwrap();
+        assert!(told(0).ends_with("Counting the 1 where it hit a limit, it takes at least 5.00 times as long."));
+        assert!(told(1).ends_with("Counting the 1 where b hit a limit, it is at least 5.00 times as fast."));
     }
 }

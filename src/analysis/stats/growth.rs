@@ -9,6 +9,9 @@ const MIN_SIZES: usize = 4;
 /// No clock is better than this, in log time. It keeps the likelihood of a perfect fit finite.
 const MIN_SCATTER: f64 = 1e-3;
 const MAX_ROUNDS: usize = 500;
+/// An exponential must outgrow this power over its range, or else have this R squared.
+const STEEP: f64 = 2.0;
+const EXACT: f64 = 0.995;
 
 /// A time at a size.
 #[derive(Clone, Copy, Debug)]
@@ -47,19 +50,23 @@ impl Growth {
             return None;
         }
         let (power, exponential) = (Line::fit(&curves, f64::ln), Line::fit(&curves, |size| size));
-        let (law, line) = if exponential.slope > 0.0 && exponential.log_likelihood > power.log_likelihood {
+        let points = || curves.iter().flatten();
+        let sizes = || points().map(|point| point.size);
+        let (least, most) = (sizes().reduce(f64::min)?, sizes().reduce(f64::max)?);
+        // A fixed cost on top of a power law bends like an exponential, but neither so steeply nor so exactly.
+        let is_steep = exponential.slope * (most - least) > STEEP * (most / least).ln();
+        let is_credible = is_steep || (exponential.slope > 0.0 && exponential.r_squared > EXACT);
+        let (law, line) = if is_credible && exponential.log_likelihood > power.log_likelihood {
             (Law::Exponential(exponential.slope.exp()), exponential)
         } else {
             (Law::Power(power.slope), power)
         };
-        let points = || curves.iter().flatten();
-        let sizes = || points().map(|point| point.size);
         Some(Self {
             law,
             r_squared: line.r_squared,
             points: points().count(),
             censored: points().filter(|point| point.censored).count(),
-            range: (sizes().reduce(f64::min)?, sizes().reduce(f64::max)?),
+            range: (least, most),
         })
     }
 }

@@ -135,6 +135,13 @@ fn growth_tells_the_laws_apart_past_time_outs_and_constant_factors() {
 }
 
 #[test]
+fn a_fixed_cost_does_not_make_linear_growth_exponential() {
+    let law = |time: fn(f64) -> f64| Growth::fit(vec![curve(1..=30, 1e9, time)]).unwrap().law;
+    assert!(matches!(law(|k| 10.0 + k), Law::Power(_)));
+    assert!(matches!(law(|k| 1.05f64.powf(k)), Law::Exponential(_)));
+}
+
+#[test]
 fn censored_growth_matches_scipy() {
     // optimize.minimize of the negative log likelihood, made of norm.logpdf and norm.logsf
     let times = [1.1, 2.2, 30.0, 39.0, 480.0, 500.0, 500.0];

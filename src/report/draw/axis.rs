@@ -12,7 +12,7 @@ pub(crate) enum Scale {
     Linear,
     /// Linear, with ticks at whole numbers only.
     Count,
-    /// From 0 to 1, labelled in percent.
+    /// Between 0 and 1, labelled in percent.
     Share,
     Log,
     /// Logarithmic, with ticks at whole numbers only.
@@ -46,7 +46,7 @@ impl Scale {
 
     fn label(self, value: f64) -> String {
         match self {
-            Self::Share => format!("{}%", (value * 100.0).round()),
+            Self::Share => format!("{}%", number(value * 100.0)),
             Self::Seconds => {
                 let units = [("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)];
                 let (name, unit) = units.into_iter().find(|(_, unit)| value >= unit * 0.999).unwrap_or(units[3]);
@@ -79,7 +79,7 @@ impl Ruler {
         let places = values.map(|value| scale.forward(value));
         let (low, high) = places.fold((f64::MAX, f64::MIN), |(low, high), place| (low.min(place), high.max(place)));
         let (low, high) = match scale {
-            Scale::Share => (0.0, 1.0),
+            Scale::Share if high - low < 1e-3 => (0.0, 1.0),
             _ if low > high => (0.0, 1.0),
             _ if high - low > 1e-6 * high.abs() => (low, high),
             _ if scale.is_log() => (low - 0.3, high + 0.3),
@@ -89,9 +89,10 @@ impl Ruler {
         Self { scale, low, high }
     }
 
-    /// Spans the values with a margin.
+    /// Spans the values with a margin, and for shares all that they could be.
     pub fn around(scale: Scale, values: impl Iterator<Item = f64>) -> Self {
-        let Self { low, high, .. } = Self::tight(scale, values);
+        let ends = (scale == Scale::Share).then_some([0.0, 1.0]).into_iter().flatten();
+        let Self { low, high, .. } = Self::tight(scale, values.chain(ends));
         let margin = (high - low) * MARGIN;
         Self { scale, low: low - margin, high: high + margin }
     }

@@ -17,6 +17,8 @@ const CHEQUERED: f64 = 5.0;
 const NUMBERED: f64 = 22.0;
 /// The path changes colour this many times.
 const SHADES: usize = 32;
+/// Up to this many stranded squares are drawn larger than life.
+const FEW: usize = 200;
 const STRANDED: &str = "#f4b183";
 const STUCK: &str = "#c43c00";
 
@@ -81,19 +83,20 @@ fn unvisited(board: &Board, path: &[Square]) -> Vec<Square> {
 
 fn squares(board: &Board, stranded: &[Square], cell: f64) -> Markup {
     let block = |at: Square, width: usize| format!("M{} {}h{width}v1h-{width}z", at.col, at.row);
+    let runs = (0..board.rows())
+        .flat_map(|row| board.runs(row).iter().map(move |run| (Square::new(row, run.start), run.len())));
+    let whole: String = runs.map(|(at, width)| block(at, width)).collect();
     html! {
         g transform="translate(-0.5 -0.5)" {
-            path fill="#f1f1f1" d={
-                @for row in 0..board.rows() {
-                    @for run in board.runs(row) { (block(Square::new(row, run.start), run.len())) }
-                }
-            } {}
+            // The fill covers the stroke everywhere but at the board's edge and around its holes.
+            path fill="none" stroke="#777" stroke-width=(1.6 / cell) d=(whole) {}
+            path fill="#f1f1f1" d=(whole) {}
             @if cell >= CHEQUERED {
                 path fill="#dadada" d={ @for at in board.squares().filter(|at| (at.row + at.col) % 2 == 1) { (block(at, 1)) } } {}
             }
             @if !stranded.is_empty() {
-                // The outline keeps a lone square visible on a vast board.
-                @let outline = (3.0 / cell - 1.0).max(0.0);
+                // The outline keeps a few squares visible on a vast board.
+                @let outline = if stranded.len() <= FEW { (3.0 / cell - 1.0).max(0.0) } else { 0.0 };
                 path fill=(STRANDED) stroke=(STRANDED) stroke-width=(outline) d={ @for &at in stranded { (block(at, 1)) } } {}
             }
         }

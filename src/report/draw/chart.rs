@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::axis::{Axis, Ruler};
+use super::axis::{Axis, Ruler, Scale};
 use super::legend::Legend;
 use super::{INK, Marker, Style, TITLE_HEIGHT, WIDTH, document, px, with_exponent};
 use crate::analysis::stats::Interval;
@@ -14,6 +14,9 @@ const PLOT_HEIGHT: f64 = 240.0;
 const FAILURE_ROW: f64 = 8.0;
 /// A curve with more points than this has smaller markers.
 const CROWDED: usize = 24;
+/// The most that curves are set apart sideways: from one to the next, and from the first to the last.
+const NUDGE: f64 = 3.5;
+const ALL_NUDGES: f64 = 18.0;
 
 pub(crate) struct Chart {
     pub title: String,
@@ -74,12 +77,18 @@ impl Chart {
             x: Ruler::around(self.x.scale, self.points().map(|point| point.x)),
             y: Ruler::around(self.y.scale, self.points().filter_map(|point| point.y).chain(spreads)),
             top: TITLE_HEIGHT + failing.len() as f64 * FAILURE_ROW,
+            // Shares have wide intervals, whose bands would run into mud.
+            has_bars: self.y.scale == Scale::Share && self.join == Join::Lines,
         };
+        let gaps = self.series.len().saturating_sub(1) as f64;
+        let nudge = |place: usize| (place as f64 - gaps / 2.0) * NUDGE.min(ALL_NUDGES / gaps);
         let (legend, height) = self.legend().draw(plot.bottom() + 44.0);
         let content = html! {
             (plot.frame(self.x.label, self.y.label))
-            @for series in &self.series { (plot.spread(series)) }
-            @for series in &self.series { (plot.curve(series, self.join)) }
+            @for (place, series) in self.series.iter().enumerate() {
+                @if plot.has_bars { (plot.bars(series, nudge(place))) } @else { (plot.band(series)) }
+            }
+            @for (place, series) in self.series.iter().enumerate() { (plot.curve(series, self.join, nudge(place))) }
             @for (row, series) in failing.iter().enumerate() {
                 @let y = TITLE_HEIGHT + row as f64 * FAILURE_ROW + 1.0;
                 (Marker::Cross.at(series.failures().map(|x| (plot.across(x), y)), 2.6, &series.style.colour))
@@ -99,7 +108,7 @@ impl Chart {
             legend.add(Marker::Bound.at([(4.0, 0.0)], 3.4, INK), "hit a limit: lower bound");
         }
         if self.points().any(|point| point.y.is_none()) {
-            legend.add(Marker::Cross.at([(4.0, 0.0)], 2.6, INK), "failed: no time");
+            legend.add(Marker::Cross.at([(4.0, 0.0)], 2.6, INK), "gave up or failed");
         }
         legend
     }
@@ -117,6 +126,7 @@ struct Plot {
     x: Ruler,
     y: Ruler,
     top: f64,
+    has_bars: bool,
 }
 
 impl Plot {
@@ -167,8 +177,17 @@ impl Plot {
         }
     }
 
+    fn bars(&self, Series { style, points, .. }: &Series, nudge: f64) -> Markup {
+        let bar = |point: &Point| {
+            let Interval { low, high } = point.spread?;
+            Some(format!("M{} {}V{}", px(self.across(point.x) + nudge), self.up(low), self.up(high)))
+        };
+        let outline: String = points.iter().filter_map(bar).collect();
+        html! { @if !outline.is_empty() { path d=(outline) stroke=(style.colour) stroke-opacity="0.5" {} } }
+    }
+
     /// A band along each run of points that have a spread, and a bar at a lone one.
-    fn spread(&self, series: &Series) -> Markup {
+    fn band(&self, series: &Series) -> Markup {
         let mut outline = String::new();
         for run in series.points.chunk_by(|a, b| a.spread.is_some() && b.spread.is_some()) {
             let sides: &[f64] = if run.len() == 1 { &[-3.0, 3.0] } else { &[0.0] };
@@ -182,8 +201,12 @@ impl Plot {
         html! { @if !outline.is_empty() { path d=(outline) fill=(series.style.colour) fill-opacity="0.14" {} } }
     }
 
-    fn curve(&self, Series { style, points, .. }: &Series, join: Join) -> Markup {
-        let place = |point: &Point| Some((self.across(point.x), self.up(point.y?)));
+    /// `nudge` moves the points that are likely to lie on another curve's: those at a limit, and shares.
+    fn curve(&self, Series { style, points, .. }: &Series, join: Join, nudge: f64) -> Markup {
+        let place = |point: &Point| {
+            let is_nudged = point.bound || self.has_bars;
+            Some((px(self.across(point.x) + if is_nudged { nudge } else { 0.0 }), self.up(point.y?)))
+        };
         let mut outline = String::new();
         for run in points.split(|point| point.y.is_none()) {
             for (number, (x, y)) in run.iter().filter_map(place).enumerate() {

@@ -4,18 +4,21 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::axis::{Axis, Ruler};
+use super::axis::{Axis, Ruler, Scale};
 use super::legend::{Legend, swatch};
 use super::style::ramp;
-use super::{INK, Marker, TITLE_HEIGHT, WIDTH, document, px, with_exponent};
+use super::{INK, Marker, TITLE_HEIGHT, WIDTH, document, px, text_width, with_exponent};
 use crate::board::Square;
+use crate::input::{grouped, spell_seconds};
+use crate::report::words::percent;
 
 const MAX_WIDTH: f64 = WIDTH - 70.0;
-const MAX_HEIGHT: f64 = 280.0;
+const MAX_HEIGHT: f64 = 320.0;
 const MAX_CELL: f64 = 48.0;
 const BAR_WIDTH: f64 = 320.0;
 /// The steps of colour. Squares of one step share a path, which keeps the file small.
 const SHADES: u8 = 64;
+const SOLVED: &str = "#2c728e";
 const IMPOSSIBLE: &str = "#d4d4d4";
 const FAILED: &str = "#f4b183";
 const LIMITED: &str = "#c43c00";
@@ -24,6 +27,8 @@ const LIMITED: &str = "#c43c00";
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Heat {
     Value(f64),
+    /// A tour was found, and there is no more to tell.
+    Solved,
     /// There is nothing to find from here.
     Impossible,
     Limited,
@@ -60,9 +65,10 @@ impl HeatMap {
         }
         let (mut legend, mut marks) = (Legend::default(), Vec::new());
         for (heat, label, marker) in [
+            (Heat::Solved, "found a tour", None),
             (Heat::Impossible, "impossible", None),
             (Heat::Limited, "hit a limit", Some(Marker::Bound)),
-            (Heat::Failed, "failed", Some(Marker::Cross)),
+            (Heat::Failed, "gave up or failed", Some(Marker::Cross)),
         ] {
             let cells = || self.cells.iter().filter(move |cell| cell.1 == heat).map(|cell| corner(cell.0));
             if cells().next().is_some() {
@@ -76,13 +82,41 @@ impl HeatMap {
         let has_values = values().next().is_some();
         let (legend, height) = legend.draw(bottom + if has_values { 64.0 } else { 10.0 });
         let content = html! {
-            g shape-rendering="crispEdges" { @for (colour, outline) in &outlines { path fill=(colour) d=(outline) {} } }
+            // Crisp edges close the seams between cells that touch, but would make gaps uneven.
+            g shape-rendering=[(side == cell).then_some("crispEdges")] {
+                @for (colour, outline) in &outlines { path fill=(colour) d=(outline) {} }
+            }
+            (self.numbers(corner, side, &ruler))
             @for mark in marks { (mark) }
             (self.coordinates(corner, cell))
             @if has_values { (self.colour_bar(&ruler, bottom + 14.0)) }
             (legend)
         };
         document(&self.title, height, content)
+    }
+
+    /// Writes each value into its cell, if all of them fit.
+    fn numbers(&self, corner: impl Fn(Square) -> (f64, f64), side: f64, ruler: &Ruler) -> Markup {
+        const FONT_SIZE: f64 = 10.0;
+        let spell = |value: f64| match self.value.scale {
+            Scale::Share => percent(value),
+            Scale::Count | Scale::LogCount => grouped(value.round() as u64),
+            Scale::Seconds => spell_seconds(value),
+            Scale::Linear | Scale::Log => format!("{value:.3}"),
+        };
+        let labels = Vec::from_iter(self.cells.iter().filter_map(|&(at, heat)| match heat {
+            Heat::Value(value) => Some((corner(at), spell(value), ruler.share(value) < 0.55)),
+            _ => None,
+        }));
+        html! {
+            @if side > 2.0 * FONT_SIZE && labels.iter().all(|(_, label, _)| text_width(label) * FONT_SIZE < side) {
+                g text-anchor="middle" font-size=(FONT_SIZE) {
+                    @for ((x, y), label, is_dark) in &labels {
+                        text x=(x + side / 2.0) y=(y + side / 2.0 + 3.5) fill=[is_dark.then_some("#fff")] { (label) }
+                    }
+                }
+            }
+        }
     }
 
     /// Numbers as many rows and columns as fit.
@@ -125,6 +159,7 @@ impl HeatMap {
 fn colour(heat: Heat, ruler: &Ruler) -> String {
     match heat {
         Heat::Value(value) => ramp((ruler.share(value) * f64::from(SHADES)).round() / f64::from(SHADES)),
+        Heat::Solved => SOLVED.into(),
         Heat::Impossible => IMPOSSIBLE.into(),
         Heat::Limited => LIMITED.into(),
         Heat::Failed => FAILED.into(),

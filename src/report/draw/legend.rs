@@ -2,11 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::{LETTER_WIDTH, WIDTH, px, shortened};
+use super::{WIDTH, px, shortened, text_width};
 
 const LINE_HEIGHT: f64 = 18.0;
 const SAMPLE_WIDTH: f64 = 28.0;
-const GAP: f64 = 12.0;
+const GAP: f64 = 8.0;
+const FONT_SIZE: f64 = 11.0;
 
 /// Labels, each after a sample that is drawn around the origin.
 #[derive(Default)]
@@ -19,7 +20,8 @@ impl Legend {
 
     /// Sets the entries in centred lines from `top` down. Gives them, and where the drawing ends.
     pub fn draw(&self, top: f64) -> (Markup, f64) {
-        let width = |label: &str| SAMPLE_WIDTH + label.chars().count() as f64 * LETTER_WIDTH * 0.9 + GAP;
+        let font_size = |label: &str| FONT_SIZE.min((WIDTH - SAMPLE_WIDTH - 2.0 * GAP) / text_width(label));
+        let width = |label: &str| SAMPLE_WIDTH + text_width(label) * font_size(label) + GAP;
         let mut lines: Vec<(f64, Vec<_>)> = Vec::new();
         for (sample, label) in &self.0 {
             match lines.last_mut() {
@@ -36,7 +38,7 @@ impl Legend {
                     @let x = (WIDTH - used + GAP + SAMPLE_WIDTH) / 2.0 + offset;
                     g transform={ "translate(" (px(x)) " " (px(top + (number as f64 + 0.5) * LINE_HEIGHT)) ")" } {
                         (sample)
-                        text x=(SAMPLE_WIDTH / 2.0 + 1.0) y="4" { (label) }
+                        text x=(SAMPLE_WIDTH / 2.0 + 1.0) y="4" font-size=(px(font_size(label))) { (label) }
                     }
                 }
             }

@@ -48,7 +48,7 @@ pub(super) fn sections(data: &Dataset, problem: Problem) -> Vec<Section> {
         sizes::time_against_size(data, &solvable),
         sizes::time_against_k(data, &solvable),
         sizes::success_against_size(data, &solvable),
-        instances::cactus_and_profile(data, problem),
+        instances::cactus_and_profile(data, &solvable),
         probability::against_k(data, &records),
         probability::decay(data, &records),
         starts::heat_maps(data, &records),

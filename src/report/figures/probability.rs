@@ -1,7 +1,10 @@
 //! The chance of staying on the board, against k.
 
+use std::collections::HashSet;
+
 use super::{Figure, MAX_POINTS, Panel, Section, by_shape, thinned};
 use crate::analysis::{Dataset, Record, Reply, group_by};
+use crate::input::grouped;
 use crate::record::Instance;
 use crate::report::draw::{Axis, Chart, Join, Point, Scale, Series, Style};
 use crate::report::words::describe;
@@ -43,8 +46,7 @@ pub(super) fn against_k(data: &Dataset, records: &[&Record]) -> Section {
         let ks = || curves.iter().flat_map(|curve| &curve.answers).map(|answer| answer.0).filter(|&k| k > 0.0);
         let is_wide = ks().reduce(f64::max)? >= WIDE * ks().reduce(f64::min)?;
         let scale = if is_wide { Scale::LogCount } else { Scale::Count };
-        let y = Axis { scale: Scale::Share, ..PROBABILITY };
-        figure(panel.subject, curves, scale, y, |k, (value, _)| (k > 0.0 || !is_wide).then_some(value))
+        figure(panel.subject, curves, scale, PROBABILITY, |k, (value, _)| (k > 0.0 || !is_wide).then_some(value))
     })
 }
 
@@ -78,6 +80,18 @@ fn curves<'a>(data: &'a Dataset, panel: &Panel) -> Vec<Curve<'a>> {
     group_by(asked, start).into_values().filter_map(curve).collect()
 }
 
+/// As many curves as a figure holds. Short ones go first, and then those that repeat another, as mirrored starts do.
+fn chosen(mut curves: Vec<Curve>) -> Vec<Curve> {
+    if curves.len() > MAX_BOARDS {
+        let longest = curves.iter().map(|curve| curve.answers.len()).max().unwrap_or(0);
+        curves.retain(|curve| 2 * curve.answers.len() > longest);
+        let course = |curve: &Curve| Vec::from_iter(curve.answers.iter().map(|(_, (_, log10))| (log10 * 1e6) as i64));
+        let mut seen = HashSet::new();
+        curves.retain(|curve| seen.insert((curve.instance.squares, course(curve))));
+    }
+    thinned(curves, MAX_BOARDS)
+}
+
 fn figure(
     subject: String,
     curves: Vec<Curve>,
@@ -86,10 +100,10 @@ fn figure(
     height: impl Fn(f64, (f64, f64)) -> Option<f64>,
 ) -> Option<Figure> {
     let mut notes = Vec::new();
-    if curves.len() > MAX_BOARDS {
-        notes.push(format!("{MAX_BOARDS} of {} curves are shown.", curves.len()));
+    let (all, curves) = (curves.len(), chosen(curves));
+    if curves.len() < all {
+        notes.push(format!("It shows {} of {} curves.", curves.len(), grouped(all as u64)));
     }
-    let curves = thinned(curves, MAX_BOARDS);
     if curves.iter().any(|curve| curve.answers.len() > MAX_POINTS) {
         notes.push(format!("Curves are thinned to at most {MAX_POINTS} points."));
     }

@@ -10,16 +10,17 @@ use crate::report::draw::{Axis, Chart, Join, Point, Scale};
 use crate::report::words::{capitalised, conditions, describe_board};
 
 const SUCCESS: Axis = Axis { label: "solvable cases solved", column: "success_rate", scale: Scale::Share };
-/// A share of a handful of cases is mostly noise, so a curve of success has few points.
-const MAX_SUCCESS_POINTS: usize = 20;
+/// A share of a handful of cases is mostly noise, so a curve of success has a point for about this many.
+const CASES_PER_SHARE: usize = 10;
+const SUCCESS_POINTS: (usize, usize) = (8, 20);
 
 pub(super) fn time_against_size(data: &Dataset, solvable: &[&Record]) -> Section {
     let words = [
         "time-by-size",
         "Time against board size",
-        "Each point is the median over the solvable cases of that size, with those that hit a limit or failed ranked \
-         as the slowest. The band spans the quartiles, or a lone case's samples. A hollow triangle is a median that \
-         hit a limit, so the true time is longer; a cross above the plot is one that failed.",
+        "Each point is the median over the solvable cases of that size, with the unsolved ones ranked as the \
+         slowest. The band spans the quartiles, or a lone case's samples. A hollow triangle is a median that hit a \
+         limit, so the true time is longer; a cross above the plot is one that gave up or failed.",
     ];
     Section::of(words, by_shape(data, solvable), |Panel { subject, records }| {
         let at_one_k = fullest(data, &records, Variable::Squares, |record| data.instance(record).k);
@@ -51,7 +52,8 @@ pub(super) fn success_against_size(data: &Dataset, solvable: &[&Record]) -> Sect
     let words = [
         "success-by-size",
         "Success against board size",
-        "The share of the solvable cases that were solved. The band is its 95% Wilson interval.",
+        "The share of the solvable cases that were solved. The bar is its 95% Wilson interval. The solvers are set \
+         slightly apart sideways, so that none hides another.",
     ];
     let mut panels = by_shape(data, solvable);
     // Only tours are expected to fail, so only there does a flat 100% tell anything.
@@ -100,10 +102,12 @@ fn figure(
     if values.len() < 2 {
         return None;
     }
-    let bins = bins(&values, if y.scale == Scale::Share { MAX_SUCCESS_POINTS } else { MAX_POINTS });
+    let solvers = group_by(records.iter().copied(), |record| data.solver(record));
+    let shares = (records.len() / solvers.len() / CASES_PER_SHARE).clamp(SUCCESS_POINTS.0, SUCCESS_POINTS.1);
+    let bins = bins(&values, if y.scale == Scale::Share { shares } else { MAX_POINTS });
     let bin = |record: &&Record| variable.of(data, record).map(|value| bins.partition_point(|bin| bin[0] <= value));
     let title = format!("{}: {subject}", capitalised(data.question(records[0]).problem.name()));
-    let series = group_by(records, |record| data.solver(record)).into_iter().map(|(solver, records)| {
+    let series = solvers.into_iter().map(|(solver, records)| {
         let points = group_by(records, bin).into_values().filter_map(|records| {
             point(data, middle(records.iter().filter_map(|record| variable.of(data, record)))?, &records)
         });

@@ -3,10 +3,10 @@
 use super::probability::{FAINT, LOG_PROBABILITY, PROBABILITY, best_answer};
 use super::{Figure, MAX_PANELS, Section, TIME, by_shape, thinned};
 use crate::analysis::stats::Mean;
-use crate::analysis::{Cost, Dataset, Record, Reply, Tally, TimeSummary, group_by};
+use crate::analysis::{Dataset, Record, Reply, Tally, group_by};
 use crate::board::Square;
 use crate::case::Problem;
-use crate::record::StartKind;
+use crate::record::{StartKind, Status};
 use crate::report::draw::{Axis, Heat, HeatMap, Scale};
 use crate::report::words::{conditions, describe_board};
 use crate::table::{Cell, Table};
@@ -14,6 +14,8 @@ use crate::table::{Cell, Table};
 /// The most cells along a side. Larger boards are shown in blocks of squares.
 const MAX_CELLS: u32 = 64;
 const MAX_BOARDS_PER_SHAPE: usize = 3;
+const SUCCESS: Axis = Axis { label: "cases that found a tour", column: "success_rate", scale: Scale::Share };
+const NODES: Axis = Axis { label: "nodes to find a tour", column: "nodes", scale: Scale::LogCount };
 
 pub(super) fn heat_maps(data: &Dataset, records: &[&Record]) -> Section {
     let words = [
@@ -48,11 +50,13 @@ pub(super) fn heat_maps(data: &Dataset, records: &[&Record]) -> Section {
 
 type Measure = fn(&Dataset, &[&Record]) -> Option<Heat>;
 
-/// What tells the starts of a board apart.
-fn measure(data: &Dataset, records: &[&Record]) -> (Axis, Measure) {
+/// What tells the starts of a board apart. For tours that is no time, unless nodes are lacking: a greedy solver does
+/// the same work from every start, so its times would map only noise.
+fn measure(data: &Dataset, records: &[&Record], in_blocks: bool) -> (Axis, Measure) {
     let first = records[0];
     let is_faint = |record: &&Record| best_answer(&[record]).is_none_or(|(_, log10)| log10 < FAINT);
-    let is_repeated = records.iter().filter(|record| record.question == first.question).count() > 1;
+    let is_pooled = in_blocks || records.iter().filter(|record| record.question == first.question).count() > 1;
+    let mut work = records.iter().filter(|record| record.status == Status::Solved).map(|record| record.nodes);
     let has_failures = records.iter().any(|record| data.is_solvable(record) && !record.is_decided());
     match data.question(first).problem {
         Problem::Probability if records.iter().all(is_faint) => {
@@ -62,10 +66,13 @@ fn measure(data: &Dataset, records: &[&Record]) -> (Axis, Measure) {
         Problem::Count => (Axis { label: "tours", column: "tours", scale: Scale::Count }, |_, records| {
             mean(records, |record| if let Reply::Tours(tours) = record.reply { Some(tours as f64) } else { None })
         }),
-        Problem::Tour if is_repeated && has_failures => {
-            (Axis { label: "orders and seeds that found a tour", column: "success_rate", scale: Scale::Share }, success)
-        }
-        Problem::Tour => (TIME, time),
+        Problem::Tour if is_pooled && has_failures => (SUCCESS, success),
+        Problem::Tour => match work.next() {
+            Some(None) => (TIME, |data, records| effort(data, records, Record::seconds)),
+            Some(some) if work.any(|other| other != some) => (NODES, |data, records| effort(data, records, nodes)),
+            _ if is_pooled => (SUCCESS, success),
+            _ => (NODES, |data, records| effort(data, records, |_| None)),
+        },
     }
 }
 
@@ -84,16 +91,23 @@ fn success(data: &Dataset, records: &[&Record]) -> Option<Heat> {
     Some(Tally::of(data, records).success_rate().map_or(Heat::Impossible, Heat::Value))
 }
 
-fn time(data: &Dataset, records: &[&Record]) -> Option<Heat> {
-    let solvable: Vec<_> = records.iter().copied().filter(|record| data.is_solvable(record)).collect();
-    if solvable.is_empty() {
-        return Some(Heat::Impossible);
-    }
-    Some(match TimeSummary::of(data, &solvable)?.median {
-        Cost::Took(seconds) => Heat::Value(seconds),
-        Cost::Over(_) => Heat::Limited,
-        Cost::Failed => Heat::Failed,
+/// The geometric mean of some cost of a cell's tours, or why it has none. A cost that tells nothing is none.
+fn effort(data: &Dataset, records: &[&Record], cost: fn(&Record) -> Option<f64>) -> Option<Heat> {
+    let solvable = || records.iter().copied().filter(|record| data.is_solvable(record));
+    Some(match solvable().find(|record| !record.is_decided()) {
+        Some(record) if record.status.is_limit() => Heat::Limited,
+        Some(_) => Heat::Failed,
+        None if solvable().next().is_none() => Heat::Impossible,
+        None if records.len() == 1 => cost(records[0]).map_or(Heat::Solved, Heat::Value),
+        None => {
+            let logs: Mean = solvable().filter_map(cost).map(f64::ln).collect();
+            logs.value().map_or(Heat::Solved, |log| Heat::Value(log.exp()))
+        }
     })
+}
+
+fn nodes(record: &Record) -> Option<f64> {
+    record.nodes.map(|nodes| nodes.get() as f64)
 }
 
 fn heat_map(data: &Dataset, records: Vec<&Record>) -> Option<Figure> {
@@ -102,20 +116,21 @@ fn heat_map(data: &Dataset, records: Vec<&Record>) -> Option<Figure> {
     if instance.problem == Problem::Tour {
         subject = format!("{} on {subject}", data.variant(records[0]).solver);
     }
-    let (value, heat) = measure(data, &records);
     let block = instance.rows.max(instance.cols).div_ceil(MAX_CELLS);
+    let (value, heat) = measure(data, &records, block > 1);
     let cell = |record: &&Record| {
         let Square { row, col } = data.instance(record).square;
         Square::new(row - row % block, col - col % block)
     };
     let cells: Vec<_> =
         group_by(records, cell).into_iter().filter_map(|(at, records)| Some((at, heat(data, &records)?))).collect();
-    cells.iter().find(|(_, heat)| matches!(heat, Heat::Value(_)))?;
+    cells.iter().find(|(_, heat)| matches!(heat, Heat::Value(_) | Heat::Solved))?;
 
     let mut points = Table::new(["start_row", "start_col", value.column, "mark"]);
     for &(at, heat) in &cells {
         let (number, mark) = match heat {
             Heat::Value(number) => (number.into(), Cell::Empty),
+            Heat::Solved => (Cell::Empty, "solved".into()),
             Heat::Impossible => (Cell::Empty, "impossible".into()),
             Heat::Limited => (Cell::Empty, "limited".into()),
             Heat::Failed => (Cell::Empty, "failed".into()),

@@ -1,5 +1,6 @@
 //! The cases that solvers found hardest, with the commands that replay them.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use crate::analysis::{Cost, Dataset, Record, group_by};
@@ -19,7 +20,8 @@ pub(super) fn hardest(data: &Dataset, problem: Problem, folder: &Path) -> Docume
     let mut table = Table::new(["solver", "instance", "outcome", "time", "replay", "case"]);
     for mut records in solvers.into_values().take(4 * MAX_CASES) {
         records.sort_by(|a, b| hardness(data, b).partial_cmp(&hardness(data, a)).unwrap_or(std::cmp::Ordering::Equal));
-        for record in records.into_iter().take(each) {
+        let mut instances = HashSet::new();
+        for record in records.into_iter().filter(|record| instances.insert(record.question)).take(each) {
             let case = data.case(record);
             let replay = direct_command(&case, data.limits(record));
             table.push([

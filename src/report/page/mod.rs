@@ -20,7 +20,7 @@ use crate::case::Problem;
 use crate::store::Manifest;
 
 /// What the figures may take of the folder's 5 MB, each counted in the page, as an SVG and as a CSV.
-const FIGURE_BYTES: usize = 3_900_000;
+const FIGURE_BYTES: usize = 3_600_000;
 const MAX_ROWS: usize = 80;
 /// The columns that a report groups by, where they vary.
 const GROUPINGS: [(Column, &str); 3] =
@@ -53,7 +53,7 @@ impl Report<'_> {
     pub fn files(&self) -> io::Result<Files> {
         let chapters = self.chapters();
         let sections = chapters.iter().map(|chapter| chapter.sections.len()).sum::<usize>();
-        let mut gallery = Gallery { allowance: FIGURE_BYTES / sections.max(1), ..Gallery::default() };
+        let mut gallery = Gallery { bytes_left: FIGURE_BYTES, sections_left: sections, ..Gallery::default() };
         let bodies = chapters.iter().map(|chapter| self.chapter(chapter, &mut gallery)).collect::<io::Result<_>>()?;
         gallery.files.push((Self::PAGE.into(), self.page(&chapters, bodies).into_string().into()));
         Ok(gallery.files)
@@ -128,10 +128,12 @@ impl Report<'_> {
             tables.heading(*heading);
             add_scores(&mut tables, comparison, MAX_ROWS);
         }
-        tables.heading("Growth");
         let mut fits = fit_growth(self.data, problem);
         fits.truncate(2 * MAX_ROWS);
-        add_growth(&mut tables, &fits);
+        if fits.iter().any(|fit| fit.growth.is_some()) {
+            tables.heading("Growth");
+            add_growth(&mut tables, &fits);
+        }
         Ok(html! {
             section id=(problem) {
                 h2 { (capitalised(problem.name())) }
@@ -148,24 +150,32 @@ impl Report<'_> {
             let solver = self.data.solvers.iter().position(|name| column == "solver" && name == text);
             html! {
                 @if let Some(solver) = solver { i style={ "background:" (Style::of_solver(solver).colour) } {} }
-                @if ["replay", "case"].contains(&column) { code { (text) } } @else { (text) }
+                @if ["replay", "case"].contains(&column) { (command(text)) } @else { (text) }
             }
         })
     }
 }
 
+/// Code that breaks its lines only between options.
+fn command(text: &str) -> Markup {
+    let mut parts = text.split(" --");
+    html! { code { (parts.next().unwrap_or_default()) @for option in parts { " " span { "--" (option) } } } }
+}
+
 /// The figures that go into the report, and their files.
 #[derive(Default)]
 struct Gallery {
-    /// The bytes that one section may take.
-    allowance: usize,
+    /// Each section may take an even share of what is left.
+    bytes_left: usize,
+    sections_left: usize,
     names: BTreeSet<String>,
     files: Files,
 }
 
 impl Gallery {
     fn hang(&mut self, problem: Problem, section: &Section) -> io::Result<Markup> {
-        let (mut room, mut figures) = (self.allowance, Vec::new());
+        let allowance = self.bytes_left / self.sections_left;
+        let (mut room, mut figures) = (allowance, Vec::new());
         for Figure { subject, notes, svg, points } in &section.figures {
             let mut csv = Vec::new();
             points.write_csv(&mut csv)?;
@@ -176,17 +186,25 @@ impl Gallery {
             figures.push(html! {
                 figure {
                     (svg)
-                    figcaption { @for note in notes { (note) " " } a.figure-file href=(svg_file) { "SVG" } " · " a.figure-file href=(csv_file) { "CSV" } }
+                    figcaption {
+                        @for note in notes { (note) " " }
+                        a.figure-file href=(svg_file) { "SVG" } " · " a.figure-file href=(csv_file) { "CSV" }
+                    }
                 }
             });
             self.files.extend([(svg_file, svg.0.clone().into()), (csv_file, csv)]);
         }
+        self.bytes_left -= allowance - room;
+        self.sections_left -= 1;
         let left_out = section.left_out + section.figures.len() - figures.len();
         Ok(html! {
             h3 { (section.heading) }
             p {
                 (section.guide)
-                @if left_out > 0 { " To keep the report small, it leaves out up to " (counted(left_out as u64, "more such figure")) "; --where chooses others." }
+                @if left_out > 0 {
+                    " To stay small, the report leaves out up to " (counted(left_out as u64, "more such figure"))
+                    "; --where chooses others."
+                }
             }
             .figures { @for figure in figures { (figure) } }
         })

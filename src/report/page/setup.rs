@@ -22,8 +22,9 @@ pub(super) fn setup(manifest: &Manifest, data: &Dataset) -> Markup {
             @if setups.len() > MAX_SETUPS { "The manifest lists " (counted((setups.len() - MAX_SETUPS) as u64, "more set-up")) ". " }
             @if setups.len() > 1 { strong { "The runs differ in their set-up, so their times may not be comparable." } " " }
             (limits(data))
-            " A case's time is the median over its samples of the thread's CPU time for one solve, set-up and allocation \
-             included. Answers were checked off the clock."
+            " A case's time is the thread's CPU time for one solve, set-up and allocation included"
+            @if data.repeats > 1 { ", as the median of up to " (data.repeats) " samples" }
+            ". Answers were checked off the clock."
         }
         details {
             summary { "The config" }
@@ -66,5 +67,5 @@ fn limits(data: &Dataset) -> String {
         span(limits().map(|limits| limits.time.as_nanos() as u64).collect(), |nanos| spell_seconds(nanos as f64 / 1e9));
     let nodes = span(limits().filter_map(|limits| limits.nodes).collect(), grouped)
         .map(|nodes| format!("{nodes} nodes where set"));
-    format!("Each solve was limited to {}.", listed(time.into_iter().chain(nodes)))
+    time.map_or(String::new(), |time| format!("Each solve was limited to {}.", listed([time].into_iter().chain(nodes))))
 }

@@ -1,0 +1,182 @@
+//! Whether a solver's speed changed between two runs, or only the machine's.
+
+use super::diff::Pair;
+use super::stats::{Interval, Mean, quantile};
+use super::{Dataset, Pairs, Record, group_by};
+use crate::case::Problem;
+use crate::record::Status;
+
+/// The most that is put down to a slow spell of the machine: a busy neighbour on the same core can halve its pace.
+const MAX_DRIFT: f64 = 2.0;
+/// A whole run may drift by this many standard deviations of a case's log ratio. On a shared virtual machine, six
+/// still gave false alarms.
+const DRIFT_DEVIATIONS: f64 = 10.0;
+
+/// One solver's time in the new sweep over its time in the old.
+pub(crate) struct Speed<'a> {
+    pub problem: Problem,
+    pub solver: &'a str,
+    pub cases: u64,
+    /// The geometric mean over the cases.
+    pub ratio: f64,
+    pub interval: Option<Interval>,
+    /// The factor by which the machine alone may have changed it.
+    pub noise: f64,
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Same,
+    /// The ratio is past the threshold, but noise could have put it there.
+    Unclear,
+    Slower,
+    Faster,
+}
+
+/// The speed of each solver that has times in both runs.
+pub(super) fn speeds<'a>(new: &'a Dataset, pairs: &[Pair], threshold: f64) -> Vec<Speed<'a>> {
+    let solvers = group_by(pairs.iter().copied(), |(_, case)| (new.question(case).problem, new.solver(case)));
+    let shifts: Vec<_> = solvers.into_iter().filter_map(|(key, pairs)| Shift::new(new, key, &pairs)).collect();
+    // A machine that changes its pace does so from moment to moment too, which scatters the cases' ratios.
+    let scatter = Mean::merged(shifts.iter().map(|shift| shift.variance)).value().unwrap_or(0.0).sqrt();
+    let unsteadiness = (DRIFT_DEVIATIONS * scatter).exp().min(MAX_DRIFT);
+    let speed = |shift: &Shift<'a>| {
+        // The solvers take turns, so the machine cannot have slowed one and spared all the others.
+        let others = shifts.iter().filter(|other| !std::ptr::eq(*other, shift));
+        let shared = others.map(|other| (other.mean * shift.mean.signum()).exp()).reduce(f64::max);
+        shift.judge(threshold, unsteadiness.min(shared.unwrap_or(unsteadiness)))
+    };
+    shifts.iter().map(speed).collect()
+}
+
+/// One solver's log ratios of new time to old.
+struct Shift<'a> {
+    problem: Problem,
+    solver: &'a str,
+    ratios: Pairs,
+    mean: f64,
+    variance: Mean,
+    jitter: f64,
+}
+
+impl<'a> Shift<'a> {
+    fn new(new: &'a Dataset, (problem, solver): (Problem, usize), pairs: &[Pair]) -> Option<Self> {
+        let ratios = || pairs.iter().filter_map(|(a, b)| Some((new.question(b).board, log_ratio(a, b)?)));
+        let mean = ratios().map(|(_, ratio)| ratio).collect::<Mean>().value()?;
+        Some(Self {
+            problem,
+            solver: &new.solvers[solver],
+            ratios: Pairs::new(ratios()),
+            mean,
+            variance: ratios().map(|(_, ratio)| (ratio - mean).powi(2)).collect(),
+            jitter: jitter(pairs.iter().map(|pair| pair.0)).max(jitter(pairs.iter().map(|pair| pair.1))),
+        })
+    }
+
+    /// `drift` is the factor by which the machine's pace may have changed.
+    fn judge(&self, threshold: f64, drift: f64) -> Speed<'a> {
+        let (ratio, interval) = (self.mean.exp(), self.ratios.interval().map(Interval::exp));
+        // Too few cases for an interval must all agree, and may all have fallen into one slow spell.
+        let (ends, drift) = match interval {
+            Some(Interval { low, high }) => (vec![low, high], drift),
+            None => (self.ratios.by_unit().into_iter().map(f64::exp).collect(), MAX_DRIFT),
+        };
+        let noise = self.jitter.max(drift);
+        let verdict = match ratio.max(1.0 / ratio) {
+            _ if ends.iter().all(|end| *end > threshold * noise) => Verdict::Slower,
+            _ if ends.iter().all(|end| 1.0 / end > threshold * noise) => Verdict::Faster,
+            factor if factor > threshold => Verdict::Unclear,
+            _ => Verdict::Same,
+        };
+        let cases = self.ratios.total().count as u64;
+        Speed { problem: self.problem, solver: self.solver, cases, ratio, interval, noise, verdict }
+    }
+}
+
+impl Speed<'_> {
+    pub fn is_changed(&self) -> bool {
+        matches!(self.verdict, Verdict::Slower | Verdict::Faster)
+    }
+}
+
+/// The logarithm of the new time over the old, where the two can be compared.
+///
+/// It takes each run's fastest sample, since a busy machine only ever adds time.
+fn log_ratio(old: &Record, new: &Record) -> Option<f64> {
+    old.seconds().and(new.seconds())?;
+    let ratio = f64::from(new.extremes[0] / old.extremes[0]).ln();
+    // A time-out is a lower bound, which tells something only if it lies above the other time.
+    let comparable = match (old.status, new.status) {
+        (Status::Timeout, status) => status.is_repeated() && ratio < 0.0,
+        (status, Status::Timeout) => status.is_repeated() && ratio > 0.0,
+        (Status::NodeLimit, Status::NodeLimit) => old.nodes == new.nodes,
+        (before, after) => before == after && before.is_repeated(),
+    };
+    comparable.then_some(ratio)
+}
+
+/// The factor by which a case's median sample commonly lies above its fastest.
+fn jitter<'a>(records: impl Iterator<Item = &'a Record>) -> f64 {
+    let repeated = records.filter(|record| record.status.is_repeated());
+    let mut factors =
+        Vec::from_iter(repeated.filter_map(|record| Some(record.seconds()? / f64::from(record.extremes[0]))));
+    quantile(&mut factors, 0.5).map_or(1.0, |factor| factor.max(1.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Diff;
+    use crate::analysis::fixture::{Fake, dataset};
+
+    #[test]
+    fn a_change_of_speed_must_pass_the_threshold_and_the_noise() {
+        let sweep = |cases: u32, samples: [f64; 3], status| {
+            dataset(
+                (5..5 + cases)
+                    .map(|side| Fake { samples: samples.into(), ..Fake::tour("a", side, 0.0).ending(status) }),
+            )
+        };
+        for (samples, status, verdict) in [
+            ([1.1, 1.1, 1.1], Status::Solved, Verdict::Same),
+            ([1.0, 3.0, 9.0], Status::Solved, Verdict::Same),
+            ([1.5, 2.2, 2.5], Status::Solved, Verdict::Unclear),
+            ([3.0, 3.1, 3.2], Status::Solved, Verdict::Slower),
+            ([0.3, 0.3, 0.4], Status::Solved, Verdict::Faster),
+            ([9.0, 9.0, 9.0], Status::Timeout, Verdict::Slower),
+        ] {
+            for cases in [1, 20] {
+                let (old, new) = (sweep(cases, [1.0; 3], Status::Solved), sweep(cases, samples, status));
+                assert_eq!(Diff::new(&old, &new, 1.25).speeds[0].verdict, verdict, "{samples:?}");
+            }
+        }
+        let (old, cut_short) = (sweep(20, [1.0; 3], Status::Solved), sweep(20, [0.1; 3], Status::Timeout));
+        assert!(Diff::new(&old, &cut_short, 1.25).speeds.is_empty());
+    }
+
+    #[test]
+    fn a_slow_spell_of_the_machine_is_no_change() {
+        // Each solver's cases take its factor, times and divided by the scatter in turn.
+        let sweep = |cases: u32, factors: &[f64], scatter: f64| {
+            let solvers = ["a", "b"].into_iter().zip(factors);
+            dataset(solvers.flat_map(|(name, factor)| {
+                (0..cases)
+                    .map(move |case| Fake::tour(name, 5 + case, factor * [scatter, 1.0 / scatter][case as usize % 2]))
+            }))
+        };
+        for (cases, factors, scatter, verdict) in [
+            (40, &[2.1, 1.9][..], 1.08, Verdict::Unclear),
+            (40, &[0.6, 0.6], 1.12, Verdict::Unclear),
+            (40, &[1.7], 1.12, Verdict::Unclear),
+            (2, &[1.7, 1.0], 1.0, Verdict::Unclear),
+            (40, &[1.7, 1.6], 1.01, Verdict::Slower),
+            (40, &[1.4, 1.0], 1.12, Verdict::Slower),
+            (40, &[0.6, 1.6], 1.12, Verdict::Faster),
+            (40, &[4.0, 4.0], 2.0, Verdict::Slower),
+        ] {
+            let (old, new) = (sweep(cases, &[1.0; 2], 1.0), sweep(cases, factors, scatter));
+            assert_eq!(Diff::new(&old, &new, 1.25).speeds[0].verdict, verdict, "{cases} {factors:?} {scatter}");
+        }
+    }
+}
