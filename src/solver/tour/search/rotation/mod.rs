@@ -34,7 +34,7 @@ pub(super) struct Rotation {
 impl Rotation {
     pub const THOROUGH: Self = Self { setbacks: 32, turns_per_16_squares: 256 };
     /// Gives up in about the time that the complete search would take.
-    pub const BRIEF: Self = Self { setbacks: 0, turns_per_16_squares: 1 };
+    pub const BRIEF: Self = Self { setbacks: 0, turns_per_16_squares: 4 };
 
     fn turns(self, squares: u32) -> u64 {
         (u64::from(squares) / 16 + 64) * self.turns_per_16_squares
