@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use super::console::{self, Exit, Format, FormatArg, counted};
+use super::console::{self, Exit, Format, FormatArg};
 use super::plan::Resources;
 use super::stopper::Stopper;
 use crate::analysis::{Distortion, group_by, safe_jobs};
 use crate::case::Problem;
 use crate::config::{Sweep, parse_time_limit};
-use crate::input::{InputError, refusal, spell_seconds};
+use crate::input::{InputError, counted, refusal, spell_seconds};
 use crate::plan::{CaseIndex, Plan};
 use crate::run::{Pool, sample_cases, time_under_load};
 use crate::solver::Registry;

@@ -78,8 +78,3 @@ fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
     note(format!("{style}{label}:{style:#} {message}"));
 }
-
-/// A count and its noun, as in `1 case` and `1,024 cases`.
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", crate::input::grouped(count), if count == 1 { "" } else { "s" })
-}

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::console::{self, Exit, Format, FormatArg, counted};
+use super::console::{self, Exit, Format, FormatArg};
 use super::plan::load;
 use super::provenance::command_line;
 use super::summary::conclude;
 use crate::cluster::Desk;
 use crate::config::{Snapshot, Sweep};
-use crate::input::{InputError, grouped, refusal};
+use crate::input::{InputError, counted, grouped, refusal};
 use crate::plan::{Plan, Shard};
 use crate::run::Pool;
 use crate::solver::Registry;

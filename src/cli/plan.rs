@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use serde_json::json;
 
-use super::console::{self, Exit, Format, FormatArg, counted};
+use super::console::{self, Exit, Format, FormatArg};
 use crate::case::Problem;
 use crate::config::Sweep;
-use crate::input::{InputError, grouped, parse_integer, parse_size, refusal, spell_seconds, spell_size};
+use crate::input::{InputError, counted, grouped, parse_integer, parse_size, refusal, spell_seconds, spell_size};
 use crate::plan::Plan;
 use crate::platform;
 use crate::run::{Pool, Referees, memory_needed};

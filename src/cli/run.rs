@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use super::console::{self, Exit, FormatArg, counted};
+use super::console::{self, Exit, FormatArg};
 use super::plan::{Resources, load};
 use super::progress::Meter;
 use super::provenance::{command_line, differences, now_text, this_run};
 use super::stopper::Stopper;
 use super::summary::conclude;
-use crate::input::{InputError, grouped, normal_name, parse_duration, spell_seconds, unknown};
+use crate::input::{InputError, counted, grouped, normal_name, parse_duration, spell_seconds, unknown};
 use crate::plan::{CaseIndex, Due, Plan, Shard};
 use crate::run::{Pool, Record, Workload};
 use crate::solver::Registry;

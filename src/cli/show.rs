@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::console::{self, Exit, Format, FormatArg, counted};
+use super::console::{self, Exit, Format, FormatArg};
 use super::drawing::{SvgArg, sound_path};
 use super::provenance::command_line;
 use super::tour::{write_grid, write_json};
@@ -16,7 +16,7 @@ use crate::board::Board;
 use crate::case::Limits;
 use crate::config::{Settings, Sweep};
 use crate::external::Program;
-use crate::input::{InputError, refusal};
+use crate::input::{InputError, counted, refusal};
 use crate::plan::{Plan, PlannedCase};
 use crate::platform::usable_memory;
 use crate::record::{CaseId, Outcome, ResultRow, Row, Status};

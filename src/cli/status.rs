@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::console::{self, Exit, Format, FormatArg, counted};
+use super::console::{self, Exit, Format, FormatArg};
 use super::summary::Tally;
 use crate::cluster::{Desk, Shards, spell_ranges};
-use crate::input::grouped;
+use crate::input::{counted, grouped};
 use crate::record::{CaseId, IdMap};
 use crate::store::{Manifest, StoreError, is_live, read_results};
 

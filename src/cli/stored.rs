@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::console::{Format, counted};
+use super::console::Format;
 use crate::analysis::{Dataset, Loader, RowFilter};
-use crate::input::{InputError, grouped, normal_name, refusal, unknown};
+use crate::input::{InputError, counted, grouped, normal_name, refusal, unknown};
 use crate::report::Document;
 use crate::store::{Manifest, read_results, read_samples};
 

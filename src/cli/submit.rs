@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
-use super::console::{self, Exit, Format, FormatArg, counted};
+use super::console::{self, Exit, Format, FormatArg};
 use super::merge::join;
 use super::plan::load;
 use super::provenance::command_line;
 use super::run::default_folder;
 use crate::cluster::{self, Desk, Job, JobId, Jobs, Submission, spell_ranges};
-use crate::input::{InputError, parse_integer, refusal};
+use crate::input::{InputError, counted, parse_integer, refusal};
 use crate::plan::Shard;
 use crate::solver::Registry;
 use crate::store::{self, Source};

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
-use super::console::{self, Exit, Format, counted};
+use super::console::{self, Exit, Format};
 use crate::case::Problem;
-use crate::input::spell_seconds;
+use crate::input::{counted, spell_seconds};
 use crate::plan::Plan;
 use crate::record::{ResultRow, Status};
 use crate::run::{Agreement, Pool};

@@ -5,7 +5,7 @@ mod suggest;
 mod text;
 mod units;
 
-pub(crate) use number::{grouped, parse_integer, parse_scaled};
+pub(crate) use number::{counted, grouped, parse_integer, parse_scaled};
 pub(crate) use suggest::{normal_name, unknown};
 pub(crate) use text::read_text;
 pub(crate) use units::{parse_duration, parse_size, spell_seconds, spell_size};

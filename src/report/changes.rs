@@ -1,9 +1,9 @@
 //! A diff of two sweeps, for readers and for programs.
 
 use super::Document;
-use super::words::{counted, describe, describe_variant, figures, listed, outcome, with_interval};
+use super::words::{describe, describe_variant, figures, listed, outcome, with_interval};
 use crate::analysis::{Dataset, Diff, Record, Speed, Verdict};
-use crate::input::grouped;
+use crate::input::{counted, grouped};
 use crate::table::{Cell, Table};
 
 /// The most changed answers that a reader is shown, and that a program is given.

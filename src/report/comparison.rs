@@ -2,11 +2,11 @@
 
 use super::document::{Document, Fold};
 use super::findings::findings;
-use super::words::{capitalised, counted, figures, p_value, percent, with_interval};
+use super::words::{capitalised, figures, p_value, percent, with_interval};
 use crate::analysis::stats::{Growth, Law};
 use crate::analysis::{Column, Comparison, Dataset, Fit, Score, Unit, Variable, fit_growth};
 use crate::case::Problem;
-use crate::input::{grouped, spell_seconds};
+use crate::input::{counted, grouped, spell_seconds};
 use crate::table::{Cell, Table};
 
 /// The best and the worst of a solver's move orders that a reader is shown.

@@ -1,9 +1,9 @@
 //! A comparison in plain sentences, which claim no more than the tests support.
 
-use super::words::{capitalised, counted, figures, listed, p_value, percent};
+use super::words::{capitalised, figures, listed, p_value, percent};
 use crate::analysis::stats::{Interval, Mean};
 use crate::analysis::{Column, Comparison, Key, Score};
-use crate::input::{grouped, spell_seconds};
+use crate::input::{counted, grouped, spell_seconds};
 
 const SIGNIFICANT: f64 = 0.05;
 /// The most solvers that get sentences of their own.

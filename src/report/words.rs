@@ -3,7 +3,7 @@
 use crate::analysis::Reply;
 use crate::analysis::stats::Interval;
 use crate::board::MoveOrder;
-use crate::input::grouped;
+use crate::input::{counted, grouped};
 use crate::record::{Instance, Status, Variant};
 
 /// A positive number to three figures.
@@ -34,11 +34,6 @@ pub(super) fn with_interval(value: f64, interval: Option<Interval>, spell: fn(f6
         Some(Interval { low, high }) => format!("{} [{}, {}]", spell(value), spell(low), spell(high)),
         None => spell(value),
     }
-}
-
-/// As in `1 case` and `1,200 cases`.
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
 /// As in `a, b and c`.

@@ -8,6 +8,8 @@ mod judge;
 mod pool;
 mod referee;
 mod stopwatch;
+#[cfg(test)]
+mod tests;
 mod trial;
 
 pub(crate) use agreement::Agreement;

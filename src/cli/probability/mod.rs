@@ -6,12 +6,12 @@ use std::io::Write;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use super::console::{self, Exit, counted};
+use super::console::{self, Exit};
 use super::single::{CaseArgs, Single, explain};
 use crate::board::Square;
 use crate::case::{Problem, Task};
 use crate::config::{IntRange, check_k};
-use crate::input::{InputError, refusal, spell_size};
+use crate::input::{InputError, counted, refusal, spell_size};
 use crate::platform::usable_memory;
 use crate::record::{Outcome, ResultRow, Status};
 use crate::solver::probability::{OnePass, Survey};

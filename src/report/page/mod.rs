@@ -14,9 +14,10 @@ use super::comparison::{add_growth, add_scores, notes};
 use super::draw::Style;
 use super::figures::{Figure, Section, sections};
 use super::findings::findings;
-use super::words::{capitalised, counted};
+use super::words::capitalised;
 use crate::analysis::{Column, Comparison, Dataset, fit_growth};
 use crate::case::Problem;
+use crate::input::counted;
 use crate::store::Manifest;
 
 /// What the figures may take of the folder's 5 MB, each counted in the page, as an SVG and as a CSV.

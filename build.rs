@@ -1,0 +1,44 @@
+//! Notes the commit and the compiler, which the manifest of every run records.
+
+use std::path::Path;
+use std::process::Command;
+
+fn main() {
+    let rustc = std::env::var("RUSTC").unwrap_or_else(|_| "rustc".into());
+    if let Some(compiler) = output_of(&rustc, &["--version"]) {
+        println!("cargo::rustc-env=KNIGHTSWEEP_COMPILER={compiler}");
+    }
+    if let Some(commit) = packaged_commit().or_else(checked_out_commit) {
+        println!("cargo::rustc-env=KNIGHTSWEEP_COMMIT={commit}");
+    }
+    println!("cargo::rerun-if-changed=src");
+}
+
+/// The commit that `cargo package` noted.
+fn packaged_commit() -> Option<String> {
+    let note = std::fs::read_to_string(".cargo_vcs_info.json").ok()?;
+    let (_, rest) = note.split_once("\"sha1\"")?;
+    Some(marked(rest.split('"').nth(1)?, note.contains("\"dirty\": true")))
+}
+
+fn checked_out_commit() -> Option<String> {
+    // A copy of the source inside another repository must not take that one's commit.
+    if !Path::new(".git").exists() {
+        return None;
+    }
+    let log = output_of("git", &["rev-parse", "--git-path", "logs/HEAD"])?;
+    if Path::new(&log).exists() {
+        println!("cargo::rerun-if-changed={log}");
+    }
+    let edits = output_of("git", &["--no-optional-locks", "status", "--porcelain", "src", "Cargo.toml", "Cargo.lock"])?;
+    Some(marked(&output_of("git", &["rev-parse", "HEAD"])?, !edits.is_empty()))
+}
+
+fn marked(commit: &str, dirty: bool) -> String {
+    format!("{commit}{}", if dirty { "-dirty" } else { "" })
+}
+
+fn output_of(program: &str, arguments: &[&str]) -> Option<String> {
+    let output = Command::new(program).args(arguments).output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().into())
+}
