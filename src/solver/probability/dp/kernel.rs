@@ -20,6 +20,8 @@ pub(super) struct Strip<'a> {
     pub masks: &'a [u8],
     /// Narrow, which spares the checks for overflow.
     pub stride: u32,
+    /// The lanes that the board reaches into. Short vectors skip the rest, which stay 0.
+    pub lanes: usize,
 }
 
 /// What the rows read so far add to the rows that are not yet written.
@@ -86,14 +88,14 @@ impl Strip<'_> {
     /// Works out an even number of rows. In the first of them, `from` has its squares in the even columns.
     #[inline(always)]
     pub fn step<S: Simd>(self, simd: S, rows: Range<usize>) {
-        let Self { from, to, masks, stride } = self;
+        let Self { from, to, masks, stride, lanes } = self;
         let (stride, width, zero) = (stride as usize, S::f64s::LEN, S::f64s::splat(simd, 0.0));
         let masks = masks[rows.clone()].as_chunks::<2>().0;
         // A pair of rows ends with the last double that a vector of the second one touches.
         let (read, written) = (stride + width + 2 * LANES, stride + width);
         // Both planes are cut to fit the last pair, so that one comparison covers all the accesses of a pair.
         let last = ((rows.len() - 2) * stride) as u32 as usize;
-        for lane in (0..LANES).step_by(width) {
+        for lane in (0..LANES).step_by(width).take_while(|&lane| lane == 0 || lane < lanes) {
             let from = &from[(rows.start - 2) * stride + lane..][..4 * stride + last + read];
             let to = &mut to[rows.start * stride + lane..][..last + written];
             let mut pending = Pending { near: zero, far: zero, above: [zero; 3] };

@@ -69,6 +69,11 @@ impl Layout {
         self.window.rows.len() + 2 * BORDER
     }
 
+    /// The doubles of a row that may hold a square.
+    pub fn lanes(&self) -> usize {
+        self.window.cols.len().div_ceil(2)
+    }
+
     pub fn strips(&self) -> usize {
         self.window.cols.len().div_ceil(STRIP_COLS)
     }

@@ -123,7 +123,7 @@ impl ColourTable {
         for &(ghost, kept) in &self.ghosts[*colour] {
             plane[ghost as usize] = plane[kept as usize];
         }
-        let (first, second) = cells[*origin..].split_at_mut(len);
+        let ((first, second), lanes) = (cells[*origin..].split_at_mut(len), self.layout.lanes());
         for top in (*colour..height + LAG * steps).step_by(BAND) {
             for step in 0..steps {
                 let read = (*colour + step) % 2;
@@ -135,7 +135,7 @@ impl ColourTable {
                     if start < end {
                         let masks = &self.masks[((1 - read) * self.spans.len() + strip) * height..][..height];
                         let (from, to) = (&from[strip * LANES..], &mut to[(strip + 1) * LANES..]);
-                        Strip { from, to, masks, stride: stride as u32 }
+                        Strip { from, to, masks, stride: stride as u32, lanes: lanes - strip * LANES }
                             .step(simd, start - (start + read) % 2..end + (end + read) % 2);
                     }
                 }
