@@ -100,7 +100,7 @@ fn rotation_gives_up_where_there_is_no_tour() {
 
 #[test]
 fn a_seed_gives_the_same_tour_everywhere() {
-    let board = Board::new("balanced-holes:0.1", 20, 20, 1).unwrap();
+    let board = Board::new("balanced-holes:0.05", 20, 20, 1).unwrap();
     let fingerprint = |solver: &dyn Solver, seed| {
         let task = Task { seed, ..from_corner(&board, true) };
         let mut budget = budget(&task);
