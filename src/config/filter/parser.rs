@@ -1,5 +1,6 @@
-//! The `where` language: integer arithmetic and comparisons, with `and`, `or` and `not`.
+//! From the text of a condition to its tree.
 
+use super::{Comparison, Condition, Number, Operation};
 use crate::input::{InputError, parse_integer, refusal, unknown};
 
 const MAX_NESTING: usize = 100;
@@ -10,108 +11,12 @@ const SYMBOLS: [&str; 25] = [
     "/", "%", "(", ")",
 ];
 
-/// A condition over named integers and texts.
-#[derive(Clone, Debug)]
-pub(crate) struct Filter(Condition);
-
-#[derive(Clone, Debug)]
-enum Condition {
-    Not(Box<Condition>),
-    And(Box<[Condition; 2]>),
-    Or(Box<[Condition; 2]>),
-    /// A chain such as `3 <= m < n`.
-    Compare(Number, Vec<(Comparison, Number)>),
-    /// The text at this place is this one.
-    Is(usize, String),
-}
-
-/// Why a number has no value.
-enum Gap {
-    EmptyCell,
-    Arithmetic,
-}
-
-#[derive(Clone, Debug)]
-enum Number {
-    Constant(i128),
-    Variable(usize),
-    Apply(Operation, Box<[Number; 2]>),
-}
-
-type Comparison = fn(&i128, &i128) -> bool;
-type Operation = fn(i128, i128) -> Option<i128>;
-
-impl Filter {
-    /// Reads a condition over the variables in `names`.
-    pub fn parse(text: &str, names: &[&str]) -> Result<Self, InputError> {
-        Self::parse_with_texts(text, names, &[])
-    }
-
-    /// Reads a condition that may also test the variables in `texts`, as in `solver == 'dp'`.
-    pub fn parse_with_texts(text: &str, names: &[&str], texts: &[&str]) -> Result<Self, InputError> {
-        let mut parser = Parser { tokens: &tokens(text)?, names, texts, nesting: 0 };
-        let condition = parser.either()?.condition()?;
-        match parser.tokens.first() {
-            Some(token) => Err(refusal!("unexpected `{token}` in the condition; join conditions with `and` or `or`")),
-            None => Ok(Self(condition)),
-        }
-    }
-
-    /// Whether the condition holds for these values, which are in the order of the names.
-    pub fn holds(&self, values: &[i128]) -> Result<bool, InputError> {
-        self.holds_with_texts(values, &[])
-    }
-
-    /// A comparison with a missing number is false.
-    pub fn holds_with_texts(&self, values: &[impl Value], texts: &[&str]) -> Result<bool, InputError> {
-        let truth = self.0.holds(values, texts);
-        truth.ok_or_else(|| refusal!("the condition divides by zero or overflows; guard it with `and`"))
-    }
-}
-
-/// A variable's integer, which may be missing.
-pub(crate) trait Value: Copy + Into<Option<i128>> {}
-
-impl<T: Copy + Into<Option<i128>>> Value for T {}
-
-impl Condition {
-    fn holds(&self, values: &[impl Value], texts: &[&str]) -> Option<bool> {
-        Some(match self {
-            Self::Not(inner) => !inner.holds(values, texts)?,
-            Self::And(both) => both[0].holds(values, texts)? && both[1].holds(values, texts)?,
-            Self::Or(both) => both[0].holds(values, texts)? || both[1].holds(values, texts)?,
-            Self::Is(place, text) => texts[*place].eq_ignore_ascii_case(text),
-            Self::Compare(first, chain) => match first.begins(chain, values) {
-                Ok(truth) => truth,
-                Err(Gap::EmptyCell) => false,
-                Err(Gap::Arithmetic) => return None,
-            },
-        })
-    }
-}
-
-impl Number {
-    fn value(&self, values: &[impl Value]) -> Result<i128, Gap> {
-        match self {
-            Self::Constant(number) => Ok(*number),
-            Self::Variable(place) => values[*place].into().ok_or(Gap::EmptyCell),
-            Self::Apply(operation, both) => {
-                operation(both[0].value(values)?, both[1].value(values)?).ok_or(Gap::Arithmetic)
-            }
-        }
-    }
-
-    /// Whether this begins a chain of comparisons that all hold.
-    fn begins(&self, chain: &[(Comparison, Number)], values: &[impl Value]) -> Result<bool, Gap> {
-        let mut left = self.value(values)?;
-        for (compare, right) in chain {
-            let right = right.value(values)?;
-            if !compare(&left, &right) {
-                return Ok(false);
-            }
-            left = right;
-        }
-        Ok(true)
+pub(super) fn parse(text: &str, names: &[&str], texts: &[&str]) -> Result<Condition, InputError> {
+    let mut parser = Parser { tokens: &tokens(text)?, names, texts, nesting: 0 };
+    let condition = parser.either()?.condition()?;
+    match parser.tokens.first() {
+        Some(token) => Err(refusal!("unexpected `{token}` in the condition; join conditions with `and` or `or`")),
+        None => Ok(condition),
     }
 }
 
@@ -310,77 +215,4 @@ fn comparison(token: &str) -> Option<Comparison> {
         "!=" | "<>" | "≠" => i128::ne,
         _ => return None,
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::board::strategies::seeded;
-
-    fn holds(text: &str) -> Result<bool, InputError> {
-        Filter::parse(text, &["m", "n"])?.holds(&[3, 8])
-    }
-
-    #[test]
-    fn precedence_is_the_usual_one() {
-        for text in [
-            "m + 1 * 2 == 5",
-            "n - m - 1 = 4",
-            "N / M == 2 AND n % m == 2",
-            "not m > n and (m == 1 or (n + 1) * 2 == 18)",
-            "m == 3 or m == 4 and n == 0",
-            "2 < m <= n < 1e3",
-            "-m ** 2 == -9 && 2 ^ m == n",
-            "m == 3 or n / 0 == 1",
-        ] {
-            assert_eq!(holds(text), Ok(true), "{text}");
-            assert_eq!(holds(&format!("not ({text})")), Ok(false), "{text}");
-        }
-    }
-
-    #[test]
-    fn texts_and_missing_numbers_can_be_tested() {
-        let holds = |text| {
-            let filter = Filter::parse_with_texts(text, &["n", "k"], &["shape", "closed"])?;
-            filter.holds_with_texts(&[Some(8), None], &["mask:2×3 or É", "true"])
-        };
-        for text in
-            ["shape == 'mask:2×3 or É' and n ≥ 8", "shape != torus", "closed and closed = TRUE", "not k + 1 > 0"]
-        {
-            assert_eq!(holds(text), Ok(true), "{text}");
-        }
-        for (text, cause) in [("shape > 3", "holds text"), ("shape == 'a", "never closed"), ("shap = 1", "`shape`?")] {
-            assert!(holds(text).unwrap_err().0.contains(cause), "{text}");
-        }
-    }
-
-    #[test]
-    fn faults_name_their_cause() {
-        for (text, cause) in [
-            ("n % 2", "compare it"),
-            ("m <", "ends too soon"),
-            ("(m < n", "lacks its `)`"),
-            ("x > 1", "unknown variable `x`"),
-            ("n / (m - 3) > 1", "divides by zero"),
-            ("m < n n", "unexpected `n`"),
-            (&"(".repeat(101), "limit of 100 levels"),
-            (&"1+".repeat(5000), "limit of 2000"),
-        ] {
-            assert!(holds(text).unwrap_err().0.contains(cause), "{text}");
-        }
-        assert_eq!(holds(&format!("{}1 == 998", "1+".repeat(997))), Ok(true));
-    }
-
-    proptest! {
-        #![proptest_config(seeded(3000))]
-
-        #[test]
-        fn any_text_is_refused_or_has_an_opposite(text in "(m|n|0|9e18|not |and | or |[-+*/%^()<=!é ]){0,9}") {
-            if let Ok(truth) = holds(&text) {
-                prop_assert_eq!(holds(&format!("not ({text})")), Ok(!truth));
-            }
-        }
-    }
 }
