@@ -258,3 +258,26 @@ fn a_heuristic_that_gave_up_is_drawn_where_it_stuck() {
     assert_eq!(sandbox.read("shown.svg"), sandbox.read("toured.svg"));
     sandbox.run("tour 8 --start all --svg all.svg").exits(2).says("one square");
 }
+
+#[test]
+fn the_baseline_and_the_colours_follow_the_config_in_any_part_of_a_sweep() {
+    let sandbox = swept(SWEEP);
+    let results = sandbox.read("out/results.csv");
+    let (header, rows) = results.split_once('\n').unwrap();
+    copy_with(&sandbox, "shuffled", |_, _| {});
+    let reversed: Vec<_> = [header].into_iter().chain(rows.lines().rev()).collect();
+    sandbox.write("shuffled/results.csv", reversed.join("\n") + "\n");
+    let solvers = |command: &str| -> Vec<_> {
+        let rows = parse_csv(&sandbox.ok(&format!("{command} --format csv")).stdout);
+        rows.iter().map(|row| (row["solver"].clone(), row.get("p_time").is_some_and(String::is_empty))).collect()
+    };
+    assert_eq!(solvers("compare shuffled"), solvers("compare out"));
+    assert_eq!(solvers("status shuffled"), solvers("status out"));
+
+    let has_first_colour = |solver: &str| {
+        sandbox.ok(&format!("report out --where \"solver == '{solver}'\""));
+        sandbox.read("out/report/index.html").contains("stroke=\"#0072b2\"")
+    };
+    assert_eq!(["dp-plain", "backtracking"].map(has_first_colour), [true, false]);
+    sandbox.run("compare out --where 'solver == dp' --baseline warnsdorff").exits(2).says("has no result here");
+}

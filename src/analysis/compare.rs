@@ -128,7 +128,7 @@ impl<'a> Score<'a> {
 
 impl<'a> Comparison<'a> {
     /// A comparison for each problem that has cases. Its baseline is the first of `baselines` that attempts the
-    /// problem, or else the first solver that does.
+    /// problem, or else the config's first solver that does.
     pub fn all(data: &'a Dataset, baselines: &[usize], by: &[Column]) -> Result<Vec<Self>, InputError> {
         let problems = group_by(&data.records, |record| data.question(record).problem);
         problems.into_iter().map(|(problem, records)| Self::new(data, problem, &records, baselines, by)).collect()
@@ -142,7 +142,8 @@ impl<'a> Comparison<'a> {
         by: &[Column],
     ) -> Result<Self, InputError> {
         let solvers = || data.attempts(problem).map(|record| data.solver(record));
-        let named = baselines.iter().copied().find(|&named| solvers().any(|solver| solver == named));
+        let mut wanted = baselines.iter().copied().chain(data.listed(problem));
+        let named = wanted.find(|&named| solvers().any(|solver| solver == named));
         let baseline = named.or_else(|| solvers().next()).unwrap_or_else(|| data.solver(records[0]));
         let everywhere: Vec<_> = records.iter().copied().filter(|record| data.solver(record) == baseline).collect();
         let everywhere = standings(data, &everywhere);

@@ -16,8 +16,10 @@ use crate::record::{
 pub(crate) struct Dataset {
     /// In the order of `results.csv`.
     pub records: Vec<Record>,
-    /// In the order of their first rows.
+    /// All of the sweep's, so that each keeps its place and colour in any part of it.
     pub solvers: Vec<String>,
+    /// Each problem's places in `solvers`, in the config's order.
+    listed: Vec<(Problem, usize)>,
     /// The most samples that a case has.
     pub repeats: usize,
     shapes: Vec<String>,
@@ -140,6 +142,11 @@ impl Dataset {
         self.records.iter().filter(applies).filter(move |record| self.question(record).problem == problem)
     }
 
+    /// The places of a problem's solvers, in the config's order.
+    pub fn listed(&self, problem: Problem) -> impl Iterator<Item = usize> {
+        self.listed.iter().filter(move |(listed, _)| *listed == problem).map(|&(_, solver)| solver)
+    }
+
     /// Whether no row shows the case to be impossible.
     pub fn is_solvable(&self, record: &Record) -> bool {
         self.question(record).solvable != Some(false)
@@ -186,6 +193,16 @@ pub(crate) struct Loader {
 }
 
 impl Loader {
+    /// A loader for a sweep whose config names these solvers, in this order.
+    pub fn new<'a>(solvers: impl IntoIterator<Item = (Problem, &'a str)>) -> Self {
+        let mut loader = Self::default();
+        for (problem, solver) in solvers {
+            let place = loader.solvers.place(solver, &mut loader.data.solvers);
+            loader.data.listed.push((problem, place as usize));
+        }
+        loader
+    }
+
     /// Takes in what a row shows of its instance, even if its case is left out.
     pub fn witness(&mut self, ResultRow { case, outcome, .. }: &ResultRow) -> u32 {
         let place = self.questions.get(&case.instance_id).copied().unwrap_or_else(|| self.add_question(case));

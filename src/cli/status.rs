@@ -29,7 +29,8 @@ pub(super) fn run(Args { dir, output }: Args, out: &mut dyn Write) -> anyhow::Re
     shards.iter().filter_map(|shards| shards.queue_fault.as_ref()).for_each(console::warning);
     let is_live_here = is_live(&dir);
     let live = is_live_here || shards.as_ref().is_some_and(|shards| shards.are_live);
-    let tally = tally(&dir, shards.as_ref().map_or(&[], |shards| &shards.unmerged))?;
+    let mut tally = tally(&dir, shards.as_ref().map_or(&[], |shards| &shards.unmerged))?;
+    tally.sort(&manifest);
     let (planned, done, table) = (manifest.planned_cases, tally.count(|_| true), tally.table(output.format));
     let left = planned.saturating_sub(done);
     let complete = manifest.complete && left == 0;

@@ -40,7 +40,7 @@ impl Stored {
     pub fn read(dir: &Path, WhereArg { condition }: &WhereArg) -> anyhow::Result<Self> {
         let filter = condition.as_deref().map(str::parse::<RowFilter>).transpose()?;
         let manifest = Manifest::read(dir)?;
-        let (mut loader, mut rows, mut fault) = (Loader::default(), 0, None);
+        let (mut loader, mut rows, mut fault) = (Loader::new(manifest.solvers()), 0, None);
         read_results(dir, |row| {
             rows += 1;
             match filter.as_ref().map_or(Ok(true), |filter| filter.keeps(&row)) {
@@ -78,9 +78,13 @@ impl SelectionArgs {
         let place = |name: &String| {
             let exact = data.solvers.iter().position(|solver| solver == name);
             let loose = || data.solvers.iter().position(|solver| normal_name(solver) == normal_name(name));
-            exact.or_else(loose).ok_or_else(|| unknown("baseline", name, &data.solvers))
+            let place = exact.or_else(loose).ok_or_else(|| unknown("baseline", name, &data.solvers))?;
+            if data.records.iter().all(|record| data.solver(record) != place) {
+                return Err(refusal!("the baseline `{name}` has no result here; choose another, or loosen --where"));
+            }
+            Ok(place)
         };
-        self.baseline.iter().filter(|_| !data.solvers.is_empty()).map(place).collect()
+        self.baseline.iter().filter(|_| !data.records.is_empty()).map(place).collect()
     }
 }
 

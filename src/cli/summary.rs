@@ -10,12 +10,12 @@ use crate::input::{counted, spell_seconds};
 use crate::plan::Plan;
 use crate::record::{ResultRow, Status};
 use crate::run::{Agreement, Pool};
-use crate::store::{Folder, StoreError, read_results, read_samples};
+use crate::store::{Folder, Manifest, StoreError, read_results, read_samples};
 use crate::table::{Cell, Table};
 
 const MOST_CONFLICTS_SHOWN: u64 = 10;
 
-/// Rows by problem, solver and status. Solvers keep the order in which they come.
+/// Rows by problem, solver and status.
 #[derive(Default)]
 pub(super) struct Tally(Vec<(Problem, String, [u64; Status::ALL.len()])>);
 
@@ -28,6 +28,12 @@ impl Tally {
             self.0.len() - 1
         });
         self.0[place].2[outcome.status as usize] += 1;
+    }
+
+    /// Puts each problem's solvers in the config's order.
+    pub fn sort(&mut self, manifest: &Manifest) {
+        let place = |problem, solver: &str| manifest.solvers().position(|listed| listed == (problem, solver));
+        self.0.sort_by_cached_key(|(problem, solver, _)| (*problem, place(*problem, solver)));
     }
 
     pub fn count(&self, test: impl Fn(Status) -> bool) -> u64 {
@@ -59,7 +65,8 @@ pub(super) fn conclude(
 ) -> anyhow::Result<Exit> {
     let (rows, times) = folder
         .complete(pool, |path| pool.join(|| audit(path, plan), || format.map(|_| cpu_seconds(path)).transpose()))?;
-    let (tally, conflicts) = rows?;
+    let (mut tally, conflicts) = rows?;
+    tally.sort(&folder.manifest);
     let failures = tally.count(Status::is_failure);
     if failures > 0 {
         console::error(format!(
@@ -96,8 +103,6 @@ fn audit(folder: &Path, plan: &Plan) -> Result<(Tally, u64), StoreError> {
             }
         }
     })?;
-    let place = |solver: &str| plan.solvers.iter().position(|contender| contender.about.name == solver);
-    tally.0.sort_by_key(|(problem, solver, _)| (*problem, place(solver)));
     Ok((tally, conflicts))
 }
 

@@ -60,9 +60,7 @@ impl Folder {
     }
 
     pub(super) fn new(path: &Path, lock: Lock, plan: &Plan, runs: Vec<RunEntry>) -> Self {
-        let mut manifest = Manifest::new(plan.sweep.snapshot.clone(), runs);
-        manifest.planned_cases = plan.case_count().into();
-        Self { path: path.into(), manifest, indices: Default::default(), _lock: lock }
+        Self { path: path.into(), manifest: Manifest::new(plan, runs), indices: Default::default(), _lock: lock }
     }
 
     /// Makes the folder hold what a survey kept, which has this folder as its first source.

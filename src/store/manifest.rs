@@ -6,7 +6,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{MANIFEST, StoreError};
+use crate::case::Problem;
 use crate::config::Snapshot;
+use crate::plan::Plan;
 
 const FORMAT: &str = "knightsweep results";
 const FORMAT_VERSION: u32 = 1;
@@ -22,8 +24,17 @@ pub(crate) struct Manifest {
     /// Whether every planned case has its row and its samples, in plan order.
     pub complete: bool,
     pub runs: Vec<RunEntry>,
+    /// In the config's order, which the shuffled rows of an unfinished sweep do not show.
+    #[serde(default)]
+    solvers: Vec<Listed>,
     /// The config that the folder was last opened with.
     pub sweep: Snapshot,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Listed {
+    problem: String,
+    solver: String,
 }
 
 /// One start of the program. Samples name it by `run_id`.
@@ -71,9 +82,31 @@ impl Found {
 }
 
 impl Manifest {
-    pub(super) fn new(sweep: Snapshot, runs: Vec<RunEntry>) -> Self {
-        let (format, format_version) = (FORMAT.into(), FORMAT_VERSION);
-        Self { format, format_version, planned_cases: 0, shard: None, complete: false, runs, sweep }
+    pub(super) fn new(plan: &Plan, runs: Vec<RunEntry>) -> Self {
+        let mut solvers = Vec::new();
+        for block in &plan.sweep.blocks {
+            for solver in &block.solvers {
+                let listed = Listed { problem: block.problem.name().into(), solver: solver.about().name };
+                solvers.extend((!solvers.contains(&listed)).then_some(listed));
+            }
+        }
+        Self {
+            format: FORMAT.into(),
+            format_version: FORMAT_VERSION,
+            planned_cases: plan.case_count().into(),
+            shard: None,
+            complete: false,
+            runs,
+            solvers,
+            sweep: plan.sweep.snapshot.clone(),
+        }
+    }
+
+    /// Each problem's solvers, in the order in which the config names them.
+    pub fn solvers(&self) -> impl Iterator<Item = (Problem, &str)> {
+        self.solvers.iter().filter_map(|Listed { problem, solver }| {
+            Some((Problem::ALL.into_iter().find(|known| known.name() == problem)?, solver.as_str()))
+        })
     }
 
     pub fn read(folder: &Path) -> Result<Self, StoreError> {

@@ -19,10 +19,11 @@ mod tests;
 
 use grid::Grid;
 pub use rules::Candidate;
-use rules::Chain;
 pub(crate) use rules::TieBreak;
+use rules::{Centre, Chain, Rule};
 
 use crate::answer::Answer;
+use crate::board::{Board, Wrap};
 use crate::case::{Problem, Task};
 use crate::input::InputError;
 use crate::solver::{About, Budget, Family, Registry, Solver, Stop};
@@ -42,6 +43,12 @@ pub(super) fn families() -> Vec<Family> {
             Classic::new(Method::WarnsdorffBacktracking, rules, registry)
         }),
     ]
+}
+
+/// The greedy walk that most often tours such a board. A torus has no centre, and plain ties do best there.
+pub(super) fn likeliest_walk(board: &Board) -> impl Solver + use<> {
+    let rules = Vec::from_iter((board.wrap() != Wrap::Torus).then_some(Rule::Farthest(Centre::True)));
+    Classic { method: Method::Warnsdorff, chain: Chain { rules, ..Chain::default() } }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,10 +1,11 @@
 //! `auto`: the quickest method that applies.
 
+use super::super::classic::likeliest_walk;
 use super::super::construct::Construct;
 use super::pruned::{self, Pruned};
 use super::rotation::Rotation;
 use crate::answer::Answer;
-use crate::board::{Board, Wrap};
+use crate::board::{Board, MoveOrder, Wrap};
 use crate::case::{Problem, Task};
 use crate::check::{Existence, Verdict};
 use crate::solver::{About, Budget, Solver, Stop};
@@ -26,6 +27,12 @@ impl Solver for Auto {
         if let Some(answer) = super::refute(task, budget)? {
             return Ok(answer);
         }
+        if is_worth_a_walk(task) {
+            let in_reading_order = Task { order: MoveOrder::READING, ..*task };
+            if let tour @ Answer::Tour(_) = likeliest_walk(task.board).solve(&in_reading_order, budget)? {
+                return Ok(tour);
+            }
+        }
         if is_smooth(task.board) {
             if let tour @ Answer::Tour(_) = Rotation::BRIEF.solve(task, budget)? {
                 return Ok(tour);
@@ -40,7 +47,8 @@ impl Solver for Auto {
         match rectangle_for(task) {
             Some(rectangle) => Construct.memory(&Task { board: &rectangle, ..*task }),
             None if is_smooth(board) && board.square_count() >= LARGE => {
-                Rotation::BRIEF.memory(task).max(Existence::memory(board))
+                let walk = if is_worth_a_walk(task) { likeliest_walk(board).memory(task) } else { 0 };
+                Rotation::BRIEF.memory(task).max(Existence::memory(board)).max(walk)
             }
             None => Pruned.memory(task),
         }
@@ -52,6 +60,11 @@ fn rectangle_for(task: &Task) -> Option<Board> {
     let Task { board, start, closed, .. } = *task;
     let flat = board.is_full().then(|| Board::full(board.rows(), board.cols(), Wrap::Flat))?;
     (board.is_rectangle() || Existence::of(&flat).verdict(&flat, start, closed) == Some(Verdict::Tour)).then_some(flat)
+}
+
+/// A greedy walk takes a tenth of a search's time, unless its table is mostly holes. It seldom closes.
+fn is_worth_a_walk(&Task { board, closed, .. }: &Task) -> bool {
+    !closed && 4 * board.square_count() >= u64::from(board.rows()) * u64::from(board.cols())
 }
 
 /// Whether the board has an outline but few holes. The greedy rule then strands few squares.

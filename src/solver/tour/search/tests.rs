@@ -91,6 +91,17 @@ fn large_and_long_boards_are_toured() {
 }
 
 #[test]
+fn auto_places_each_square_once_where_a_greedy_walk_is_enough() {
+    for (shape, side, start) in [("cross", 64, Square::new(30, 31)), ("torus", 45, Square::new(0, 1))] {
+        let board = Board::new(shape, side, side, 0).unwrap();
+        let task = Task::tour(&board, start, false);
+        let mut budget = budget(&task);
+        assert_eq!(status(&Auto.solve(&task, &mut budget).unwrap(), &task), "solved");
+        assert_eq!(budget.nodes(), board.square_count(), "{shape}");
+    }
+}
+
+#[test]
 fn rotation_gives_up_where_there_is_no_tour() {
     for (shape, side, closed) in [("rect", 4, false), ("rect", 9, true), ("triangle", 30, false), ("rect", 1, true)] {
         let board = Board::new(shape, side, side, 0).unwrap();
