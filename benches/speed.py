@@ -90,12 +90,29 @@ def agrees(result: Row, base: Row) -> bool:
     return result["nodes"] == base["work"] and (result["status"] == "solved") == (base["answer"] == "1")
 
 
-def measure(binary: str, baseline: Path, work: Work, scratch: Path) -> str:
+def compiled(name: str, scratch: Path) -> Path:
+    subprocess.run(["cc", "-O3", "-march=native", "-o", scratch / name, HERE / f"{name}.c", "-lm"], check=True)
+    return scratch / name
+
+
+def solve(binary: str, block: str, scratch: Path) -> tuple[Row, float]:
+    """The row of a block's one case, and its fastest sample in nanoseconds."""
     config, out = scratch / "sweep.toml", scratch / "out"
-    config.write_text(f'repeats = 5\ntime_limit = "60s"\n{work.block}\n')
+    config.write_text(f'repeats = 5\ntime_limit = "60s"\n{block}\n')
     subprocess.run([binary, "run", config, "--out", out, "--jobs", "1", "--quiet", "--fresh"], check=True)
-    result = read_rows(out / "results.csv")[0]
-    took = min(float(sample["cpu_ns"]) for sample in read_rows(out / "timings.csv"))
+    return read_rows(out / "results.csv")[0], min(float(sample["cpu_ns"]) for sample in read_rows(out / "timings.csv"))
+
+
+def share_of_peak(binary: str, scratch: Path) -> str:
+    """Holes rule out folding, and so many moves reach every square: each step is 5 additions on half the cells."""
+    side, k = 160, 20_000
+    _, took = solve(binary, f'[[probability]]\nn = {side}\nshapes = "holes:0.01"\nk = {k}', scratch)
+    rate, peak = 5 * side**2 / 2 * k / took, float(fields([str(compiled("peak", scratch))])["additions_per_ns"])
+    return f"`dp` makes {rate:.1f} additions a nanosecond: {rate / peak:.0%} of this core's peak of {peak:.1f}."
+
+
+def measure(binary: str, baseline: Path, work: Work, scratch: Path) -> str:
+    result, took = solve(binary, work.block, scratch)
 
     def ratio(base: Row) -> str:
         if not (result["status"] == "solved" if work.scale else agrees(result, base)):
@@ -110,12 +127,13 @@ def measure(binary: str, baseline: Path, work: Work, scratch: Path) -> str:
 
 def main(binary: str, word: str = "") -> None:
     with tempfile.TemporaryDirectory() as name:
-        baseline = Path(name) / "baseline"
-        subprocess.run(["cc", "-O3", "-march=native", "-o", baseline, HERE / "baseline.c", "-lm"], check=True)
+        baseline = compiled("baseline", Path(name))
         print("| Work | Time | Against C | Against NumPy |\n|---|--:|--:|--:|")
         for work in WORK:
             if word in work.label:
                 print(measure(binary, baseline, work, Path(name)), flush=True)
+        if word in "dp":
+            print("\n" + share_of_peak(binary, Path(name)))
 
 
 if __name__ == "__main__":
