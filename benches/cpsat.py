@@ -62,7 +62,7 @@ def landing(board: Board, row: int, col: int) -> tuple[int, int]:
 
 def drilled_mask(board: Board) -> str:
     """Drills holes one by one, as many of each colour, and none that would leave a square with one neighbour."""
-    order = list(product(range(board.side), repeat=2))
+    order = list(product(range(board.side), range(board.side)))
     random.Random(board.seed).shuffle(order)
     squares = set(order)
 

@@ -12,12 +12,13 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogFormatter
 
 MAX_PANELS, MAX_CURVES = 12, 8
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#f0e442"]
-plt.rc("axes", prop_cycle=plt.cycler(color=COLOURS))
+plt.rc("axes", prop_cycle=cycler(color=COLOURS))
 
 
 def load(folder: Path) -> pd.DataFrame:
