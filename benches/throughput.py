@@ -7,6 +7,7 @@ It needs Linux, `cc`, `xargs` and about 1.5 GB in the temporary folder.
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -51,13 +52,23 @@ def cost(command: list[str | Path]) -> Cost:
 
 
 def fresh_run(binary: str, config: Path, jobs: int) -> Cost:
-    """The fastest of three runs into a new folder."""
+    with tempfile.TemporaryDirectory() as out:
+        return cost([binary, "run", config, "--out", out, "--jobs", str(jobs), "--quiet"])
 
-    def once() -> Cost:
-        with tempfile.TemporaryDirectory() as out:
-            return cost([binary, "run", config, "--out", out, "--jobs", str(jobs), "--quiet"])
 
-    return min(once() for _ in range(3))
+def one_job_and_two(binary: str, config: Path) -> tuple[Cost, Cost]:
+    """The fastest of three runs each, taken in turns so that the machine's drift favours neither."""
+    one, two = zip(*([fresh_run(binary, config, jobs) for jobs in (1, 2)] for _ in range(3)), strict=True)
+    return min(one), min(two)
+
+
+def bytes_in_four_seconds(binary: str, jobs: int) -> int:
+    """The rows are of much the same length, so this measures cases without the work that ends a run."""
+    with tempfile.TemporaryDirectory() as out:
+        options = ["--out", out, "--jobs", str(jobs), "--stop-after", "4s"]
+        if subprocess.run([binary, "run", MOVE_ORDERS, *options], capture_output=True, check=False).returncode != 3:
+            sys.exit("the sweep did not stop midway")
+        return Path(out, "results.csv").stat().st_size
 
 
 def processes_per_second(scratch: Path) -> float:
@@ -87,16 +98,18 @@ def show(label: str, figure: str | Cost) -> None:
 
 def main(binary: str, scratch: Path) -> None:
     print("| Measure | Figure |\n|---|---|")
-    whole, rival = fresh_run(binary, MOVE_ORDERS, 2), processes_per_second(scratch)
+    (alone, whole), rival = one_job_and_two(binary, MOVE_ORDERS), processes_per_second(scratch)
     show(f"`run`, {CASES:,} cases on 2 jobs", whole)
     rate = CASES / whole.seconds
     show("Cases a second", f"{rate:,.0f}: {rate / rival:.0f}x a process per case ({rival:,.0f} by `xargs -P2`)")
     quarter, uneven, out = scratch / "quarter.toml", scratch / "uneven.toml", scratch / "out"
     quarter.write_text(QUARTER)
     uneven.write_text(UNEVEN)
-    show("`run`, a quarter of those cases", fresh_run(binary, quarter, 2))
-    show("2 jobs against 1", f"{fresh_run(binary, MOVE_ORDERS, 1).seconds / whole.seconds:.2f}x")
-    one, two = (fresh_run(binary, uneven, jobs).seconds for jobs in (1, 2))
+    show("`run`, a quarter of those cases", min(fresh_run(binary, quarter, 2) for _ in range(3)))
+    show("2 jobs against 1", f"{alone.seconds / whole.seconds:.2f}x")
+    ratios = [bytes_in_four_seconds(binary, 2) / bytes_in_four_seconds(binary, 1) for _ in range(5)]
+    show("2 jobs against 1, while cases run", f"{statistics.median(ratios):.2f}x")
+    one, two = (fastest.seconds for fastest in one_job_and_two(binary, uneven))
     show("2 jobs against 1, 8 slow cases among 200,000 quick", f"{one / two:.2f}x")
     cost([binary, "run", MOVE_ORDERS, "--out", out, "--jobs", "2", "--quiet"])
     show("Resuming near the end, until cases run", f"{seconds_to_resume(binary, out):.1f} s")
