@@ -2,6 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::input::shell_word;
 use crate::platform;
 use crate::store::RunEntry;
 
@@ -34,8 +35,7 @@ pub(super) fn now_text() -> String {
 
 /// Words as a shell would take them.
 pub(super) fn command_line(words: impl IntoIterator<Item = String>) -> String {
-    let quoted = words.into_iter().map(|word| shlex::try_quote(&word).map_or_else(|_| word.clone(), String::from));
-    quoted.collect::<Vec<_>>().join(" ")
+    words.into_iter().map(|word| shell_word(&word)).collect::<Vec<_>>().join(" ")
 }
 
 /// How two runs differ in what bears on their timings.

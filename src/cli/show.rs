@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use super::console::{self, Exit, Format, FormatArg};
 use super::drawing::{SvgArg, sound_path};
@@ -21,7 +20,7 @@ use crate::plan::{Plan, PlannedCase};
 use crate::platform::usable_memory;
 use crate::record::{CaseId, Outcome, ResultRow, Row, Status};
 use crate::report::{describe, describe_variant, direct_command, outcome};
-use crate::run::{Referees, Trial};
+use crate::run::{Referees, Trial, uninterrupted};
 use crate::solver::Registry;
 use crate::store::{Manifest, read_results};
 use crate::table::Table;
@@ -103,15 +102,12 @@ fn replay(planned: PlannedCase, board: &Board, limits: Limits) -> (Outcome, Opti
     let trial = Trial {
         contender,
         task: planned.task(board),
-        settings: Settings { limits, repeats: 1, min_sample: Duration::ZERO },
+        settings: Settings::once(limits),
         referees: referees.of(&contender.about),
         existence: &OnceLock::new(),
         interrupt: &AtomicBool::new(false),
     };
-    match trial.run_planned(planned, 0, usable_memory()) {
-        Some(measured) => (measured.outcome, measured.answer),
-        None => (Outcome::bare(Status::Error, "the solver stopped unasked"), None),
-    }
+    uninterrupted(trial.run_planned(planned, 0, usable_memory()))
 }
 
 fn summary(ended: &Outcome) -> String {

@@ -14,8 +14,8 @@ use crate::config::{Settings, parse_node_limit, parse_time_limit};
 use crate::input::{InputError, refusal, spell_seconds};
 use crate::plan::Contender;
 use crate::platform::usable_memory;
-use crate::record::{Case, Instance, Outcome, ResultRow, Row, Status, Variant};
-use crate::run::{Referees, Trial};
+use crate::record::{Case, Instance, Outcome, ResultRow, Status, Variant};
+use crate::run::{Referees, Trial, uninterrupted};
 use crate::solver::Registry;
 
 #[derive(clap::Args)]
@@ -87,13 +87,12 @@ impl Single {
         let trial = Trial {
             contender: &self.contender,
             task,
-            settings: Settings { limits: self.limits, repeats: 1, min_sample: Duration::ZERO },
+            settings: Settings::once(self.limits),
             referees: self.referees.of(&self.contender.about),
             existence: &self.existence,
             interrupt: &AtomicBool::new(false),
         };
-        let unasked = || (Outcome::bare(Status::Error, "the solver stopped unasked"), None);
-        trial.run(0, self.memory).map_or_else(unasked, |measured| (measured.outcome, measured.answer))
+        uninterrupted(trial.run(0, self.memory))
     }
 
     /// The row that a sweep would write for this task.
@@ -123,13 +122,6 @@ impl Single {
             limits: self.limits,
         }
     }
-}
-
-/// A row as an object with the fields of `results.csv`.
-pub(super) fn json_fields(row: &ResultRow) -> serde_json::Map<String, serde_json::Value> {
-    let mut values = Vec::new();
-    row.cells(&mut |cell| values.push(cell.json()));
-    ResultRow::columns().map(String::from).zip(values).collect()
 }
 
 /// Why a row has no answer, and what might get one.

@@ -4,12 +4,12 @@ use std::io::{self, Write};
 
 use super::console::{self, Exit, Format};
 use super::drawing::{SvgArg, sound_path};
-use super::single::{CaseArgs, Single, explain, json_fields};
+use super::single::{CaseArgs, Single, explain};
 use crate::answer::Path;
 use crate::board::{Board, MoveOrder, Square, Start};
 use crate::case::{Problem, Task};
 use crate::input::refusal;
-use crate::record::{ResultRow, Status};
+use crate::record::{ResultRow, Row, Status};
 use crate::solver::Registry;
 
 /// Find one tour, or show that there is none
@@ -64,7 +64,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
 
 /// The path is streamed, since a large one would not fit in memory as JSON values.
 pub(super) fn write_json(row: &ResultRow, board: &Board, path: Option<&Path>, out: &mut dyn Write) -> io::Result<()> {
-    let fields = serde_json::Value::from(json_fields(row)).to_string();
+    let fields = serde_json::Value::from(row.json_fields()).to_string();
     write!(out, "{},\"path\":", fields.strip_suffix('}').unwrap_or(&fields))?;
     let Some(path) = path else { return writeln!(out, "null}}") };
     for (number, Square { row, col }) in path.squares(board).enumerate() {

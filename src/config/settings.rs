@@ -32,6 +32,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// For an answer alone: one solve, and no batch.
+    pub fn once(limits: Limits) -> Self {
+        Self { limits, repeats: 1, min_sample: Duration::ZERO }
+    }
+
     pub(super) fn overridden_by(self, section: &Section) -> Parsed<Self> {
         let time = section.with("time_limit", |value| value.read(parse_time_limit))?;
         let nodes = section.with("node_limit", |value| value.read(parse_node_limit))?;

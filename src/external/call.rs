@@ -23,20 +23,11 @@ pub(crate) struct Call {
 
 impl Call {
     pub fn new(program: Arc<Program>, case: Case, limits: Limits) -> Self {
-        let mut cells = Vec::new();
-        ResultRow { case, limits, outcome: Outcome::bare(Status::Solved, "") }
-            .cells(&mut |cell| cells.push(cell.json()));
-        let (own, rest) =
-            (ResultRow::columns().take_while(|&name| name != "status").count(), ["time_limit_s", "node_limit"]);
-        let fields = ResultRow::columns()
-            .zip(cells)
-            .enumerate()
-            .filter(|(place, (name, _))| *place < own || rest.contains(name));
-        Self {
-            program,
-            fields: fields.map(|(_, (name, cell))| (name.into(), cell)).collect(),
-            failure: OnceLock::new(),
-        }
+        let of_case =
+            |name: &str| ResultRow::columns().take_while(|&column| column != "status").any(|column| column == name);
+        let mut fields = ResultRow { case, limits, outcome: Outcome::bare(Status::Solved, "") }.json_fields();
+        fields.retain(|name, _| of_case(name) || ["node_limit", "time_limit_s"].contains(&name.as_str()));
+        Self { program, fields, failure: OnceLock::new() }
     }
 
     /// Completes the outcome of a solve that failed or ran out of time.

@@ -7,7 +7,7 @@ mod units;
 
 pub(crate) use number::{counted, grouped, parse_integer, parse_scaled};
 pub(crate) use suggest::{normal_name, unknown};
-pub(crate) use text::read_text;
+pub(crate) use text::{read_text, shell_word};
 pub(crate) use units::{parse_duration, parse_size, spell_seconds, spell_size};
 
 /// Input that was refused. The message names the cause and the fix.

@@ -41,6 +41,11 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
     String::from_utf16(&units).ok().filter(|_| odd_byte.is_empty())
 }
 
+/// A word as it is typed into a shell.
+pub(crate) fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

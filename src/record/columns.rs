@@ -26,6 +26,13 @@ pub(crate) trait Row<'a>: Sized {
     /// Hands over each cell, in the order of the columns.
     fn cells(&self, put: &mut impl FnMut(Cell));
 
+    /// The row as an object, with a field for each column in their order.
+    fn json_fields(&self) -> serde_json::Map<String, serde_json::Value> {
+        let mut values = Vec::new();
+        self.cells(&mut |cell| values.push(cell.json()));
+        Self::columns().map(String::from).zip(values).collect()
+    }
+
     /// Reads the cells back. On a fault, the last cell taken is the bad one.
     fn parse(cells: &mut impl Iterator<Item = &'a str>) -> Option<Self>;
 }

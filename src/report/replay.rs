@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::board::{MoveOrder, Shape};
 use crate::case::{Limits, Problem};
+use crate::input::shell_word;
 use crate::record::Case;
 
 /// The command that answers a case without its results folder, if one can: masks, external programs and counts
@@ -19,7 +20,7 @@ pub(crate) fn direct_command(Case { instance, variant, .. }: &Case, limits: Limi
         ("board-seed", number(instance.board_seed.filter(|_| shape.is_seeded()))),
         ("start", Some(format!("{},{}", instance.square.row, instance.square.col))),
         ("k", number(instance.k)),
-        ("solver", Some(quoted(variant.solver))),
+        ("solver", Some(shell_word(variant.solver))),
         ("order", variant.order.filter(|&order| order != MoveOrder::READING).map(|order| order.to_string())),
         ("seed", number(variant.seed)),
         ("time-limit", Some(format!("{}s", limits.time.as_nanos() as f64 / 1e9))),
@@ -35,10 +36,5 @@ pub(crate) fn direct_command(Case { instance, variant, .. }: &Case, limits: Limi
 pub(super) fn show_command(folder: &Path, case: &Case) -> String {
     let folder = folder.to_string_lossy();
     let guard = if folder.starts_with('-') { "./" } else { "" };
-    format!("knightsweep show {} {}", quoted(&format!("{guard}{folder}")), case.id)
-}
-
-/// A word as a shell reads it.
-fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
+    format!("knightsweep show {} {}", shell_word(&format!("{guard}{folder}")), case.id)
 }

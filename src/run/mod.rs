@@ -16,4 +16,4 @@ pub(crate) use agreement::Agreement;
 pub(crate) use calibration::{sample_cases, time_under_load};
 pub(crate) use pool::{Pool, Progress, Record, Workload};
 pub(crate) use referee::Referees;
-pub(crate) use trial::{Trial, memory_needed};
+pub(crate) use trial::{Trial, memory_needed, uninterrupted};

@@ -136,6 +136,14 @@ impl Trial<'_> {
     }
 }
 
+/// What came of a trial that nothing was to interrupt. If it stopped all the same, the solver is at fault.
+pub(crate) fn uninterrupted(measured: Option<Measured>) -> (Outcome, Option<Answer>) {
+    match measured {
+        Some(measured) => (measured.outcome, measured.answer),
+        None => (Outcome::bare(Status::Error, "the solver stopped unasked"), None),
+    }
+}
+
 impl From<Outcome> for Measured {
     fn from(outcome: Outcome) -> Self {
         Self { outcome, samples: Vec::new(), answer: None, late_fault: None }

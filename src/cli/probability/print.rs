@@ -6,7 +6,7 @@ use super::Answers;
 use crate::answer::Probability;
 use crate::board::{Square, Start};
 use crate::cli::console::Format;
-use crate::cli::single::{CaseArgs, json_fields};
+use crate::cli::single::CaseArgs;
 use crate::record::{Outcome, ResultRow, Row};
 use crate::table::{Cell, Table};
 
@@ -33,7 +33,7 @@ fn fraction(outcome: &Outcome) -> Option<String> {
 }
 
 fn write_json(row: &ResultRow, out: &mut dyn Write) -> io::Result<()> {
-    let mut fields = json_fields(row);
+    let mut fields = row.json_fields();
     fields.insert("fraction".into(), fraction(&row.outcome).into());
     writeln!(out, "{}", serde_json::Value::from(fields))
 }
