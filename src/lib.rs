@@ -17,6 +17,7 @@ mod record;
 mod report;
 mod run;
 mod solver;
+mod spell;
 mod store;
 mod table;
 

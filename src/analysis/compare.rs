@@ -6,8 +6,9 @@ use super::pairing::{Standing, standings};
 use super::stats::{Interval, MIN_UNITS, Mean, holm, sign_test, signed_rank_test, wilson};
 use super::{Column, Dataset, Key, Pairs, Record, Unit, group_by};
 use crate::case::Problem;
-use crate::input::{InputError, grouped, refusal};
+use crate::input::{InputError, refusal};
 use crate::record::Status;
+use crate::spell::grouped;
 
 /// The most rows in a comparison: room for a few solvers under every move order.
 const MAX_SCORES: usize = 250_000;

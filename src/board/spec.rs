@@ -5,7 +5,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::{Board, Mask, Shape};
-use crate::input::{InputError, grouped, parse_integer, refusal};
+use crate::input::{InputError, parse_integer, refusal};
+use crate::spell::grouped;
 
 const MAX_SIDE: u64 = 10_000_000;
 /// With its border, a board of this many squares still has indices below 2^31.

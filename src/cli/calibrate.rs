@@ -12,10 +12,11 @@ use super::stopper::Stopper;
 use crate::analysis::{Distortion, group_by, safe_jobs};
 use crate::case::Problem;
 use crate::config::{Sweep, parse_time_limit};
-use crate::input::{InputError, counted, refusal, spell_seconds};
+use crate::input::{InputError, refusal};
 use crate::plan::{CaseIndex, Plan};
 use crate::run::{Pool, sample_cases, time_under_load};
 use crate::solver::Registry;
+use crate::spell::{counted, spell_seconds};
 use crate::table::{Cell, Table};
 
 const ROUNDS: usize = 5;

@@ -6,9 +6,10 @@ use anyhow::Context;
 
 use crate::answer::{Answer, Path};
 use crate::board::Board;
-use crate::input::{InputError, grouped, refusal};
+use crate::input::{InputError, refusal};
 use crate::record::{ResultRow, Status};
 use crate::report::{MAX_DRAWN_SQUARES, describe, describe_variant, draw_board};
+use crate::spell::grouped;
 
 #[derive(clap::Args)]
 pub(super) struct SvgArg {

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use super::console::{self, Exit};
-use super::provenance::command_line;
 use crate::input::refusal;
+use crate::spell::command_line;
 
 const STARTER: &str = include_str!("../../configs/quick.toml");
 
@@ -27,6 +27,6 @@ pub(super) fn run(Args { file }: Args) -> anyhow::Result<Exit> {
         return Err(refusal!("{name} exists already, and `init` never overwrites; give another name").into());
     }
     created.and_then(|mut file| file.write_all(STARTER.as_bytes())).with_context(|| format!("cannot write {name}"))?;
-    console::note(format!("wrote {name}; next: {}", command_line(["knightsweep".into(), "run".into(), name.clone()])));
+    console::note(format!("wrote {name}; next: {}", command_line(["knightsweep", "run", &name])));
     Ok(Exit::Done)
 }

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use super::console::{self, Exit, Format, FormatArg};
 use super::plan::load;
-use super::provenance::command_line;
 use super::summary::conclude;
-use crate::cluster::Desk;
+use crate::cluster::SlurmFolder;
 use crate::config::{Snapshot, Sweep};
-use crate::input::{InputError, counted, grouped, refusal};
+use crate::input::{InputError, refusal};
 use crate::plan::{Plan, Shard};
 use crate::run::Pool;
 use crate::solver::Registry;
+use crate::spell::{command_line, counted, grouped};
 use crate::store::{self, Cover, Manifest, Merged, Source, StoreError, has_manifest};
 
 /// Join the folders of a sweep's shards into the folder of a single run
@@ -56,7 +56,7 @@ pub(super) fn join(
     format: Option<Format>,
     out: &mut dyn Write,
 ) -> anyhow::Result<Exit> {
-    let submitted = Desk::of(path).submission()?.map(|submission| submission.shard_count);
+    let submitted = SlurmFolder::of(path).submission()?.map(|submission| submission.shard_count);
     let Merged { mut folder, covers } = store::merge(plan, sources, path)?;
     let (runs, place) = (&folder.manifest.runs, path.display());
     let builds: BTreeSet<_> = runs.iter().map(|run| &run.build).collect();

@@ -10,11 +10,12 @@ use serde_json::json;
 use super::console::{self, Exit, Format, FormatArg};
 use crate::case::Problem;
 use crate::config::Sweep;
-use crate::input::{InputError, counted, grouped, parse_integer, parse_size, refusal, spell_seconds, spell_size};
+use crate::input::{InputError, parse_integer, parse_size, refusal};
 use crate::plan::Plan;
 use crate::platform;
 use crate::run::{Pool, Referees, memory_needed};
 use crate::solver::Registry;
+use crate::spell::{counted, grouped, spell_seconds, spell_size};
 use crate::table::Table;
 
 const MAX_JOBS: u64 = 4096;

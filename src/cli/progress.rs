@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console;
-use crate::input::{grouped, spell_seconds};
 use crate::run::Progress;
+use crate::spell::{grouped, spell_seconds};
 
 /// Plain lines come ever more slowly, down to one in this many seconds.
 const SLOWEST_LINES: u64 = 120;

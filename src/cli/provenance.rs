@@ -2,8 +2,8 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::input::shell_word;
 use crate::platform;
+use crate::spell::command_line;
 use crate::store::RunEntry;
 
 /// An entry for this process, with all but the sweep's own settings filled in.
@@ -31,11 +31,6 @@ pub(super) fn this_run() -> RunEntry {
 /// The time in UTC, to the second, as in RFC 3339.
 pub(super) fn now_text() -> String {
     format!("{:.0}", jiff::Timestamp::now())
-}
-
-/// Words as a shell would take them.
-pub(super) fn command_line(words: impl IntoIterator<Item = String>) -> String {
-    words.into_iter().map(|word| shell_word(&word)).collect::<Vec<_>>().join(" ")
 }
 
 /// How two runs differ in what bears on their timings.

@@ -8,13 +8,14 @@ use std::time::{Duration, Instant};
 use super::console::{self, Exit, FormatArg};
 use super::plan::{Resources, load};
 use super::progress::Meter;
-use super::provenance::{command_line, differences, now_text, this_run};
+use super::provenance::{differences, now_text, this_run};
 use super::stopper::Stopper;
 use super::summary::conclude;
-use crate::input::{InputError, counted, grouped, normal_name, parse_duration, spell_seconds, unknown};
+use crate::input::{InputError, normal_name, parse_duration, unknown};
 use crate::plan::{CaseIndex, Due, Plan, Shard};
 use crate::run::{Pool, Record, Workload};
 use crate::solver::Registry;
+use crate::spell::{command_line, counted, grouped, spell_seconds};
 use crate::store::{Changes, Folder, Journal, Opened, RunEntry, move_aside};
 
 const SYNC_EVERY: Duration = Duration::from_millis(500);
@@ -146,10 +147,7 @@ pub(super) fn sweep(
     }
     let exit = conclude(&mut folder, plan, &pool, (!args.quiet).then_some(args.output.format), out)?;
     let took = spell_seconds(meter.elapsed().as_secs_f64());
-    args.note(format!(
-        "finished in {took}; next: {}",
-        command_line(["knightsweep".into(), "report".into(), place.to_string()])
-    ));
+    args.note(format!("finished in {took}; next: {}", command_line(["knightsweep", "report", &place.to_string()])));
     Ok(if meter.had_fault() { Exit::Negative } else { exit })
 }
 

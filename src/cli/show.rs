@@ -7,7 +7,6 @@ use std::sync::atomic::AtomicBool;
 
 use super::console::{self, Exit, Format, FormatArg};
 use super::drawing::{SvgArg, sound_path};
-use super::provenance::command_line;
 use super::tour::{write_grid, write_json};
 use crate::analysis::{Reply, is_changed};
 use crate::answer::{self, Answer};
@@ -15,13 +14,14 @@ use crate::board::Board;
 use crate::case::Limits;
 use crate::config::{Settings, Sweep};
 use crate::external::Program;
-use crate::input::{InputError, counted, refusal};
+use crate::input::{InputError, refusal};
 use crate::plan::{Plan, PlannedCase};
 use crate::platform::usable_memory;
 use crate::record::{CaseId, Outcome, ResultRow, Row, Status};
 use crate::report::{describe, describe_variant, direct_command, outcome};
 use crate::run::{Referees, Trial, uninterrupted};
 use crate::solver::Registry;
+use crate::spell::{command_line, counted};
 use crate::store::{Manifest, read_results};
 use crate::table::Table;
 

@@ -11,12 +11,13 @@ use crate::board::{Board, BoardSpec, Square, Start};
 use crate::case::{Limits, Problem, Task};
 use crate::check::Existence;
 use crate::config::{Settings, parse_node_limit, parse_time_limit};
-use crate::input::{InputError, refusal, spell_seconds};
+use crate::input::{InputError, refusal};
 use crate::plan::Contender;
 use crate::platform::usable_memory;
 use crate::record::{Case, Instance, Outcome, ResultRow, Status, Variant};
 use crate::run::{Referees, Trial, uninterrupted};
 use crate::solver::Registry;
+use crate::spell::spell_seconds;
 
 #[derive(clap::Args)]
 pub(super) struct CaseArgs {

@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::console::{self, Exit, Format, FormatArg};
 use super::summary::Tally;
-use crate::cluster::{Desk, Shards, spell_ranges};
-use crate::input::{counted, grouped};
+use crate::cluster::{Shards, SlurmFolder, spell_ranges};
 use crate::record::{CaseId, IdMap};
+use crate::spell::{counted, grouped};
 use crate::store::{Manifest, StoreError, is_live, read_results};
 
 /// Show how far a sweep has come, also while it runs or is on a cluster
@@ -25,7 +25,7 @@ pub(super) struct Args {
 pub(super) fn run(Args { dir, output }: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let manifest = Manifest::read(&dir)?;
     let shards =
-        Desk::of(&dir).submission()?.map(|submission| Shards::find(&dir, &manifest, &submission)).transpose()?;
+        SlurmFolder::of(&dir).submission()?.map(|submission| Shards::find(&dir, &manifest, &submission)).transpose()?;
     shards.iter().filter_map(|shards| shards.queue_fault.as_ref()).for_each(console::warning);
     let is_live_here = is_live(&dir);
     let live = is_live_here || shards.as_ref().is_some_and(|shards| shards.are_live);

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::console::Format;
 use crate::analysis::{Dataset, Loader, RowFilter};
-use crate::input::{InputError, counted, grouped, normal_name, refusal, unknown};
+use crate::input::{InputError, normal_name, refusal, unknown};
 use crate::report::Document;
+use crate::spell::{counted, grouped};
 use crate::store::{Manifest, read_results, read_samples};
 
 /// A results folder, and the part of it to look at.

@@ -9,12 +9,12 @@ use anyhow::Context;
 use super::console::{self, Exit, Format, FormatArg};
 use super::merge::join;
 use super::plan::load;
-use super::provenance::command_line;
 use super::run::default_folder;
-use crate::cluster::{self, Desk, Job, JobId, Jobs, Submission, spell_ranges};
-use crate::input::{InputError, counted, parse_integer, refusal};
+use crate::cluster::{self, Job, JobId, Jobs, SlurmFolder, Submission, spell_ranges};
+use crate::input::{InputError, parse_integer, refusal};
 use crate::plan::Shard;
 use crate::solver::Registry;
+use crate::spell::{command_line, counted};
 use crate::store::{self, Source};
 use crate::table::Table;
 
@@ -64,13 +64,13 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let plan = load(&args.config, registry)?;
     let path = args.out.clone().unwrap_or_else(|| default_folder(&args.config));
     let jobs = Jobs::new(&std::env::current_exe()?, &path, &args.sbatch)?;
-    let (desk, format) = (Desk::of(&path), args.output.format);
-    refuse_if_queued(&desk, &path)?;
+    let (slurm, format) = (SlurmFolder::of(&path), args.output.format);
+    refuse_if_queued(&slurm, &path)?;
     let sources = Source::find_all(&[], &path)?;
     if args.dry_run {
         let submission = Submission::new(&plan, args.shards, &store::preview_merge(&plan, &sources, &path)?);
         console::note(format!("would submit {}", spell_work(&submission)));
-        return preview(&jobs, &submission, &desk, format, out);
+        return preview(&jobs, &submission, &slurm, format, out);
     }
     cluster::check_sbatch()?;
     // This makes the folder, and takes in what earlier tasks have left.
@@ -78,9 +78,9 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     if submission.shards.is_empty() {
         console::note("nothing to submit");
     } else {
-        let queued = enqueue(&jobs, &submission, &desk, &path)?;
-        let status = command_line(["knightsweep".into(), "status".into(), path.display().to_string()]);
-        console::note(format!("submitted {}; logs go to {}", spell_work(&submission), desk.logs().display()));
+        let queued = enqueue(&jobs, &submission, &slurm, &path)?;
+        let status = command_line(["knightsweep", "status", &path.display().to_string()]);
+        console::note(format!("submitted {}; logs go to {}", spell_work(&submission), slurm.logs().display()));
         console::note(format!("to follow it: {status}\nto cancel it: {}", cancel_command(&queued)));
         if !args.wait {
             let mut table = Table::new(["job", "role"]);
@@ -104,8 +104,8 @@ fn spell_work(submission: &Submission) -> String {
     }
 }
 
-fn refuse_if_queued(desk: &Desk, path: &Path) -> anyhow::Result<()> {
-    let (mut jobs, path) = (desk.jobs()?, path.display());
+fn refuse_if_queued(slurm: &SlurmFolder, path: &Path) -> anyhow::Result<()> {
+    let (mut jobs, path) = (slurm.jobs()?, path.display());
     let queued = cluster::queue(&jobs).context("cannot tell whether the last submission has ended; try again")?;
     jobs.retain(|job| queued.iter().any(|left| left.job == job.id));
     if jobs.is_empty() {
@@ -125,20 +125,20 @@ fn cancel_command(jobs: &[JobId]) -> String {
         .join(" ")
 }
 
-fn enqueue(jobs: &Jobs, submission: &Submission, desk: &Desk, path: &Path) -> anyhow::Result<Vec<JobId>> {
-    let _lock = desk.occupy()?;
+fn enqueue(jobs: &Jobs, submission: &Submission, slurm: &SlurmFolder, path: &Path) -> anyhow::Result<Vec<JobId>> {
+    let _lock = slurm.lock()?;
     // Another `submit` may have come between.
-    refuse_if_queued(desk, path)?;
-    desk.save_submission(submission)?;
+    refuse_if_queued(slurm, path)?;
+    slurm.save_submission(submission)?;
     let mut queued = Vec::new();
     let send = |job: &Job, queued: &mut Vec<JobId>| {
-        desk.save_script(job)?;
-        let id = cluster::sbatch(job, &desk.script(job)).with_context(|| match &queued[..] {
+        slurm.save_script(job)?;
+        let id = cluster::sbatch(job, &slurm.script(job)).with_context(|| match &queued[..] {
             [] => "nothing was submitted".into(),
             ids => format!("only a part was submitted; submit again when it ends, or after `{}`", cancel_command(ids)),
         })?;
         queued.push(id);
-        anyhow::Ok(desk.save_jobs(queued)?)
+        anyhow::Ok(slurm.save_jobs(queued)?)
     };
     jobs.arrays(submission, cluster::largest_array_index()).iter().try_for_each(|array| send(array, &mut queued))?;
     send(&jobs.merge(&queued), &mut queued)?;
@@ -148,7 +148,7 @@ fn enqueue(jobs: &Jobs, submission: &Submission, desk: &Desk, path: &Path) -> an
 fn preview(
     jobs: &Jobs,
     submission: &Submission,
-    desk: &Desk,
+    slurm: &SlurmFolder,
     format: Format,
     out: &mut dyn Write,
 ) -> anyhow::Result<Exit> {
@@ -158,7 +158,7 @@ fn preview(
     all.extend((!arrays.is_empty()).then(|| jobs.merge(&arrays)));
     let mut table = Table::new(["command", "script"]);
     for job in all {
-        let file = desk.script(&job).display().to_string();
+        let file = slurm.script(&job).display().to_string();
         let command = command_line(["sbatch".into()].into_iter().chain(job.options).chain([file]));
         match format {
             Format::Text => writeln!(out, "{command}\n{}", job.script)?,

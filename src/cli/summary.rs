@@ -6,10 +6,10 @@ use std::path::Path;
 
 use super::console::{self, Exit, Format};
 use crate::case::Problem;
-use crate::input::{counted, spell_seconds};
 use crate::plan::Plan;
 use crate::record::{ResultRow, Status};
 use crate::run::{Agreement, Pool};
+use crate::spell::{counted, spell_seconds};
 use crate::store::{Folder, Manifest, StoreError, read_results, read_samples};
 use crate::table::{Cell, Table};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::console::{self, Exit};
 use super::run::{self, Scope};
 use super::stopper::Stopper;
-use crate::cluster::{Desk, requeue_this_task};
+use crate::cluster::{SlurmFolder, requeue_this_task};
 use crate::config::Sweep;
 use crate::input::refusal;
 use crate::plan::{Plan, Shard};
@@ -32,7 +32,7 @@ pub(super) fn run(Args { dir, shard }: Args, registry: &Registry, out: &mut dyn 
     let how_to_resume = "it resumes when it is requeued or submitted again";
     let stopper = Stopper::with_farewell(None, format!("stopped; {how_to_resume}"), farewell.clone())?;
 
-    let submission = Desk::of(&dir).submission()?;
+    let submission = SlurmFolder::of(&dir).submission()?;
     let submission = submission.ok_or_else(|| refusal!("{} was never submitted; use `submit`", dir.display()))?;
     let plan = Plan::new(Sweep::restore(submission.sweep.clone(), registry)?)?;
     // A program stays among its own files, which no snapshot can list, so it is checked and not copied.

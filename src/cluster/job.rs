@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::slurm::JobId;
-use super::{Desk, Submission, spell_ranges};
+use super::{SlurmFolder, Submission, spell_ranges};
 use crate::input::{InputError, refusal};
 
 pub(crate) struct Job {
@@ -35,7 +35,7 @@ impl<'a> Jobs<'a> {
         Ok(Self {
             program: quoted(program)?,
             folder: quoted(folder)?,
-            logs: text(&Desk::of(folder).logs())?,
+            logs: text(&SlurmFolder::of(folder).logs())?,
             name: format!("knightsweep-{}", name.replace(|letter: char| !letter.is_alphanumeric(), "-")),
             user_options,
         })

@@ -8,7 +8,7 @@ mod submission;
 pub(crate) use job::{Job, Jobs, check_options};
 pub(crate) use shards::Shards;
 pub(crate) use slurm::{JobId, check_sbatch, largest_array_index, queue, requeue_this_task, sbatch};
-pub(crate) use submission::{Desk, Submission};
+pub(crate) use submission::{SlurmFolder, Submission};
 
 /// Ascending numbers as ranges, as in `1-3,7`, which is also how Slurm writes them.
 pub(crate) fn spell_ranges(numbers: &[u32]) -> String {

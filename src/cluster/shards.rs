@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Desk, Submission, queue};
+use super::{SlurmFolder, Submission, queue};
 use crate::plan::Shard;
 use crate::store::{Manifest, StoreError, is_live, shard_folder};
 
@@ -30,7 +30,7 @@ pub(crate) struct Shards {
 impl Shards {
     /// `manifest` is the results folder's.
     pub fn find(folder: &Path, manifest: &Manifest, submission: &Submission) -> Result<Self, StoreError> {
-        let jobs = if manifest.complete { Vec::new() } else { Desk::of(folder).jobs()? };
+        let jobs = if manifest.complete { Vec::new() } else { SlurmFolder::of(folder).jobs()? };
         let (queued, queue_fault) = match queue(&jobs) {
             Ok(queued) => (queued, None),
             Err(complaint) => {

@@ -46,9 +46,9 @@ impl Submission {
 }
 
 /// The files through which a results folder is submitted.
-pub(crate) struct Desk(PathBuf);
+pub(crate) struct SlurmFolder(PathBuf);
 
-impl Desk {
+impl SlurmFolder {
     pub fn of(folder: &Path) -> Self {
         Self(folder.join("slurm"))
     }
@@ -62,7 +62,7 @@ impl Desk {
     }
 
     /// Keeps any other `submit` out. It also makes the folder for logs, without which a job fails in silence.
-    pub fn occupy(&self) -> Result<Lock, StoreError> {
+    pub fn lock(&self) -> Result<Lock, StoreError> {
         fs::create_dir_all(self.logs()).map_err(StoreError::writing(&self.logs()))?;
         Lock::take(&self.0)
     }

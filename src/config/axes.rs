@@ -2,7 +2,7 @@
 
 use super::{Block, Integers, Listed, Sizes};
 use crate::case::Problem;
-use crate::input::{grouped, spell_seconds};
+use crate::spell::{grouped, spell_seconds};
 
 /// A longer list of numbers or orders shows only its ends.
 const MOST_SHOWN: usize = 16;

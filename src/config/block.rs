@@ -9,8 +9,9 @@ use super::document::{Key, Parsed, Section, Value, is_key};
 use super::{Filter, IntRange, Integers, Names, Settings, settings};
 use crate::board::{BoardName, Mask, MoveOrder, Shape, Sides, Start};
 use crate::case::{MAX_K, MAX_SEED, Problem};
-use crate::input::{InputError, grouped, normal_name, refusal, unknown};
+use crate::input::{InputError, normal_name, refusal, unknown};
 use crate::solver::Solver;
+use crate::spell::grouped;
 
 pub(super) const AXES: [Key; 12] = [
     ("n", &[]),

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::document::{Key, Parsed, Section};
 use crate::case::Limits;
-use crate::input::{InputError, grouped, normal_name, parse_duration, parse_integer, refusal};
+use crate::input::{InputError, normal_name, parse_duration, parse_integer, refusal};
+use crate::spell::grouped;
 
 const MAX_REPEATS: u64 = 1_000_000;
 

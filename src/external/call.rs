@@ -9,9 +9,9 @@ use super::session::{self, Ending, Transcript};
 use super::{Program, longest_reply};
 use crate::answer::Answer;
 use crate::case::{Limits, Task};
-use crate::input::spell_size;
 use crate::record::{Case, Outcome, ResultRow, Row, Status};
 use crate::solver::{About, Budget, Solver, Stop};
+use crate::spell::spell_size;
 
 pub(crate) struct Call {
     program: Arc<Program>,

@@ -5,10 +5,10 @@ mod suggest;
 mod text;
 mod units;
 
-pub(crate) use number::{counted, grouped, parse_integer, parse_scaled};
+pub(crate) use number::{parse_integer, parse_scaled};
 pub(crate) use suggest::{normal_name, unknown};
-pub(crate) use text::{read_text, shell_word};
-pub(crate) use units::{parse_duration, parse_size, spell_seconds, spell_size};
+pub(crate) use text::read_text;
+pub(crate) use units::{parse_duration, parse_size};
 
 /// Input that was refused. The message names the cause and the fix.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,6 +1,7 @@
 //! Whole and decimal numbers, read exactly.
 
 use super::{InputError, refusal};
+use crate::spell::grouped;
 
 /// Reads a whole number such as `12`, `1_000`, `1e6` or `2.5e3`.
 pub(crate) fn parse_integer(text: &str) -> Result<u64, InputError> {
@@ -45,16 +46,6 @@ pub(crate) fn parse_scaled(text: &str, unit: u64) -> Option<Scaled> {
     } else {
         Scaled { whole: scaled / power, exact: scaled % power == 0 && scaled != u128::MAX }
     })
-}
-
-/// Spells a count with commas between the thousands.
-pub(crate) fn grouped(count: u64) -> String {
-    indicatif::HumanCount(count).to_string()
-}
-
-/// A count and its noun, as in `1 case` and `1,024 cases`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

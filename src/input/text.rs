@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::{InputError, refusal, spell_size};
+use super::{InputError, refusal};
+use crate::spell::spell_size;
 
 /// Reads a text file of at most `limit` bytes as UTF-8 with `\n` line ends.
 pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String, InputError> {
@@ -39,11 +40,6 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
     let (pairs, odd_byte) = bytes.as_chunks();
     let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
     String::from_utf16(&units).ok().filter(|_| odd_byte.is_empty())
-}
-
-/// A word as it is typed into a shell.
-pub(crate) fn shell_word(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
 }
 
 #[cfg(test)]

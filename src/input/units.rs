@@ -54,25 +54,6 @@ pub(crate) fn parse_size(text: &str) -> Result<u64, InputError> {
         .ok_or_else(|| refusal!("`{text}` is not a size; give bytes, or a number and kB, MB, GB, KiB, MiB or GiB"))
 }
 
-/// Spells a time to three figures, in the unit that suits it.
-pub(crate) fn spell_seconds(seconds: f64) -> String {
-    let units =
-        [("ns", 1e-9), ("us", 1e-6), ("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("h", 3600.0), ("days", 86_400.0)];
-    if seconds == 0.0 { "0 s".into() } else { spell(seconds, &units) }
-}
-
-/// Spells a number of bytes to three figures, in the unit that suits it.
-pub(crate) fn spell_size(bytes: u64) -> String {
-    spell(bytes as f64, &[("B", 1.0), ("kB", 1e3), ("MB", 1e6), ("GB", 1e9), ("TB", 1e12)])
-}
-
-fn spell(quantity: f64, units: &[(&str, f64)]) -> String {
-    let (name, unit) = units.iter().rfind(|(_, unit)| quantity >= *unit).unwrap_or(&units[0]);
-    let number = quantity / unit;
-    let scale = 10f64.powi((2 - number.log10().floor().max(0.0) as i32).max(0));
-    format!("{} {name}", (number * scale).round() / scale)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -91,13 +72,5 @@ mod tests {
         assert_eq!(parse_size("2 GB"), Ok(2_000_000_000));
         assert_eq!(parse_size("1.5KiB"), Ok(1536));
         assert!(parse_size("lots").is_err());
-    }
-
-    #[test]
-    fn quantities_are_spelt_to_three_figures() {
-        assert_eq!(spell_seconds(0.000_012_345), "12.3 us");
-        assert_eq!(spell_seconds(90.0), "1.5 min");
-        assert_eq!(spell_size(345_678_901), "346 MB");
-        assert_eq!(spell_size(0), "0 B");
     }
 }

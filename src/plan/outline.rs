@@ -7,8 +7,9 @@ use super::boards::{Boards, PlannedBoard};
 use super::lineup::lineup_size;
 use crate::board::{BoardSpec, Shape, Sides, Square, Start};
 use crate::config::{Block, Fault, Integers, Listed, Sizes, Sweep};
-use crate::input::{InputError, grouped, refusal};
+use crate::input::{InputError, refusal};
 use crate::record::StartKind;
+use crate::spell::grouped;
 
 const MAX_CASES: u64 = 100_000_000;
 const MAX_BOARDS: u64 = 10_000_000;

@@ -6,7 +6,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{CaseIndex, Group, Plan};
-use crate::input::{InputError, grouped, parse_integer, refusal};
+use crate::input::{InputError, parse_integer, refusal};
+use crate::spell::grouped;
 
 /// The `number`th, from 1, of `count` shares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

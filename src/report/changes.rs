@@ -3,7 +3,7 @@
 use super::Document;
 use super::words::{describe, describe_variant, figures, listed, outcome, with_interval};
 use crate::analysis::{Dataset, Diff, Record, Speed, Verdict};
-use crate::input::{counted, grouped};
+use crate::spell::{counted, grouped};
 use crate::table::{Cell, Table};
 
 /// The most changed answers that a reader is shown, and that a program is given.

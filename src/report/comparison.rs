@@ -6,7 +6,7 @@ use super::words::{capitalised, figures, p_value, percent, with_interval};
 use crate::analysis::stats::{Growth, Law};
 use crate::analysis::{Column, Comparison, Dataset, Fit, Score, Unit, Variable, fit_growth};
 use crate::case::Problem;
-use crate::input::{counted, grouped, spell_seconds};
+use crate::spell::{counted, grouped, spell_seconds};
 use crate::table::{Cell, Table};
 
 /// The best and the worst of a solver's move orders that a reader is shown.

@@ -3,7 +3,7 @@
 use super::words::{capitalised, figures, listed, p_value, percent};
 use crate::analysis::stats::{Interval, Mean};
 use crate::analysis::{Column, Comparison, Key, Score};
-use crate::input::{counted, grouped, spell_seconds};
+use crate::spell::{counted, grouped, spell_seconds};
 
 const SIGNIFICANT: f64 = 0.05;
 /// The most solvers that get sentences of their own.

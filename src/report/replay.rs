@@ -4,8 +4,8 @@ use std::path::Path;
 
 use crate::board::{MoveOrder, Shape};
 use crate::case::{Limits, Problem};
-use crate::input::shell_word;
 use crate::record::Case;
+use crate::spell::shell_word;
 
 /// The command that answers a case without its results folder, if one can: masks, external programs and counts
 /// are known only there.

@@ -3,8 +3,8 @@
 use crate::analysis::Reply;
 use crate::analysis::stats::Interval;
 use crate::board::MoveOrder;
-use crate::input::{counted, grouped};
 use crate::record::{Instance, Status, Variant};
+use crate::spell::{counted, grouped};
 
 /// A positive number to three figures.
 pub(super) fn figures(value: f64) -> String {

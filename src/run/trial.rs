@@ -11,10 +11,10 @@ use crate::case::{Limits, Problem, Task};
 use crate::check::{Existence, checker_memory};
 use crate::config::Settings;
 use crate::external::Call;
-use crate::input::spell_size;
 use crate::plan::{Contender, PlannedCase};
 use crate::record::{Outcome, Sample, Status};
 use crate::solver::Solver;
+use crate::spell::spell_size;
 
 /// After the first sample has decided a case, a slow moment must not cost it a sample.
 const LATER_LIMITS: u32 = 10;

@@ -11,11 +11,12 @@ use super::single::{CaseArgs, Single, explain};
 use crate::board::Square;
 use crate::case::{Problem, Task};
 use crate::config::{IntRange, check_k};
-use crate::input::{InputError, counted, refusal, spell_size};
+use crate::input::{InputError, refusal};
 use crate::platform::usable_memory;
 use crate::record::{Outcome, ResultRow, Status};
 use crate::solver::probability::{OnePass, Survey};
 use crate::solver::{Budget, Registry, Stop};
+use crate::spell::{counted, spell_size};
 
 /// Find the chance that a randomly moving knight is still on the board
 ///

@@ -1,6 +1,6 @@
 //! Scales and their ticks.
 
-use crate::input::grouped;
+use crate::spell::grouped;
 
 /// The most labelled ticks on an axis.
 const MAX_TICKS: f64 = 7.0;

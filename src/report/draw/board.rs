@@ -6,7 +6,7 @@ use super::legend::{Legend, swatch};
 use super::style::ramp;
 use super::{INK, Marker, TITLE_HEIGHT, WIDTH, document, px};
 use crate::board::{Board, Move, Square};
-use crate::input::grouped;
+use crate::spell::grouped;
 
 /// A path takes about 5 bytes a square, and viewers give up on files far past this.
 pub(crate) const MAX_DRAWN_SQUARES: u64 = 4_000_000;

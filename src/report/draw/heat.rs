@@ -9,8 +9,8 @@ use super::legend::{Legend, swatch};
 use super::style::ramp;
 use super::{INK, Marker, TITLE_HEIGHT, WIDTH, document, px, text_width, with_exponent};
 use crate::board::Square;
-use crate::input::{grouped, spell_seconds};
 use crate::report::words::percent;
+use crate::spell::{grouped, spell_seconds};
 
 const MAX_WIDTH: f64 = WIDTH - 70.0;
 const MAX_HEIGHT: f64 = 320.0;

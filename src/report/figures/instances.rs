@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::{Figure, MAX_CURVES, Section, TIME, solver_series, thinned};
 use crate::analysis::{Dataset, Record, Steps, cactus, line_ups, profile};
-use crate::input::counted;
 use crate::report::draw::{Axis, Chart, Join, Point, Scale, Series, Style};
 use crate::report::words::{capitalised, listed};
+use crate::spell::counted;
 
 /// The most steps on a curve: about one for every two pixels.
 const MAX_STEPS: usize = 160;

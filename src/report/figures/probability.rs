@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::{Figure, MAX_POINTS, Panel, Section, by_shape, thinned};
 use crate::analysis::{Dataset, Record, Reply, group_by};
-use crate::input::grouped;
 use crate::record::Instance;
 use crate::report::draw::{Axis, Chart, Join, Point, Scale, Series, Style};
 use crate::report::words::describe;
+use crate::spell::grouped;
 
 const MAX_BOARDS: usize = 6;
 /// Values of k that span this factor get a log axis.

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use crate::analysis::{Cost, Dataset, Record, group_by};
 use crate::case::Problem;
-use crate::input::spell_seconds;
 use crate::report::Document;
 use crate::report::replay::{direct_command, show_command};
 use crate::report::words::{describe, outcome};
+use crate::spell::spell_seconds;
 use crate::table::{Cell, Table};
 
 const MAX_CASES: usize = 12;

@@ -17,7 +17,7 @@ use super::findings::findings;
 use super::words::capitalised;
 use crate::analysis::{Column, Comparison, Dataset, fit_growth};
 use crate::case::Problem;
-use crate::input::counted;
+use crate::spell::counted;
 use crate::store::Manifest;
 
 /// What the figures may take of the folder's 5 MB, each counted in the page, as an SVG and as a CSV.

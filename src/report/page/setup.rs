@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 
 use crate::analysis::Dataset;
-use crate::input::{counted, grouped, spell_seconds};
 use crate::report::words::listed;
+use crate::spell::{counted, grouped, spell_seconds};
 use crate::store::{Manifest, RunEntry};
 
 const MAX_SETUPS: usize = 8;
