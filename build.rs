@@ -1,4 +1,4 @@
-//! Notes the commit and the compiler, which the manifest of every run records.
+//! Notes the commit and the compiler, which the manifest of every run records, and which tests this machine can run.
 
 use std::path::Path;
 use std::process::Command;
@@ -11,7 +11,19 @@ fn main() {
     if let Some(commit) = packaged_commit().or_else(checked_out_commit) {
         println!("cargo::rustc-env=KNIGHTSWEEP_COMMIT={commit}");
     }
+    println!("cargo::rustc-check-cfg=cfg(host_has_avx512)");
+    if host_has_avx512() {
+        println!("cargo::rustc-cfg=host_has_avx512");
+    }
     println!("cargo::rerun-if-changed=src");
+}
+
+/// For `#[ignore]` alone, since a test cannot skip itself once it runs. The solvers ask the processor at run time.
+fn host_has_avx512() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512vbmi2") && is_x86_feature_detected!("avx512cd");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
 }
 
 /// The commit that `cargo package` noted.

@@ -2,11 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use super::choice::{Chooser, Turn};
+use super::choice::{ChoicePoint, Chooser};
 use super::exhausted;
-use super::grid::Grid;
-use super::lanes::{Degrees, Lanes, MOVES, Priority};
-use super::rules::Chain;
+use super::grid::DegreeGrid;
+use super::lanes::{Lanes, MOVES, PackedDegrees, Priority};
+use super::rules::RuleChain;
 use super::subtrees::Subtrees;
 use crate::answer::{Answer, Path};
 use crate::board::Move;
@@ -14,14 +14,18 @@ use crate::case::{Problem, Task};
 use crate::solver::{Budget, Stop};
 
 /// What the search holds for each square, its answer included.
-pub(super) const BYTES_PER_SQUARE: u64 = (size_of::<Frame>() + size_of::<Move>()) as u64;
+pub(super) const BYTES_PER_SQUARE: u64 = (size_of::<PathFrame>() + size_of::<Move>()) as u64;
 
 /// With `WARNSDORFF`, each move is the one that the greedy walk would choose among those yet untried.
-pub(super) fn solve<const WARNSDORFF: bool>(chain: &Chain, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+pub(super) fn solve<const WARNSDORFF: bool>(
+    chain: &RuleChain,
+    task: &Task,
+    budget: &mut Budget,
+) -> Result<Answer, Stop> {
     let chooser = Chooser::new(chain, task);
-    let mut search = Search::<WARNSDORFF> {
+    let mut search = DepthFirst::<WARNSDORFF> {
         task,
-        grid: Grid::new(task.board, chooser.order, budget)?,
+        grid: DegreeGrid::new(task.board, chooser.order, budget)?,
         frames: Vec::with_capacity(task.board.square_count() as usize),
         subtrees: Subtrees::new(task),
         phase: 0,
@@ -32,11 +36,11 @@ pub(super) fn solve<const WARNSDORFF: bool>(chain: &Chain, task: &Task, budget: 
     search.run(budget)
 }
 
-struct Search<'a, const WARNSDORFF: bool> {
+struct DepthFirst<'a, const WARNSDORFF: bool> {
     task: &'a Task<'a>,
-    grid: Grid<'a>,
+    grid: DegreeGrid<'a>,
     chooser: Chooser<'a>,
-    frames: Vec<Frame>,
+    frames: Vec<PathFrame>,
     subtrees: Subtrees<'a>,
     /// The phase of the latest choice, whose order is `priority`.
     phase: u8,
@@ -45,7 +49,7 @@ struct Search<'a, const WARNSDORFF: bool> {
 }
 
 /// A square of the path.
-struct Frame {
+struct PathFrame {
     cell: u32,
     untried: Lanes,
     /// The move that was tried last.
@@ -54,60 +58,62 @@ struct Frame {
 }
 
 /// The untried moves from the end of the path.
-struct Options {
+struct UntriedMoves {
     around: [usize; 8],
-    degrees: Degrees,
+    degrees: PackedDegrees,
 }
 
-impl<const WARNSDORFF: bool> Search<'_, WARNSDORFF> {
+impl<const WARNSDORFF: bool> DepthFirst<'_, WARNSDORFF> {
     fn run(&mut self, budget: &mut Budget) -> Result<Answer, Stop> {
-        let (mut at, mut turned_back) = (self.grid.cell(self.task.start), false);
+        let (mut at, mut backtracked) = (self.grid.cell(self.task.start), false);
         loop {
             budget.node()?;
-            let mut options = self.enter(at);
-            if self.is_tour(&options) {
+            let mut untried = self.enter(at);
+            if self.is_tour(&untried) {
                 if self.task.problem == Problem::Tour {
                     let moves = self.frames[..self.frames.len() - 1].iter().map(|frame| frame.step);
                     return Ok(Answer::Tour(Path::from_moves(self.task.start, moves.collect())));
                 }
                 self.tours += 1;
             }
-            turned_back = options.degrees.open() == Lanes::NONE || self.exhaust(turned_back, budget)?;
-            if turned_back {
-                let Some(earlier) = self.turn_back(at, budget)? else { return Ok(exhausted(self.task, self.tours)) };
-                options = earlier;
+            let is_dead_end = untried.degrees.open() == Lanes::NONE;
+            backtracked = is_dead_end || self.exhaust(backtracked, budget)?;
+            if backtracked {
+                let Some(earlier) = self.backtrack(at, budget)? else { return Ok(exhausted(self.task, self.tours)) };
+                untried = earlier;
             }
-            at = self.choose(&options, budget.nodes());
+            at = self.choose(&untried, budget.nodes());
         }
     }
 
     #[inline(always)]
-    fn enter(&mut self, at: usize) -> Options {
+    fn enter(&mut self, at: usize) -> UntriedMoves {
         let around = self.grid.around(at);
         let degrees = self.grid.enter(at, &around);
         let until = self.chooser.phase(self.phase.into()).until;
-        let phase = self.phase + u8::from(WARNSDORFF && until.is_some_and(|until| self.grid.cell(until) == at));
-        self.frames.push(Frame { cell: at as u32, untried: degrees.open(), step: MOVES[0], phase });
-        Options { around, degrees }
+        let ends_phase = WARNSDORFF && until.is_some_and(|until| self.grid.cell(until) == at);
+        let phase = self.phase + u8::from(ends_phase);
+        self.frames.push(PathFrame { cell: at as u32, untried: degrees.open(), step: MOVES[0], phase });
+        UntriedMoves { around, degrees }
     }
 
     #[inline(always)]
-    fn is_tour(&self, options: &Options) -> bool {
-        self.frames.len() as u64 == self.task.board.square_count() && self.grid.may_end(self.task, &options.around)
+    fn is_tour(&self, untried: &UntriedMoves) -> bool {
+        self.frames.len() as u64 == self.task.board.square_count() && self.grid.may_end(self.task, &untried.around)
     }
 
     /// Whether the batches have gone through all that follows the path.
     #[inline(always)]
-    fn exhaust(&mut self, turned_back: bool, budget: &mut Budget) -> Result<bool, Stop> {
+    fn exhaust(&mut self, backtracked: bool, budget: &mut Budget) -> Result<bool, Stop> {
         let path = self.frames.iter().map(|frame| frame.cell as usize);
-        let found = self.subtrees.exhaust(&mut self.grid, path, turned_back, budget)?;
+        let found = self.subtrees.exhaust(&mut self.grid, path, backtracked, budget)?;
         self.tours += found.unwrap_or(0);
         Ok(found.is_some())
     }
 
     /// Takes back the last square, and those before it that have no move left to try.
     #[inline(always)]
-    fn turn_back(&mut self, at: usize, budget: &mut Budget) -> Result<Option<Options>, Stop> {
+    fn backtrack(&mut self, at: usize, budget: &mut Budget) -> Result<Option<UntriedMoves>, Stop> {
         self.grid.leave(at);
         self.frames.pop();
         while let Some(frame) = self.frames.pop_if(|frame| frame.untried == Lanes::NONE) {
@@ -118,12 +124,12 @@ impl<const WARNSDORFF: bool> Search<'_, WARNSDORFF> {
         let Some(frame) = self.frames.last() else { return Ok(None) };
         let around = self.grid.around(frame.cell as usize);
         let cell = |lane| select_unpredictable(frame.untried.has(lane), self.grid.cells[around[lane]], -1);
-        Ok(Some(Options { around, degrees: Degrees::from_fn(cell) }))
+        Ok(Some(UntriedMoves { around, degrees: PackedDegrees::from_fn(cell) }))
     }
 
     /// Takes the next move to try, and returns its target.
     #[inline(always)]
-    fn choose(&mut self, Options { around, degrees }: &Options, nodes: u64) -> usize {
+    fn choose(&mut self, UntriedMoves { around, degrees }: &UntriedMoves, nodes: u64) -> usize {
         let placed = self.frames.len() as u64;
         let frame = self.frames.last_mut().expect("the path has a square");
         let lane = if WARNSDORFF {
@@ -132,12 +138,13 @@ impl<const WARNSDORFF: bool> Search<'_, WARNSDORFF> {
                 self.priority = Priority::new(self.chooser.phase(frame.phase.into()).order);
             }
             let (at, priority) = (frame.cell as usize, self.priority);
-            let turn = Turn { grid: &self.grid, at, around, priority, placed, nodes };
-            self.chooser.break_tie(self.chooser.rules, &turn, degrees.least())
+            let point = ChoicePoint { grid: &self.grid, at, around, priority, placed, nodes };
+            self.chooser.break_tie(self.chooser.rules, &point, degrees.least())
         } else {
             self.priority.first(frame.untried)
         };
-        (frame.untried, frame.step) = (frame.untried.without(lane), MOVES[lane]);
+        frame.untried = frame.untried.without(lane);
+        frame.step = MOVES[lane];
         around[lane]
     }
 }

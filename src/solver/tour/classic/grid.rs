@@ -1,10 +1,20 @@
 //! The board as a byte for each square, which counts its unvisited neighbours.
+//!
+//! Entering a square takes `VISIT` from its own cell and 1 from each of the eight a move away, free or not, and leaving
+//! gives them back. So one load tells both whether a square is free and what its degree is. A border two cells wide
+//! makes every move on a flat board a fixed offset. On 3x4, before and after entering the top left corner:
+//!
+//! ```text
+//! 3 4 4 3      -7 4 4 3
+//! 3 3 3 3       3 3 2 3
+//! 3 4 4 3       3 3 4 3
+//! ```
 
 use std::array;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::lanes::{Degrees, LANES, each_lane, each_step};
+use super::lanes::{LANES, PackedDegrees, each_lane, each_step};
 use crate::board::{Board, MoveOrder, Square, Wrap};
 use crate::case::Task;
 use crate::solver::{Budget, Stop};
@@ -18,7 +28,7 @@ const CHUNK: usize = 16;
 
 /// A border spares every test of the edges. The cell of an unvisited square is its degree plus one.
 /// Every other cell is 0 or less, and is below 0 while the knight stands a move from it.
-pub(super) struct Grid<'a> {
+pub(super) struct DegreeGrid<'a> {
     pub board: &'a Board,
     pub cells: Vec<i8>,
     /// From a cell to the one below. A row's right border is the left border of the next.
@@ -27,7 +37,7 @@ pub(super) struct Grid<'a> {
     order: MoveOrder,
 }
 
-impl<'a> Grid<'a> {
+impl<'a> DegreeGrid<'a> {
     pub fn bytes(board: &Board) -> u64 {
         (u64::from(board.rows()) + 4) * (u64::from(board.cols()) + 2) + 2 + CHUNK as u64
     }
@@ -94,10 +104,10 @@ impl<'a> Grid<'a> {
 
     /// Visits a cell, given the cells around it.
     #[inline(always)]
-    pub fn enter(&mut self, cell: usize, around: &[usize; 8]) -> Degrees {
+    pub fn enter(&mut self, cell: usize, around: &[usize; 8]) -> PackedDegrees {
         let cells = &mut self.cells[..];
         cells[cell] -= VISIT;
-        let degrees = Degrees::from_fn(|lane| {
+        let degrees = PackedDegrees::from_fn(|lane| {
             let to = &mut cells[around[lane]];
             *to -= 1;
             *to
@@ -135,7 +145,8 @@ impl<'a> Grid<'a> {
                 |down, right| {
                     // On a single column a step of two crosses twice, which turns the rows back.
                     let flips = !(0..cols).contains(&(col + right)) & (cols > 1 || right % 2 != 0);
-                    cell_at(select_unpredictable(flips, rows - 1 - row - down, row + down), wrapped(col, right, cols))
+                    let to_row = select_unpredictable(flips, rows - 1 - row - down, row + down);
+                    cell_at(to_row, wrapped(col, right, cols))
                 },
             ),
             _ => each_step(|down, right| cell_at(row + down, wrapped(col, right, cols))),
@@ -151,6 +162,7 @@ impl<'a> Grid<'a> {
         let lanes = each_lane(|place| usize::from(LANES[self.order.0[place].index()]) % 8);
         let ordered = each_lane(|place| around[lanes[place]]);
         for (place, to) in ordered.into_iter().enumerate() {
+            // Not `any`, whose early exit is a branch to mispredict.
             let is_repeat = ordered[..place].iter().fold(to == cell, |seen, &earlier| seen | (earlier == to));
             around[lanes[place]] = select_unpredictable(is_repeat, NOWHERE, to);
         }

@@ -1,4 +1,21 @@
-//! Sets of moves as bytes. Bit `i`, or lane `i`, is the `i`th move in reading order.
+//! The eight moves side by side in a word, so that choosing among them takes no loop and no branch.
+//!
+//! Lane `i` is the `i`th move in reading order, whatever the task's move order, which keeps the offsets constant. A set
+//! of moves has a bit for each lane (`Lanes`), and the targets' degrees have a byte for each (`PackedDegrees`). The
+//! least degree is found a bit at a time from the top: of the lanes still in the running, keep those where the bit is
+//! clear, unless that leaves none.
+//!
+//! ```text
+//! lane           0  1  2  3  4  5  6  7
+//! degree         5  -  2  3  -  2  7  -     - is not free: its sign bit is set
+//! open           x     x  x     x  x
+//! bit 2 clear          x  x     x
+//! bit 1 clear          x  x     x           none has it clear, so all stay
+//! bit 0 clear          x        x
+//! ```
+//!
+//! Three bits are enough, as a target has at most seven unvisited neighbours once the knight's square is entered. The
+//! move order comes in last, when `Priority` picks the first of the lanes that tie.
 
 use std::hint::select_unpredictable;
 
@@ -88,7 +105,9 @@ impl Lanes {
         while rest != 0 {
             let lane = rest.trailing_zeros();
             let key = key(lane as usize);
-            kept = (kept * u8::from(key >= least)) | u8::from(key <= least) << lane;
+            // Without a branch: a smaller key empties the set, and a smaller or equal one joins it.
+            kept *= u8::from(key >= least);
+            kept |= u8::from(key <= least) << lane;
             least = least.min(key);
             rest &= rest - 1;
         }
@@ -96,13 +115,14 @@ impl Lanes {
     }
 }
 
-/// What the cells a move from the knight hold, a byte for each lane: a degree plus one, or a negative number.
+/// A byte for each lane: the degree of its target, or a negative number if that is not free.
 #[derive(Clone, Copy)]
-pub(super) struct Degrees(u64);
+pub(super) struct PackedDegrees(u64);
 
-impl Degrees {
+impl PackedDegrees {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
 
+    /// From the targets' cells. None of them is 0, so taking 1 from each borrows from no other.
     #[inline(always)]
     pub fn from_fn(mut cell: impl FnMut(usize) -> i8) -> Self {
         let [a, b, c, d, e, f, g, h] = each_lane(|lane| u64::from(cell(lane).cast_unsigned()) << (8 * lane));
@@ -112,19 +132,26 @@ impl Degrees {
     /// The moves to unvisited squares.
     #[inline(always)]
     pub fn open(self) -> Lanes {
-        Self::gather(!self.0 >> 7 & Self::ONES)
+        Self::gather(self.open_bytes())
     }
 
     /// The open moves of the least degree, found from its highest bit down.
     #[inline(always)]
     pub fn least(self) -> Lanes {
-        Self::gather([2, 1, 0].into_iter().fold(!self.0 >> 7 & Self::ONES, |least, bit| {
-            let lower = least & !self.0 >> bit;
+        let least = [2, 1, 0].into_iter().fold(self.open_bytes(), |least, bit| {
+            let lower = least & (!self.0 >> bit);
             select_unpredictable(lower == 0, least, lower)
-        }))
+        });
+        Self::gather(least)
     }
 
-    /// From the lowest bit of each byte.
+    /// 1 in each byte that is not negative, and 0 in the others.
+    #[inline(always)]
+    fn open_bytes(self) -> u64 {
+        (!self.0 >> 7) & Self::ONES
+    }
+
+    /// The lanes whose bytes are 1. The product moves bit `8 i` to bit `56 + i`, with no carries.
     #[inline(always)]
     fn gather(bytes: u64) -> Lanes {
         Lanes((bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8)
@@ -143,6 +170,8 @@ impl Priority {
     /// The lane of the set that comes first.
     #[inline]
     pub fn first(self, lanes: Lanes) -> usize {
-        (u64::from_le_bytes([lanes.0; 8]) & self.0).trailing_zeros() as usize % 8
+        // Byte `p` keeps its bit only if the move in place `p` is in the set, and that bit is the lane.
+        let members = u64::from_le_bytes([lanes.0; 8]) & self.0;
+        members.trailing_zeros() as usize % 8
     }
 }

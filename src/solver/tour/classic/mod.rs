@@ -17,10 +17,10 @@ mod subtrees;
 #[cfg(test)]
 mod tests;
 
-use grid::Grid;
+use grid::DegreeGrid;
 pub use rules::Candidate;
 pub(crate) use rules::TieBreak;
-use rules::{Centre, Chain, Rule};
+use rules::{Centre, Rule, RuleChain};
 
 use crate::answer::Answer;
 use crate::board::{Board, Wrap};
@@ -34,7 +34,7 @@ const NOT_CLOSED: &str = "the path does not close";
 pub(super) fn families() -> Vec<Family> {
     const SYNTAX: &str = "RULE[+RULE...]";
     const EXAMPLES: &[&str] = &["pohl", "center", "random", "squirrel-cull", "roth+random", "pohl+center"];
-    let family = |method| Family::of(Classic { method, chain: Chain::default() });
+    let family = |method| Family::of(Classic { method, chain: RuleChain::default() });
     vec![
         family(Method::Backtracking),
         family(Method::Warnsdorff)
@@ -47,8 +47,8 @@ pub(super) fn families() -> Vec<Family> {
 
 /// The greedy walk that most often tours such a board. A torus has no centre, and plain ties do best there.
 pub(super) fn likeliest_walk(board: &Board) -> impl Solver + use<> {
-    let rules = Vec::from_iter((board.wrap() != Wrap::Torus).then_some(Rule::Farthest(Centre::True)));
-    Classic { method: Method::Warnsdorff, chain: Chain { rules, ..Chain::default() } }
+    let rules = if board.wrap() == Wrap::Torus { Vec::new() } else { vec![Rule::Farthest(Centre::True)] };
+    Classic { method: Method::Warnsdorff, chain: RuleChain { rules, ..RuleChain::default() } }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,12 +60,12 @@ enum Method {
 
 struct Classic {
     method: Method,
-    chain: Chain,
+    chain: RuleChain,
 }
 
 impl Classic {
     fn new(method: Method, rules: &str, registry: &Registry) -> Result<Self, InputError> {
-        Ok(Self { method, chain: Chain::parse(rules, registry.rules())? })
+        Ok(Self { method, chain: RuleChain::parse(rules, registry.rules())? })
     }
 }
 
@@ -112,7 +112,7 @@ impl Solver for Classic {
             _ => depth_first::BYTES_PER_SQUARE * squares + batch::MAX_BYTES,
         };
         // The constant is for the phases of `squirrel-cull`.
-        Grid::bytes(task.board) + path + 256
+        DegreeGrid::bytes(task.board) + path + 256
     }
 }
 

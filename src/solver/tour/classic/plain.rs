@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::rules::{Candidate, Lots, Rule};
+use super::rules::{Candidate, Rule, TieRng};
 use super::squirrel_cull::{self, Phase};
 use super::{Classic, Method};
 use crate::answer::{Answer, Path};
@@ -10,7 +10,7 @@ use crate::board::{Move, MoveOrder, Square};
 use crate::case::{Problem, Task};
 use crate::solver::{Budget, Stop};
 
-struct Frame {
+struct PlainFrame {
     square: Square,
     phase: usize,
     untried: Vec<(Move, Square)>,
@@ -22,7 +22,7 @@ pub(super) fn solve(solver: &Classic, task: &Task, budget: &mut Budget) -> Resul
         Some(Rule::Random) => vec![Phase { order: MoveOrder::READING, until: None }],
         _ => vec![Phase { order: task.order, until: None }],
     };
-    let (mut frames, mut moves, mut seen, mut tours) = (Vec::<Frame>::new(), Vec::new(), HashSet::new(), 0);
+    let (mut frames, mut moves, mut seen, mut tours) = (Vec::<PlainFrame>::new(), Vec::new(), HashSet::new(), 0);
     let mut square = task.start;
     loop {
         budget.node()?;
@@ -30,7 +30,7 @@ pub(super) fn solve(solver: &Classic, task: &Task, budget: &mut Budget) -> Resul
         let mut phase = frames.last().map_or(0, |frame| frame.phase);
         phase += usize::from(phases[phase].until == Some(square));
         let untried = task.board.neighbours_in(square, phases[phase].order).filter(|(_, to)| !seen.contains(to));
-        frames.push(Frame { square, phase, untried: untried.collect() });
+        frames.push(PlainFrame { square, phase, untried: untried.collect() });
         let complete = seen.len() as u64 == task.board.square_count();
         if complete && (!task.closed || seen.len() > 2 && task.neighbours(square).any(|to| to == task.start)) {
             if task.problem == Problem::Tour {
@@ -58,7 +58,7 @@ pub(super) fn solve(solver: &Classic, task: &Task, budget: &mut Budget) -> Resul
 }
 
 /// The place in `frame.untried` of Warnsdorff's choice.
-fn choose(rules: &[Rule], task: &Task, frame: &Frame, seen: &HashSet<Square>, nodes: u64) -> usize {
+fn choose(rules: &[Rule], task: &Task, frame: &PlainFrame, seen: &HashSet<Square>, nodes: u64) -> usize {
     let (board, from) = (task.board, frame.square);
     let onward = |square| board.neighbours(square).filter(|to| !seen.contains(to));
     let degree = |square| onward(square).count() as i64;
@@ -78,7 +78,7 @@ fn choose(rules: &[Rule], task: &Task, frame: &Frame, seen: &HashSet<Square>, no
             Rule::LeastKey(key) => keep_least(&mut tied, &|square| {
                 key(&Candidate { board, square, degree: degree(square) as u32, from, step: seen.len() as u64 })
             }),
-            Rule::Random => return tied[Lots::new(task).draw(nodes, tied.len() as u32)],
+            Rule::Random => return tied[TieRng::new(task).draw(nodes, tied.len() as u32)],
             Rule::SquirrelCull => {}
         }
     }

@@ -1,6 +1,6 @@
 //! The end of a search as a graph of up to 64 squares, whose sets of squares are words.
 
-use super::grid::Grid;
+use super::grid::DegreeGrid;
 
 /// While a region is gathered, its cells hold this plus their number in it, which is above any degree.
 const NUMBERED: i8 = 64;
@@ -18,17 +18,20 @@ pub(super) struct Region {
 
 impl Region {
     /// Goes back along the path as far as 64 squares allow, if they allow for its last square.
-    pub fn gather(grid: &mut Grid, path: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator) -> Option<Self> {
-        let mut growing =
-            Growing { region: Self { cells: [0; 64], len: 0, neighbours: [0; 64], depth: 0 }, values: [0; 64] };
+    pub fn gather(
+        grid: &mut DegreeGrid,
+        path: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator,
+    ) -> Option<Self> {
+        let mut builder =
+            RegionBuilder { region: Self { cells: [0; 64], len: 0, neighbours: [0; 64], depth: 0 }, values: [0; 64] };
         let (mut len, mut depth) = (0, 0);
         for (place, cell) in path.enumerate().rev() {
-            if growing.flood(grid, cell).is_none() {
+            if builder.flood(grid, cell).is_none() {
                 break;
             }
-            (len, depth) = (growing.region.len, place + 1);
+            (len, depth) = (builder.region.len, place + 1);
         }
-        let Growing { region, values } = growing;
+        let RegionBuilder { region, values } = builder;
         for (&cell, value) in region.cells[..region.len].iter().zip(values) {
             grid.cells[cell as usize] = value;
         }
@@ -54,15 +57,15 @@ impl Region {
     }
 }
 
-struct Growing {
+struct RegionBuilder {
     region: Region,
     /// What the region's cells held before they were numbered.
     values: [i8; 64],
 }
 
-impl Growing {
+impl RegionBuilder {
     /// Adds a cell and the unvisited squares that it leads to, unless they are too many.
-    fn flood(&mut self, grid: &mut Grid, cell: usize) -> Option<()> {
+    fn flood(&mut self, grid: &mut DegreeGrid, cell: usize) -> Option<()> {
         let mut from = self.add(grid, cell)?;
         while from < self.region.len {
             for cell in grid.around(self.region.cells[from] as usize) {
@@ -79,10 +82,11 @@ impl Growing {
         Some(())
     }
 
-    fn add(&mut self, grid: &mut Grid, cell: usize) -> Option<usize> {
+    fn add(&mut self, grid: &mut DegreeGrid, cell: usize) -> Option<usize> {
         let number = self.region.len;
         *self.region.cells.get_mut(number)? = cell as u32;
-        self.values[number] = std::mem::replace(&mut grid.cells[cell], NUMBERED + number as i8);
+        self.values[number] = grid.cells[cell];
+        grid.cells[cell] = NUMBERED + number as i8;
         self.region.len += 1;
         Some(number)
     }

@@ -34,6 +34,7 @@ pub(crate) struct TieBreak {
     rule: Rule,
 }
 
+/// How a tie-break ranks the tied moves. `choice::narrow` applies it, and `plain::choose` defines it for the tests.
 #[derive(Clone)]
 pub(super) enum Rule {
     Pohl,
@@ -73,13 +74,13 @@ impl TieBreak {
 
 /// Rules that apply in turn.
 #[derive(Clone, Default)]
-pub(super) struct Chain {
+pub(super) struct RuleChain {
     /// What the chain adds to a solver's name, as in `:roth+random`.
     pub suffix: String,
     pub rules: Vec<Rule>,
 }
 
-impl Chain {
+impl RuleChain {
     /// Reads names joined by `+`.
     pub fn parse(text: &str, known: &[TieBreak]) -> Result<Self, InputError> {
         let names: Vec<&str> = text.split('+').collect();
@@ -140,9 +141,9 @@ impl Centre {
 
 /// The draws of `random`. Each depends on the node count alone, however the nodes before it were gone through.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Lots(u64);
+pub(super) struct TieRng(u64);
 
-impl Lots {
+impl TieRng {
     pub fn new(&Task { board, start, seed, .. }: &Task) -> Self {
         let [rows, cols, row, col] = [board.rows(), board.cols(), start.row, start.col].map(u64::from);
         Self(Draws::new("tie-break", &[seed, rows, cols, row, col]).bits())
@@ -152,7 +153,8 @@ impl Lots {
     #[inline]
     pub fn draw(self, nodes: u64, ties: u32) -> usize {
         const SPLITMIX_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
-        let bits = SplitMix64::seed_from_u64(self.0.wrapping_add(nodes.wrapping_mul(SPLITMIX_STEP))).next_u64();
+        let state = self.0.wrapping_add(nodes.wrapping_mul(SPLITMIX_STEP));
+        let bits = SplitMix64::seed_from_u64(state).next_u64();
         (((bits >> 32) * u64::from(ties)) >> 32) as usize
     }
 }

@@ -2,11 +2,22 @@
 //!
 //! The search goes through the whole of any subtree that has no tour, so the order of those placements shows in neither
 //! its path nor its node count. Such subtrees are nearly all of a long search, and batches go through them many times
-//! faster. Every placement is still made. Where a subtree might have a tour the batches only try: if they meet one, or
-//! take too long, their work is dropped and the search goes on in order.
+//! faster. Every placement is still made.
+//!
+//! Once the search has had to backtrack, it gathers a `Region`: the end of its path and all that can be reached from
+//! there, if that fits in 64 squares. A subtree within the region is then one of these:
+//!
+//! | The subtree | The batches |
+//! |---|---|
+//! | Has no square on which a tour could end, or its tours are only counted | Go through it |
+//! | Might have a tour, and the earlier ones at its depth were small | Try it |
+//! | Might have a tour, and is the first at its depth or follows a large one | Leave it to the search |
+//!
+//! If a try meets a tour or outruns its allowance, its work is dropped and the search goes on in order. So nodes are
+//! charged only for a subtree that the plain search would have finished too.
 
 use super::batch::Batches;
-use super::grid::Grid;
+use super::grid::DegreeGrid;
 use super::region::Region;
 use crate::case::{Problem, Task};
 use crate::solver::{Budget, Stop};
@@ -20,11 +31,11 @@ pub(super) struct Subtrees<'a> {
     region: Option<(Region, u64)>,
     batches: Batches,
     /// By the number of unvisited squares, up to 64.
-    levels: [Level; 64],
+    levels: [SubtreeSizes; 64],
 }
 
 #[derive(Clone, Copy, Default)]
-struct Level {
+struct SubtreeSizes {
     /// The node count when the search last came down to this level.
     entered: u64,
     /// The most nodes that a subtree has had here, or 0 before the first.
@@ -33,26 +44,29 @@ struct Level {
 
 impl<'a> Subtrees<'a> {
     pub fn new(task: &'a Task) -> Self {
-        Self { task, region: None, batches: Batches::default(), levels: [Level::default(); 64] }
+        Self { task, region: None, batches: Batches::default(), levels: [SubtreeSizes::default(); 64] }
     }
 
     /// Goes through all that follows the path, if that is worth it, and returns the number of tours there.
-    /// `turned_back` tells that the path's last move was not the first to be tried from its square.
+    /// `backtracked` tells that the path's last move was not the first to be tried from its square.
     #[inline]
     pub fn exhaust(
         &mut self,
-        grid: &mut Grid,
+        grid: &mut DegreeGrid,
         mut path: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone,
-        turned_back: bool,
+        backtracked: bool,
         budget: &mut Budget,
     ) -> Result<Option<u64>, Stop> {
         let (depth, nodes) = (path.len(), budget.nodes());
-        let largest = self.level(depth).map_or(0, |level| {
+        let mut largest = 0;
+        if let Some(level) = self.level(depth) {
             level.entered = nodes;
-            level.largest
-        });
-        self.region.take_if(|(region, _)| depth <= region.depth);
-        if self.region.is_none() && turned_back && nodes > FIRST_NODES {
+            largest = level.largest;
+        }
+        if self.region.as_ref().is_some_and(|(region, _)| depth <= region.depth) {
+            self.region = None;
+        }
+        if self.region.is_none() && backtracked && nodes > FIRST_NODES {
             budget.work(256)?;
             self.region = Region::gather(grid, path.clone()).map(|region| self.with_ends(region, grid));
         }
@@ -69,7 +83,8 @@ impl<'a> Subtrees<'a> {
         self.batches.begin(free, region.around(at) & free);
         if is_sure {
             while !self.batches.is_done() {
-                budget.spend(self.batches.round(&region.neighbours, *ends))?;
+                let placements = self.batches.round(&region.neighbours, *ends);
+                budget.spend(placements)?;
             }
             return Ok(Some(self.batches.tours));
         }
@@ -79,8 +94,11 @@ impl<'a> Subtrees<'a> {
             budget.work(16)?;
         }
         self.finished(depth, nodes + tried);
-        let is_barren = self.batches.is_done() && self.batches.tours == 0;
-        if is_barren { budget.spend(tried).map(|()| Some(0)) } else { Ok(None) }
+        if !self.batches.is_done() || self.batches.tours > 0 {
+            return Ok(None);
+        }
+        budget.spend(tried)?;
+        Ok(Some(0))
     }
 
     /// Notes the node count at the end of the subtree of a path of `depth` squares.
@@ -92,11 +110,11 @@ impl<'a> Subtrees<'a> {
     }
 
     #[inline]
-    fn level(&mut self, depth: usize) -> Option<&mut Level> {
+    fn level(&mut self, depth: usize) -> Option<&mut SubtreeSizes> {
         self.levels.get_mut(self.task.board.square_count() as usize - depth)
     }
 
-    fn with_ends(&self, region: Region, grid: &Grid) -> (Region, u64) {
+    fn with_ends(&self, region: Region, grid: &DegreeGrid) -> (Region, u64) {
         let home = grid.around(grid.cell(self.task.start));
         let has_all = region.longest_path() as u64 == self.task.board.square_count();
         let ends = if has_all { region.squares(|cell| !self.task.closed || home.contains(&cell)) } else { 0 };

@@ -5,7 +5,7 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::rules::{Chain, Lots};
+use super::rules::{RuleChain, TieRng};
 use super::{Classic, Method, plain};
 use crate::answer::Answer;
 use crate::board::strategies::{board_and_start, order, seeded};
@@ -39,7 +39,7 @@ fn registry() -> Registry {
 
 fn classic(method: Method, rules: &str) -> Classic {
     match rules {
-        "" => Classic { method, chain: Chain::default() },
+        "" => Classic { method, chain: RuleChain::default() },
         _ => Classic::new(method, rules, &registry()).unwrap(),
     }
 }
@@ -174,7 +174,7 @@ fn long_searches_have_the_node_counts_of_the_textbook_program() {
 fn the_random_draws_are_pinned() {
     let board = Board::new("rect", 6, 7, 0).unwrap();
     let task = Task { seed: 1, ..Task::tour(&board, Square::new(2, 3), false) };
-    assert_eq!([1, 2, 3, 4, 5, 6].map(|nodes| Lots::new(&task).draw(nodes, 8)), [0, 6, 4, 7, 0, 7]);
+    assert_eq!([1, 2, 3, 4, 5, 6].map(|nodes| TieRng::new(&task).draw(nodes, 8)), [0, 6, 4, 7, 0, 7]);
     let (answer, _) = counted(42, |budget| classic(Method::Warnsdorff, "random").solve(&task, budget));
     let Ok(Answer::Tour(path)) = answer else { panic!("{answer:?}") };
     let opening = path.squares(&board).take(16).map(|at| format!("{}{}", at.row, at.col));

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{BATCH, Grown, Round};
+use super::{BATCH, BatchRound, Grown};
 
 /// VBMI2 is not used. It marks the processors whose clock stays up under wide vectors, so the next solve is not slowed.
 pub(super) fn is_available() -> bool {
@@ -13,32 +13,33 @@ pub(super) fn is_available() -> bool {
 }
 
 #[target_feature(enable = "avx512f,avx512cd,popcnt")]
-pub(super) fn grow(Round { free, untried, count, neighbours, ends }: Round) -> Grown {
+pub(super) fn grow(BatchRound { free, untried, count, neighbours, ends }: BatchRound) -> Grown {
     let table: [__m512i; 8] = std::array::from_fn(|part| load(neighbours, 8 * part));
     let present = u64::MAX >> (BATCH - count);
-    let (mut kept, mut born, mut tours) = (0, 0, 0);
+    let (mut parents, mut children, mut tours) = (0, 0, 0);
     for place in (0..count).step_by(8) {
-        let (left, choices) =
-            (load(free, place), _mm512_maskz_mov_epi64((present >> place) as u8, load(untried, place)));
+        let in_use = (present >> place) as u8;
+        let left = load(free, place);
+        let choices = _mm512_maskz_mov_epi64(in_use, load(untried, place));
         let others = _mm512_and_si512(choices, _mm512_add_epi64(choices, _mm512_set1_epi64(-1)));
         let square = _mm512_xor_si512(choices, others);
-        kept += keep(free, untried, kept, _mm512_test_epi64_mask(others, others), left, others);
+        parents += keep(free, untried, parents, _mm512_test_epi64_mask(others, others), left, others);
 
         let left = _mm512_xor_si512(left, square);
         let onward = _mm512_and_si512(look_up(&table, square), left);
-        let alive = _mm512_mask_test_epi64_mask((present >> place) as u8, onward, onward);
-        born += keep(free, untried, BATCH + born, alive, left, onward);
+        let alive = _mm512_mask_test_epi64_mask(in_use, onward, onward);
+        children += keep(free, untried, BATCH + children, alive, left, onward);
 
         let on_an_end = _mm512_test_epi64_mask(square, _mm512_set1_epi64(ends.cast_signed()));
         tours += u64::from(_mm512_mask_testn_epi64_mask(on_an_end, left, left).count_ones());
     }
-    for place in (0..born).step_by(8) {
+    for place in (0..children).step_by(8) {
         for sets in [&mut *free, &mut *untried] {
-            let children = load(sets, BATCH + place);
-            store(sets, kept + place, children);
+            let vector = load(sets, BATCH + place);
+            store(sets, parents + place, vector);
         }
     }
-    Grown { branches: kept + born, tours }
+    Grown { branches: parents + children, tours }
 }
 
 /// Writes the chosen branches from `place` on, and returns their number. It spoils the rest of eight places.

@@ -1,4 +1,18 @@
-//! Going through a whole subtree in batches of branches, which keeps the processor busy and leaves it nothing to guess.
+//! Going through a whole subtree in batches of branches, with no jump for the processor to mispredict.
+//!
+//! A branch stands for a path within a region of up to 64 squares. It is two words: the squares still `free`, and the
+//! next squares still `untried`. The path itself is not kept, as only placements and tours are counted. A round takes
+//! up to 64 branches off a stack and, for each, places the knight on the lowest untried square:
+//!
+//! ```text
+//! branch  free {a b c d}  untried {a c}      a is a move from b and d
+//! parent  free {a b c d}  untried {c}
+//! child   free {b c d}    untried {b d}
+//! ```
+//!
+//! Parents and then children go back on the stack, but for those with nothing to try. So every branch on the stack has
+//! an untried square, a round of n branches is exactly n placements, and each placement of the subtree is made once.
+//! The branches of a round do not depend on each other, which lets them overlap in the pipeline or share a vector.
 
 #[cfg(target_arch = "x86_64")]
 mod avx512;
@@ -23,7 +37,7 @@ pub(super) struct Batches {
 }
 
 /// The top of the stack, which holds `count` parents, and the room above it.
-struct Round<'a> {
+struct BatchRound<'a> {
     free: &'a mut [u64; 2 * BATCH],
     untried: &'a mut [u64; 2 * BATCH],
     count: usize,
@@ -41,7 +55,10 @@ struct Grown {
 impl Batches {
     pub fn begin(&mut self, free: u64, untried: u64) {
         self.make_room(0);
-        (self.free[0], self.untried[0], self.len, self.tours) = (free, untried, 1, 0);
+        self.free[0] = free;
+        self.untried[0] = untried;
+        self.len = 1;
+        self.tours = 0;
     }
 
     pub fn is_done(&self) -> bool {
@@ -55,8 +72,9 @@ impl Batches {
         self.make_room(base);
         let [free, untried] =
             [&mut self.free, &mut self.untried].map(|sets| sets[base..].first_chunk_mut().expect("room was made"));
-        let Grown { branches, tours } = Round { free, untried, count, neighbours, ends }.grow();
-        (self.len, self.tours) = (base + branches, self.tours + tours);
+        let Grown { branches, tours } = BatchRound { free, untried, count, neighbours, ends }.grow();
+        self.len = base + branches;
+        self.tours += tours;
         count as u64
     }
 
@@ -69,7 +87,7 @@ impl Batches {
     }
 }
 
-impl Round<'_> {
+impl BatchRound<'_> {
     fn grow(self) -> Grown {
         #[cfg(target_arch = "x86_64")]
         if avx512::is_available() {
@@ -81,51 +99,54 @@ impl Round<'_> {
 
     fn grow_portably(self) -> Grown {
         let Self { free, untried, count, neighbours, ends } = self;
-        let (mut kept, mut born, mut tours) = (0, 0, 0);
+        let (mut parents, mut children, mut tours) = (0, 0, 0);
         for place in 0..count.min(BATCH) {
             let (left, choices) = (free[place], untried[place]);
             let others = choices & choices.wrapping_sub(1);
-            let square = choices ^ others;
+            let square = choices ^ others; // The lowest of the choices.
             // Parent and child are always written, and the next one overwrites any that has no square to try.
-            (free[kept % BATCH], untried[kept % BATCH]) = (left, others);
-            kept += usize::from(others != 0);
+            (free[parents % BATCH], untried[parents % BATCH]) = (left, others);
+            parents += usize::from(others != 0);
             let left = left ^ square;
             let onward = neighbours[choices.trailing_zeros() as usize % 64] & left;
-            (free[BATCH + born % BATCH], untried[BATCH + born % BATCH]) = (left, onward);
-            born += usize::from(onward != 0);
+            (free[BATCH + children % BATCH], untried[BATCH + children % BATCH]) = (left, onward);
+            children += usize::from(onward != 0);
             if left == 0 {
                 std::hint::cold_path();
                 tours += u64::from(square & ends != 0);
             }
         }
         for sets in [free, untried] {
-            sets.copy_within(BATCH..BATCH + born, kept);
+            sets.copy_within(BATCH..BATCH + children, parents);
         }
-        Grown { branches: kept + born, tours }
+        Grown { branches: parents + children, tours }
     }
 }
 
 #[cfg(test)]
+#[cfg(target_arch = "x86_64")]
 mod tests {
     use super::*;
     use crate::draws::Draws;
 
     /// The searches' own tests see only the way that this processor takes.
     #[test]
-    fn the_portable_round_is_the_same_as_the_quickest() {
+    #[cfg_attr(not(host_has_avx512), ignore = "needs AVX-512 with VBMI2")]
+    fn the_portable_round_is_the_same_as_the_avx512_one() {
+        assert!(avx512::is_available(), "without AVX-512, the portable round would be compared with itself");
         let mut draws = Draws::new("rounds", &[]);
         for count in (1..=BATCH).cycle().take(640) {
             let mut sparse = |density| (0..density).fold(u64::MAX, |set, _| set & draws.bits());
             let neighbours = [(); 64].map(|()| sparse(2));
             let untried = [(); 2 * BATCH].map(|()| sparse(6) | 1 << (sparse(1) % 64));
             let (free, ends) = (untried.map(|untried| untried | sparse(count % 8 + 1)), sparse(1));
-            let [portable, quickest] = [true, false].map(|portably| {
+            let [portable, vectorised] = [true, false].map(|portably| {
                 let (mut free, mut untried) = (free, untried);
-                let round = Round { free: &mut free, untried: &mut untried, count, neighbours: &neighbours, ends };
+                let round = BatchRound { free: &mut free, untried: &mut untried, count, neighbours: &neighbours, ends };
                 let grown = if portably { round.grow_portably() } else { round.grow() };
                 (free[..grown.branches].to_vec(), untried[..grown.branches].to_vec(), grown)
             });
-            assert_eq!(portable, quickest);
+            assert_eq!(portable, vectorised);
         }
     }
 }

@@ -1,24 +1,32 @@
-//! The walk's inner loop, for moves that cross no joined edge.
+//! The greedy walk's inner loop, for moves that cross no joined edge.
 //!
-//! Each move has a key, and the least of the eight is found without a branch. Its bits, from the top:
+//! Each move depends on the one before, so the walk is as fast as the path from eight loaded cells to the next address
+//! is short. All that decides a move is therefore packed into one 64-bit key, the weightiest field on top, and the
+//! least of the eight keys is found without a branch:
 //!
 //! | Bits | Hold |
 //! |---|---|
-//! | 5 | The target's degree, or a negative number if it is not free |
+//! | 5 | The target's cell less one: its degree, counting the knight's square, or a negative number if it is not free |
 //! | 27 | The target's nearness to a centre |
 //! | 3 | The move's place in the order |
 //! | 3 | The move |
 //! | 26 | Where the target is, so that the next move waits for no table |
 //!
-//! The two long fields are enough for sides of 1e7.
+//! Keys are compared unsigned, so a target that is not free loses to every free one, and a least key with its sign bit
+//! set is a dead end. The two long fields are enough for sides of 1e7.
+//!
+//! All but the top field is the lane's *tail*, which is ready before the cells are loaded. Only the nearness in it
+//! changes. With the knight at `p` from the centre, move `m` lands at a squared distance of `|p|² + 2 p·m + 5`, so
+//! `-p·m` ranks the targets from the farthest. That is linear in `p`: making a move adds a fixed row of `DRIFTS` to the
+//! tails, which thus always belong to the knight's present square.
 
 use std::hint::{black_box, select_unpredictable};
 
-use super::super::choice::Turn;
+use super::super::choice::ChoicePoint;
 use super::super::grid::{VISIT, flat_around};
 use super::super::lanes::{LANES, Lanes, MOVES, Priority, each_lane, each_step};
 use super::super::rules::Rule;
-use super::{Stuck, Walk};
+use super::{GreedyWalk, Stuck};
 use crate::board::Move;
 
 const DEGREE_SHIFT: u32 = 59;
@@ -37,7 +45,7 @@ static DRIFTS: [[i64; 8]; 8] = {
     drifts
 };
 
-impl Walk<'_> {
+impl GreedyWalk<'_> {
     /// Makes up to `most` moves. With `FAR`, ties go first to the target farthest from a centre, from which the knight
     /// stands at half of `offset`. With `RULES`, they go by `rules` next.
     #[inline(never)]
@@ -47,14 +55,21 @@ impl Walk<'_> {
         offset: (i64, i64),
         rules: &[Rule],
     ) -> Result<(), Stuck> {
-        let (width, priority) = (self.grid.width, Priority::new(self.order));
-        let (reach, mut tails) = (2 * width + 1, self.tails());
+        let width = self.grid.width;
+        let priority = Priority::new(self.order);
+        // No move goes further than this through the cells.
+        let reach = 2 * width + 1;
+        let mut tails = self.tails();
         if FAR {
             add(&mut tails, &nearness(offset));
         }
-        let (cells, room) = (self.grid.cells.as_mut_ptr(), self.grid.cells.len() - 2 * reach);
-        let (mut at, until) = (cells.wrapping_add(self.at), cells.wrapping_add(self.until.unwrap_or(0)));
-        let (first, mut made) = (self.moves.len(), 0);
+        let cells = self.grid.cells.as_mut_ptr();
+        let room = self.grid.cells.len() - 2 * reach;
+        let mut at = cells.wrapping_add(self.at);
+        // Cell 0 is in the border, so a phase without an end never meets it.
+        let until = cells.wrapping_add(self.until.unwrap_or(0));
+        let first = self.moves.len();
+        let mut made = 0;
         self.moves.resize(first + most, MOVES[0]);
         let moves = &mut self.moves[first..];
 
@@ -76,15 +91,19 @@ impl Walk<'_> {
                 each_lane(|lane| *targets[lane] -= 1);
             }
             if RULES {
-                let tied = Lanes::from_fn(|lane| keys[lane] <= best | ((1 << NEARNESS_SHIFT) - 1));
+                // A key up to this has the degree and the nearness of the best.
+                let last_tied = best | ((1 << NEARNESS_SHIFT) - 1);
+                let tied = Lanes::from_fn(|lane| keys[lane] <= last_tied);
                 if tied.has_several() {
-                    let (around, placed) = (&flat_around(cell, width), (first + made) as u64 + 1);
-                    let turn = Turn { grid: &self.grid, at: cell, around, priority, placed, nodes: placed };
-                    best = keys[self.chooser.break_tie(rules, &turn, tied)];
+                    let around = &flat_around(cell, width);
+                    let placed = (first + made) as u64 + 1;
+                    let point = ChoicePoint { grid: &self.grid, at: cell, around, priority, placed, nodes: placed };
+                    best = keys[self.chooser.break_tie(rules, &point, tied)];
                 }
             }
             let index = (best >> MOVE_SHIFT) as usize % 8;
-            at = at.wrapping_sub(reach).wrapping_add(best as usize % (1 << MOVE_SHIFT));
+            let target = best as usize % (1 << MOVE_SHIFT);
+            at = at.wrapping_sub(reach).wrapping_add(target);
             if FAR {
                 add(&mut tails, &DRIFTS[index]);
             }

@@ -2,10 +2,10 @@
 
 mod glide;
 
-use super::choice::{Chooser, Turn};
-use super::grid::Grid;
+use super::choice::{ChoicePoint, Chooser};
+use super::grid::DegreeGrid;
 use super::lanes::{Lanes, MOVES, Priority};
-use super::rules::{Chain, Rule};
+use super::rules::{Rule, RuleChain};
 use super::{DEAD_END, NOT_CLOSED};
 use crate::answer::{Answer, Path};
 use crate::board::{Move, MoveOrder};
@@ -17,12 +17,12 @@ const SHORTEST_GLIDE: u64 = 4;
 /// The moves made near a joined edge between two looks for room to glide.
 const STEPS_NEAR_AN_EDGE: u64 = 8;
 
-pub(super) fn solve(chain: &Chain, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+pub(super) fn solve(chain: &RuleChain, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
     budget.node()?;
     let chooser = Chooser::new(chain, task);
-    let grid = Grid::new(task.board, chooser.order, budget)?;
+    let grid = DegreeGrid::new(task.board, chooser.order, budget)?;
     let moves = Vec::with_capacity(task.board.square_count() as usize - 1);
-    let mut walk = Walk { at: grid.cell(task.start), until: None, order: chooser.order, grid, chooser, moves };
+    let mut walk = GreedyWalk { at: grid.cell(task.start), until: None, order: chooser.order, grid, chooser, moves };
     walk.run(budget)?;
 
     let is_complete = walk.placed() == task.board.square_count();
@@ -35,8 +35,8 @@ pub(super) fn solve(chain: &Chain, task: &Task, budget: &mut Budget) -> Result<A
     })
 }
 
-struct Walk<'a> {
-    grid: Grid<'a>,
+struct GreedyWalk<'a> {
+    grid: DegreeGrid<'a>,
     chooser: Chooser<'a>,
     order: MoveOrder,
     /// The cell on which `order` ends.
@@ -49,7 +49,7 @@ struct Walk<'a> {
 /// The knight has no move left.
 struct Stuck;
 
-impl Walk<'_> {
+impl GreedyWalk<'_> {
     fn placed(&self) -> u64 {
         self.moves.len() as u64 + 1
     }
@@ -58,9 +58,11 @@ impl Walk<'_> {
         let mut number = 0;
         loop {
             let phase = self.chooser.phase(number);
-            (self.order, self.until) = (phase.order, phase.until.map(|square| self.grid.cell(square)));
+            self.order = phase.order;
+            self.until = phase.until.map(|square| self.grid.cell(square));
             while Some(self.at) != self.until {
-                let (before, left) = (self.placed(), self.grid.board.square_count() - self.placed());
+                let before = self.placed();
+                let left = self.grid.board.square_count() - before;
                 let outcome = if left == 0 { Err(Stuck) } else { self.advance(left.min(budget.stride())) };
                 budget.spend(self.placed() - before)?;
                 if outcome.is_err() {
@@ -99,8 +101,8 @@ impl Walk<'_> {
             if tied == Lanes::NONE {
                 return Err(Stuck);
             }
-            let turn = Turn { grid: &self.grid, at, around, priority, placed, nodes: placed };
-            let lane = self.chooser.break_tie(self.chooser.rules, &turn, tied);
+            let point = ChoicePoint { grid: &self.grid, at, around, priority, placed, nodes: placed };
+            let lane = self.chooser.break_tie(self.chooser.rules, &point, tied);
             self.moves.push(MOVES[lane]);
             self.at = around[lane];
             if Some(self.at) == self.until {
