@@ -1,14 +1,42 @@
 //! A board as a graph with numbered vertices and edges.
 
-use super::table::Table;
+use std::hint::select_unpredictable;
+
+use super::index_vec::{Idx, IndexVec};
 use crate::answer::Path;
 use crate::board::{Board, Square, Wrap};
 use crate::case::Task;
 use crate::solver::{Budget, Stop};
 
-/// Squares are numbered in reading order.
-pub(super) type Vertex = u32;
-pub(super) type Edge = u32;
+/// A square, numbered in reading order, or the hub, which comes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Vertex(pub u32);
+
+impl Vertex {
+    pub const NONE: Self = Self(u32::MAX);
+}
+
+impl Idx for Vertex {
+    #[inline]
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A move, in either direction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Edge(pub u32);
+
+impl Edge {
+    pub const NONE: Self = Self(u32::MAX);
+}
+
+impl Idx for Edge {
+    #[inline]
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// With up to five edges a square, both directions of every edge still have 32-bit numbers.
 const MAX_SQUARES: u64 = 400_000_000;
@@ -20,21 +48,25 @@ pub(super) struct Link {
     pub edge: Edge,
 }
 
-pub(super) struct Graph {
-    squares: Table<Square>,
+impl Link {
+    pub const NONE: Self = Self { to: Vertex::NONE, edge: Edge::NONE };
+}
+
+pub(super) struct EdgeGraph {
+    squares: IndexVec<Vertex, Square>,
     pub start: Vertex,
     /// One more vertex, joined to the start and to every square where an open tour might end.
     /// It turns the open tours into the Hamiltonian cycles that use the graph's last edge.
     pub hub: Option<Vertex>,
     /// Whether every move changes colour, as on all flat boards.
     alternates: bool,
-    ends: Table<[Vertex; 2]>,
+    ends: IndexVec<Edge, [Vertex; 2]>,
     /// Where each vertex's links begin, and the last one's end.
-    bounds: Table<u32>,
+    bounds: IndexVec<Vertex, u32>,
     links: Vec<Link>,
 }
 
-impl Graph {
+impl EdgeGraph {
     pub const BYTES_PER_SQUARE: u64 = 140;
 
     /// The squares and the moves between them.
@@ -56,20 +88,20 @@ impl Graph {
             return Err(Stop::MemoryLimit);
         }
         let count = task.board.square_count() as u32;
-        let mut squares = Table::with_capacity(count);
+        let mut squares = IndexVec::with_capacity(count);
         for square in task.board.squares() {
             budget.work(1)?;
             squares.push(square);
         }
-        let start = squares.partition_point(|&square| square < task.start) as Vertex;
-        let ends = Table::with_capacity(5 * count);
+        let start = Vertex(squares.partition_point(|&square| square < task.start) as u32);
+        let ends = IndexVec::with_capacity(5 * count);
         let mut graph = Self {
             squares,
             start,
             hub: None,
             alternates: true,
             ends,
-            bounds: Table::with_capacity(0),
+            bounds: IndexVec::with_capacity(0),
             links: Vec::new(),
         };
         match task.board.wrap() {
@@ -91,7 +123,7 @@ impl Graph {
                     *to += 1;
                 }
                 if self.squares.get(*to).map(rank) == Some(target) {
-                    self.ends.push([from, *to as Vertex]);
+                    self.ends.push([Vertex(from), Vertex(*to as u32)]);
                 }
             }
         }
@@ -99,9 +131,9 @@ impl Graph {
     }
 
     fn add_wrapped_moves(&mut self, board: &Board, budget: &mut Budget) -> Result<(), Stop> {
-        for from in 0..self.squares.count() {
+        for from in self.vertices() {
             budget.work(32)?;
-            let targets = board.neighbours(self.squares[from]).map(|to| to.row * board.cols() + to.col);
+            let targets = board.neighbours(self.squares[from]).map(|to| Vertex(to.row * board.cols() + to.col));
             for to in targets.filter(|&to| to > from) {
                 self.alternates &= self.is_dark(from) != self.is_dark(to);
                 self.ends.push([from, to]);
@@ -111,9 +143,11 @@ impl Graph {
     }
 
     fn add_hub(&mut self, budget: &mut Budget) -> Result<(), Stop> {
-        let hub = self.squares.count();
-        let ends_dark = self.is_dark(self.start) ^ hub.is_multiple_of(2);
-        for last in 0..hub {
+        let squares = self.squares.count();
+        let hub = Vertex(squares);
+        // An even number of squares is an odd number of moves, which ends on the other colour.
+        let ends_dark = self.is_dark(self.start) != squares.is_multiple_of(2);
+        for last in (0..squares).map(Vertex) {
             budget.work(1)?;
             if last != self.start && (!self.alternates || self.is_dark(last) == ends_dark) {
                 self.ends.push([last, hub]);
@@ -126,7 +160,7 @@ impl Graph {
 
     /// Sorts the edges' ends by vertex, by counting.
     fn linked(mut self, budget: &mut Budget) -> Result<Self, Stop> {
-        self.bounds = Table::filled(0, self.vertex_count() + 1);
+        self.bounds = IndexVec::filled(0, self.vertex_count() + 1);
         for &[a, b] in self.ends.iter() {
             budget.work(1)?;
             self.bounds[a] += 1;
@@ -138,9 +172,9 @@ impl Graph {
             budget.work(8)?;
             total += *bound;
             *bound = total;
-            self.links.resize(total as usize, Link { to: 0, edge: 0 });
+            self.links.resize(total as usize, Link { to: Vertex(0), edge: Edge(0) });
         }
-        for edge in (0..self.edge_count()).rev() {
+        for edge in self.edges().rev() {
             budget.work(2)?;
             let [a, b] = self.ends[edge];
             for (from, to) in [(a, b), (b, a)] {
@@ -159,6 +193,16 @@ impl Graph {
         self.ends.count()
     }
 
+    #[inline]
+    pub fn vertices(&self) -> impl Iterator<Item = Vertex> + use<> {
+        (0..self.vertex_count()).map(Vertex)
+    }
+
+    #[inline]
+    pub fn edges(&self) -> impl DoubleEndedIterator<Item = Edge> + use<> {
+        (0..self.edge_count()).map(Edge)
+    }
+
     /// Whether a square differs in colour from the top left corner.
     #[inline]
     pub fn is_dark(&self, square: Vertex) -> bool {
@@ -169,7 +213,7 @@ impl Graph {
     /// Whether two neighbours are squares of different colours.
     #[inline]
     pub fn changes_colour(&self, a: Vertex, b: Vertex) -> bool {
-        a.max(b) < self.squares.count() && (self.alternates || self.is_dark(a) != self.is_dark(b))
+        a.max(b).0 < self.squares.count() && (self.alternates || self.is_dark(a) != self.is_dark(b))
     }
 
     #[inline]
@@ -177,9 +221,16 @@ impl Graph {
         self.ends[edge]
     }
 
+    /// The end of an edge that is not `from`.
+    #[inline]
+    pub fn other_end(&self, edge: Edge, from: Vertex) -> Vertex {
+        let [a, b] = self.ends[edge];
+        select_unpredictable(a == from, b, a)
+    }
+
     #[inline]
     pub fn links(&self, vertex: Vertex) -> &[Link] {
-        &self.links[self.bounds[vertex] as usize..self.bounds[vertex + 1] as usize]
+        &self.links[self.bounds[vertex] as usize..self.bounds[Vertex(vertex.0 + 1)] as usize]
     }
 
     #[inline]

@@ -2,9 +2,9 @@
 
 mod auto;
 mod graph;
+mod index_vec;
 mod pruned;
 mod rotation;
-mod table;
 #[cfg(test)]
 mod tests;
 

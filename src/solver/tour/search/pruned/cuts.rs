@@ -1,15 +1,24 @@
-//! Arguments about the whole board, each a depth-first search after Tarjan. They apply while no guess is in force.
+//! Arguments about the whole graph, each a depth-first search after Tarjan. They apply at decision level 0 alone, and
+//! so need give no reasons.
+//!
+//! A cycle through every vertex stays connected without any one of them, so the edges that are not left must form a
+//! biconnected graph.
+//!
+//! Any two 2-factors differ by closed walks whose edges lie in one and in the other by turns. So an edge on no such
+//! walk is in every 2-factor or in none. Splitting each vertex in two, by the kind of edge that must leave it, makes
+//! those walks the cycles of a directed graph, and an edge between two of its strongly connected components is on none.
 
-use super::super::graph::{Graph, Link, Vertex};
-use super::super::table::{NONE, Table};
-use super::choices::{Choices, Claim, Reason};
+use super::super::graph::{EdgeGraph, Vertex};
+use super::super::index_vec::{IndexVec, NONE};
+use super::assignment::{Assignment, Reason};
 use super::factor::Factor;
-use super::proof::{Conflict, Halt, Rule};
+use super::literal::Literal;
+use super::proof::{Conflict, Halt, Refutation};
 use crate::solver::{Budget, Stop};
 
 /// A node on the path of a depth-first search.
-struct Frame {
-    node: u32,
+struct TarjanFrame<N> {
+    node: N,
     /// How many of its links have been tried.
     tried: u32,
     /// The earliest visit that it or a descendant has a link to.
@@ -17,12 +26,12 @@ struct Frame {
 }
 
 /// Fails unless the edges that remain hold the graph together without any one vertex, as a cycle does.
-pub(super) fn check_cuts(graph: &Graph, choices: &Choices, budget: &mut Budget) -> Result<(), Halt> {
-    let refute = |rule| Err(Conflict { rule, claims: Vec::new() }.into());
-    let mut visits = Table::filled(0, graph.vertex_count());
+pub(super) fn check_cuts(graph: &EdgeGraph, assignment: &Assignment, budget: &mut Budget) -> Result<(), Halt> {
+    let refute = |refutation| Err(Conflict { refutation, literals: Vec::new() }.into());
+    let mut visits = IndexVec::<Vertex, u32>::filled(0, graph.vertex_count());
     let (mut clock, mut blocks) = (1, 0);
-    visits[0] = clock;
-    let mut path = vec![Frame { node: 0, tried: 0, low: clock }];
+    visits[Vertex(0)] = clock;
+    let mut path = vec![TarjanFrame { node: Vertex(0), tried: 0, low: clock }];
     while let Some(frame) = path.last_mut() {
         budget.work(2)?;
         let Some(link) = graph.links(frame.node).get(frame.tried as usize) else {
@@ -35,37 +44,37 @@ pub(super) fn check_cuts(graph: &Graph, choices: &Choices, budget: &mut Budget) 
             continue;
         };
         frame.tried += 1;
-        if choices.taken(link.edge) == Some(false) {
+        if assignment.taken(link.edge) == Some(false) {
             continue;
         }
         if visits[link.to] == 0 {
             clock += 1;
             visits[link.to] = clock;
-            path.push(Frame { node: link.to, tried: 0, low: clock });
+            path.push(TarjanFrame { node: link.to, tried: 0, low: clock });
         } else {
             frame.low = frame.low.min(visits[link.to]);
         }
     }
     match blocks {
-        _ if clock < graph.vertex_count() => refute(Rule::Disconnected),
-        2.. => refute(Rule::CutSquare),
+        _ if clock < graph.vertex_count() => refute(Refutation::Disconnected),
+        2.. => refute(Refutation::CutSquare),
         _ => Ok(()),
     }
 }
 
 /// Settles the edges on which all 2-factors agree: those on no cycle that alternates with the complete `factor`.
 pub(super) fn settle_rigid_edges(
-    graph: &Graph,
+    graph: &EdgeGraph,
     factor: &Factor,
-    choices: &mut Choices,
+    assignment: &mut Assignment,
     budget: &mut Budget,
 ) -> Result<(), Stop> {
-    let components = Alternation { graph, factor, choices }.components(budget)?;
-    for edge in 0..graph.edge_count() {
+    let components = Alternation { graph, factor, assignment }.components(budget)?;
+    for edge in graph.edges() {
         budget.work(2)?;
         let ([a, b], inside) = (graph.ends(edge), factor.has(edge));
-        if choices.is_open(edge) && components[node(a, inside)] != components[node(b, !inside)] {
-            choices.assert(Claim::new(edge, inside), Reason::Given);
+        if assignment.is_unassigned(edge) && components[node(a, inside)] != components[node(b, !inside)] {
+            assignment.assign(Literal::new(edge, inside), Reason::DecisionOrFact);
         }
     }
     Ok(())
@@ -73,30 +82,34 @@ pub(super) fn settle_rigid_edges(
 
 /// A vertex that is to be left by an edge inside the factor, or by one outside it.
 fn node(vertex: Vertex, inside: bool) -> u32 {
-    2 * vertex + u32::from(inside)
+    2 * vertex.0 + u32::from(inside)
 }
 
-/// The directed graph of [`node`]s whose walks are the alternating walks along open edges.
+/// The directed graph of [`node`]s whose walks are the alternating walks along unassigned edges.
 struct Alternation<'a> {
-    graph: &'a Graph,
+    graph: &'a EdgeGraph,
     factor: &'a Factor<'a>,
-    choices: &'a Choices<'a>,
+    assignment: &'a Assignment<'a>,
 }
 
 impl Alternation<'_> {
-    fn next_successor(&self, frame: &mut Frame) -> Option<u32> {
-        let (vertex, inside) = (frame.node / 2, frame.node % 2 == 1);
-        let leads_on = |link: &&Link| self.choices.is_open(link.edge) && self.factor.holds(vertex, link.edge) == inside;
-        let untried = self.graph.links(vertex)[frame.tried as usize..].iter();
-        untried.inspect(|_| frame.tried += 1).find(leads_on).map(|link| node(link.to, !inside))
+    fn next_successor(&self, frame: &mut TarjanFrame<u32>) -> Option<u32> {
+        let (vertex, inside) = (Vertex(frame.node / 2), frame.node % 2 == 1);
+        for link in &self.graph.links(vertex)[frame.tried as usize..] {
+            frame.tried += 1;
+            if self.assignment.is_unassigned(link.edge) && self.factor.holds(vertex, link.edge) == inside {
+                return Some(node(link.to, !inside));
+            }
+        }
+        None
     }
 
     /// Labels the strongly connected components.
-    fn components(&self, budget: &mut Budget) -> Result<Table<u32>, Stop> {
+    fn components(&self, budget: &mut Budget) -> Result<IndexVec<u32, u32>, Stop> {
         let count = 2 * self.graph.vertex_count();
         // The time of a node's visit; once it has a component, a label above all times.
-        let mut marks = Table::filled(0, count);
-        let (mut clock, mut unplaced, mut path) = (0, Vec::new(), Vec::<Frame>::new());
+        let mut marks = IndexVec::filled(0, count);
+        let (mut clock, mut unplaced, mut path) = (0, Vec::new(), Vec::<TarjanFrame<u32>>::new());
         let mut roots = 0..count;
         loop {
             budget.work(8)?;
@@ -110,15 +123,17 @@ impl Alternation<'_> {
                     clock += 1;
                     marks[node] = clock;
                     unplaced.push(node);
-                    path.push(Frame { node, tried: 0, low: clock });
+                    path.push(TarjanFrame { node, tried: 0, low: clock });
                     continue;
                 }
                 Some(node) => marks[node],
                 None => {
-                    let Frame { node, low, .. } = path.pop().expect("a node has run out of successors");
+                    let TarjanFrame { node, low, .. } = path.pop().expect("a node has run out of successors");
                     if low == marks[node] {
                         let first = unplaced.iter().rposition(|&other| other == node).unwrap_or_default();
-                        unplaced.drain(first..).for_each(|member| marks[member] = NONE - node);
+                        for member in unplaced.drain(first..) {
+                            marks[member] = NONE - node;
+                        }
                     }
                     low
                 }

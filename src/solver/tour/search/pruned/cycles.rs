@@ -1,8 +1,19 @@
-//! Merging the cycles of a 2-factor.
+//! Merging the cycles of a 2-factor, by 2-opt exchanges.
+//!
+//! Where two cycles have edges (`=`) on opposite sides of a quadrilateral of moves, swapping those for the other two
+//! sides makes them one. Every vertex keeps two edges, and only unassigned edges change.
+//!
+//! ```text
+//! a = b        a   b
+//!         to   |   |
+//! c = d        c   d
+//! ```
+//!
+//! The cycles are labelled once, and a union-find over the labels tells which have been merged since.
 
-use super::super::graph::{Edge, Graph, Link, Vertex};
-use super::super::table::{NONE, Table};
-use super::choices::Choices;
+use super::super::graph::{Edge, EdgeGraph, Link, Vertex};
+use super::super::index_vec::{IndexVec, NONE};
+use super::assignment::Assignment;
 use super::factor::Factor;
 use crate::solver::{Budget, Stop};
 
@@ -15,25 +26,30 @@ struct Cycle {
 }
 
 pub(super) struct Cycles<'a> {
-    graph: &'a Graph,
+    graph: &'a EdgeGraph,
     /// The cycle of each vertex, before merging.
-    labels: Table<u32>,
-    cycles: Table<Cycle>,
+    labels: IndexVec<Vertex, u32>,
+    cycles: IndexVec<u32, Cycle>,
 }
 
 impl<'a> Cycles<'a> {
-    pub fn new(graph: &'a Graph) -> Self {
-        Self { graph, labels: Table::filled(0, graph.vertex_count()), cycles: Table::with_capacity(0) }
+    pub fn new(graph: &'a EdgeGraph) -> Self {
+        Self { graph, labels: IndexVec::filled(0, graph.vertex_count()), cycles: IndexVec::with_capacity(0) }
     }
 
-    /// Merges cycles wherever two open edges of each can be swapped for two between them.
+    /// Merges cycles wherever an unassigned edge of each can be swapped for two between them.
     /// Returns a vertex of each cycle that remains, the shortest cycle first.
-    pub fn merge(&mut self, factor: &mut Factor, choices: &Choices, budget: &mut Budget) -> Result<Vec<Vertex>, Stop> {
+    pub fn merge(
+        &mut self,
+        factor: &mut Factor,
+        assignment: &Assignment,
+        budget: &mut Budget,
+    ) -> Result<Vec<Vertex>, Stop> {
         self.label(factor, budget)?;
         // Every edge between two cycles has an end outside the longest.
         let longest = (0..self.cycles.count()).max_by_key(|&cycle| self.cycles[cycle].length);
         let mut count = self.cycles.count();
-        for vertex in 0..self.graph.vertex_count() {
+        for vertex in self.graph.vertices() {
             if count == 1 {
                 break;
             }
@@ -42,7 +58,7 @@ impl<'a> Cycles<'a> {
             }
             budget.work(16)?;
             for &link in self.graph.links(vertex) {
-                if self.are_apart(vertex, link.to) && self.swap(vertex, link, factor, choices) {
+                if self.are_apart(vertex, link.to) && self.swap(vertex, link, factor, assignment) {
                     budget.spend(2)?;
                     self.unite(vertex, link.to);
                     count -= 1;
@@ -69,7 +85,7 @@ impl<'a> Cycles<'a> {
     fn label(&mut self, factor: &Factor, budget: &mut Budget) -> Result<(), Stop> {
         self.labels.fill(NONE);
         self.cycles.clear();
-        for member in 0..self.graph.vertex_count() {
+        for member in self.graph.vertices() {
             if self.labels[member] == NONE {
                 let mut cycle = Cycle { member, length: 0, parent: self.cycles.count() };
                 for vertex in factor.cycle(member) {
@@ -83,15 +99,17 @@ impl<'a> Cycles<'a> {
         Ok(())
     }
 
-    /// Brings `link` into the factor, if it is a side of a quadrilateral of open edges with two sides in the factor.
-    fn swap(&self, from: Vertex, link: Link, factor: &mut Factor, choices: &Choices) -> bool {
-        if !choices.is_open(link.edge) {
+    /// Brings `link` into the factor, if it is a side of a quadrilateral of unassigned edges with two sides in the
+    /// factor.
+    fn swap(&self, from: Vertex, link: Link, factor: &mut Factor, assignment: &Assignment) -> bool {
+        if !assignment.is_unassigned(link.edge) {
             return false;
         }
-        let open_pair = |vertex| factor.edges(vertex).filter(|side| choices.is_open(side.edge));
-        let found = open_pair(from).find_map(|near| {
-            open_pair(link.to).find_map(|far| {
-                let opposite = self.graph.edge_between(near.to, far.to).filter(|&edge| choices.is_open(edge))?;
+        let unassigned_pair = |vertex| factor.edges(vertex).filter(|side| assignment.is_unassigned(side.edge));
+        let found = unassigned_pair(from).find_map(|near| {
+            unassigned_pair(link.to).find_map(|far| {
+                let opposite =
+                    self.graph.edge_between(near.to, far.to).filter(|&edge| assignment.is_unassigned(edge))?;
                 Some(([near.edge, far.edge], [link.edge, opposite]))
             })
         });

@@ -1,33 +1,37 @@
 //! A 2-factor: two edges at every vertex. A tour is a 2-factor with a single cycle.
+//!
+//! Finding one is a matching problem, and so is quick where finding a tour is not. After `sync`, the factor holds every
+//! edge that the trail takes and none that it leaves. Making room for those can leave vertices short of an edge: each
+//! is listed in `lacking`, for `flow` or `repair` to fill by changing unassigned edges alone.
 
-use super::super::graph::{Edge, Graph, Link, Vertex};
-use super::super::table::{NONE, Table};
-use super::choices::Choices;
+use std::hint::select_unpredictable;
+
+use super::super::graph::{Edge, EdgeGraph, Link, Vertex};
+use super::super::index_vec::IndexVec;
+use super::assignment::Assignment;
 use crate::draws::Draws;
 use crate::solver::{Budget, Stop};
 
-const VACANT: Link = Link { to: NONE, edge: NONE };
-
 /// At most two edges at each vertex.
 pub(super) struct Factor<'a> {
-    graph: &'a Graph,
+    graph: &'a EdgeGraph,
     /// Each vertex's edges, a vacancy last.
-    pairs: Table<[Link; 2]>,
+    pairs: IndexVec<Vertex, [Link; 2]>,
     /// Every vertex that lacks an edge, and perhaps others.
     pub lacking: Vec<Vertex>,
     /// How much of the trail the edges agree with.
-    obeyed: usize,
+    synced: usize,
 }
 
 impl<'a> Factor<'a> {
-    pub fn empty(graph: &'a Graph) -> Self {
-        Self { graph, pairs: Table::filled([VACANT; 2], graph.vertex_count()), lacking: Vec::new(), obeyed: 0 }
+    pub fn empty(graph: &'a EdgeGraph) -> Self {
+        Self { graph, pairs: IndexVec::filled([Link::NONE; 2], graph.vertex_count()), lacking: Vec::new(), synced: 0 }
     }
 
-    /// Greedily adds open edges that change colour. Drawing them at random spreads what is lacking evenly over both colours,
-    /// which keeps the repairs short.
-    pub fn fill(&mut self, choices: &Choices, draws: &mut Draws, budget: &mut Budget) -> Result<(), Stop> {
-        for vertex in 0..self.graph.vertex_count() {
+    /// Greedily adds unassigned edges that change colour. Drawing them at random spreads what is lacking evenly over
+    /// both colours, which keeps the repairs short.
+    pub fn fill(&mut self, assignment: &Assignment, draws: &mut Draws, budget: &mut Budget) -> Result<(), Stop> {
+        for vertex in self.graph.vertices() {
             budget.work(8)?;
             let links = self.graph.links(vertex);
             while self.lacks(vertex) {
@@ -35,10 +39,10 @@ impl<'a> Factor<'a> {
                 let fits = |link: &&Link| {
                     self.graph.changes_colour(vertex, link.to)
                         && self.lacks(link.to)
-                        && choices.is_open(link.edge)
+                        && assignment.is_unassigned(link.edge)
                         && !self.holds(vertex, link.edge)
                 };
-                let rank = |link: &&Link| bits.wrapping_mul(u64::from(link.edge) + 1);
+                let rank = |link: &&Link| bits.wrapping_mul(u64::from(link.edge.0) + 1);
                 let Some(link) = links.iter().filter(fits).min_by_key(rank) else {
                     self.lacking.push(vertex);
                     break;
@@ -52,7 +56,7 @@ impl<'a> Factor<'a> {
 
     #[inline]
     pub fn edges(&self, vertex: Vertex) -> impl Iterator<Item = Link> + use<> {
-        self.pairs[vertex].into_iter().filter(|link| link.edge != NONE)
+        self.pairs[vertex].into_iter().filter(|link| link.edge != Edge::NONE)
     }
 
     /// Whether the factor has this edge of this vertex.
@@ -68,11 +72,11 @@ impl<'a> Factor<'a> {
 
     #[inline]
     pub fn lacks(&self, vertex: Vertex) -> bool {
-        self.pairs[vertex][1].edge == NONE
+        self.pairs[vertex][1].edge == Edge::NONE
     }
 
     pub fn lacks_both(&self, vertex: Vertex) -> bool {
-        self.pairs[vertex][0].edge == NONE
+        self.pairs[vertex][0].edge == Edge::NONE
     }
 
     pub fn insert(&mut self, edge: Edge) {
@@ -85,22 +89,24 @@ impl<'a> Factor<'a> {
 
     pub fn remove(&mut self, edge: Edge) {
         for end in self.graph.ends(edge) {
-            let pair = self.pairs[end];
-            self.pairs[end] = [pair[usize::from(pair[0].edge == edge)], VACANT];
+            let [first, second] = self.pairs[end];
+            let kept = select_unpredictable(first.edge == edge, second, first);
+            self.pairs[end] = [kept, Link::NONE];
         }
     }
 
     /// Puts in the edges that were taken and removes those that were left, since the last call.
-    pub fn obey(&mut self, choices: &Choices, budget: &mut Budget) -> Result<(), Stop> {
-        let steps = &choices.trail()[self.obeyed..];
-        self.obeyed = choices.trail().len();
+    pub fn sync(&mut self, assignment: &Assignment, budget: &mut Budget) -> Result<(), Stop> {
+        let entries = &assignment.trail()[self.synced..];
+        self.synced = assignment.trail().len();
         // Removals first: they make room at every vertex that has taken two edges.
         for takes in [false, true] {
-            for edge in steps.iter().filter(|step| step.claim.takes() == takes).map(|step| step.claim.edge()) {
+            for edge in entries.iter().filter(|entry| entry.literal.takes() == takes).map(|entry| entry.literal.edge())
+            {
                 budget.work(4)?;
                 if takes && !self.has(edge) {
                     budget.node()?;
-                    self.force_in(edge, choices);
+                    self.force_in(edge, assignment);
                 } else if !takes && self.has(edge) {
                     self.evict(edge);
                 }
@@ -111,14 +117,16 @@ impl<'a> Factor<'a> {
 
     /// Notes that the trail was cut back to this length.
     pub fn rewind(&mut self, kept: usize) {
-        self.obeyed = self.obeyed.min(kept);
+        self.synced = self.synced.min(kept);
     }
 
-    fn force_in(&mut self, edge: Edge, choices: &Choices) {
+    fn force_in(&mut self, edge: Edge, assignment: &Assignment) {
         for end in self.graph.ends(edge) {
             if !self.lacks(end) {
-                let pair = self.pairs[end];
-                self.evict(pair[usize::from(choices.is_open(pair[1].edge))].edge);
+                // At most one of the two is taken, or the vertex could not take a third.
+                let [first, second] = self.pairs[end];
+                let spare = if assignment.is_unassigned(second.edge) { second } else { first };
+                self.evict(spare.edge);
             }
         }
         self.insert(edge);
@@ -135,7 +143,8 @@ impl<'a> Factor<'a> {
         let mut previous = pair[0].to.max(pair[1].to);
         std::iter::successors(Some(first), move |&at| {
             let [one, other] = self.pairs[at];
-            let next = one.to ^ other.to ^ std::mem::replace(&mut previous, at);
+            let next = select_unpredictable(one.to == previous, other.to, one.to);
+            previous = at;
             (next != first).then_some(next)
         })
     }

@@ -1,24 +1,37 @@
 //! Filling a 2-factor in bulk by the push-relabel method.
 //!
-//! Holes and slanted borders leave regions short of one colour, and hundreds of vacancies must then cross the board.
-//! A search for each would cover the board each time. Here they all run down one table of distances.
+//! Holes and slanted borders leave regions short of one colour, and hundreds of vacancies must then cross the board. A
+//! search for each would cover the board each time. Here they all run down one table of heights, each a lower bound on
+//! the distance to a light vertex with a vacancy. A push moves the vacancy of a dark `source` two steps, with `=` for
+//! the factor's edges:
+//!
+//! ```text
+//! source - light = old     to     source = light - old
+//! ```
+//!
+//! What cannot be pushed anywhere stays in `Factor::lacking`, for `repair` to explain.
 
 use std::collections::VecDeque;
 
-use super::super::graph::{Graph, Link, Vertex};
-use super::super::table::{NONE, Table};
-use super::choices::Choices;
+use super::super::graph::{EdgeGraph, Link, Vertex};
+use super::super::index_vec::{IndexVec, NONE};
+use super::assignment::Assignment;
 use super::factor::Factor;
 use crate::solver::{Budget, Stop};
 
-/// Moves the vacancies of dark vertices to those of light ones, along open edges that change colour.
-pub(super) fn drain(graph: &Graph, factor: &mut Factor, choices: &Choices, budget: &mut Budget) -> Result<(), Stop> {
+/// Moves the vacancies of dark vertices to those of light ones, along unassigned edges that change colour.
+pub(super) fn drain(
+    graph: &EdgeGraph,
+    factor: &mut Factor,
+    assignment: &Assignment,
+    budget: &mut Budget,
+) -> Result<(), Stop> {
     let squares = factor.lacking.iter().filter(|&&vertex| Some(vertex) != graph.hub);
     let (sources, sinks): (Vec<_>, Vec<_>) = squares.partition(|&&vertex| graph.is_dark(vertex));
-    let heights = Table::filled(NONE, graph.vertex_count());
-    let mut flow = Flow { graph, factor, choices, heights, sources: sources.into(), sinks };
+    let heights = IndexVec::filled(NONE, graph.vertex_count());
+    let mut flow = Flow { graph, factor, assignment, heights, sources: sources.into(), sinks };
     while !flow.sources.is_empty() {
-        flow.measure(budget)?;
+        flow.relabel_globally(budget)?;
         for _ in 0..graph.vertex_count() / 2 {
             let Some(source) = flow.sources.pop_front() else { break };
             flow.push(source, budget)?;
@@ -28,11 +41,11 @@ pub(super) fn drain(graph: &Graph, factor: &mut Factor, choices: &Choices, budge
 }
 
 struct Flow<'a, 'g> {
-    graph: &'a Graph,
+    graph: &'a EdgeGraph,
     factor: &'a mut Factor<'g>,
-    choices: &'a Choices<'a>,
+    assignment: &'a Assignment<'a>,
     /// At most the length of the shortest alternating path to a sink, and `NONE` if there is none.
-    heights: Table<u32>,
+    heights: IndexVec<Vertex, u32>,
     sources: VecDeque<Vertex>,
     sinks: Vec<Vertex>,
 }
@@ -40,14 +53,16 @@ struct Flow<'a, 'g> {
 impl Flow<'_, '_> {
     #[inline]
     fn carries(&self, from: Vertex, link: Link) -> bool {
-        self.choices.is_open(link.edge) && self.graph.changes_colour(from, link.to)
+        self.assignment.is_unassigned(link.edge) && self.graph.changes_colour(from, link.to)
     }
 
-    /// Makes the heights exact.
-    fn measure(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+    /// Makes the heights exact, by a breadth-first search from the sinks.
+    fn relabel_globally(&mut self, budget: &mut Budget) -> Result<(), Stop> {
         self.heights.fill(NONE);
         self.sinks.retain(|&sink| self.factor.lacks(sink));
-        self.sinks.iter().for_each(|&sink| self.heights[sink] = 0);
+        for &sink in &self.sinks {
+            self.heights[sink] = 0;
+        }
         let mut queue = VecDeque::from(self.sinks.clone());
         while let Some(light) = queue.pop_front() {
             budget.work(16)?;
@@ -82,7 +97,11 @@ impl Flow<'_, '_> {
             if !self.factor.lacks(light) {
                 let old = self.lowest(light, self.factor.edges(light));
                 self.heights[light] = old.map_or(NONE, |old| height.max(self.heights[old.to] + 1));
-                let Some(old) = old.filter(|_| self.heights[light] == height) else { continue };
+                let Some(old) = old else { continue };
+                if self.heights[light] != height {
+                    // Relabelled: another neighbour may now be the lowest.
+                    continue;
+                }
                 self.factor.remove(old.edge);
                 self.sources.push_back(old.to);
             }

@@ -1,97 +1,118 @@
-//! Learning a clause from each conflict, as SAT solvers do, so that a fault in one corner of the board is found once
-//! and not under every arrangement of the rest.
+//! Conflict analysis, so that a fault in one corner of the board is found once and not under every arrangement of the
+//! rest.
+//!
+//! A conflict is a set of true literals that no tour meets together. Replacing one by its reason gives another such
+//! set. That is done to the latest on the trail until one alone is of the present level, the first unique implication
+//! point (UIP). With levels after `@`:
+//!
+//! ```text
+//! conflict           x@5 y@5 p@2
+//! y from u and q     x@5 u@5 p@2 q@1
+//! x from u           u@5 p@2 q@1         learn (!u or !p or !q)
+//! ```
+//!
+//! The search backjumps to the highest other level, here 2, where the clause implies `!u`. Literals of level 0 always
+//! hold, and are left out.
 
 use super::super::graph::Edge;
-use super::super::table::Table;
-use super::choices::{Choices, Claim, Reason};
+use super::super::index_vec::IndexVec;
+use super::assignment::{Assignment, Reason};
+use super::literal::Literal;
 use crate::solver::{Budget, Stop};
 
 pub(super) struct Learner {
     /// The number of the last conflict in which each edge had a part.
-    last_conflict: Table<u64>,
+    last_conflict: IndexVec<Edge, u64>,
     conflicts: u64,
 }
 
 impl Learner {
     pub fn new(edge_count: u32) -> Self {
-        Self { last_conflict: Table::filled(0, edge_count), conflicts: 0 }
+        Self { last_conflict: IndexVec::filled(0, edge_count), conflicts: 0 }
     }
 
     pub fn conflicts(&self) -> u64 {
         self.conflicts
     }
 
-    /// Higher for an edge that caused trouble more lately.
-    pub fn heat(&self, edge: Edge) -> u64 {
+    /// Higher for an edge that was in a conflict more lately, as in the VMTF heuristic.
+    pub fn activity(&self, edge: Edge) -> u64 {
         self.last_conflict[edge]
     }
 
-    /// Learns from conflicting claims, one or more of which rest on the last guess. It withdraws every guess that
-    /// the lesson does not need, and asserts what then follows.
-    pub fn learn(&mut self, choices: &mut Choices, conflict: Vec<Claim>, budget: &mut Budget) -> Result<(), Stop> {
+    /// Learns from conflicting literals, one or more of which rest on the last decision. It backjumps over every
+    /// decision that the clause does not need, and assigns what then follows.
+    pub fn learn(
+        &mut self,
+        assignment: &mut Assignment,
+        conflict: Vec<Literal>,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
         self.conflicts += 1;
-        let (culprit, mut context) = self.trace(choices, conflict, budget)?;
-        self.shorten(choices, &mut context, budget)?;
-        context.sort_by_key(|claim| std::cmp::Reverse(choices.step(claim.edge()).level));
-        choices.retreat(context.first().map_or(0, |claim| choices.step(claim.edge()).level));
-        let reason = if context.is_empty() {
-            Reason::Given
+        let (uip, mut earlier) = self.analyse(assignment, conflict, budget)?;
+        self.minimise(assignment, &mut earlier, budget)?;
+        earlier.sort_by_key(|literal| std::cmp::Reverse(assignment.entry(literal.edge()).level));
+        let jump_level = earlier.first().map_or(0, |literal| assignment.entry(literal.edge()).level);
+        assignment.backjump(jump_level);
+        let reason = if earlier.is_empty() {
+            Reason::DecisionOrFact
         } else {
-            let clause = [culprit].into_iter().chain(context).map(|claim| !claim).collect();
-            Reason::Clause(choices.clauses.add(clause, budget)?)
+            let clause = [uip].into_iter().chain(earlier).map(|literal| !literal).collect();
+            Reason::Clause(assignment.clauses.add(clause, budget)?)
         };
-        choices.assert(!culprit, reason);
+        assignment.assign(!uip, reason);
         Ok(())
     }
 
-    /// Replaces claims by their causes until only one rests on the last guess (the first unique implication point).
-    /// Returns that one and the others.
-    fn trace(
+    /// Replaces literals by their causes until only one rests on the last decision (the first unique implication
+    /// point). Returns that one and the others.
+    fn analyse(
         &mut self,
-        choices: &Choices,
-        mut causes: Vec<Claim>,
+        assignment: &Assignment,
+        mut causes: Vec<Literal>,
         budget: &mut Budget,
-    ) -> Result<(Claim, Vec<Claim>), Stop> {
-        let (mut context, mut untraced) = (Vec::new(), 0);
-        let mut steps = choices.trail().iter().rev();
+    ) -> Result<(Literal, Vec<Literal>), Stop> {
+        let (mut earlier, mut unresolved) = (Vec::new(), 0);
+        let mut entries = assignment.trail().iter().rev();
         loop {
             budget.work(4 * causes.len() as u64)?;
             for cause in causes.drain(..) {
-                let level = choices.step(cause.edge()).level;
-                if level > 0 && !self.has_part(cause) {
+                let level = assignment.entry(cause.edge()).level;
+                if level > 0 && !self.is_seen(cause) {
                     self.last_conflict[cause.edge()] = self.conflicts;
-                    if level == choices.level() {
-                        untraced += 1;
+                    if level == assignment.level() {
+                        unresolved += 1;
                     } else {
-                        context.push(cause);
+                        earlier.push(cause);
                     }
                 }
             }
-            let step = steps.find(|step| self.has_part(step.claim)).expect("a claim rests on the last guess");
-            untraced -= 1;
-            if untraced == 0 {
-                return Ok((step.claim, context));
+            let entry =
+                entries.find(|entry| self.is_seen(entry.literal)).expect("a literal rests on the last decision");
+            unresolved -= 1;
+            if unresolved == 0 {
+                return Ok((entry.literal, earlier));
             }
-            choices.explain(step.claim, step.reason, &mut causes);
+            assignment.explain(entry.literal, entry.reason, &mut causes);
         }
     }
 
-    /// Drops the claims that follow from the others.
-    fn shorten(&self, choices: &Choices, context: &mut Vec<Claim>, budget: &mut Budget) -> Result<(), Stop> {
+    /// Drops the literals that follow from the others.
+    fn minimise(&self, assignment: &Assignment, earlier: &mut Vec<Literal>, budget: &mut Budget) -> Result<(), Stop> {
         let mut causes = Vec::new();
-        for claim in std::mem::take(context) {
-            let reason = choices.step(claim.edge()).reason;
-            choices.explain(claim, reason, &mut causes);
+        for literal in std::mem::take(earlier) {
+            let reason = assignment.entry(literal.edge()).reason;
+            assignment.explain(literal, reason, &mut causes);
             budget.work(causes.len() as u64)?;
-            let is_known = |cause: Claim| self.has_part(cause) || choices.step(cause.edge()).level == 0;
-            if reason == Reason::Given || !causes.drain(..).all(is_known) {
-                context.push(claim);
+            let is_known = |cause: Literal| self.is_seen(cause) || assignment.entry(cause.edge()).level == 0;
+            if reason == Reason::DecisionOrFact || !causes.drain(..).all(is_known) {
+                earlier.push(literal);
             }
         }
         Ok(())
     }
 
-    fn has_part(&self, claim: Claim) -> bool {
-        self.last_conflict[claim.edge()] == self.conflicts
+    fn is_seen(&self, literal: Literal) -> bool {
+        self.last_conflict[literal.edge()] == self.conflicts
     }
 }

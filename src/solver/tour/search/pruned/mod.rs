@@ -1,12 +1,27 @@
-//! `pruned`: a complete search over the board's edges, with clause learning, guided by a 2-factor.
+//! `pruned`: a complete search by conflict-driven clause learning (CDCL), guided by a 2-factor.
+//!
+//! Each edge is a variable: the tour takes it or leaves it. The constraints, two edges at each vertex and a single
+//! cycle, are never written out as clauses. They propagate directly, and give their reasons when conflict analysis
+//! asks. An open tour is a cycle through one more vertex, the hub.
+//!
+//! | Files | Part |
+//! |---|---|
+//! | `search` | The main loop: decisions, backjumps and restarts |
+//! | `literal`, `assignment` | The trail, and unit propagation |
+//! | `learn`, `clauses` | Conflict analysis, and the learnt clauses with their watches |
+//! | `factor`, `flow`, `repair` | A 2-factor that agrees with the trail: a relaxation, which may have many cycles |
+//! | `cycles` | Merging those cycles, which most often gives the tour |
+//! | `cuts` | Arguments about the whole graph, at level 0 |
+//! | `proof` | Conflicts, and the names of refutations |
 
-mod choices;
+mod assignment;
 mod clauses;
 mod cuts;
 mod cycles;
 mod factor;
 mod flow;
 mod learn;
+mod literal;
 mod proof;
 mod repair;
 mod search;
@@ -14,7 +29,7 @@ mod search;
 mod tests;
 
 use super::super::count::{count_memory, count_tours};
-use super::graph::Graph;
+use super::graph::EdgeGraph;
 use crate::answer::Answer;
 use crate::case::{Problem, Task};
 use crate::check::Existence;
@@ -34,8 +49,11 @@ impl Solver for Pruned {
         if task.problem == Problem::Count {
             return count_tours(task, budget);
         }
+        if let Some(answer) = super::refute(task, budget)? {
+            return Ok(answer);
+        }
         // A fixed seed breaks the ties between edges.
-        super::refute(task, budget)?.map_or_else(|| search(&Task { seed: 0, ..*task }, budget), Ok)
+        search(&Task { seed: 0, ..*task }, budget)
     }
 
     fn memory(&self, task: &Task) -> u64 {
@@ -43,7 +61,7 @@ impl Solver for Pruned {
             return count_memory(task);
         }
         let search =
-            (Graph::BYTES_PER_SQUARE + BYTES_PER_SQUARE) * task.board.square_count() + clauses::FIRST_ALLOWANCE;
+            (EdgeGraph::BYTES_PER_SQUARE + BYTES_PER_SQUARE) * task.board.square_count() + clauses::FIRST_ALLOWANCE;
         search.max(Existence::memory(task.board))
     }
 }
@@ -54,9 +72,9 @@ pub(super) fn search(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
     if task.board.square_count() == 1 && !task.closed {
         return Ok(Answer::Tour(vec![task.start].into()));
     }
-    let graph = Graph::of_tours(task, budget)?;
-    Ok(match search::decide(&graph, super::draws("pruned", task), budget)? {
+    let graph = EdgeGraph::of_tours(task, budget)?;
+    Ok(match search::solve(&graph, super::draws("pruned", task), budget)? {
         Ok(path) => Answer::Tour(path),
-        Err(rule) => Answer::NoTour(rule.text().into()),
+        Err(refutation) => Answer::NoTour(refutation.text().into()),
     })
 }

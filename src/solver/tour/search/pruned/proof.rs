@@ -1,11 +1,11 @@
 //! The ways in which a branch of the search ends.
 
-use super::choices::Claim;
+use super::literal::Literal;
 use crate::solver::Stop;
 
 /// An argument that rules out a tour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Rule {
+pub(super) enum Refutation {
     DeadEnd,
     ThirdMove,
     ShortCycle,
@@ -16,7 +16,7 @@ pub(super) enum Rule {
     Exhausted,
 }
 
-impl Rule {
+impl Refutation {
     pub fn text(self) -> &'static str {
         match self {
             Self::DeadEnd => "forced moves leave a dead end",
@@ -30,11 +30,11 @@ impl Rule {
     }
 }
 
-/// Claims that are all in force, and that no tour can meet together.
+/// Literals that are all in force, and that no tour can meet together.
 #[derive(Debug)]
 pub(super) struct Conflict {
-    pub rule: Rule,
-    pub claims: Vec<Claim>,
+    pub refutation: Refutation,
+    pub literals: Vec<Literal>,
 }
 
 /// Why a step of the search did not finish.

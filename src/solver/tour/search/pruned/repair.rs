@@ -1,10 +1,22 @@
 //! Completing a 2-factor by augmenting paths, or proving that there is none.
+//!
+//! An augmenting path joins two vertices that lack an edge, by unassigned edges that lie outside (`-`) and inside (`=`)
+//! the factor by turns. Flipping it gives each end an edge, and leaves the vertices between with as many as before:
+//!
+//! ```text
+//! root - a = b - last     to     root = a - b = last
+//! ```
+//!
+//! The search reaches `a` as *sparing* an edge, and `b` as *needing* one. If it runs out, the needing vertices have too
+//! few neighbours (Hall's condition), which is a conflict. It does not shrink blossoms, so on a wrapped board with odd
+//! cycles it may find neither a path nor a conflict, and the caller must make a decision.
 
-use super::super::graph::{Edge, Graph, Link, Vertex};
-use super::super::table::{NONE, Table};
-use super::choices::{Choices, Claim};
+use super::super::graph::{Edge, EdgeGraph, Link, Vertex};
+use super::super::index_vec::IndexVec;
+use super::assignment::Assignment;
 use super::factor::Factor;
-use super::proof::{Conflict, Halt, Rule};
+use super::literal::Literal;
+use super::proof::{Conflict, Halt, Refutation};
 use crate::solver::{Budget, Stop};
 
 /// How many vertices a search may reach at first.
@@ -13,15 +25,17 @@ const FIRST_REACH: usize = 64;
 /// The edges by which a search along alternating paths came to a vertex.
 #[derive(Clone, Copy)]
 struct Arrival {
-    /// An edge of the factor, without which the vertex needs another. The root has the vertex's own number here.
+    /// An edge of the factor, without which the vertex needs another. The root has `AT_ROOT`.
     needing: Edge,
     /// An edge outside the factor, with which the vertex has one to spare.
     sparing: Edge,
 }
 
-const UNREACHED: Arrival = Arrival { needing: NONE, sparing: NONE };
+/// Marks the root as reached. No path is traced through it.
+const AT_ROOT: Edge = Edge(0);
+const UNREACHED: Arrival = Arrival { needing: Edge::NONE, sparing: Edge::NONE };
 
-enum Found {
+enum Augmenting {
     /// A path that ends on this vertex, which lacks an edge too.
     Path(Vertex),
     /// Nothing, so far.
@@ -30,8 +44,8 @@ enum Found {
 }
 
 pub(super) struct Repairer<'a> {
-    graph: &'a Graph,
-    arrivals: Table<Arrival>,
+    graph: &'a EdgeGraph,
+    arrivals: IndexVec<Vertex, Arrival>,
     /// The vertices reached as needing an edge, in the order of the search, and those reached with one to spare.
     needing: Vec<Vertex>,
     sparing: Vec<Vertex>,
@@ -39,12 +53,12 @@ pub(super) struct Repairer<'a> {
 }
 
 impl<'a> Repairer<'a> {
-    pub fn new(graph: &'a Graph) -> Self {
-        let arrivals = Table::filled(UNREACHED, graph.vertex_count());
+    pub fn new(graph: &'a EdgeGraph) -> Self {
+        let arrivals = IndexVec::filled(UNREACHED, graph.vertex_count());
         Self { graph, arrivals, needing: Vec::new(), sparing: Vec::new(), path: Vec::new() }
     }
 
-    /// Gives every vertex two edges, changing only open ones. On a board with odd cycles it may be unable to
+    /// Gives every vertex two edges, changing only unassigned ones. On a board with odd cycles it may be unable to
     /// tell whether that can be done, and then returns a vertex that still lacks one.
     ///
     /// The searches take turns with a growing reach, so near vertices pair up first, and a conflict comes from the
@@ -52,7 +66,7 @@ impl<'a> Repairer<'a> {
     pub fn repair(
         &mut self,
         factor: &mut Factor,
-        choices: &Choices,
+        assignment: &Assignment,
         budget: &mut Budget,
     ) -> Result<Option<Vertex>, Halt> {
         let mut reach = FIRST_REACH;
@@ -62,7 +76,8 @@ impl<'a> Repairer<'a> {
             let mut unfinished = false;
             for place in 0..factor.lacking.len() {
                 let root = factor.lacking[place];
-                unfinished |= !self.serve(root, reach, factor, choices, budget)?;
+                let finished = self.saturate(root, reach, factor, assignment, budget)?;
+                unfinished |= !finished;
             }
             let mut lacking = std::mem::take(&mut factor.lacking);
             lacking.retain(|&vertex| factor.lacks(vertex));
@@ -75,62 +90,65 @@ impl<'a> Repairer<'a> {
     }
 
     /// Finds the edges that `root` lacks. Returns false if that takes a longer reach.
-    fn serve(
+    fn saturate(
         &mut self,
         root: Vertex,
         reach: usize,
         factor: &mut Factor,
-        choices: &Choices,
+        assignment: &Assignment,
         budget: &mut Budget,
     ) -> Result<bool, Halt> {
         while factor.lacks(root) {
-            match self.search(root, reach, factor, choices, budget)? {
-                Found::Path(last) if self.trace(root, last) => self.flip(factor, budget)?,
-                Found::OutOfReach => return Ok(false),
-                Found::Nothing if self.weight(root) == 1 => return Err(self.shortage(choices).into()),
+            match self.search(root, reach, factor, assignment, budget)? {
+                Augmenting::Path(last) if self.trace(root, last) => self.augment(factor, budget)?,
+                Augmenting::OutOfReach => return Ok(false),
+                Augmenting::Nothing if self.weight(root) == 1 => return Err(self.hall_violator(assignment).into()),
                 // Only an odd cycle can lead a path back over its own edge, or back to the root.
-                Found::Path(_) | Found::Nothing => break,
+                Augmenting::Path(_) | Augmenting::Nothing => break,
             }
         }
         Ok(true)
     }
 
-    /// Breadth first, along open edges that lie outside and inside the factor by turns.
+    /// Breadth first, along unassigned edges that lie outside and inside the factor by turns.
     fn search(
         &mut self,
         root: Vertex,
         reach: usize,
         factor: &Factor,
-        choices: &Choices,
+        assignment: &Assignment,
         budget: &mut Budget,
-    ) -> Result<Found, Stop> {
+    ) -> Result<Augmenting, Stop> {
         for vertex in self.needing.drain(..).chain(self.sparing.drain(..)) {
             self.arrivals[vertex] = UNREACHED;
         }
-        self.arrivals[root].needing = root;
+        self.arrivals[root].needing = AT_ROOT;
         self.needing.push(root);
         for turn in 0..reach {
-            let Some(&from) = self.needing.get(turn) else { return Ok(Found::Nothing) };
+            let Some(&from) = self.needing.get(turn) else { return Ok(Augmenting::Nothing) };
             let links = self.graph.links(from);
             budget.work(2 * links.len() as u64)?;
             for &Link { to, edge } in links {
-                if self.arrivals[to].sparing != NONE || !choices.is_open(edge) || factor.holds(from, edge) {
+                if self.arrivals[to].sparing != Edge::NONE
+                    || !assignment.is_unassigned(edge)
+                    || factor.holds(from, edge)
+                {
                     continue;
                 }
                 self.arrivals[to].sparing = edge;
                 self.sparing.push(to);
                 if factor.lacks(to) && (to != root || factor.lacks_both(root)) {
-                    return Ok(Found::Path(to));
+                    return Ok(Augmenting::Path(to));
                 }
                 for Link { to, edge } in factor.edges(to) {
-                    if self.arrivals[to].needing == NONE && choices.is_open(edge) {
+                    if self.arrivals[to].needing == Edge::NONE && assignment.is_unassigned(edge) {
                         self.arrivals[to].needing = edge;
                         self.needing.push(to);
                     }
                 }
             }
         }
-        Ok(Found::OutOfReach)
+        Ok(Augmenting::OutOfReach)
     }
 
     /// Collects the path's edges, and tells whether they are distinct.
@@ -142,17 +160,17 @@ impl<'a> Repairer<'a> {
             crosses_itself |= self.weight(at) == 0;
             let edge = if self.path.len().is_multiple_of(2) { arrival.sparing } else { arrival.needing };
             self.path.push(edge);
-            let [a, b] = self.graph.ends(edge);
-            at ^= a ^ b;
+            at = self.graph.other_end(edge, at);
         }
-        !crosses_itself || {
-            let mut edges = self.path.clone();
-            edges.sort_unstable();
-            edges.is_sorted_by(|a, b| a < b)
+        if !crosses_itself {
+            return true;
         }
+        let mut edges = self.path.clone();
+        edges.sort_unstable();
+        edges.is_sorted_by(|a, b| a < b)
     }
 
-    fn flip(&self, factor: &mut Factor, budget: &mut Budget) -> Result<(), Stop> {
+    fn augment(&self, factor: &mut Factor, budget: &mut Budget) -> Result<(), Stop> {
         self.path.iter().skip(1).step_by(2).for_each(|&edge| factor.remove(edge));
         self.path.iter().step_by(2).for_each(|&edge| factor.insert(edge));
         budget.spend(self.path.len().div_ceil(2) as u64)
@@ -161,22 +179,23 @@ impl<'a> Repairer<'a> {
     /// 1 if the search found the vertex only needing an edge, and -1 if only sparing one.
     fn weight(&self, vertex: Vertex) -> i32 {
         let Arrival { needing, sparing } = self.arrivals[vertex];
-        i32::from(needing != NONE) - i32::from(sparing != NONE)
+        i32::from(needing != Edge::NONE) - i32::from(sparing != Edge::NONE)
     }
 
     /// Explains a search that found nothing. Weigh each edge by the sum of its ends' weights: every 2-factor then
-    /// weighs the same, and the present edges weigh less. They include all open edges of positive weight and none of
-    /// negative weight, so the blame lies with the positive edges that were left and the negative ones that were taken.
-    fn shortage(&self, choices: &Choices) -> Conflict {
-        let mut claims = Vec::new();
+    /// weighs the same, and the present edges weigh less. They include all unassigned edges of positive weight and none
+    /// of negative weight, so the blame lies with the positive edges that were left and the negative ones that were
+    /// taken.
+    fn hall_violator(&self, assignment: &Assignment) -> Conflict {
+        let mut literals = Vec::new();
         for (vertices, sign, taken) in [(&self.needing, 1, false), (&self.sparing, -1, true)] {
             for &vertex in vertices.iter().filter(|&&vertex| self.weight(vertex) == sign) {
                 let links = self.graph.links(vertex).iter();
                 let blamed =
-                    links.filter(|link| choices.taken(link.edge) == Some(taken) && self.weight(link.to) != -sign);
-                claims.extend(blamed.map(|link| Claim::new(link.edge, taken)));
+                    links.filter(|link| assignment.taken(link.edge) == Some(taken) && self.weight(link.to) != -sign);
+                literals.extend(blamed.map(|link| Literal::new(link.edge, taken)));
             }
         }
-        Conflict { rule: Rule::Matching, claims }
+        Conflict { refutation: Refutation::Matching, literals }
     }
 }

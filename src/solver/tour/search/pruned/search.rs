@@ -1,16 +1,27 @@
-//! The search for a Hamiltonian cycle.
+//! The CDCL loop, which looks for a Hamiltonian cycle.
 //!
-//! It keeps a 2-factor that agrees with its choices, and merges that factor's cycles. Where a cycle will not merge,
-//! it guesses an edge out of it. Every guess settles an edge and every conflict teaches a clause, so it ends.
+//! ```text
+//! propagate -> repair the 2-factor -> merge its cycles -> one cycle: a tour
+//!     |               |                      |
+//!     +---- conflict -+----------------------+-> several: decide an edge out of one
+//!              |
+//!    level 0: no tour; else learn a clause and backjump
+//! ```
+//!
+//! The 2-factor plays the part of saved phases: it outlives backjumps and restarts, and changes only where the trail
+//! contradicts it. Decisions are made only where it falls short of a tour, so most edges are never assigned. Every
+//! decision assigns an edge, every conflict teaches a clause, and the room for clauses and the longest run between
+//! restarts both grow, so the search ends.
 
-use super::super::graph::{Edge, Graph, Vertex};
-use super::choices::{Choices, Claim};
+use super::super::graph::{Edge, EdgeGraph, Vertex};
+use super::assignment::Assignment;
 use super::cuts::{check_cuts, settle_rigid_edges};
 use super::cycles::Cycles;
 use super::factor::Factor;
 use super::flow;
 use super::learn::Learner;
-use super::proof::{Conflict, Halt, Rule};
+use super::literal::Literal;
+use super::proof::{Conflict, Halt, Refutation};
 use super::repair::Repairer;
 use crate::answer::Path;
 use crate::draws::Draws;
@@ -20,27 +31,27 @@ use crate::solver::{Budget, Stop};
 const RESTART_UNIT: u64 = 32;
 /// How many of the latest clauses the factor is made to meet before its cycles are merged.
 const RECENT_CLAUSES: usize = 64;
-/// The number of clauses at which some are first forgotten.
+/// The number of clauses at which some are first dropped.
 const FIRST_CLAUSE_LIMIT: usize = 2000;
 
 /// Finds a tour of a graph of three vertices or more, or the rule by which there is none.
-pub(super) fn decide(graph: &Graph, draws: Draws, budget: &mut Budget) -> Result<Result<Path, Rule>, Stop> {
-    match Search::new(graph, draws, budget).and_then(|mut search| search.run(budget)) {
+pub(super) fn solve(graph: &EdgeGraph, draws: Draws, budget: &mut Budget) -> Result<Result<Path, Refutation>, Stop> {
+    match Cdcl::new(graph, draws, budget).and_then(|mut search| search.run(budget)) {
         Ok(path) => Ok(Ok(path)),
-        Err(Halt::Conflict(conflict)) => Ok(Err(conflict.rule)),
+        Err(Halt::Conflict(conflict)) => Ok(Err(conflict.refutation)),
         Err(Halt::Stop(stop)) => Err(stop),
     }
 }
 
-pub(super) struct Search<'a> {
-    graph: &'a Graph,
-    pub choices: Choices<'a>,
+pub(super) struct Cdcl<'a> {
+    graph: &'a EdgeGraph,
+    pub assignment: Assignment<'a>,
     factor: Factor<'a>,
     repairer: Repairer<'a>,
     cycles: Cycles<'a>,
     learner: Learner,
     draws: Draws,
-    /// Edges to guess, the next one last: a way out of each cycle that would not merge.
+    /// Edges to decide on, the next one last: a way out of each cycle that would not merge.
     bridges: Vec<Edge>,
     restarts: u64,
     /// The number of conflicts at which to restart.
@@ -50,17 +61,17 @@ pub(super) struct Search<'a> {
     examined: Option<usize>,
 }
 
-impl<'a> Search<'a> {
-    pub fn new(graph: &'a Graph, mut draws: Draws, budget: &mut Budget) -> Result<Self, Halt> {
-        let mut choices = Choices::new(graph, budget)?;
-        choices.propagate(budget)?;
+impl<'a> Cdcl<'a> {
+    pub fn new(graph: &'a EdgeGraph, mut draws: Draws, budget: &mut Budget) -> Result<Self, Halt> {
+        let mut assignment = Assignment::new(graph, budget)?;
+        assignment.propagate(budget)?;
         let mut factor = Factor::empty(graph);
-        factor.obey(&choices, budget)?;
-        factor.fill(&choices, &mut draws, budget)?;
-        flow::drain(graph, &mut factor, &choices, budget)?;
+        factor.sync(&assignment, budget)?;
+        factor.fill(&assignment, &mut draws, budget)?;
+        flow::drain(graph, &mut factor, &assignment, budget)?;
         Ok(Self {
             graph,
-            choices,
+            assignment,
             factor,
             repairer: Repairer::new(graph),
             cycles: Cycles::new(graph),
@@ -74,7 +85,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// Returns a conflict only if it rests on no guess.
+    /// Returns a conflict only if it rests on no decision.
     fn run(&mut self, budget: &mut Budget) -> Result<Path, Halt> {
         loop {
             match self.advance(budget) {
@@ -83,7 +94,7 @@ impl<'a> Search<'a> {
                     let squares = self.factor.cycle(self.graph.start).filter(|&vertex| Some(vertex) != self.graph.hub);
                     return Ok(self.graph.path(squares, budget)?);
                 }
-                Err(Halt::Conflict(conflict)) => self.recover(conflict, budget)?,
+                Err(Halt::Conflict(conflict)) => self.resolve_conflict(conflict, budget)?,
                 Err(stop) => return Err(stop),
             }
         }
@@ -91,30 +102,30 @@ impl<'a> Search<'a> {
 
     /// Draws all consequences and takes one step. Returns whether the factor is a tour.
     pub fn advance(&mut self, budget: &mut Budget) -> Result<bool, Halt> {
-        self.choices.propagate(budget)?;
-        self.factor.obey(&self.choices, budget)?;
-        let claim = if let Some(vertex) = self.repairer.repair(&mut self.factor, &self.choices, budget)? {
+        self.assignment.propagate(budget)?;
+        self.factor.sync(&self.assignment, budget)?;
+        let literal = if let Some(vertex) = self.repairer.repair(&mut self.factor, &self.assignment, budget)? {
             let edges = self.graph.links(vertex).iter().map(|link| link.edge);
             let spare: Vec<_> = edges.filter(|&edge| !self.factor.has(edge)).collect();
-            Claim::new(self.pick(&spare).expect("a vertex that lacks an edge has one open"), true)
-        } else if self.choices.level() == 0 && self.examine(budget)? {
+            Literal::new(self.pick(&spare).expect("a vertex that lacks an edge has one unassigned"), true)
+        } else if self.assignment.level() == 0 && self.examine(budget)? {
             return Ok(false);
-        } else if let Some(claim) = self.unmet_claim(budget)?.or_else(|| self.next_bridge()) {
-            claim
+        } else if let Some(literal) = self.unmet_literal(budget)?.or_else(|| self.next_bridge()) {
+            literal
         } else {
-            let members = self.cycles.merge(&mut self.factor, &self.choices, budget)?;
+            let members = self.cycles.merge(&mut self.factor, &self.assignment, budget)?;
             if members.len() == 1 {
                 return Ok(true);
             }
             self.plan_bridges(&members, budget)?;
-            self.next_bridge().expect("every cycle has an open exit")
+            self.next_bridge().expect("every cycle has an unassigned exit")
         };
-        // Before the first guess, a cut is a proof that can be named.
-        if self.choices.level() == 0 && self.learner.conflicts() == 0 {
-            check_cuts(self.graph, &self.choices, budget)?;
+        // Before the first decision, a cut is a proof that can be named.
+        if self.assignment.level() == 0 && self.learner.conflicts() == 0 {
+            check_cuts(self.graph, &self.assignment, budget)?;
         }
         budget.node()?;
-        self.choices.guess(claim);
+        self.assignment.decide(literal);
         Ok(false)
     }
 
@@ -123,29 +134,33 @@ impl<'a> Search<'a> {
     fn examine(&mut self, budget: &mut Budget) -> Result<bool, Halt> {
         let due = self.examined.is_none() && self.restarts > 0;
         if due {
-            settle_rigid_edges(self.graph, &self.factor, &mut self.choices, budget)?;
-            self.choices.propagate(budget)?;
-            check_cuts(self.graph, &self.choices, budget)?;
-            self.examined = Some(self.choices.trail().len());
+            settle_rigid_edges(self.graph, &self.factor, &mut self.assignment, budget)?;
+            self.assignment.propagate(budget)?;
+            check_cuts(self.graph, &self.assignment, budget)?;
+            self.examined = Some(self.assignment.trail().len());
         }
         Ok(due)
     }
 
-    /// A claim that would mend a recent clause which the factor breaks.
-    fn unmet_claim(&self, budget: &mut Budget) -> Result<Option<Claim>, Stop> {
-        for clause in self.choices.clauses.latest_first().take(RECENT_CLAUSES) {
+    /// A literal that would mend a recent clause which the factor breaks.
+    fn unmet_literal(&self, budget: &mut Budget) -> Result<Option<Literal>, Stop> {
+        for clause in self.assignment.clauses.latest_first().take(RECENT_CLAUSES) {
             budget.work(8)?;
-            if clause.iter().all(|claim| self.factor.has(claim.edge()) != claim.takes()) {
-                let open = clause.iter().filter(|claim| self.choices.is_open(claim.edge()));
-                return Ok(open.max_by_key(|claim| self.learner.heat(claim.edge())).copied());
+            if clause.iter().all(|literal| self.factor.has(literal.edge()) != literal.takes()) {
+                let unassigned = clause.iter().filter(|literal| self.assignment.is_unassigned(literal.edge()));
+                return Ok(unassigned.max_by_key(|literal| self.learner.activity(literal.edge())).copied());
             }
         }
         Ok(None)
     }
 
-    fn next_bridge(&mut self) -> Option<Claim> {
-        let mut bridges = std::iter::from_fn(|| self.bridges.pop());
-        bridges.find(|&edge| self.choices.is_open(edge)).map(|edge| Claim::new(edge, true))
+    fn next_bridge(&mut self) -> Option<Literal> {
+        while let Some(edge) = self.bridges.pop() {
+            if self.assignment.is_unassigned(edge) {
+                return Some(Literal::new(edge, true));
+            }
+        }
+        None
     }
 
     /// Picks a way out of every cycle but the longest.
@@ -154,51 +169,56 @@ impl<'a> Search<'a> {
             let exits = self.cycles.exits(member, &self.factor, budget)?;
             let Some(bridge) = self.pick(&exits) else {
                 self.bridges.clear();
-                let claims = exits.iter().map(|&edge| Claim::new(edge, false)).collect();
-                return Err(Conflict { rule: Rule::Disconnected, claims }.into());
+                let literals = exits.iter().map(|&edge| Literal::new(edge, false)).collect();
+                return Err(Conflict { refutation: Refutation::Disconnected, literals }.into());
             };
             self.bridges.push(bridge);
         }
         self.bridges.reverse();
-        self.bridges.sort_by_key(|&edge| self.learner.heat(edge));
+        self.bridges.sort_by_key(|&edge| self.learner.activity(edge));
         Ok(())
     }
 
-    /// The open edge that was in a conflict most lately, or else any. The hub's come last, since only one can be had.
+    /// The unassigned edge that was in a conflict most lately, or else any. The hub's come last, since only one can be
+    /// had.
     fn pick(&mut self, edges: &[Edge]) -> Option<Edge> {
-        let open = edges.iter().copied().filter(|&edge| self.choices.is_open(edge));
-        open.max_by_key(|&edge| {
-            (Some(self.graph.ends(edge)[1]) != self.graph.hub, self.learner.heat(edge), self.draws.bits())
+        let unassigned = edges.iter().copied().filter(|&edge| self.assignment.is_unassigned(edge));
+        unassigned.max_by_key(|&edge| {
+            let is_move = Some(self.graph.ends(edge)[1]) != self.graph.hub;
+            (is_move, self.learner.activity(edge), self.draws.bits())
         })
     }
 
-    /// Learns from a conflict, or hands it on if it rests on no guess.
-    pub fn recover(&mut self, mut conflict: Conflict, budget: &mut Budget) -> Result<(), Halt> {
-        let level = conflict.claims.iter().map(|claim| self.choices.step(claim.edge()).level).max().unwrap_or(0);
+    /// Learns from a conflict, or hands it on if it rests on no decision.
+    pub fn resolve_conflict(&mut self, mut conflict: Conflict, budget: &mut Budget) -> Result<(), Halt> {
+        let level =
+            conflict.literals.iter().map(|literal| self.assignment.entry(literal.edge()).level).max().unwrap_or(0);
         if level == 0 {
             if self.learner.conflicts() > 0 {
-                conflict.rule = Rule::Exhausted;
+                conflict.refutation = Refutation::Exhausted;
             }
             return Err(conflict.into());
         }
-        self.choices.retreat(level);
-        self.learner.learn(&mut self.choices, conflict.claims, budget)?;
-        self.factor.rewind(self.choices.trail().len() - 1);
+        self.assignment.backjump(level);
+        self.learner.learn(&mut self.assignment, conflict.literals, budget)?;
+        self.factor.rewind(self.assignment.trail().len() - 1);
         if self.learner.conflicts() >= self.next_restart {
             self.restart(budget)?;
         }
         Ok(())
     }
 
-    /// Withdraws every guess. The factor stays, so no progress towards a tour is lost.
+    /// Withdraws every decision. The factor stays, so no progress towards a tour is lost.
     pub fn restart(&mut self, budget: &mut Budget) -> Result<(), Stop> {
-        self.choices.retreat(0);
-        self.factor.rewind(self.choices.trail().len());
+        self.assignment.backjump(0);
+        self.factor.rewind(self.assignment.trail().len());
         self.restarts += 1;
         self.next_restart = self.learner.conflicts() + RESTART_UNIT * (1 << self.restarts.trailing_zeros());
-        self.examined.take_if(|facts| *facts < self.choices.trail().len());
-        if self.choices.clauses.latest_first().len() > self.clause_limit {
-            self.choices.clauses.forget_half(budget)?;
+        if self.examined.is_some_and(|facts| facts < self.assignment.trail().len()) {
+            self.examined = None;
+        }
+        if self.assignment.clauses.latest_first().len() > self.clause_limit {
+            self.assignment.clauses.reduce(budget)?;
             self.clause_limit += self.clause_limit / 16;
         }
         Ok(())

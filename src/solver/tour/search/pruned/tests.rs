@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::super::graph::{Graph, Vertex};
-use super::choices::{Choices, Claim, Reason};
-use super::proof::{Halt, Rule};
-use super::search::Search;
+use super::super::graph::{Edge, EdgeGraph, Vertex};
+use super::assignment::{Assignment, Reason};
+use super::literal::Literal;
+use super::proof::{Halt, Refutation};
+use super::search::Cdcl;
 use crate::answer::Answer;
 use crate::board::{Board, Square};
 use crate::case::Task;
@@ -26,25 +27,25 @@ impl Backtracking {
     /// All tours, unless that takes too long.
     fn tours(task: &Task) -> Option<Vec<Vec<Vertex>>> {
         let squares: Vec<_> = task.board.squares().collect();
-        let number = |square| squares.binary_search(&square).unwrap() as Vertex;
+        let number = |square| Vertex(squares.binary_search(&square).unwrap() as u32);
         let neighbours = squares.iter().map(|&from| task.board.neighbours(from).map(number).collect()).collect();
         let mut search = Self { neighbours, closed: task.closed, nodes_left: 30_000, tours: Vec::new() };
-        search.extend(&mut vec![number(task.start)], 1 << number(task.start))?;
+        search.extend(&mut vec![number(task.start)], 1 << number(task.start).0)?;
         Some(search.tours)
     }
 
     fn extend(&mut self, path: &mut Vec<Vertex>, visited: u64) -> Option<()> {
         self.nodes_left = self.nodes_left.checked_sub(1)?;
-        let last = path[path.len() - 1] as usize;
+        let last = path[path.len() - 1].0 as usize;
         let closes = path.len() > 2 && self.neighbours[last].contains(&path[0]);
         if path.len() == self.neighbours.len() && (closes || !self.closed) {
             self.tours.push(path.clone());
         }
         for place in 0..self.neighbours[last].len() {
             let next = self.neighbours[last][place];
-            if visited >> next & 1 == 0 {
+            if visited >> next.0 & 1 == 0 {
                 path.push(next);
-                self.extend(path, visited | 1 << next)?;
+                self.extend(path, visited | 1 << next.0)?;
                 path.pop();
             }
         }
@@ -99,20 +100,20 @@ fn the_search_agrees_with_backtracking() {
         }
         other => panic!("{other:?}"),
     });
-    use Rule::*;
-    for rule in [DeadEnd, ThirdMove, ShortCycle, Matching, Exhausted] {
-        assert!(proofs.contains(rule.text()), "{rule:?}");
+    use Refutation::*;
+    for refutation in [DeadEnd, ThirdMove, ShortCycle, Matching, Exhausted] {
+        assert!(proofs.contains(refutation.text()), "{refutation:?}");
     }
 }
 
 /// Each block has a closed tour of its own, so no local rule objects.
 #[test]
 fn two_blocks_need_two_moves_between_them() {
-    for (gap, rule) in [(1, Rule::CutSquare), (2, Rule::Disconnected)] {
+    for (gap, refutation) in [(1, Refutation::CutSquare), (2, Refutation::Disconnected)] {
         let is_square = |Square { row, col }| if row < 6 { col < 6 } else { col >= 6 + gap };
         let board = Board::from_fn(12, 12 + gap, is_square);
         let answer = super::search(&Task::tour(&board, Square::new(0, 0), true), &mut budget());
-        assert_eq!(answer, Ok(Answer::NoTour(rule.text().into())));
+        assert_eq!(answer, Ok(Answer::NoTour(refutation.text().into())));
     }
 }
 
@@ -120,73 +121,83 @@ fn two_blocks_need_two_moves_between_them() {
 struct Tours(Vec<u128>);
 
 impl Tours {
-    fn new(graph: &Graph, tours: &[Vec<Vertex>]) -> Self {
+    fn new(graph: &EdgeGraph, tours: &[Vec<Vertex>]) -> Self {
         let edges = |tour: &Vec<Vertex>| {
             let cycle: Vec<_> = tour.iter().copied().chain(graph.hub).chain([graph.start]).collect();
-            cycle.windows(2).map(|ends| 1 << graph.edge_between(ends[0], ends[1]).unwrap()).sum::<u128>()
+            cycle.windows(2).map(|ends| 1 << graph.edge_between(ends[0], ends[1]).unwrap().0).sum::<u128>()
         };
         Self(tours.iter().map(edges).collect())
     }
 
-    fn rule_out(&self, claims: impl IntoIterator<Item = Claim>) -> bool {
+    fn rule_out(&self, literals: impl IntoIterator<Item = Literal>) -> bool {
         let mut wanted = [0u128; 2];
-        claims.into_iter().for_each(|claim| wanted[usize::from(claim.takes())] |= 1 << claim.edge());
+        literals.into_iter().for_each(|literal| wanted[usize::from(literal.takes())] |= 1 << literal.edge().0);
         !self.0.iter().any(|tour| tour & wanted[0] == 0 && tour & wanted[1] == wanted[1])
     }
 
-    /// Checks each claim but the guesses against its explanation, and notes the kinds of reason.
-    fn check(&self, choices: &Choices, seen: &mut BTreeSet<&str>) {
-        for step in choices.trail().iter().filter(|step| step.level == 0 || step.reason != Reason::Given) {
-            let mut claims = vec![!step.claim];
-            if step.level > 0 {
-                choices.explain(step.claim, step.reason, &mut claims);
+    /// Checks each literal but the decisions against its explanation, and notes the kinds of reason.
+    fn check(&self, assignment: &Assignment, seen: &mut BTreeSet<&str>) {
+        for entry in
+            assignment.trail().iter().filter(|entry| entry.level == 0 || entry.reason != Reason::DecisionOrFact)
+        {
+            let mut literals = vec![!entry.literal];
+            if entry.level > 0 {
+                assignment.explain(entry.literal, entry.reason, &mut literals);
             }
-            assert!(self.rule_out(claims), "{step:?}");
-            seen.insert(match step.reason {
-                Reason::Given => "fact",
+            assert!(self.rule_out(literals), "{entry:?}");
+            seen.insert(match entry.reason {
+                Reason::DecisionOrFact => "fact",
                 Reason::Full(_) => "full",
                 Reason::Forced(_) => "forced",
                 Reason::ShortCycle => "short cycle",
                 Reason::Clause(_) => "clause",
             });
         }
-        assert!(choices.clauses.latest_first().all(|clause| self.rule_out(clause.iter().map(|&claim| !claim))));
+        assert!(assignment.clauses.latest_first().all(|clause| self.rule_out(clause.iter().map(|&literal| !literal))));
     }
 }
 
-/// Random guesses lead the search into conflicts, which it would seldom meet on a small board with a tour.
+/// Random decisions lead the search into conflicts, which it would seldom meet on a small board with a tour.
 #[test]
 fn no_deduction_conflict_or_clause_loses_a_tour() {
-    let (mut reasons, mut rules) = (BTreeSet::new(), BTreeSet::new());
+    let (mut reasons, mut refutations) = (BTreeSet::new(), BTreeSet::new());
     for_small_tasks(4000, |task, tours| {
         if tours.is_empty() || task.board.square_count() < 3 {
             return;
         }
         let (mut draws, budget) = (Draws::new("guesses", &[task.seed]), &mut budget());
-        let graph = Graph::of_tours(task, budget).unwrap();
+        let graph = EdgeGraph::of_tours(task, budget).unwrap();
         let tours = Tours::new(&graph, tours);
-        let mut search = Search::new(&graph, draws.clone(), budget).unwrap();
+        let mut search = Cdcl::new(&graph, draws.clone(), budget).unwrap();
         for turn in 0..60 {
-            let edge = draws.below(graph.edge_count().into()) as u32;
-            let guessed = search.choices.propagate(budget).map(|()| {
-                if search.choices.is_open(edge) && turn % 4 != 0 {
-                    search.choices.guess(Claim::new(edge, draws.below(3) == 0));
+            let edge = Edge(draws.below(graph.edge_count().into()) as u32);
+            let decided = search.assignment.propagate(budget).map(|()| {
+                if search.assignment.is_unassigned(edge) && turn % 4 != 0 {
+                    search.assignment.decide(Literal::new(edge, draws.below(3) == 0));
                 }
             });
-            if let Err(Halt::Conflict(conflict)) = guessed.and_then(|()| search.advance(budget)) {
-                assert!(conflict.claims.iter().all(|claim| search.choices.taken(claim.edge()) == Some(claim.takes())));
-                assert!(tours.rule_out(conflict.claims.iter().copied()), "{conflict:?}: {task:?}");
-                rules.insert(conflict.rule);
-                search.recover(conflict, budget).unwrap();
+            if let Err(Halt::Conflict(conflict)) = decided.and_then(|()| search.advance(budget)) {
+                assert!(
+                    conflict
+                        .literals
+                        .iter()
+                        .all(|literal| search.assignment.taken(literal.edge()) == Some(literal.takes()))
+                );
+                assert!(tours.rule_out(conflict.literals.iter().copied()), "{conflict:?}: {task:?}");
+                refutations.insert(conflict.refutation);
+                search.resolve_conflict(conflict, budget).unwrap();
             }
-            tours.check(&search.choices, &mut reasons);
+            tours.check(&search.assignment, &mut reasons);
             if turn % 16 == 15 {
                 search.restart(budget).unwrap();
-                search.choices.clauses.forget_half(budget).unwrap();
+                search.assignment.clauses.reduce(budget).unwrap();
             }
         }
     });
     assert_eq!(reasons.len(), 5, "{reasons:?}");
-    use Rule::*;
-    assert!(rules.is_superset(&[DeadEnd, ThirdMove, ShortCycle, Matching, Disconnected].into()), "{rules:?}");
+    use Refutation::*;
+    assert!(
+        refutations.is_superset(&[DeadEnd, ThirdMove, ShortCycle, Matching, Disconnected].into()),
+        "{refutations:?}"
+    );
 }

@@ -4,23 +4,23 @@
 //! reversed. The path keeps its squares and gets another end. Rotations steer the end towards the nearest unvisited
 //! square or, to close a tour, towards the start. Where that fails, the path backs off a little and takes another way.
 
-mod compass;
-mod line;
+mod distances;
+mod path;
 
-use compass::Compass;
-use line::{Line, Turn};
+use distances::Distances;
+use path::{PosaRotation, ReversiblePath};
 
-use super::graph::{Graph, Vertex};
-use super::table::Table;
+use super::graph::{EdgeGraph, Vertex};
+use super::index_vec::IndexVec;
 use crate::answer::Answer;
 use crate::case::{Problem, Task};
 use crate::draws::Draws;
 use crate::solver::{About, Budget, Solver, Stop};
 
-/// A rotation's cost is its end's distance times this, plus that end's wear, plus a draw below this.
+/// A rotation's cost is its end's distance times this, plus that end's visits, plus a draw below this.
 const DISTANCE_WEIGHT: u64 = 4;
 /// Steering has failed once the end has been on one square this often.
-const MAX_WEAR: u8 = 32;
+const MAX_END_VISITS: u8 = 32;
 
 /// How hard to try.
 #[derive(Clone, Copy)]
@@ -28,16 +28,16 @@ pub(super) struct Rotation {
     /// How often to back off after steering has failed.
     setbacks: u32,
     /// The rotations allowed for every 16 squares, on top of a few for any board.
-    turns_per_16_squares: u64,
+    rotations_per_16_squares: u64,
 }
 
 impl Rotation {
-    pub const THOROUGH: Self = Self { setbacks: 32, turns_per_16_squares: 256 };
+    pub const THOROUGH: Self = Self { setbacks: 32, rotations_per_16_squares: 256 };
     /// Gives up in about the time that the complete search would take.
-    pub const BRIEF: Self = Self { setbacks: 0, turns_per_16_squares: 4 };
+    pub const BRIEF: Self = Self { setbacks: 0, rotations_per_16_squares: 4 };
 
-    fn turns(self, squares: u32) -> u64 {
-        (u64::from(squares) / 16 + 64) * self.turns_per_16_squares
+    fn rotations(self, squares: u32) -> u64 {
+        (u64::from(squares) / 16 + 64) * self.rotations_per_16_squares
     }
 }
 
@@ -48,41 +48,43 @@ impl Solver for Rotation {
     }
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        let graph = Graph::of_moves(task, budget)?;
-        let mut walk = Walk::new(&graph, self.turns(graph.vertex_count()), super::draws("rotation", task), budget)?;
+        let graph = EdgeGraph::of_moves(task, budget)?;
+        let mut walk =
+            RotationWalk::new(&graph, self.rotations(graph.vertex_count()), super::draws("rotation", task), budget)?;
         let toured = walk.run(task.closed, self.setbacks, budget)?;
-        let path = graph.path(walk.line.into_vertices(), budget)?;
+        let path = graph.path(walk.path.into_vertices(), budget)?;
         Ok(if toured { Answer::Tour(path) } else { Answer::GaveUp(Some(path), "rotations led nowhere".into()) })
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        (Graph::BYTES_PER_SQUARE + 50) * task.board.square_count() + 4096
+        (EdgeGraph::BYTES_PER_SQUARE + 50) * task.board.square_count() + 4096
     }
 }
 
-struct Walk<'a> {
-    graph: &'a Graph,
-    line: Line,
+struct RotationWalk<'a> {
+    graph: &'a EdgeGraph,
+    path: ReversiblePath,
     /// Each vertex's number of unvisited neighbours.
-    degrees: Table<u8>,
-    compass: Compass<'a>,
+    degrees: IndexVec<Vertex, u8>,
+    distances: Distances<'a>,
     /// How often the end has been on each vertex, which makes it shun a place where it is getting nowhere.
-    wear: Table<u8>,
-    worn: Vec<Vertex>,
-    turns_left: u64,
+    end_visits: IndexVec<Vertex, u8>,
+    visited_ends: Vec<Vertex>,
+    rotations_left: u64,
     draws: Draws,
 }
 
-impl<'a> Walk<'a> {
-    fn new(graph: &'a Graph, turns_left: u64, draws: Draws, budget: &mut Budget) -> Result<Self, Stop> {
+impl<'a> RotationWalk<'a> {
+    fn new(graph: &'a EdgeGraph, rotations_left: u64, draws: Draws, budget: &mut Budget) -> Result<Self, Stop> {
         let count = graph.vertex_count();
-        let mut degrees = Table::with_capacity(count);
-        for vertex in 0..count {
+        let mut degrees = IndexVec::with_capacity(count);
+        for vertex in graph.vertices() {
             budget.work(1)?;
             degrees.push(graph.links(vertex).len() as u8);
         }
-        let (line, compass, wear) = (Line::new(count), Compass::new(graph), Table::filled(0, count));
-        Ok(Self { graph, line, degrees, compass, wear, worn: Vec::new(), turns_left, draws })
+        let (path, distances, end_visits) =
+            (ReversiblePath::new(count), Distances::new(graph), IndexVec::filled(0, count));
+        Ok(Self { graph, path, degrees, distances, end_visits, visited_ends: Vec::new(), rotations_left, draws })
     }
 
     /// Tells whether the path became a tour.
@@ -92,7 +94,7 @@ impl<'a> Walk<'a> {
             if self.advance(closed, budget)? {
                 return Ok(true);
             }
-            if self.turns_left == 0 {
+            if self.rotations_left == 0 {
                 return Ok(false);
             }
             self.back_off(4 << (setback % 8), budget)?;
@@ -102,35 +104,37 @@ impl<'a> Walk<'a> {
 
     /// Goes on until the path is a tour, or rotations do not help.
     fn advance(&mut self, closed: bool, budget: &mut Budget) -> Result<bool, Stop> {
-        while self.line.len() < self.graph.vertex_count() {
+        while self.path.len() < self.graph.vertex_count() {
             if let Some(next) = self.greedy_move() {
                 self.visit(next, budget)?;
                 continue;
             }
-            let (graph, line) = (self.graph, &self.line);
-            let target = self.compass.find(line, |vertex| may_enter(graph, line, vertex), budget)?;
-            if !target.map_or(Ok(false), |target| self.steer(target, |walk| walk.greedy_move().is_some(), budget))? {
+            let (graph, path) = (self.graph, &self.path);
+            let target = self.distances.find(path, |vertex| may_enter(graph, path, vertex), budget)?;
+            let Some(target) = target else { return Ok(false) };
+            if !self.steer(target, |walk| walk.greedy_move().is_some(), budget)? {
                 return Ok(false);
             }
         }
         let start = self.graph.start;
-        let is_closed = |walk: &Self| walk.line.len() > 2 && walk.graph.edge_between(walk.line.end(), start).is_some();
+        let is_closed = |walk: &Self| walk.path.len() > 2 && walk.graph.edge_between(walk.path.end(), start).is_some();
         Ok(!closed || self.steer(start, is_closed, budget)?)
     }
 
     /// Takes back up to `most` moves, and makes a random one.
     fn back_off(&mut self, most: u64, budget: &mut Budget) -> Result<(), Stop> {
-        for _ in 0..(1 + self.draws.below(most)).min(u64::from(self.line.len()) - 1) {
-            self.graph.neighbours(self.line.end()).for_each(|to| self.degrees[to] += 1);
-            self.line.pop();
+        let drawn = 1 + self.draws.below(most);
+        for _ in 0..drawn.min(u64::from(self.path.len()) - 1) {
+            self.graph.neighbours(self.path.end()).for_each(|to| self.degrees[to] += 1);
+            self.path.pop();
         }
-        let moves = self.graph.neighbours(self.line.end()).filter(|&to| may_enter(self.graph, &self.line, to));
+        let moves = self.graph.neighbours(self.path.end()).filter(|&to| may_enter(self.graph, &self.path, to));
         moves.min_by_key(|_| self.draws.bits()).map_or(Ok(()), |next| self.visit(next, budget))
     }
 
     fn visit(&mut self, vertex: Vertex, budget: &mut Budget) -> Result<(), Stop> {
         budget.node()?;
-        self.line.push(vertex);
+        self.path.push(vertex);
         self.graph.neighbours(vertex).for_each(|to| self.degrees[to] -= 1);
         budget.work(8)
     }
@@ -138,57 +142,56 @@ impl<'a> Walk<'a> {
     /// The unvisited neighbour with the fewest unvisited neighbours. Ties go to the first in reading order, which
     /// sweeps the board and strands few squares.
     fn greedy_move(&self) -> Option<Vertex> {
-        let moves = self.graph.neighbours(self.line.end()).filter(|&to| may_enter(self.graph, &self.line, to));
+        let moves = self.graph.neighbours(self.path.end()).filter(|&to| may_enter(self.graph, &self.path, to));
         moves.min_by_key(|&to| (self.degrees[to], to))
     }
 
     /// Rotates towards `target` until `arrived` holds, and tells whether it came to that.
     fn steer(&mut self, target: Vertex, arrived: impl Fn(&Self) -> bool, budget: &mut Budget) -> Result<bool, Stop> {
-        self.compass.point_at(target);
-        self.worn.drain(..).for_each(|vertex| self.wear[vertex] = 0);
+        self.distances.set_target(target);
+        self.visited_ends.drain(..).for_each(|vertex| self.end_visits[vertex] = 0);
         while !arrived(self) {
-            let Some(turn) =
-                self.best_turn(budget)?.filter(|turn| self.wear[turn.end] < MAX_WEAR && self.turns_left > 0)
-            else {
+            let Some(rotation) = self.best_rotation(budget)? else { return Ok(false) };
+            if self.end_visits[rotation.end] >= MAX_END_VISITS || self.rotations_left == 0 {
                 return Ok(false);
-            };
-            self.turns_left -= 1;
-            budget.node()?;
-            budget.work(self.line.rotate(turn))?;
-            if self.wear[turn.end] == 0 {
-                self.worn.push(turn.end);
             }
-            self.wear[turn.end] += 1;
+            self.rotations_left -= 1;
+            budget.node()?;
+            let work = self.path.rotate(rotation);
+            budget.work(work)?;
+            if self.end_visits[rotation.end] == 0 {
+                self.visited_ends.push(rotation.end);
+            }
+            self.end_visits[rotation.end] += 1;
         }
         Ok(true)
     }
 
     /// The rotation that brings the end nearest to the target, with some noise.
-    fn best_turn(&mut self, budget: &mut Budget) -> Result<Option<Turn>, Stop> {
-        let end = self.line.end();
+    fn best_rotation(&mut self, budget: &mut Budget) -> Result<Option<PosaRotation>, Stop> {
+        let end = self.path.end();
         let (mut pivots, mut count) = ([self.graph.start; 8], 0);
-        for pivot in
-            self.graph.neighbours(end).filter(|&to| self.line.contains(to) && !self.line.are_consecutive(end, to))
-        {
+        let is_pivot = |&to: &Vertex| self.path.contains(to) && !self.path.are_consecutive(end, to);
+        for pivot in self.graph.neighbours(end).filter(is_pivot) {
             pivots[count] = pivot;
             count += 1;
         }
         if count == 0 {
             return Ok(None);
         }
-        let turns = self.line.turns(pivots);
-        let turns = turns[..count].iter();
-        self.compass.measure(&self.line, turns.clone().map(|turn| turn.end), budget)?;
-        let cost = |turn: &Turn| {
-            u64::from(self.compass.distance(turn.end)) * DISTANCE_WEIGHT
-                + u64::from(self.wear[turn.end])
+        let rotations = self.path.rotations(pivots);
+        let rotations = rotations[..count].iter();
+        self.distances.measure(&self.path, rotations.clone().map(|rotation| rotation.end), budget)?;
+        let cost = |rotation: &PosaRotation| {
+            u64::from(self.distances.distance(rotation.end)) * DISTANCE_WEIGHT
+                + u64::from(self.end_visits[rotation.end])
                 + self.draws.below(DISTANCE_WEIGHT)
         };
-        Ok(turns.copied().min_by_key(cost))
+        Ok(rotations.copied().min_by_key(cost))
     }
 }
 
 /// Whether a vertex is unvisited. One with a single neighbour must wait to be the last, since no rotation leaves it.
-fn may_enter(graph: &Graph, line: &Line, vertex: Vertex) -> bool {
-    !line.contains(vertex) && (graph.links(vertex).len() > 1 || line.len() + 1 == graph.vertex_count())
+fn may_enter(graph: &EdgeGraph, path: &ReversiblePath, vertex: Vertex) -> bool {
+    !path.contains(vertex) && (graph.links(vertex).len() > 1 || path.len() + 1 == graph.vertex_count())
 }

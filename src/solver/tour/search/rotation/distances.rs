@@ -1,40 +1,40 @@
 //! Where the path's end should go, and how many rotations that takes at least.
 
-use super::super::graph::{Graph, Vertex};
-use super::super::table::{NONE, Table};
-use super::line::Line;
+use super::super::graph::{EdgeGraph, Vertex};
+use super::super::index_vec::{IndexVec, NONE};
+use super::path::ReversiblePath;
 use crate::solver::{Budget, Stop};
 
 /// Breadth-first searches over the places that rotations can take the end to. They let a rotation go on to either
 /// side of its pivot, since which side comes later changes with nearly every rotation.
-pub(super) struct Compass<'a> {
-    graph: &'a Graph,
-    distances: Table<u32>,
+pub(super) struct Distances<'a> {
+    graph: &'a EdgeGraph,
+    distances: IndexVec<Vertex, u32>,
     reached: Vec<Vertex>,
     expanded: usize,
 }
 
-impl<'a> Compass<'a> {
-    pub fn new(graph: &'a Graph) -> Self {
-        Self { graph, distances: Table::filled(NONE, graph.vertex_count()), reached: Vec::new(), expanded: 0 }
+impl<'a> Distances<'a> {
+    pub fn new(graph: &'a EdgeGraph) -> Self {
+        Self { graph, distances: IndexVec::filled(NONE, graph.vertex_count()), reached: Vec::new(), expanded: 0 }
     }
 
     /// Searches on from the end for a place next to a vertex that passes the test, and returns that vertex.
     pub fn find(
         &mut self,
-        line: &Line,
+        path: &ReversiblePath,
         wanted: impl Fn(Vertex) -> bool,
         budget: &mut Budget,
     ) -> Result<Option<Vertex>, Stop> {
         self.clear();
-        self.reach(line.end(), 0);
+        self.reach(path.end(), 0);
         while let Some(end) = self.next(budget)? {
             for pivot in self.graph.neighbours(end) {
                 if wanted(pivot) {
                     return Ok(Some(pivot));
                 }
-                if !line.are_consecutive(end, pivot) {
-                    line.beside(pivot).for_each(|next| self.reach(next, 0));
+                if !path.are_consecutive(end, pivot) {
+                    path.beside(pivot).for_each(|next| self.reach(next, 0));
                 }
             }
         }
@@ -42,7 +42,7 @@ impl<'a> Compass<'a> {
     }
 
     /// Measures distances to the neighbours of `target` from now on.
-    pub fn point_at(&mut self, target: Vertex) {
+    pub fn set_target(&mut self, target: Vertex) {
         self.clear();
         self.graph.neighbours(target).for_each(|goal| self.reach(goal, 0));
     }
@@ -50,15 +50,15 @@ impl<'a> Compass<'a> {
     /// Searches back from the target, as far as it takes to reach one of these ends.
     pub fn measure(
         &mut self,
-        line: &Line,
+        path: &ReversiblePath,
         ends: impl Iterator<Item = Vertex> + Clone,
         budget: &mut Budget,
     ) -> Result<(), Stop> {
         while ends.clone().all(|end| self.distances[end] == NONE) {
             let Some(end) = self.next(budget)? else { break };
             let distance = self.distances[end] + 1;
-            for pivot in line.beside(end) {
-                let earlier = self.graph.neighbours(pivot).filter(|&earlier| !line.are_consecutive(pivot, earlier));
+            for pivot in path.beside(end) {
+                let earlier = self.graph.neighbours(pivot).filter(|&earlier| !path.are_consecutive(pivot, earlier));
                 earlier.for_each(|earlier| self.reach(earlier, distance));
             }
         }
@@ -85,6 +85,8 @@ impl<'a> Compass<'a> {
 
     fn next(&mut self, budget: &mut Budget) -> Result<Option<Vertex>, Stop> {
         budget.work(16)?;
-        Ok(self.reached.get(self.expanded).copied().inspect(|_| self.expanded += 1))
+        let Some(&vertex) = self.reached.get(self.expanded) else { return Ok(None) };
+        self.expanded += 1;
+        Ok(Some(vertex))
     }
 }

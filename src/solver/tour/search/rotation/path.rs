@@ -1,14 +1,28 @@
 //! A path whose tail can be reversed in about the square root of its length.
+//!
+//! A rotation joins the end to a pivot on the path, and reverses all that follows the pivot:
+//!
+//! ```text
+//! a b c d e f    f is a move from b    a b f e d c
+//! ```
+//!
+//! Doing that in an array takes time linear in the tail. So a long reversal is only noted, as a range of places. A
+//! vertex's true place is its stored place mapped through the pending reversals, oldest first, and the vertex at a true
+//! place is found by mapping back, newest first. Above, `2..=5` is pending, and `c`, stored at 2, is at 2 + 5 - 2 = 5.
+//!
+//! A look-up costs a step for each pending reversal, and carrying them all out costs a pass over the path. That is done
+//! when there are about √(n/3) of them, which balances the two. `beside` and `end` do not depend on direction, change
+//! at only three vertices in a rotation, and are always up to date.
 
 use super::super::graph::Vertex;
-use super::super::table::{NONE, Table};
+use super::super::index_vec::{IndexVec, NONE};
 
 /// A tail this short is reversed on the spot.
 const SHORT_TAIL: u32 = 256;
 
 /// A rotation: the path's end joins the pivot, and the vertex after the pivot becomes the end.
 #[derive(Clone, Copy)]
-pub(super) struct Turn {
+pub(super) struct PosaRotation {
     pivot: Vertex,
     pub end: Vertex,
     /// The place after the pivot's.
@@ -30,24 +44,24 @@ impl Reversal {
 }
 
 /// Reversals are noted, and carried out together when they have become too many to look through.
-pub(super) struct Line {
+pub(super) struct ReversiblePath {
     /// The path before the pending reversals, and each vertex's place on it.
-    order: Table<Vertex>,
-    places: Table<u32>,
+    order: IndexVec<u32, Vertex>,
+    places: IndexVec<Vertex, u32>,
     pending: Vec<Reversal>,
     /// The vertices before and after each one, in either order.
-    beside: Table<[Vertex; 2]>,
+    beside: IndexVec<Vertex, [Vertex; 2]>,
     end: Vertex,
 }
 
-impl Line {
+impl ReversiblePath {
     pub fn new(vertex_count: u32) -> Self {
         Self {
-            order: Table::with_capacity(vertex_count),
-            places: Table::filled(NONE, vertex_count),
+            order: IndexVec::with_capacity(vertex_count),
+            places: IndexVec::filled(NONE, vertex_count),
             pending: Vec::new(),
-            beside: Table::filled([NONE; 2], vertex_count),
-            end: NONE,
+            beside: IndexVec::filled([Vertex::NONE; 2], vertex_count),
+            end: Vertex::NONE,
         }
     }
 
@@ -63,20 +77,22 @@ impl Line {
     pub fn push(&mut self, vertex: Vertex) {
         self.places[vertex] = self.len();
         self.order.push(vertex);
-        if self.end != NONE {
-            self.relink(self.end, NONE, vertex);
-            self.relink(vertex, NONE, self.end);
+        if self.end != Vertex::NONE {
+            self.relink(self.end, Vertex::NONE, vertex);
+            self.relink(vertex, Vertex::NONE, self.end);
         }
         self.end = vertex;
     }
 
     /// Removes the end from a path of two vertices or more.
     pub fn pop(&mut self) {
-        self.settle();
+        self.flush();
         self.order.pop();
         let (old, end) = (self.end, self.order[self.len() - 1]);
-        self.relink(end, old, NONE);
-        (self.places[old], self.beside[old], self.end) = (NONE, [NONE; 2], end);
+        self.relink(end, old, Vertex::NONE);
+        self.places[old] = NONE;
+        self.beside[old] = [Vertex::NONE; 2];
+        self.end = end;
     }
 
     pub fn end(&self) -> Vertex {
@@ -90,28 +106,34 @@ impl Line {
 
     #[inline]
     pub fn beside(&self, vertex: Vertex) -> impl Iterator<Item = Vertex> {
-        self.beside[vertex].into_iter().filter(|&other| other != NONE)
+        self.beside[vertex].into_iter().filter(|&other| other != Vertex::NONE)
     }
 
     fn relink(&mut self, vertex: Vertex, old: Vertex, new: Vertex) {
         let pair = &mut self.beside[vertex];
-        pair[usize::from(pair[0] != old)] = new;
+        let slot = usize::from(pair[0] != old);
+        pair[slot] = new;
     }
 
     /// The rotations about these vertices of the path, none of which is the end.
-    pub fn turns(&self, vertices: [Vertex; 8]) -> [Turn; 8] {
+    pub fn rotations(&self, vertices: [Vertex; 8]) -> [PosaRotation; 8] {
         let through = |places: [u32; 8], reversal: &Reversal| places.map(|place| reversal.apply(place));
-        let places =
-            self.pending.iter().fold(vertices.map(|vertex| self.places[vertex]), through).map(|place| place + 1);
+        let stored_pivots = vertices.map(|vertex| self.places[vertex]);
+        let pivots = self.pending.iter().fold(stored_pivots, through);
+        let places = pivots.map(|place| place + 1);
         let stored = self.pending.iter().rfold(places, through);
-        std::array::from_fn(|lane| Turn { pivot: vertices[lane], end: self.order[stored[lane]], first: places[lane] })
+        std::array::from_fn(|lane| PosaRotation {
+            pivot: vertices[lane],
+            end: self.order[stored[lane]],
+            first: places[lane],
+        })
     }
 
     /// Carries out a rotation, and returns the steps of work that this and the next look-up cost.
-    pub fn rotate(&mut self, Turn { pivot, end, first }: Turn) -> u64 {
+    pub fn rotate(&mut self, PosaRotation { pivot, end, first }: PosaRotation) -> u64 {
         self.relink(pivot, end, self.end);
-        self.relink(self.end, NONE, pivot);
-        self.relink(end, pivot, NONE);
+        self.relink(self.end, Vertex::NONE, pivot);
+        self.relink(end, pivot, Vertex::NONE);
         self.end = end;
         let last = self.len() - 1;
         if self.pending.is_empty() && last - first < SHORT_TAIL {
@@ -119,22 +141,23 @@ impl Line {
             return self.renumber(first);
         }
         self.pending.push(Reversal { first, last });
-        if 3 * self.pending.len().pow(2) > self.order.len() { self.settle() } else { 2 * self.pending.len() as u64 }
+        if 3 * self.pending.len().pow(2) > self.order.len() { self.flush() } else { 2 * self.pending.len() as u64 }
     }
 
     pub fn into_vertices(mut self) -> impl Iterator<Item = Vertex> {
-        self.settle();
+        self.flush();
         std::mem::take(&mut *self.order).into_iter()
     }
 
     /// Carries out the pending reversals. Between their bounds, the path is made of stretches of the stored one.
-    fn settle(&mut self) -> u64 {
+    fn flush(&mut self) -> u64 {
         let Some(first) = self.pending.iter().map(|reversal| reversal.first).min() else { return 0 };
         let stored = self.order.split_off(first as usize);
         while self.order.len() < first as usize + stored.len() {
             let (mut place, mut forward) = (self.len(), true);
             let mut length = first + stored.len() as u32 - place;
             for &Reversal { first, last } in self.pending.iter().rev() {
+                // How far the stretch runs before it crosses a bound of this reversal.
                 let room = match (place < first, place > last, forward) {
                     (true, _, true) => first - place,
                     (_, true, false) => place - last,
@@ -172,20 +195,20 @@ mod tests {
     use crate::draws::Draws;
 
     #[test]
-    fn a_line_agrees_with_a_plain_vector() {
+    fn a_path_agrees_with_a_plain_vector() {
         let mut draws = Draws::new("line", &[]);
-        let (mut line, mut plain) = (Line::new(3000), vec![0, 1]);
-        line.push(0);
-        line.push(1);
-        for vertex in 2..3000 {
-            line.push(vertex);
+        let (mut path, mut plain) = (ReversiblePath::new(3000), vec![Vertex(0), Vertex(1)]);
+        path.push(Vertex(0));
+        path.push(Vertex(1));
+        for vertex in (2..3000).map(Vertex) {
+            path.push(vertex);
             plain.push(vertex);
-            let place = draws.below(u64::from(vertex) - 1) as usize;
-            line.rotate(line.turns([plain[place]; 8])[7]);
+            let place = draws.below(u64::from(vertex.0) - 1) as usize;
+            path.rotate(path.rotations([plain[place]; 8])[7]);
             plain[place + 1..].reverse();
-            assert_eq!(plain.last(), Some(&line.end()));
-            assert!(line.are_consecutive(plain[place], plain[place + 1]));
+            assert_eq!(plain.last(), Some(&path.end()));
+            assert!(path.are_consecutive(plain[place], plain[place + 1]));
         }
-        assert!(line.into_vertices().eq(plain));
+        assert!(path.into_vertices().eq(plain));
     }
 }
