@@ -1,9 +1,9 @@
 //! The stored walks, as move digits. Written by `generator.rs`: do not edit.
 
-use super::tile::Block::{self, Cycle, Detour, Path};
+use super::block_id::BlockId::{self, Cycle, Detour, Path};
 
 #[rustfmt::skip]
-pub(super) static BLOCKS: &[(Block, &str)] = &[
+pub(super) static BLOCKS: &[(BlockId, &str)] = &[
     (Cycle(3, 10), "416323275857233274163866167527"),
     (Cycle(3, 12), "416322413677422361472576166724167527"),
     (Cycle(5, 6), "452318557123582547681472346717"),

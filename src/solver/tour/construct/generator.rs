@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::layout::{Layout, growth};
-use super::tile::{Arms, Block, Point, STORED_PORT, Side, Tile, centred, landing};
+use super::block_id::{ArmGrowth, BlockId, growth};
+use super::layout::Tiling;
+use super::tile::{Arms, STORED_PORT, Tile, TilePoint, TileSide, centred, landing};
 use crate::board::{Board, Move, MoveOrder, Wrap};
 use crate::check::{Existence, Verdict};
 
@@ -15,59 +16,59 @@ const NODES_PER_ATTEMPT: u32 = 500;
 const HEADER: &str = "\
 //! The stored walks, as move digits. Written by `generator.rs`: do not edit.
 
-use super::tile::Block::{self, Cycle, Detour, Path};
+use super::block_id::BlockId::{self, Cycle, Detour, Path};
 
 #[rustfmt::skip]
-pub(super) static BLOCKS: &[(Block, &str)] = &[
+pub(super) static BLOCKS: &[(BlockId, &str)] = &[
 ";
 
-fn needed_blocks() -> BTreeSet<Block> {
+fn needed_blocks() -> BTreeSet<BlockId> {
     let mut blocks = BTreeSet::new();
     for (rows, cols) in (1..=LONGEST_CORE).flat_map(|cols| (1..=cols).map(move |rows| (rows, cols))) {
         let board = Board::full(rows, cols, Wrap::Flat);
         let has_tour = |&start: &_| Existence::of(&board).verdict(&board, start, false) == Some(Verdict::Tour);
-        blocks.extend(board.squares().filter(has_tour).map(|start| Layout::of(&board, start).block));
+        blocks.extend(board.squares().filter(has_tour).map(|start| Tiling::of(&board, start).block));
     }
-    let (shortest_core, tile) = growth(u32::MAX);
-    blocks.extend((3..shortest_core + tile).map(|breadth| Block::Detour(breadth as u8)));
+    let ArmGrowth { shortest_core, tile_length } = growth(u32::MAX);
+    blocks.extend((3..shortest_core + tile_length).map(|breadth| BlockId::Detour(breadth as u8)));
     blocks
 }
 
-fn find(block: Block) -> Vec<Move> {
+fn find(block: BlockId) -> Vec<Move> {
     let mut attempts =
-        MoveOrder::all().step_by(331).zip(1..).map(|(order, attempt)| Search::new(block, order, attempt));
+        MoveOrder::all().step_by(331).zip(1..).map(|(order, attempt)| BlockSearch::new(block, order, attempt));
     let found = attempts.find_map(|mut search| search.extend(search.tile.first).then_some(search.tile.moves));
     found.unwrap_or_else(|| panic!("no walk found for {block:?}"))
 }
 
 /// Backtracking in Warnsdorff's order.
-struct Search {
+struct BlockSearch {
     tile: Tile,
-    free: BTreeSet<Point>,
+    free: BTreeSet<TilePoint>,
     /// Where the walk must go after its last free point.
-    goal: Option<Point>,
+    goal: Option<TilePoint>,
     order: MoveOrder,
     nodes_left: u32,
 }
 
-impl Search {
-    fn new(block: Block, order: MoveOrder, attempt: u32) -> Self {
+impl BlockSearch {
+    fn new(block: BlockId, order: MoveOrder, attempt: u32) -> Self {
         let tile = block.outline();
         let [rows, cols] = tile.sides.map(|side| side as i32);
         // Four rows fall into two halves: the outer squares of one colour with the inner ones of the other.
         let is_covered =
-            |&[row, col]: &[i32; 2]| block != Block::Detour(4) || matches!(row, 0 | 3) == ((row + col) % 2 == 1);
+            |&[row, col]: &[i32; 2]| block != BlockId::Detour(4) || matches!(row, 0 | 3) == ((row + col) % 2 == 1);
         let places = (0..rows).flat_map(|row| (0..cols).map(move |col| [row, col])).filter(is_covered);
         let free = places.map(|place| centred(tile.sides, place)).filter(|&point| point != tile.first).collect();
         let goal = match block {
-            Block::Cycle(..) => Some(tile.first),
-            Block::Path(..) => None,
-            Block::Detour(_) => Some(landing(tile.first, STORED_PORT)),
+            BlockId::Cycle(..) => Some(tile.first),
+            BlockId::Path(..) => None,
+            BlockId::Detour(_) => Some(landing(tile.first, STORED_PORT)),
         };
         Self { tile, free, goal, order, nodes_left: attempt * NODES_PER_ATTEMPT }
     }
 
-    fn extend(&mut self, at: Point) -> bool {
+    fn extend(&mut self, at: TilePoint) -> bool {
         if self.free.is_empty() {
             let Some(goal) = self.goal else { return self.has_every_port() };
             let last = Move::ALL.into_iter().find(|&step| landing(at, step) == goal);
@@ -83,34 +84,36 @@ impl Search {
         steps.into_iter().any(|step| self.try_move(at, step))
     }
 
-    fn try_move(&mut self, from: Point, step: Move) -> bool {
+    fn try_move(&mut self, from: TilePoint, step: Move) -> bool {
         let to = landing(from, step);
         self.free.remove(&to);
         self.tile.moves.push(step);
-        self.extend(to) || {
-            self.tile.moves.pop();
-            self.free.insert(to);
-            false
+        if self.extend(to) {
+            return true;
         }
+        self.tile.moves.pop();
+        self.free.insert(to);
+        false
     }
 
-    fn free_moves(&self, from: Point) -> impl Iterator<Item = Move> {
+    fn free_moves(&self, from: TilePoint) -> impl Iterator<Item = Move> {
         self.order.0.into_iter().filter(move |&step| self.free.contains(&landing(from, step)))
     }
 
     /// The goal counts as an exit, which leaves its neighbours for later.
-    fn exits(&self, from: Point) -> usize {
+    fn exits(&self, from: TilePoint) -> usize {
         let beside_goal = Move::ALL.into_iter().any(|step| Some(landing(from, step)) == self.goal);
         self.free_moves(from).count() + usize::from(beside_goal)
     }
 
     /// An open tour that ends in a corner may lack a port that an arm needs.
     fn has_every_port(&self) -> bool {
-        let mut sides = [0, 1].into_iter().flat_map(|axis| [false, true].map(|is_high| Side { axis, is_high }));
+        let mut sides = [0, 1].into_iter().flat_map(|axis| [false, true].map(|is_high| TileSide { axis, is_high }));
         sides.all(|side| {
             let breadth = self.tile.breadth(side);
-            let grows = self.tile.sides[side.axis] >= growth(breadth).0;
-            !grows || self.tile.ports(Arms::default().with(side, 1)).len() == if breadth == 4 { 2 } else { 1 }
+            let grows = self.tile.sides[side.axis] >= growth(breadth).shortest_core;
+            let needed = if breadth == 4 { 2 } else { 1 };
+            !grows || self.tile.ports(Arms::default().with(side, 1)).len() == needed
         })
     }
 }

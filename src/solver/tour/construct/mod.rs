@@ -6,11 +6,12 @@
 //! *arm*. The core has an arm on each side, and the tiles above and below it have arms to their left and right.
 //! An arm repeats itself every two tiles, so nearly all of a large tour is written by copying.
 
+mod arm;
+mod block_id;
 mod blocks;
 #[cfg(test)]
 mod generator;
 mod layout;
-mod link;
 #[cfg(test)]
 mod tests;
 mod tile;
@@ -20,7 +21,7 @@ use crate::answer::{Answer, Path};
 use crate::case::{Problem, Task};
 use crate::check::{Existence, Verdict};
 use crate::solver::{About, Budget, Family, Solver, Stop};
-use layout::Layout;
+use layout::Tiling;
 
 pub(super) fn families() -> Vec<Family> {
     vec![Family::of(Construct)]
@@ -44,8 +45,8 @@ impl Solver for Construct {
             return Ok(Answer::NoTour(proof.into()));
         }
         budget.spend(board.square_count())?;
-        let layout = Layout::of(board, start);
-        let moves = writer::tour(&layout.core(), layout.arms, board.square_count() as usize, budget)?;
+        let tiling = Tiling::of(board, start);
+        let moves = writer::tour(&tiling.core(), tiling.arms, board.square_count() as usize, budget)?;
         Ok(Answer::Tour(Path::from_moves(start, moves)))
     }
 

@@ -1,46 +1,47 @@
 //! Walks over small rectangles: their symmetries and their ports.
+//!
+//! A corner has only two moves, so a walk that passes through it uses both. The one that ends in the column next to the
+//! right side is that side's port. Both of its ends are a move from the tile beyond:
+//!
+//! ```text
+//! . . . A | . . .      the port A B gives way to A, x, ..., y, B,
+//! . . . . | y x .      where x to y is a walk through the right tile
+//! . . B . | . . .
+//! ```
+//!
+//! The rest of the walk is untouched, so a tour stays a tour, with the same ends. The detour passes the far corners of
+//! its own tile, which gives it ports in turn. One detour is stored for each breadth: the eight symmetries of a square
+//! take the stored port to each of the eight moves, and the detour with it.
 
+use super::block_id::{BlockId, growth};
 use super::blocks::BLOCKS;
-use super::layout::growth;
 use crate::board::Move;
 
 /// A row and a column in half squares from a tile's centre, so that every symmetry is linear.
-pub(super) type Point = [i32; 2];
+pub(super) type TilePoint = [i32; 2];
 
 /// The port that stored detours replace: the move down from the top right corner.
 pub(super) const STORED_PORT: Move = Move::M5;
 
 /// The point of a row and a column that count from the top left of a tile.
-pub(super) fn centred(sides: [u32; 2], place: [i32; 2]) -> Point {
+pub(super) fn centred(sides: [u32; 2], place: [i32; 2]) -> TilePoint {
     [0, 1].map(|axis| 2 * place[axis] + 1 - sides[axis] as i32)
 }
 
 /// Where a move from a point lands.
 #[inline]
-pub(super) fn landing(from: Point, step: Move) -> Point {
+pub(super) fn landing(from: TilePoint, step: Move) -> TilePoint {
     let (down, right) = step.delta();
     [from[0] + 2 * down, from[1] + 2 * right]
 }
 
-/// The name of a stored walk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Block {
-    /// A closed tour of so many rows and columns, from the top left corner.
-    Cycle(u8, u8),
-    /// An open tour of so many rows and columns, from a row and a column.
-    Path(u8, u8, u8, u8),
-    /// A way from one end of [`STORED_PORT`] to the other, through the tile of so many rows to its right.
-    /// With four rows it covers half of that tile, and its mirror image from the bottom corner covers the rest.
-    Detour(u8),
-}
-
-impl Block {
+impl BlockId {
     /// The block's rectangle and first point, with no moves yet.
     pub fn outline(self) -> Tile {
         let (sides, first) = match self {
             Self::Cycle(rows, cols) => ([rows.into(), cols.into()], [0, 0]),
             Self::Path(rows, cols, row, col) => ([rows.into(), cols.into()], [row.into(), col.into()]),
-            Self::Detour(rows) => ([rows.into(), growth(rows.into()).1], [0, -1]),
+            Self::Detour(rows) => ([rows.into(), growth(rows.into()).tile_length], [0, -1]),
         };
         Tile { sides, first: centred(sides, first), moves: Vec::new() }
     }
@@ -77,7 +78,7 @@ impl Symmetry {
         if self.transposes { [col, row] } else { [row, col] }
     }
 
-    fn on_point(self, point: Point) -> Point {
+    fn on_point(self, point: TilePoint) -> TilePoint {
         let [row, col] = self.transposed(point);
         [row * self.signs[0], col * self.signs[1]]
     }
@@ -85,15 +86,20 @@ impl Symmetry {
     /// The image of the move with an index. Moves are numbered clockwise, so a reflection subtracts from a constant.
     fn on_moves(self) -> impl Fn(u8) -> Move {
         let reflections = [(self.transposes, 5), (self.signs[0] < 0, 3), (self.signs[1] < 0, 7)];
-        let applied = reflections.into_iter().filter(|&(applies, _)| applies);
-        let (factor, shift) = applied.fold((1, 0), |(factor, shift), (_, sum)| (8 - factor, (8 + sum - shift) % 8));
+        let (mut factor, mut shift) = (1, 0);
+        for (applies, sum) in reflections {
+            if applies {
+                factor = 8 - factor;
+                shift = (8 + sum - shift) % 8;
+            }
+        }
         move |index| Move::ALL[usize::from((factor * index + shift) % 8)]
     }
 }
 
 /// A side of a tile: the low or the high end of the rows (axis 0) or of the columns (axis 1).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Side {
+pub(super) struct TileSide {
     pub axis: usize,
     pub is_high: bool,
 }
@@ -103,11 +109,11 @@ pub(super) struct Side {
 pub(super) struct Arms(pub [[u32; 2]; 2]);
 
 impl Arms {
-    pub fn length(self, side: Side) -> u32 {
+    pub fn length(self, side: TileSide) -> u32 {
         self.0[side.axis][usize::from(side.is_high)]
     }
 
-    pub fn with(mut self, side: Side, length: u32) -> Self {
+    pub fn with(mut self, side: TileSide, length: u32) -> Self {
         self.0[side.axis][usize::from(side.is_high)] = length;
         self
     }
@@ -117,7 +123,7 @@ impl Arms {
 #[derive(Clone, Copy)]
 pub(super) struct Port {
     pub index: usize,
-    pub side: Side,
+    pub side: TileSide,
     /// The length of that side, and so the breadth of an arm there.
     pub breadth: u32,
 }
@@ -125,20 +131,20 @@ pub(super) struct Port {
 /// A walk over a small rectangle. A detour begins and ends just outside it.
 pub(super) struct Tile {
     pub sides: [u32; 2],
-    pub first: Point,
+    pub first: TilePoint,
     pub moves: Vec<Move>,
 }
 
 impl Tile {
     /// Makes a cycle begin at a point. A walk that begins there already stays as it is.
-    pub fn rotate_to(&mut self, start: Point) {
+    pub fn rotate_to(&mut self, start: TilePoint) {
         let skipped = self.edges().take_while(|&(from, _)| from != start).count();
         self.moves.rotate_left(skipped);
         self.first = start;
     }
 
     /// The breadth of an arm on a side.
-    pub fn breadth(&self, side: Side) -> u32 {
+    pub fn breadth(&self, side: TileSide) -> u32 {
         self.sides[1 - side.axis]
     }
 
@@ -151,8 +157,9 @@ impl Tile {
                 break;
             }
             let Some(end) = [from, to].into_iter().find(|end| end.map(i32::abs) == corner) else { continue };
+            // The move is long along the side, and short along this axis, which crosses it.
             let axis = usize::from((from[0] - to[0]).abs() > (from[1] - to[1]).abs());
-            let side = Side { axis, is_high: end[axis] > 0 };
+            let side = TileSide { axis, is_high: end[axis] > 0 };
             if arms.length(side) > 0 {
                 let breadth = self.breadth(side);
                 ports.push(Port { index, side, breadth });
@@ -165,7 +172,11 @@ impl Tile {
     }
 
     /// The two ends of each move.
-    fn edges(&self) -> impl Iterator<Item = (Point, Point)> {
-        self.moves.iter().scan(self.first, |at, &step| Some((std::mem::replace(at, landing(*at, step)), *at)))
+    fn edges(&self) -> impl Iterator<Item = (TilePoint, TilePoint)> {
+        self.moves.iter().scan(self.first, |at, &step| {
+            let from = *at;
+            *at = landing(from, step);
+            Some((from, *at))
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::link::Link;
+use super::arm::ArmTile;
 use super::tile::{Arms, Port, Tile};
 use crate::board::Move;
 use crate::solver::{Budget, Stop};
@@ -14,19 +14,19 @@ const MOVES_PER_STEP: usize = 8;
 
 /// The moves of the tour of `squares` squares that a core and its arms make.
 pub(super) fn tour(core: &Tile, arms: Arms, squares: usize, budget: &mut Budget) -> Result<Vec<Move>, Stop> {
-    let mut writer = Writer { moves: Vec::with_capacity(squares), budget };
+    let mut writer = TourWriter { moves: Vec::with_capacity(squares), budget };
     writer.stretch(&core.moves, 0..core.moves.len(), &core.ports(arms), arms)?;
     // A path leaves out the move that closes a cycle.
     writer.moves.truncate(squares - 1);
     Ok(writer.moves)
 }
 
-struct Writer<'a, 'b> {
+struct TourWriter<'a, 'b> {
     moves: Vec<Move>,
     budget: &'a mut Budget<'b>,
 }
 
-impl Writer<'_, '_> {
+impl TourWriter<'_, '_> {
     /// Writes a range of a tile's moves, with an arm in place of each port.
     fn stretch(&mut self, steps: &[Move], range: Range<usize>, ports: &[Port], arms: Arms) -> Result<(), Stop> {
         let mut next = range.start;
@@ -46,21 +46,21 @@ impl Writer<'_, '_> {
     fn arm(&mut self, step: Move, port: Port, arms: Arms) -> Result<(), Stop> {
         let length = arms.length(port.side) as usize;
         let branches = if port.side.axis == 0 { Arms([[0, 0], arms.0[1]]) } else { Arms::default() };
-        let odd = &Link::new(step, port, branches);
+        let odd = &ArmTile::new(step, port, branches);
         let differs = length > 1 && odd.onward_step() != step;
-        let even = if differs { &Link::new(odd.onward_step(), port, branches) } else { odd };
+        let even = if differs { &ArmTile::new(odd.onward_step(), port, branches) } else { odd };
         let from_last = if length % 2 == 1 { [odd, even] } else { [even, odd] };
 
-        self.alternate([odd, even], Link::way_out, length, branches)?;
+        self.alternate([odd, even], ArmTile::way_out, length, branches)?;
         self.moves.push(from_last[0].onward_step());
-        self.alternate(from_last, Link::way_back, length, branches)
+        self.alternate(from_last, ArmTile::way_back, length, branches)
     }
 
-    /// Writes one way through `length` tiles, taking two links by turns.
+    /// Writes one way through `length` tiles, taking two tiles by turns.
     fn alternate(
         &mut self,
-        [first, second]: [&Link; 2],
-        way: fn(&Link) -> Range<usize>,
+        [first, second]: [&ArmTile; 2],
+        way: fn(&ArmTile) -> Range<usize>,
         length: usize,
         branches: Arms,
     ) -> Result<(), Stop> {

@@ -1,7 +1,22 @@
 //! Counting by the frontier method: settle the vertices in turn, and merge the choices that leave the same state.
+//!
+//! Layer `d` lists the states that the first `d` steps can leave, each with the number of ways to choose moves that
+//! lead to it. Choices with the same state have the same completions, so their numbers are added and the state is taken
+//! up once:
+//!
+//! ```text
+//! layer d     layer d + 1
+//! A: 2   -->  C: 2
+//!        \->  D: 2 + 3
+//! B: 3   -/
+//! ```
+//!
+//! Each tour is one route through the layers, so the last layer's numbers add up to the count. As the count is a sum
+//! over a layer's states, a layer can also be split and its parts finished one after the other, which bounds the
+//! memory.
 
-use super::state::{MAX_SUCCESSORS, State, successors};
-use super::steps::Step;
+use super::state::{MAX_SUCCESSORS, MateState, successors};
+use super::steps::FrontierStep;
 use crate::solver::{Budget, Stop};
 
 /// States, each with the number of ways to reach it. A number that overflows stays at `u64::MAX`.
@@ -20,13 +35,15 @@ pub(super) fn memory(steps: u64, room: usize) -> u64 {
 ///
 /// About `room` states are held at most. A layer that outgrows its share is taken to the end first, and the rest of
 /// the layer before it waits: that loses some merging, and no tour.
-pub(super) fn count<S: State>(steps: &[Step], room: usize, budget: &mut Budget) -> Result<u64, Stop> {
+pub(super) fn count<S: MateState>(steps: &[FrontierStep], room: usize, budget: &mut Budget) -> Result<u64, Stop> {
     let mut tours = 0u64;
     let (mut waiting, mut held) = (Vec::new(), 0);
     let (mut depth, mut layer) = (0, vec![(S::blank(), 1)]);
-    let mut next = Table { entries: Vec::new(), index: Vec::new() };
+    let mut next = LayerBuilder { entries: Vec::new(), index: Vec::new() };
     loop {
-        if let Some(step) = steps.get(depth).filter(|_| !layer.is_empty()) {
+        if let Some(step) = steps.get(depth)
+            && !layer.is_empty()
+        {
             next.fill(&mut layer, step, room.saturating_sub(held) / 4, budget)?;
             if !layer.is_empty() {
                 layer.shrink_to_fit();
@@ -37,7 +54,10 @@ pub(super) fn count<S: State>(steps: &[Step], room: usize, budget: &mut Budget) 
             depth += 1;
         } else {
             tours = layer.iter().fold(tours, |tours, &(_, ways)| tours.saturating_add(ways));
-            let Some(resumed) = waiting.pop().filter(|_| tours < u64::MAX) else { return Ok(tours) };
+            if tours == u64::MAX {
+                return Ok(tours);
+            }
+            let Some(resumed) = waiting.pop() else { return Ok(tours) };
             (depth, layer) = resumed;
             held -= layer.len();
         }
@@ -45,15 +65,21 @@ pub(super) fn count<S: State>(steps: &[Step], room: usize, budget: &mut Budget) 
 }
 
 /// A layer being built, with an index by open addressing. Unlike a `HashMap`, it has one order on every platform.
-struct Table<S> {
+struct LayerBuilder<S> {
     entries: Layer<S>,
     /// One more than an entry's place, or 0.
     index: Vec<u32>,
 }
 
-impl<S: State> Table<S> {
+impl<S: MateState> LayerBuilder<S> {
     /// Fills the empty table with successors of states taken from `layer`, until that is empty or there are `limit`.
-    fn fill(&mut self, layer: &mut Layer<S>, step: &Step, limit: usize, budget: &mut Budget) -> Result<(), Stop> {
+    fn fill(
+        &mut self,
+        layer: &mut Layer<S>,
+        step: &FrontierStep,
+        limit: usize,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
         self.reindex((2 * layer.len()).min(limit), budget)?;
         while let Some((state, ways)) = layer.pop() {
             budget.node()?;

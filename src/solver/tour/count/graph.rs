@@ -5,7 +5,7 @@ use crate::case::Task;
 use crate::solver::{Budget, Stop};
 
 /// The paths to count begin at `start`, cover the graph and end on a vertex that may end.
-pub(super) struct Graph {
+pub(super) struct CountGraph {
     pub start: usize,
     pub may_end: Vec<bool>,
     targets: Vec<u32>,
@@ -13,7 +13,7 @@ pub(super) struct Graph {
     bounds: Vec<usize>,
 }
 
-impl Graph {
+impl CountGraph {
     pub fn of(task: &Task, budget: &mut Budget) -> Result<Self, Stop> {
         let size = task.board.square_count() as usize;
         let mut squares = Vec::with_capacity(size);

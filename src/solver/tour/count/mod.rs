@@ -17,8 +17,8 @@ use crate::board::{Board, Wrap};
 use crate::case::Task;
 use crate::check::{Existence, Verdict};
 use crate::solver::{Budget, Stop};
-use graph::Graph;
-use state::State;
+use graph::CountGraph;
+use state::MateState;
 
 /// The graph, with the orders and their steps or else the path.
 const BYTES_PER_SQUARE: u64 = 128;
@@ -42,7 +42,7 @@ fn saturating_count(task: &Task, budget: &mut Budget) -> Result<u64, Stop> {
     if task.board.square_count() == 1 {
         return Ok(1);
     }
-    let graph = Graph::of(task, budget)?;
+    let graph = CountGraph::of(task, budget)?;
     let Some(order) = order::choose(&graph, u128::WIDTH as usize, budget)? else { return paths::count(&graph, budget) };
     let (steps, width) = steps::plan(&graph, &order, budget)?;
     let count = if width <= u64::WIDTH { frontier::count::<u64> } else { frontier::count::<u128> };

@@ -1,7 +1,7 @@
 //! Choosing the order in which the frontier method settles the vertices. It decides the cost: on 6x6, reading order
 //! meets over twenty times as many states as the order found here.
 
-use super::graph::Graph;
+use super::graph::CountGraph;
 use crate::solver::{Budget, Stop};
 
 /// How far a greedy choice may run ahead of its sweep. Far is best on plump boards, and near on long ones.
@@ -15,7 +15,7 @@ const COST_OF_A_TRIAL: u128 = 1 << 14;
 const PARTS: i32 = 8;
 
 /// The cheapest of some greedy orders that never have more than `max_width` vertices open, if there is one.
-pub(super) fn choose(graph: &Graph, max_width: usize, budget: &mut Budget) -> Result<Option<Vec<u32>>, Stop> {
+pub(super) fn choose(graph: &CountGraph, max_width: usize, budget: &mut Budget) -> Result<Option<Vec<u32>>, Stop> {
     let by_distance = breadth_first(graph, 0, budget)?;
     let from_both_ends = by_distance.iter().zip(by_distance.iter().rev()).flat_map(|(&near, &far)| [near, far]);
     let (mut best, mut best_cost, mut effort) = (None, u128::MAX, 0);
@@ -26,14 +26,14 @@ pub(super) fn choose(graph: &Graph, max_width: usize, budget: &mut Budget) -> Re
                 return Ok(best);
             }
             effort += COST_OF_A_TRIAL * graph.len() as u128;
-            let mut trial = Trial::new(graph);
-            while trial.width <= max_width && trial.cost < best_cost {
+            let mut greedy = GreedyOrder::new(graph);
+            while greedy.width <= max_width && greedy.cost < best_cost {
                 budget.work(8 * window as u64)?;
-                let Some(vertex) = trial.best_next(&sweep, window) else {
-                    (best, best_cost) = (Some(trial.order), trial.cost);
+                let Some(vertex) = greedy.best_next(&sweep, window) else {
+                    (best, best_cost) = (Some(greedy.order), greedy.cost);
                     break;
                 };
-                trial.settle(vertex);
+                greedy.settle(vertex);
             }
         }
     }
@@ -41,15 +41,19 @@ pub(super) fn choose(graph: &Graph, max_width: usize, budget: &mut Budget) -> Re
 }
 
 /// The vertices of a connected graph by their distance from a root.
-fn breadth_first(graph: &Graph, root: u32, budget: &mut Budget) -> Result<Vec<u32>, Stop> {
+fn breadth_first(graph: &CountGraph, root: u32, budget: &mut Budget) -> Result<Vec<u32>, Stop> {
     let mut seen = vec![false; graph.len()];
     let mut queue = Vec::with_capacity(graph.len());
     seen[root as usize] = true;
     queue.push(root);
     for place in 0..graph.len() {
         budget.work(4)?;
-        let neighbours = graph.neighbours(queue[place] as usize).iter();
-        queue.extend(neighbours.filter(|&&to| !std::mem::replace(&mut seen[to as usize], true)));
+        for &to in graph.neighbours(queue[place] as usize) {
+            if !seen[to as usize] {
+                seen[to as usize] = true;
+                queue.push(to);
+            }
+        }
     }
     Ok(queue)
 }
@@ -66,8 +70,8 @@ fn weight(settled: usize, unsettled: usize) -> i32 {
 }
 
 /// An order in the making.
-struct Trial<'a> {
-    graph: &'a Graph,
+struct GreedyOrder<'a> {
+    graph: &'a CountGraph,
     order: Vec<u32>,
     is_settled: Vec<bool>,
     settled_neighbours: Vec<u8>,
@@ -82,8 +86,8 @@ struct Trial<'a> {
     cost: u128,
 }
 
-impl<'a> Trial<'a> {
-    fn new(graph: &'a Graph) -> Self {
+impl<'a> GreedyOrder<'a> {
+    fn new(graph: &'a CountGraph) -> Self {
         let (is_settled, settled_neighbours) = (vec![false; graph.len()], vec![0; graph.len()]);
         let order = Vec::with_capacity(graph.len());
         Self { graph, order, is_settled, settled_neighbours, swept: 0, open: 0, weight: 0, width: 0, cost: 0 }
@@ -108,6 +112,7 @@ impl<'a> Trial<'a> {
 
     fn settle(&mut self, vertex: usize) {
         self.weight += self.weight_added(vertex);
+        // About 2 to the power of the weight in bits, taken as linear between whole bits.
         self.cost += ((PARTS + self.weight % PARTS) as u128) << (self.weight / PARTS);
         self.open += usize::from(self.settled_neighbours[vertex] == 0);
         for &to in self.graph.neighbours(vertex).iter().filter(|&&to| !self.is_settled[to as usize]) {

@@ -1,11 +1,11 @@
 //! Counting tours one by one, depth first, in memory linear in the board.
 
-use super::graph::Graph;
+use super::graph::CountGraph;
 use crate::solver::{Budget, Stop};
 
 /// The number of tours of a graph of two vertices or more. A node is a placement after the start.
-pub(super) fn count(graph: &Graph, budget: &mut Budget) -> Result<u64, Stop> {
-    let mut rest = Rest::whole(graph, budget)?;
+pub(super) fn count(graph: &CountGraph, budget: &mut Budget) -> Result<u64, Stop> {
+    let mut rest = Unvisited::whole(graph, budget)?;
     rest.take(graph.start);
     let mut path = Vec::with_capacity(graph.len());
     path.push((graph.start, graph.neighbours(graph.start).iter()));
@@ -30,9 +30,9 @@ pub(super) fn count(graph: &Graph, budget: &mut Budget) -> Result<u64, Stop> {
 }
 
 /// The vertices that the path has yet to visit.
-struct Rest<'a> {
-    graph: &'a Graph,
-    vertices: Vec<Vertex>,
+struct Unvisited<'a> {
+    graph: &'a CountGraph,
+    vertices: Vec<PathVertex>,
     size: usize,
     /// How many of them may end the tour.
     ends: usize,
@@ -41,13 +41,13 @@ struct Rest<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Vertex {
+struct PathVertex {
     is_free: bool,
     may_end: bool,
     free_neighbours: u8,
 }
 
-impl Vertex {
+impl PathVertex {
     /// What passing this vertex by would mean: nothing (0), that it must be the last (1), or failure (2).
     #[inline]
     fn strain(self) -> u32 {
@@ -56,12 +56,12 @@ impl Vertex {
     }
 }
 
-impl<'a> Rest<'a> {
-    fn whole(graph: &'a Graph, budget: &mut Budget) -> Result<Self, Stop> {
+impl<'a> Unvisited<'a> {
+    fn whole(graph: &'a CountGraph, budget: &mut Budget) -> Result<Self, Stop> {
         let mut rest = Self { graph, vertices: Vec::with_capacity(graph.len()), size: graph.len(), ends: 0, strain: 0 };
         for (index, &may_end) in graph.may_end.iter().enumerate() {
             budget.work(1)?;
-            let vertex = Vertex { is_free: true, may_end, free_neighbours: graph.neighbours(index).len() as u8 };
+            let vertex = PathVertex { is_free: true, may_end, free_neighbours: graph.neighbours(index).len() as u8 };
             rest.ends += usize::from(may_end);
             rest.strain += vertex.strain();
             rest.vertices.push(vertex);
@@ -96,7 +96,7 @@ impl<'a> Rest<'a> {
     }
 
     #[inline]
-    fn change(&mut self, index: usize, change: impl FnOnce(&mut Vertex)) {
+    fn change(&mut self, index: usize, change: impl FnOnce(&mut PathVertex)) {
         let vertex = &mut self.vertices[index];
         self.strain -= vertex.strain();
         change(vertex);

@@ -1,12 +1,23 @@
 //! All that the rest of a tour needs to know of the moves chosen so far, packed into an integer.
 //!
-//! The chosen moves form disjoint paths. Each open vertex's slot holds its *mate*: the slot at the far end of its
-//! path, which is its own while it has no move.
+//! A vertex is *settled* once all its moves are chosen, and *open* while it is not but a neighbour is. Each open vertex
+//! holds a slot. The chosen moves form disjoint paths, and how they can be completed depends only on which open
+//! vertices end the same path. So a slot holds its vertex's *mate*, as in Knuth's Simpath:
+//!
+//! ```text
+//! start - . - a      b - . - c - . - d      e        a to e are open, in slots 0 to 4
+//!
+//! slot 0 1 2 3 4 mate TERMINAL 3 FULL 1 4 ```
+//!
+//! A vertex with no move is its own mate. The tour's first and last squares need no slot once settled: the far end of a
+//! path from either has the mate `TERMINAL`. A move between two mates would close a cycle, and is never made.
+//!
+//! A free slot holds its own number and the scratch field holds 0, so states that mean the same are equal as integers.
 
-use super::steps::{Slots, Step};
+use super::steps::{FrontierStep, Slots};
 
 /// A field for each slot, and two more.
-pub(super) trait State: Copy + Eq {
+pub(super) trait MateState: Copy + Eq {
     /// The number of slots.
     const WIDTH: u32;
     /// The mate of a path's end whose far end is the tour's first or last square. As a field it is scratch.
@@ -30,7 +41,7 @@ pub(super) trait State: Copy + Eq {
 
 macro_rules! packed_state {
     ($integer:ty, $bits:literal) => {
-        impl State for $integer {
+        impl MateState for $integer {
             const WIDTH: u32 = <$integer>::BITS / $bits - 2;
             const ZERO: Self = 0;
 
@@ -41,7 +52,8 @@ macro_rules! packed_state {
 
             #[inline]
             fn with(self, field: u32, value: u32) -> Self {
-                self ^ Self::from(self.get(field) ^ value) << ($bits * field)
+                let changed_bits = Self::from(self.get(field) ^ value);
+                self ^ (changed_bits << ($bits * field))
             }
 
             #[inline]
@@ -60,7 +72,7 @@ pub(super) const MAX_SUCCESSORS: usize = 36;
 
 /// Hands on each state that settling a vertex can lead to, unless it is plainly hopeless.
 #[inline]
-pub(super) fn successors<S: State>(mut state: S, step: &Step, mut emit: impl FnMut(S)) {
+pub(super) fn successors<S: MateState>(mut state: S, step: &FrontierStep, mut emit: impl FnMut(S)) {
     if let Some(start) = step.start {
         state = state.with(start.into(), S::TERMINAL);
     }
@@ -97,21 +109,28 @@ pub(super) fn successors<S: State>(mut state: S, step: &Step, mut emit: impl FnM
 /// Makes two ends each other's mates. Joining the first square to the last is too early while a vertex is unopened;
 /// if it leaves an open one out, that one's path can never be finished, and dies in a later step.
 #[inline]
-fn join<S: State>(state: S, one: u32, other: u32, step: &Step) -> Option<S> {
+fn join<S: MateState>(state: S, one: u32, other: u32, step: &FrontierStep) -> Option<S> {
     let finishes = one == S::TERMINAL && other == S::TERMINAL;
-    (step.can_finish || !finishes).then(|| state.with(one, other).with(other, one).with(S::TERMINAL, 0))
+    if finishes && !step.can_finish {
+        return None;
+    }
+    let joined = state.with(one, other).with(other, one);
+    // A terminal end has no slot, so its mate went to the scratch field, which must not tell states apart.
+    Some(joined.with(S::TERMINAL, 0))
 }
 
 /// Whether the vertices with few moves left can still get what they need. One may go a move short, as the last square.
 #[inline]
-fn is_viable<S: State>(state: S, step: &Step) -> bool {
+fn is_viable<S: MateState>(state: S, step: &FrontierStep) -> bool {
     let has_end = state.get(S::HAS_END);
     let mut strain = has_end;
     for (moves_left, slots) in (0..).zip(step.cornered) {
         for slot in slots {
             let mate = state.get(slot);
             let moves_needed = u32::from(mate != S::FULL) + u32::from(mate == slot);
-            strain += moves_needed.saturating_sub(moves_left) << u32::from(!step.may_end.contains(slot));
+            let short = moves_needed.saturating_sub(moves_left);
+            // Counted double where the tour may not end, which puts it over the limit.
+            strain += short << u32::from(!step.may_end.contains(slot));
         }
     }
     strain <= 1 && (has_end == 1 || step.can_end_later)

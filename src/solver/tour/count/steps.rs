@@ -1,6 +1,6 @@
 //! An order of the vertices, restated in terms of the slots that the open vertices hold in a state.
 
-use super::graph::Graph;
+use super::graph::CountGraph;
 use crate::solver::{Budget, Stop};
 
 /// A set of slots.
@@ -14,7 +14,8 @@ impl Slots {
     }
 
     fn set(&mut self, slot: u32, is_member: bool) {
-        self.0 = self.0 & !(1 << slot) | u32::from(is_member) << slot;
+        self.0 &= !(1 << slot);
+        self.0 |= u32::from(is_member) << slot;
     }
 }
 
@@ -31,7 +32,7 @@ impl Iterator for Slots {
 
 /// Settling one vertex: choosing which of its moves to unsettled vertices a tour uses.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Step {
+pub(super) struct FrontierStep {
     pub slot: u32,
     /// Its unsettled neighbours.
     pub onward: Slots,
@@ -47,15 +48,15 @@ pub(super) struct Step {
 }
 
 /// The steps of an order, and the number of slots that they use.
-pub(super) fn plan(graph: &Graph, order: &[u32], budget: &mut Budget) -> Result<(Vec<Step>, u32), Stop> {
+pub(super) fn plan(graph: &CountGraph, order: &[u32], budget: &mut Budget) -> Result<(Vec<FrontierStep>, u32), Stop> {
     let mut planner = Planner {
         graph,
-        vertices: vec![Vertex::default(); graph.len()],
+        vertices: vec![PlannedVertex::default(); graph.len()],
         unopened: graph.len(),
         ends_left: graph.may_end.iter().filter(|&&may_end| may_end).count(),
         taken: Slots::default(),
         width: 0,
-        step: Step::default(),
+        step: FrontierStep::default(),
     };
     let mut steps = Vec::with_capacity(order.len());
     for &vertex in order {
@@ -66,26 +67,27 @@ pub(super) fn plan(graph: &Graph, order: &[u32], budget: &mut Budget) -> Result<
 }
 
 #[derive(Clone, Copy, Default)]
-struct Vertex {
+struct PlannedVertex {
     slot: Option<u8>,
     is_settled: bool,
     settled_neighbours: u8,
 }
 
 struct Planner<'a> {
-    graph: &'a Graph,
-    vertices: Vec<Vertex>,
+    graph: &'a CountGraph,
+    vertices: Vec<PlannedVertex>,
     unopened: usize,
     ends_left: usize,
     taken: Slots,
     width: u32,
     /// The latest step, whose sets carry over to the next.
-    step: Step,
+    step: FrontierStep,
 }
 
 impl Planner<'_> {
-    fn settle(&mut self, vertex: usize) -> Step {
-        (self.step.onward, self.step.start) = (Slots::default(), None);
+    fn settle(&mut self, vertex: usize) -> FrontierStep {
+        self.step.onward = Slots::default();
+        self.step.start = None;
         let slot = self.open(vertex);
         self.vertices[vertex].is_settled = true;
         for to in self.graph.neighbours(vertex).iter().map(|&to| to as usize) {
@@ -100,23 +102,24 @@ impl Planner<'_> {
         self.corner(slot, None);
         self.taken.set(slot, false);
         self.ends_left -= usize::from(self.graph.may_end[vertex]);
-        Step { slot, can_end_later: self.ends_left > 0, can_finish: self.unopened == 0, ..self.step }
+        FrontierStep { slot, can_end_later: self.ends_left > 0, can_finish: self.unopened == 0, ..self.step }
     }
 
     /// A vertex's slot: the lowest free one, if it has none yet.
     fn open(&mut self, vertex: usize) -> u32 {
-        let slot = self.vertices[vertex].slot.get_or_insert_with(|| {
-            let slot = self.taken.0.trailing_ones();
-            self.taken.set(slot, true);
-            self.width = self.width.max(slot + 1);
-            self.unopened -= 1;
-            self.step.may_end.set(slot, self.graph.may_end[vertex]);
-            if vertex == self.graph.start {
-                self.step.start = Some(slot as u8);
-            }
-            slot as u8
-        });
-        u32::from(*slot)
+        if let Some(slot) = self.vertices[vertex].slot {
+            return slot.into();
+        }
+        let slot = self.taken.0.trailing_ones();
+        self.taken.set(slot, true);
+        self.width = self.width.max(slot + 1);
+        self.unopened -= 1;
+        self.step.may_end.set(slot, self.graph.may_end[vertex]);
+        if vertex == self.graph.start {
+            self.step.start = Some(slot as u8);
+        }
+        self.vertices[vertex].slot = Some(slot as u8);
+        slot
     }
 
     fn corner(&mut self, slot: u32, unsettled_neighbours: Option<usize>) {

@@ -17,12 +17,14 @@ fn count(board: &Board, start: Square, closed: bool) -> u64 {
 /// The counts of each method on its own: one by one, then by frontier with either state and with little or no room.
 fn count_in_every_way(task: &Task) -> Vec<u64> {
     let budget = &mut budget();
-    let graph = Graph::of(task, budget).unwrap();
+    let graph = CountGraph::of(task, budget).unwrap();
     let order = order::choose(&graph, u128::WIDTH as usize, budget).unwrap().unwrap();
     let (steps, width) = steps::plan(&graph, &order, budget).unwrap();
     let mut counts = vec![paths::count(&graph, budget)];
     counts.extend([0, 100, 1 << 20].map(|room| frontier::count::<u128>(&steps, room, budget)));
-    counts.extend((width <= u64::WIDTH).then(|| frontier::count::<u64>(&steps, 100, budget)));
+    if width <= u64::WIDTH {
+        counts.push(frontier::count::<u64>(&steps, 100, budget));
+    }
     counts.into_iter().map(Result::unwrap).collect()
 }
 
@@ -72,7 +74,10 @@ fn a_count_past_64_bits_gives_no_number() {
 fn a_board_too_wide_for_a_state_is_searched_until_its_limit() {
     let board = Board::new("rect", 30, 30, 0).unwrap();
     let task = Task::tour(&board, Square::new(0, 0), false);
-    assert_eq!(order::choose(&Graph::of(&task, &mut budget()).unwrap(), u128::WIDTH as usize, &mut budget()), Ok(None));
+    assert_eq!(
+        order::choose(&CountGraph::of(&task, &mut budget()).unwrap(), u128::WIDTH as usize, &mut budget()),
+        Ok(None)
+    );
     assert_eq!(count_tours(&task, &mut budget().with_node_limit(1000)), Err(Stop::NodeLimit));
 }
 

@@ -2,28 +2,29 @@
 
 use std::ops::Range;
 
-use super::tile::{Arms, Block, Port, Symmetry, landing};
+use super::block_id::BlockId;
+use super::tile::{Arms, Port, Symmetry, landing};
 use crate::board::Move;
 
 /// A detour, and where its own arms join it.
-pub(super) struct Link {
+pub(super) struct ArmTile {
     pub moves: Vec<Move>,
     pub ports: Vec<Port>,
     /// The index of the port that leads further along the arm.
     onward: usize,
 }
 
-impl Link {
+impl ArmTile {
     /// The walk that can stand in for the move `step` at a port, with room for `branches` to either side.
     pub fn new(step: Move, Port { side, breadth, .. }: Port, branches: Arms) -> Self {
         let leaves_corner = (landing([0, 0], step)[side.axis] < 0) == side.is_high;
         let symmetry = Symmetry::onto(if leaves_corner { step } else { opposite(step) });
-        let tile = Block::Detour(breadth as u8).tile(symmetry);
+        let tile = BlockId::Detour(breadth as u8).tile(symmetry);
         // Ports are chosen before any reversal, so that both directions use the same ones.
         let ports = tile.ports(branches.with(side, 1));
         let onward = ports.iter().find(|port| port.side == side).expect("a detour passes a far corner").index;
-        let link = Self { moves: tile.moves, ports, onward };
-        if leaves_corner { link } else { link.reversed() }
+        let arm_tile = Self { moves: tile.moves, ports, onward };
+        if leaves_corner { arm_tile } else { arm_tile.reversed() }
     }
 
     fn reversed(mut self) -> Self {
