@@ -14,7 +14,7 @@ use crate::config::{IntRange, check_k};
 use crate::input::{InputError, refusal};
 use crate::platform::usable_memory;
 use crate::record::{Outcome, ResultRow, Status};
-use crate::solver::probability::{OnePass, Survey};
+use crate::solver::probability::{OnePass, Queries};
 use crate::solver::{Budget, Registry, Stop};
 use crate::spell::{counted, spell_size};
 
@@ -93,7 +93,7 @@ impl Answers {
     }
 
     fn find_in_one_pass(&mut self, pass: OnePass) {
-        let survey = Survey { board: &self.single.board, starts: &self.starts, ks: &self.ks };
+        let survey = Queries { board: &self.single.board, starts: &self.starts, ks: &self.ks };
         let (needed, never) = ((pass.bytes)(survey), AtomicBool::new(false));
         let ended = self.memory.checked_sub(needed).ok_or(Stop::MemoryLimit).and_then(|spare_memory| {
             let mut budget = Budget::until(Instant::now() + self.single.limits.time, None, spare_memory, &never);

@@ -5,7 +5,7 @@ use num_bigint::BigUint;
 use crate::answer::{Probability, power_of_two, split_exponent};
 
 /// A number of walks.
-pub(super) trait Count: Clone {
+pub(super) trait WalkCount: Clone {
     const ZERO: Self;
 
     fn one() -> Self;
@@ -32,7 +32,7 @@ pub(super) trait Count: Clone {
         false
     }
 
-    /// Divides by 2^[`SHRINK_BITS`]. Only called where [`Count::needs_shrinking`].
+    /// Divides by 2^[`SHRINK_BITS`]. Only called where [`WalkCount::needs_shrinking`].
     fn shrink(&mut self) {}
 }
 
@@ -45,7 +45,7 @@ pub(super) const SHRINK_BITS: u64 = 256;
 /// A count so much larger that it overflows spreads infinity to the start if it matters there, which is noticed.
 /// One so much smaller that it underflows loses less than 2^-172 of the start's count W(t), and so costs the answer
 /// less than 2^-172 W(t) W(k-t). On N squares that is at most 2^-172 N W(k), as the moves are symmetric.
-impl Count for f64 {
+impl WalkCount for f64 {
     const ZERO: Self = 0.0;
 
     fn one() -> Self {
@@ -104,7 +104,7 @@ impl Wide {
     }
 }
 
-impl Count for Wide {
+impl WalkCount for Wide {
     const ZERO: Self = Self { mantissa: 0.0, exponent: 0 };
 
     fn one() -> Self {
@@ -126,7 +126,7 @@ impl Count for Wide {
     }
 }
 
-impl Count for BigUint {
+impl WalkCount for BigUint {
     const ZERO: Self = Self::ZERO;
 
     fn one() -> Self {

@@ -2,8 +2,8 @@
 
 use num_bigint::BigUint;
 
-use super::graph::{Graph, GraphTable};
-use super::pass::{Sink, Survey, shortened, solve_by, tabulate};
+use super::graph::{FoldedGraph, GraphTable};
+use super::pass::{Queries, Sink, shortened, solve_by, tabulate};
 use crate::answer::Answer;
 use crate::case::Task;
 use crate::solver::{About, Accuracy, Budget, Solver, Stop};
@@ -22,18 +22,18 @@ impl Solver for Exact {
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        bytes(Survey::of(&shortened(task)))
+        bytes(Queries::of(&shortened(task)))
     }
 }
 
-pub(super) fn bytes(survey: Survey) -> u64 {
-    let answers = (survey.ks.iter().map(|k| u128::from(k * 3 / 8 + 32)).sum::<u128>() * survey.starts.len() as u128)
+pub(super) fn bytes(queries: Queries) -> u64 {
+    let answers = (queries.ks.iter().map(|k| u128::from(k * 3 / 8 + 32)).sum::<u128>() * queries.starts.len() as u128)
         .try_into()
         .unwrap_or(u64::MAX);
     // Three bits a move, in a vector that may be half empty, and the allocator's own words.
-    Graph::bytes(survey, size_of::<BigUint>() as u64 + 32 + survey.last_k() * 3 / 4).saturating_add(answers)
+    FoldedGraph::bytes(queries, size_of::<BigUint>() as u64 + 32 + queries.last_k() * 3 / 4).saturating_add(answers)
 }
 
-pub(super) fn pass(survey: Survey, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
-    tabulate(GraphTable::<BigUint>::new(survey, budget)?, survey, budget, sink).map(drop)
+pub(super) fn pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
+    tabulate(GraphTable::<BigUint>::new(queries, budget)?, queries, budget, sink).map(drop)
 }

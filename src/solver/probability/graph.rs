@@ -1,7 +1,7 @@
-//! The squares that a survey depends on, as a graph: folded by symmetry, and in order of distance from the starts.
+//! The squares that the queries depend on, as a graph: folded by symmetry, and in order of distance from the starts.
 
-use super::count::Count;
-use super::pass::{PIECE, Survey, Table, filled, shrink_all};
+use super::count::WalkCount;
+use super::pass::{PIECE, Queries, WalkTable, filled, shrink_all};
 use super::symmetry::Fold;
 use super::window::Window;
 use crate::board::{Board, Move, Square, Wrap};
@@ -9,7 +9,7 @@ use crate::solver::{Budget, Stop};
 
 /// The squares where a knight may be with an even number of the moves made, or else with an odd number.
 /// Node 0 stands for everything off the board.
-struct Side {
+struct ParityClass {
     squares: Vec<Square>,
     /// Where each node's moves land, on the other side.
     targets: Vec<[u32; 8]>,
@@ -17,24 +17,24 @@ struct Side {
     nodes: Vec<u32>,
 }
 
-pub(super) struct Graph {
+pub(super) struct FoldedGraph {
     fold: Fold,
     window: Window,
-    sides: [Side; 2],
+    sides: [ParityClass; 2],
     /// How many nodes of each side are within 0, 1, 2... moves of a start.
     levels: Vec<[u32; 2]>,
 }
 
-impl Graph {
-    /// From above, the bytes of a survey's graph if the caller keeps `per_node` more for each node.
-    pub fn bytes(survey: Survey, per_node: u64) -> u64 {
-        let Survey { board, starts, .. } = survey;
+impl FoldedGraph {
+    /// From above, the bytes of the queries' graph if the caller keeps `per_node` more for each node.
+    pub fn bytes(queries: Queries, per_node: u64) -> u64 {
+        let Queries { board, starts, .. } = queries;
         let (area, nodes) = match (board.wrap(), starts) {
             (Wrap::Flat, &[start]) => {
                 // A fold may move the start away from an edge, and so widen its window.
-                let reach = |side: u32| u64::from(side).min(4 * survey.last_k() + 1);
-                let squares = Window::around(board, start, 2 * survey.last_k()).area().min(board.square_count());
-                (reach(board.rows()) * reach(board.cols()), squares * survey.ks.len().min(2) as u64)
+                let reach = |side: u32| u64::from(side).min(4 * queries.last_k() + 1);
+                let squares = Window::around(board, start, 2 * queries.last_k()).area().min(board.square_count());
+                (reach(board.rows()) * reach(board.cols()), squares * queries.ks.len().min(2) as u64)
             }
             (Wrap::Flat, _) => (Window::whole(board).area(), 2 * board.square_count()),
             _ => (board.rows().into(), u64::from(board.rows()) + 1),
@@ -43,18 +43,22 @@ impl Graph {
         (nodes + 8).saturating_mul(per_node.saturating_add(2 * 48)).saturating_add(8 * area)
     }
 
-    pub fn new(survey: Survey, budget: &mut Budget) -> Result<Self, Stop> {
-        let (board, k) = (survey.board, survey.last_k());
-        let fold = Fold::of(board, survey.window().area().saturating_mul(k + 32), budget)?;
-        let window = match survey.starts {
+    pub fn new(queries: Queries, budget: &mut Budget) -> Result<Self, Stop> {
+        let (board, k) = (queries.board, queries.last_k());
+        let fold = Fold::of(board, queries.window().area().saturating_mul(k + 32), budget)?;
+        let window = match queries.starts {
             &[start] => Window::around(board, fold.apply(start), 2 * k).overlap(fold.window(0)),
             _ => fold.window(0),
         };
-        let side =
-            || Side { squares: vec![Square::new(0, 0)], targets: vec![[0; 8]], nodes: vec![0; window.area() as usize] };
+        let side = || ParityClass {
+            squares: vec![Square::new(0, 0)],
+            targets: vec![[0; 8]],
+            nodes: vec![0; window.area() as usize],
+        };
         let mut graph = Self { fold, sides: [side(), side()], window, levels: Vec::new() };
-        for side in 0..if survey.mixes_parities() { 2 } else { 1 } {
-            for &start in survey.starts {
+        let start_sides = if queries.mixes_parities() { 2 } else { 1 };
+        for side in 0..start_sides {
+            for &start in queries.starts {
                 budget.work(4)?;
                 graph.add(side, fold.apply(start));
             }
@@ -96,7 +100,7 @@ impl Graph {
     #[inline]
     fn add(&mut self, side: usize, kept: Square) -> u32 {
         let place = self.place(kept);
-        let Side { squares, nodes, .. } = &mut self.sides[side];
+        let ParityClass { squares, nodes, .. } = &mut self.sides[side];
         if nodes[place] == 0 {
             nodes[place] = squares.len() as u32;
             squares.push(kept);
@@ -121,13 +125,13 @@ impl Graph {
     }
 
     /// A value for each node of both sides.
-    pub fn zeros<C: Count>(&self, budget: &mut Budget) -> Result<[Vec<C>; 2], Stop> {
+    pub fn zeros<C: WalkCount>(&self, budget: &mut Budget) -> Result<[Vec<C>; 2], Stop> {
         let [even, odd] = self.sides.each_ref().map(|side| side.squares.len());
         Ok([filled(even, C::ZERO, budget)?, filled(odd, C::ZERO, budget)?])
     }
 
     /// Gives each node that a knight can be on after `moves` the sum of its targets' values, at a `cost` each.
-    pub fn gather<C: Count>(
+    pub fn gather<C: WalkCount>(
         &self,
         values: &mut [Vec<C>; 2],
         moves: u64,
@@ -154,29 +158,29 @@ pub(super) fn side_after(moves: u64) -> usize {
 
 /// A table of a graph's nodes, which leaves out those too far from the starts to matter any more.
 pub(super) struct GraphTable<C> {
-    graph: Graph,
+    graph: FoldedGraph,
     counts: [Vec<C>; 2],
     moves_left: u64,
 }
 
-impl<C: Count> GraphTable<C> {
-    pub fn bytes(survey: Survey) -> u64 {
-        Graph::bytes(survey, size_of::<C>() as u64)
+impl<C: WalkCount> GraphTable<C> {
+    pub fn bytes(queries: Queries) -> u64 {
+        FoldedGraph::bytes(queries, size_of::<C>() as u64)
     }
 
-    pub fn new(survey: Survey, budget: &mut Budget) -> Result<Self, Stop> {
-        let graph = Graph::new(survey, budget)?;
+    pub fn new(queries: Queries, budget: &mut Budget) -> Result<Self, Stop> {
+        let graph = FoldedGraph::new(queries, budget)?;
         let mut counts = graph.zeros(budget)?;
-        for piece in counts[side_after(survey.last_k())][1..].chunks_mut(PIECE) {
+        for piece in counts[side_after(queries.last_k())][1..].chunks_mut(PIECE) {
             budget.work(piece.len() as u64 * C::cost(0))?;
             piece.fill(C::one());
         }
-        Ok(Self { graph, counts, moves_left: survey.last_k() })
+        Ok(Self { graph, counts, moves_left: queries.last_k() })
     }
 }
 
-impl<C: Count> Table for GraphTable<C> {
-    type Count = C;
+impl<C: WalkCount> WalkTable for GraphTable<C> {
+    type WalkCount = C;
 
     fn advance(&mut self, made: u64, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
         for _ in 0..moves {

@@ -1,6 +1,6 @@
 //! `memo`: the recursion, memoised. A node is a call on a square of the board, whether or not the memo answers it.
 
-use super::count::{Count, Wide};
+use super::count::{WalkCount, Wide};
 use super::pass::filled;
 use super::recursive::Stack;
 use super::window::Window;
@@ -23,20 +23,20 @@ impl Solver for Memo {
     fn memory(&self, task: &Task) -> u64 {
         // Layers grow with depth, so each sixteenth of them is no larger than its last.
         let part = task.k.div_ceil(16);
-        let layer = |depth| Layer::shape(task, depth).len() * size_of::<Wide>() + 2 * size_of::<Layer>() + 16;
+        let layer = |depth| MemoLayer::shape(task, depth).len() * size_of::<Wide>() + 2 * size_of::<MemoLayer>() + 16;
         let parts = (1..=16).map(|sixteenth| part.saturating_mul(layer((sixteenth * part).min(task.k)) as u64));
-        parts.fold(Stack::<Call>::bytes(task.k), u64::saturating_add)
+        parts.fold(Stack::<MemoFrame>::bytes(task.k), u64::saturating_add)
     }
 }
 
 /// A square, and the counts that its moves have given so far.
-struct Call {
+struct MemoFrame {
     square: Square,
     tried: usize,
     counts: [Wide; 8],
 }
 
-impl Call {
+impl MemoFrame {
     fn on(square: Square) -> Self {
         Self { square, tried: 0, counts: [Wide::ZERO; 8] }
     }
@@ -48,14 +48,14 @@ impl Call {
 }
 
 /// The memo of the squares reached after one number of moves. A knight can always go back, so 0 means "not known".
-struct Layer {
+struct MemoLayer {
     window: Window,
     /// On a flat board the squares of a layer have one colour, so two columns share a cell.
     one_colour: bool,
     counts: Vec<Wide>,
 }
 
-impl Layer {
+impl MemoLayer {
     /// The layer without its cells.
     fn shape(task: &Task, depth: u64) -> Self {
         let (window, one_colour) = match task.board.wrap() {
@@ -75,7 +75,8 @@ impl Layer {
 
     fn cell(&mut self, square: Square) -> &mut Wide {
         let (row, col) = self.window.within(square);
-        let place = row * self.width() + if self.one_colour { col / 2 } else { col };
+        let col = if self.one_colour { col / 2 } else { col };
+        let place = row * self.width() + col;
         &mut self.counts[place]
     }
 }
@@ -86,9 +87,9 @@ fn count_walks(task: &Task, budget: &mut Budget) -> Result<Wide, Stop> {
         return Ok(Wide::one());
     }
     // Layer d holds the squares d + 1 moves from the start.
-    let mut layers: Vec<Layer> = Vec::new();
+    let mut layers: Vec<MemoLayer> = Vec::new();
     let mut callers = Stack::new(task.k);
-    let mut call = Call::on(task.start);
+    let mut call = MemoFrame::on(task.start);
     loop {
         let depth = callers.depth();
         let Some(&step) = Move::ALL.get(call.tried) else {
@@ -109,11 +110,14 @@ fn count_walks(task: &Task, budget: &mut Budget) -> Result<Wide, Stop> {
             continue;
         }
         if layers.len() as u64 == depth {
-            let shape = Layer::shape(task, depth + 1);
-            layers.push(Layer { counts: filled(shape.len(), Wide::ZERO, budget)?, ..shape });
+            let shape = MemoLayer::shape(task, depth + 1);
+            layers.push(MemoLayer { counts: filled(shape.len(), Wide::ZERO, budget)?, ..shape });
         }
         match *layers[depth as usize].cell(to) {
-            Wide::ZERO => callers.push(std::mem::replace(&mut call, Call::on(to)), budget)?,
+            Wide::ZERO => {
+                callers.push(call, budget)?;
+                call = MemoFrame::on(to);
+            }
             known => call.take(known),
         }
     }

@@ -19,8 +19,8 @@ mod window;
 
 use super::{About, Accuracy, Family};
 use crate::case::Problem;
-use pass::Pass;
-pub(crate) use pass::Survey;
+use pass::PassFn;
+pub(crate) use pass::Queries;
 
 /// A sum of eight positive doubles is rounded at most three times on any term's way, by 2^-53 each time.
 /// The rest covers `log10`, a double of up to 0.91 k, which alone holds a probability too small for `value`.
@@ -38,12 +38,12 @@ pub(super) fn families() -> Vec<Family> {
     ]
 }
 
-/// A tabulation, which answers a whole survey for about the cost of its largest k.
+/// A tabulation, which answers all its queries for about the cost of its largest k.
 #[derive(Clone, Copy)]
 pub(crate) struct OnePass {
-    pub run: Pass,
+    pub run: PassFn,
     /// As [`Solver::memory`](super::Solver::memory).
-    pub bytes: fn(Survey) -> u64,
+    pub bytes: fn(Queries) -> u64,
 }
 
 impl OnePass {

@@ -1,6 +1,6 @@
 //! One pass of a tabulation, from 0 moves up, which answers many starts and many k on its way.
 
-use super::count::{Count, SHRINK_BITS};
+use super::count::{SHRINK_BITS, WalkCount};
 use super::window::Window;
 use crate::answer::{Answer, Probability};
 use crate::board::{Board, Move, Square, Wrap};
@@ -12,15 +12,15 @@ pub(super) const MOVES_PER_LOOK: u64 = 64;
 
 /// Many questions about one board.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Survey<'a> {
+pub(crate) struct Queries<'a> {
     pub board: &'a Board,
     pub starts: &'a [Square],
     /// Rising, and not empty.
     pub ks: &'a [u64],
 }
 
-impl<'a> Survey<'a> {
-    /// The survey of one question.
+impl<'a> Queries<'a> {
+    /// A single query.
     pub(super) fn of(task: &'a Task) -> Self {
         Self { board: task.board, starts: std::slice::from_ref(&task.start), ks: std::slice::from_ref(&task.k) }
     }
@@ -46,13 +46,13 @@ impl<'a> Survey<'a> {
 /// Takes the answers of a pass: for each k in turn, one for each start.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(Probability);
 
-/// Answers a survey in one pass.
-pub(crate) type Pass = fn(Survey, &mut Budget, Sink) -> Result<(), Stop>;
+/// Answers the queries in one pass.
+pub(crate) type PassFn = fn(Queries, &mut Budget, Sink) -> Result<(), Stop>;
 
-/// Answers a task as a survey of one question.
-pub(super) fn solve_by(pass: Pass, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+/// Answers a task as a single query.
+pub(super) fn solve_by(pass: PassFn, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
     let mut answer = None;
-    pass(Survey::of(task), budget, &mut |probability| answer = Some(probability))?;
+    pass(Queries::of(task), budget, &mut |probability| answer = Some(probability))?;
     Ok(Answer::Probability(answer.expect("a pass that ends has answered every question")))
 }
 
@@ -67,49 +67,51 @@ pub(super) fn shortened<'a>(task: &Task<'a>) -> Task<'a> {
 }
 
 /// The number of walks from each square, for a number of moves that rises from 0.
-pub(super) trait Table {
-    type Count: Count;
+pub(super) trait WalkTable {
+    type WalkCount: WalkCount;
 
     /// Makes the walks, which have `made` moves, so many `moves` longer.
     fn advance(&mut self, made: u64, moves: u64, budget: &mut Budget) -> Result<(), Stop>;
 
-    /// The count at a start of the survey, when the moves made are one of its ks or an even number short of the last.
-    fn at(&self, start: Square) -> &Self::Count;
+    /// The count at a start of the queries, when the moves made are one of their ks or an even number short of the
+    /// last.
+    fn at(&self, start: Square) -> &Self::WalkCount;
 
-    /// Calls [`Count::shrink`] on every count that still matters.
+    /// Calls [`WalkCount::shrink`] on every count that still matters.
     fn shrink(&mut self, budget: &mut Budget) -> Result<(), Stop>;
 
     /// Whether a start's count, a share of 2^`halvings`, is beyond what the table can get right.
-    fn is_lost(&self, count: &Self::Count, _halvings: u64) -> bool {
+    fn is_lost(&self, count: &Self::WalkCount, _halvings: u64) -> bool {
         count.overflowed()
     }
 }
 
-/// Runs a table through a survey. If a count is lost, it returns what is left of the survey.
-pub(super) fn tabulate<'a, T: Table>(
+/// Runs a table through the queries. If a count is lost, it returns what is left of the queries.
+pub(super) fn tabulate<'a, T: WalkTable>(
     mut table: T,
-    survey: Survey<'a>,
+    queries: Queries<'a>,
     budget: &mut Budget,
     sink: Sink,
-) -> Result<Option<Survey<'a>>, Stop> {
+) -> Result<Option<Queries<'a>>, Stop> {
     let (mut made, mut halvings) = (0, 0);
-    for (done, &k) in survey.ks.iter().enumerate() {
+    for (done, &k) in queries.ks.iter().enumerate() {
         while made < k {
-            let to_next_look = (survey.last_k() - made - 1) % MOVES_PER_LOOK + 1;
+            let to_next_look = (queries.last_k() - made - 1) % MOVES_PER_LOOK + 1;
             let moves = to_next_look.min(k - made);
             table.advance(made, moves, budget)?;
-            (made, halvings) = (made + moves, halvings + 3 * moves);
-            let counts = || survey.starts.iter().map(|&start| table.at(start));
+            made += moves;
+            halvings += 3 * moves;
+            let counts = || queries.starts.iter().map(|&start| table.at(start));
             if counts().any(|count| table.is_lost(count, halvings)) {
-                return Ok(Some(Survey { ks: &survey.ks[done..], ..survey }));
+                return Ok(Some(Queries { ks: &queries.ks[done..], ..queries }));
             }
-            if moves == to_next_look && made < survey.last_k() && Count::needs_shrinking(counts()) {
+            if moves == to_next_look && made < queries.last_k() && WalkCount::needs_shrinking(counts()) {
                 table.shrink(budget)?;
                 halvings -= SHRINK_BITS;
             }
         }
-        for &start in survey.starts {
-            budget.work(16 * T::Count::cost(made))?;
+        for &start in queries.starts {
+            budget.work(16 * T::WalkCount::cost(made))?;
             sink(table.at(start).share(halvings));
         }
     }
@@ -130,9 +132,9 @@ pub(super) fn filled<T: Clone>(len: usize, value: T, budget: &mut Budget) -> Res
 /// The most cells that a loop handles before it reports to the budget.
 pub(super) const PIECE: usize = 1 << 10;
 
-pub(super) fn shrink_all(counts: &mut [impl Count], budget: &mut Budget) -> Result<(), Stop> {
+pub(super) fn shrink_all(counts: &mut [impl WalkCount], budget: &mut Budget) -> Result<(), Stop> {
     counts.chunks_mut(PIECE).try_for_each(|piece| {
-        piece.iter_mut().for_each(Count::shrink);
+        piece.iter_mut().for_each(WalkCount::shrink);
         budget.work(piece.len() as u64 / 4)
     })
 }

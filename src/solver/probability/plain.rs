@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::count::{Count, Wide};
-use super::pass::{PIECE, Sink, Survey, Table, filled, shrink_all, solve_by, tabulate};
+use super::count::{WalkCount, Wide};
+use super::pass::{PIECE, Queries, Sink, WalkTable, filled, shrink_all, solve_by, tabulate};
 use crate::answer::Answer;
 use crate::board::{Board, Move, Square, Wrap};
 use crate::case::Task;
@@ -21,30 +21,30 @@ impl Solver for Plain {
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        bytes(Survey::of(task))
+        bytes(Queries::of(task))
     }
 }
 
-pub(super) fn bytes(survey: Survey) -> u64 {
-    Grid::<f64>::bytes(survey.board)
+pub(super) fn bytes(queries: Queries) -> u64 {
+    PlainTable::<f64>::bytes(queries.board)
 }
 
-pub(super) fn pass(survey: Survey, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
-    if let Some(rest) = tabulate(Grid::<f64>::new(survey.board, budget)?, survey, budget, sink)? {
-        budget.reserve(Grid::<Wide>::bytes(survey.board) - bytes(survey))?;
-        tabulate(Grid::<Wide>::new(survey.board, budget)?, rest, budget, sink)?;
+pub(super) fn pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
+    if let Some(rest) = tabulate(PlainTable::<f64>::new(queries.board, budget)?, queries, budget, sink)? {
+        budget.reserve(PlainTable::<Wide>::bytes(queries.board) - bytes(queries))?;
+        tabulate(PlainTable::<Wide>::new(queries.board, budget)?, rest, budget, sink)?;
     }
     Ok(())
 }
 
 /// Two tables of the whole board, in a border of zeros two squares deep.
-struct Grid<'a, C> {
+struct PlainTable<'a, C> {
     board: &'a Board,
     now: Vec<C>,
     next: Vec<C>,
 }
 
-impl<'a, C: Count> Grid<'a, C> {
+impl<'a, C: WalkCount> PlainTable<'a, C> {
     fn cells(board: &Board) -> usize {
         (board.rows() as usize + 4) * (board.cols() as usize + 4)
     }
@@ -101,8 +101,8 @@ fn pieces(board: &Board) -> impl Iterator<Item = (u32, Range<u32>)> {
     (0..board.rows()).flat_map(move |row| board.runs(row).iter().flat_map(cut).map(move |cols| (row, cols)))
 }
 
-impl<C: Count> Table for Grid<'_, C> {
-    type Count = C;
+impl<C: WalkCount> WalkTable for PlainTable<'_, C> {
+    type WalkCount = C;
 
     fn advance(&mut self, _: u64, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
         (0..moves).try_for_each(|_| self.step(budget))

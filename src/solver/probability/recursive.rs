@@ -22,35 +22,39 @@ impl Solver for Recursive {
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        Stack::<Call>::bytes(task.k)
+        Stack::<RecursionFrame>::bytes(task.k)
     }
 }
 
 /// A square, and how many of its moves have been tried.
-type Call = (Square, u8);
+struct RecursionFrame {
+    square: Square,
+    tried: u8,
+}
 
 fn count_walks(task: &Task, budget: &mut Budget) -> Result<u64, Stop> {
     budget.node()?;
     if task.k == 0 {
         return Ok(1);
     }
-    let mut callers = Stack::<Call>::new(task.k);
+    let mut callers = Stack::<RecursionFrame>::new(task.k);
     let (mut square, mut tried, mut walks) = (task.start, 0, 0);
     loop {
         if callers.depth() + 1 == task.k {
             let ends = Move::ALL.iter().filter(|&&step| task.board.step(square, step).is_some()).count() as u64;
             budget.spend(ends)?;
-            (walks, tried) = (walks + ends, 8);
+            walks += ends;
+            tried = 8;
         }
         if let Some(&step) = Move::ALL.get(usize::from(tried)) {
             tried += 1;
             if let Some(to) = task.board.step(square, step) {
                 budget.node()?;
-                callers.push((square, tried), budget)?;
+                callers.push(RecursionFrame { square, tried }, budget)?;
                 (square, tried) = (to, 0);
             }
         } else if let Some(caller) = callers.pop() {
-            (square, tried) = caller;
+            RecursionFrame { square, tried } = caller;
         } else {
             return Ok(walks);
         }

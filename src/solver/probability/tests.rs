@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use num_bigint::BigUint;
 use proptest::prelude::*;
 
-use super::{OnePass, Survey};
+use super::{OnePass, Queries};
 use crate::answer::{Answer, Probability};
 use crate::board::strategies::{board_and_start, seeded};
 use crate::board::{Board, Move, Square};
@@ -266,7 +266,7 @@ proptest! {
         let truths: Vec<_> = questions.map(|(k, start)| (k, solve("memo", &board, start, k))).collect();
         for solver in ["dp", "dp-plain", "exact"] {
             let (pass, mut found) = (OnePass::of(solver).unwrap().run, Vec::new());
-            pass(Survey { board: &board, starts: &starts, ks: &ks }, &mut ample(), &mut |answer| found.push(answer)).unwrap();
+            pass(Queries { board: &board, starts: &starts, ks: &ks }, &mut ample(), &mut |answer| found.push(answer)).unwrap();
             prop_assert_eq!(found.len(), truths.len());
             found.iter().zip(&truths).for_each(|(found, (k, truth))| assert_close("memo", *k, found, truth));
         }

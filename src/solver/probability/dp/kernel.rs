@@ -1,8 +1,22 @@
-//! One step on one strip.
+//! One step on one strip: each square gets the sum of the counts a move away.
 //!
-//! The eight moves are two pairs a column to each side, two rows up and down, and two pairs two columns to each
-//! side, a row up and down. Going down a strip, each row's two pairs are summed once and used twice: five additions
-//! for a vector of squares. The order of the additions does not depend on the vectors' width.
+//! The eight targets are four pairs, each within a row. Call a row's pair one column to each side `near`, and its pair
+//! two columns to each side `far`:
+//!
+//! ```text
+//! . n . n .     near(r - 2)
+//! f . . . f     far(r - 1)
+//! . . x . .     x = (near(r - 2) + far(r - 1)) + (far(r + 1) + near(r + 2))
+//! f . . . f     far(r + 1)
+//! . n . n .     near(r + 2)
+//! ```
+//!
+//! Going down a strip, each row is loaded once, and its two sums are each used twice: five additions for a vector of
+//! squares in place of seven. After row `r + 2` is read, `PartialSums` gives row `r` and holds all that is known of the
+//! next three. Rows go in pairs, as a plane has the even columns of one and the odd columns of the next, and so finds
+//! their pairs in different lanes.
+//!
+//! The order of the additions does not depend on the vectors' width, so every processor gives the same bits.
 
 use std::ops::Range;
 
@@ -24,19 +38,28 @@ pub(super) struct Strip<'a> {
     pub lanes: usize,
 }
 
+/// For each square that is written, the sums of one row's squares to its left and right.
+#[derive(Clone, Copy)]
+struct RowSums<V> {
+    /// One column to each side.
+    near: V,
+    /// Two columns to each side.
+    far: V,
+}
+
 /// What the rows read so far add to the rows that are not yet written.
-struct Pending<V> {
-    /// The last row's sums of the squares one column to each side, and two columns to each side.
+struct PartialSums<V> {
+    /// The last row's sums.
     near: V,
     far: V,
     /// For the next three rows to be written, the sum of their four targets above.
     above: [V; 3],
 }
 
-impl<V: Copy + std::ops::Add<Output = V>> Pending<V> {
+impl<V: Copy + std::ops::Add<Output = V>> PartialSums<V> {
     /// Takes a row's sums, and returns the sum of all eight targets for the row two above it.
     #[inline(always)]
-    fn push(&mut self, (near, far): (V, V)) -> V {
+    fn push(&mut self, RowSums { near, far }: RowSums<V>) -> V {
         let done = self.above[0] + (self.far + near);
         *self = Self { near, far, above: [self.above[1], self.above[2], self.near + far] };
         done
@@ -58,9 +81,10 @@ fn shifts<S: Simd>(simd: S, row: &[f64]) -> [S::f64s; 3] {
 
 /// The near and far sums of two rows, the first of which has its squares in the even columns.
 #[inline(always)]
-fn pair_sums<S: Simd>(simd: S, rows: &[f64], stride: usize) -> [(S::f64s, S::f64s); 2] {
-    let ([left, own, right], [odd_left, odd, odd_right]) = (shifts(simd, rows), shifts(simd, &rows[stride..]));
-    [(own + right, left + right), (odd + odd_left, odd_left + odd_right)]
+fn pair_sums<S: Simd>(simd: S, rows: &[f64], stride: usize) -> [RowSums<S::f64s>; 2] {
+    let [left, own, right] = shifts(simd, rows);
+    let [odd_left, odd, odd_right] = shifts(simd, &rows[stride..]);
+    [RowSums { near: own + right, far: left + right }, RowSums { near: odd + odd_left, far: odd_left + odd_right }]
 }
 
 /// For each four bits of a mask, a word of ones for each bit that is set.
@@ -98,10 +122,10 @@ impl Strip<'_> {
         for lane in (0..LANES).step_by(width).take_while(|&lane| lane == 0 || lane < lanes) {
             let from = &from[(rows.start - 2) * stride + lane..][..4 * stride + last + read];
             let to = &mut to[rows.start * stride + lane..][..last + written];
-            let mut pending = Pending { near: zero, far: zero, above: [zero; 3] };
+            let mut partial = PartialSums { near: zero, far: zero, above: [zero; 3] };
             for pair in [0, 2 * stride] {
                 for sums in pair_sums(simd, &from[pair..][..read], stride) {
-                    pending.push(sums);
+                    partial.push(sums);
                 }
             }
             let (from, mut pair) = (&from[4 * stride..][..last + read], 0);
@@ -110,7 +134,8 @@ impl Strip<'_> {
                 let sums = pair_sums(simd, &from[pair..pair + read], stride);
                 let targets = &mut to[pair..pair + written];
                 for row in 0..2 {
-                    let counts = masked(simd, pending.push(sums[row]), masks[row] >> lane);
+                    let all_targets = partial.push(sums[row]);
+                    let counts = masked(simd, all_targets, masks[row] >> lane);
                     counts.store_slice(&mut targets[row * stride..][..width]);
                 }
                 pair += 2 * stride;

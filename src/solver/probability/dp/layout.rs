@@ -1,13 +1,27 @@
 //! Where each square lies in memory.
 //!
-//! A move changes colour, so each colour has a plane of its own, which holds every second square of each row.
-//! A step reads one plane and overwrites the other. A plane is cut into upright strips, a cache line wide.
+//! A move changes colour, so each colour has a plane of its own, which holds every second square of each row. A step
+//! reads one plane and overwrites the other. Column `c` of the window goes to lane `c / 2` of its row:
+//!
+//! ```text
+//! window           one plane    the other
+//! A a B b C c      A B C 0      a b c 0
+//! d D e E f F      D E F 0      d e f 0
+//! ```
+//!
+//! A plane is cut into upright strips, a cache line wide: 8 doubles, or 16 columns. Every cell that is not a square is
+//! 0 and stays so, as the kernel masks what it writes. That goes for holes, for `BORDER` rows above and below, and for
+//! the end of each row, which is also the left border of the next. So no move needs a test of the edges.
+//!
+//! A folded board keeps one of each set of mirror images, by mirrors that keep the colours. Moves still cross the fold,
+//! so a margin of *ghost* cells lies beyond it, copied from their images before each sweep. Each step spoils one move's
+//! depth of that margin, which is therefore `sweep` moves deep.
 
 use std::ops::Range;
 
 use super::reach::{Reach, farthest};
 use crate::board::{Board, Square};
-use crate::solver::probability::pass::Survey;
+use crate::solver::probability::pass::Queries;
 use crate::solver::probability::symmetry::Fold;
 use crate::solver::probability::window::{Window, hull, overlap};
 use crate::solver::{Budget, Stop};
@@ -27,9 +41,16 @@ const MIN_FOLDED_SIDE: u32 = 32;
 /// With fewer moves, a fold does not repay its list of copies.
 const MIN_FOLDED_MOVES: u64 = 16;
 
+/// A cell beyond the fold, and the kept cell of the same plane that it is copied from.
+#[derive(Clone, Copy)]
+pub(super) struct Ghost {
+    pub place: u32,
+    pub source: u32,
+}
+
 /// The part of a board that a table holds.
 #[derive(Clone, Debug)]
-pub(super) struct Layout {
+pub(super) struct PlaneLayout {
     pub reach: Reach,
     pub fold: Fold,
     /// The most steps between two refreshes of the squares beyond the fold.
@@ -39,27 +60,28 @@ pub(super) struct Layout {
     pub stride: usize,
 }
 
-impl Layout {
+impl PlaneLayout {
     pub fn new(board: &Board, reach: Reach, fold: Fold, sweep: u32) -> Self {
         let window = reach.window(board, &fold).overlap(fold.window(sweep));
         // An odd number of cache lines spreads a strip over all the cache's sets.
         let lines = (window.cols.len().div_ceil(2) + 1).div_ceil(LANES);
-        Self { reach, fold, sweep, window, stride: LANES * if lines < 8 { lines } else { lines | 1 } }
+        let lines = if lines < 8 { lines } else { lines | 1 };
+        Self { reach, fold, sweep, window, stride: LANES * lines }
     }
 
     /// The layout that promises the least work.
-    pub fn plan(survey: Survey, reach: Reach, budget: &mut Budget) -> Result<Self, Stop> {
-        let board = survey.board;
+    pub fn plan(queries: Queries, reach: Reach, budget: &mut Budget) -> Result<Self, Stop> {
+        let board = queries.board;
         let fitting = |fold: &dyn Fn(u32) -> Fold| {
             let shallow = Self::new(board, reach, fold(1), 1);
             let cached = shallow.window.area() <= CACHED_SQUARES;
             if cached { shallow } else { Self::new(board, reach, fold(DEEP_SWEEP), DEEP_SWEEP) }
         };
         let flat = fitting(&|_| Fold::none(board));
-        if survey.last_k() < MIN_FOLDED_MOVES || board.rows().max(board.cols()) < MIN_FOLDED_SIDE {
+        if queries.last_k() < MIN_FOLDED_MOVES || board.rows().max(board.cols()) < MIN_FOLDED_SIDE {
             return Ok(flat);
         }
-        let mirrors = Fold::of(board, (flat.window.area() / 16).saturating_mul(survey.last_k()), budget)?;
+        let mirrors = Fold::of(board, (flat.window.area() / 16).saturating_mul(queries.last_k()), budget)?;
         let folded = fitting(&|sweep| mirrors.keeping_colours(MIN_FOLDED_SIDE * sweep));
         Ok(if folded.plane_len() <= flat.plane_len() { folded } else { flat })
     }
@@ -115,7 +137,7 @@ impl Layout {
     }
 
     /// For each colour, the places just beyond the fold that a sweep reads, each with the place that it mirrors.
-    pub fn ghosts(&self, board: &Board, budget: &mut Budget) -> Result<[Vec<(u32, u32)>; 2], Stop> {
+    pub fn ghosts(&self, board: &Board, budget: &mut Budget) -> Result<[Vec<Ghost>; 2], Stop> {
         let mut ghosts = [Vec::new(), Vec::new()];
         if self.fold == Fold::none(board) {
             return Ok(ghosts);
@@ -127,7 +149,7 @@ impl Layout {
                 let (ghost, kept) = (Square::new(row, col), self.fold.apply(Square::new(row, col)));
                 if self.window.contains(kept) && board.contains(kept) {
                     let (colour, place) = self.place(ghost);
-                    ghosts[colour].push((place as u32, self.place(kept).1 as u32));
+                    ghosts[colour].push(Ghost { place: place as u32, source: self.place(kept).1 as u32 });
                 }
             }
         }
@@ -165,7 +187,8 @@ impl Layout {
             if u64::from(across) > distance {
                 return 0..0;
             }
-            let half = distance.min((self.reach.radius(moves).powi(2) - f64::from(across).powi(2) + 0.5).sqrt() as u64);
+            let half_chord = (self.reach.radius(moves).powi(2) - f64::from(across).powi(2) + 0.5).sqrt();
+            let half = distance.min(half_chord as u64);
             self.row(u64::from(centre.row).saturating_sub(half))..self.row(u64::from(centre.row) + half + 1)
         };
         self.reach.centres(&self.fold).map_or(0..self.height(), |[first, second]| hull(chord(first), chord(second)))

@@ -13,12 +13,12 @@ use fearless_simd::Level;
 
 use super::count::Wide;
 use super::graph::GraphTable;
-use super::pass::{Sink, Survey, shortened, solve_by, tabulate};
+use super::pass::{Queries, Sink, shortened, solve_by, tabulate};
 use crate::answer::Answer;
 use crate::board::Wrap;
 use crate::case::Task;
 use crate::solver::{About, Budget, Solver, Stop};
-use layout::Layout;
+use layout::PlaneLayout;
 use reach::Reach;
 use table::ColourTable;
 pub(super) use two_moves::TwoMoves;
@@ -42,59 +42,61 @@ impl Solver for Dp {
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        bytes(Survey::of(&shortened(task)))
+        bytes(Queries::of(&shortened(task)))
     }
 }
 
 /// The bytes of the first attempt. Each further one asks the budget for what it needs beyond that.
-pub(super) fn bytes(survey: Survey) -> u64 {
-    if suits_graph(survey) {
-        GraphTable::<f64>::bytes(survey)
+pub(super) fn bytes(queries: Queries) -> u64 {
+    if suits_graph(queries) {
+        GraphTable::<f64>::bytes(queries)
     } else {
-        ColourTable::bytes(survey, &Reach::likely(survey))
+        ColourTable::bytes(queries, &Reach::likely(queries))
     }
 }
 
 /// A wrapped board folds into one column, and a board that is mostly holes would leave the vectors empty.
-fn suits_graph(survey: Survey) -> bool {
-    survey.board.wrap() != Wrap::Flat || survey.board.square_count() * CELLS_PER_NODE < survey.window().area()
+fn suits_graph(queries: Queries) -> bool {
+    queries.board.wrap() != Wrap::Flat || queries.board.square_count() * CELLS_PER_NODE < queries.window().area()
 }
 
-pub(super) fn pass(survey: Survey, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
-    let mut held = bytes(survey);
+pub(super) fn pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
+    let mut held = bytes(queries);
     let mut hold = |bytes: u64, budget: &mut Budget| {
         let before = held;
         held = held.max(bytes);
         budget.reserve(held - before)
     };
     let mut rest;
-    if suits_graph(survey) {
-        rest = tabulate(GraphTable::<f64>::new(survey, budget)?, survey, budget, sink)?;
+    if suits_graph(queries) {
+        rest = tabulate(GraphTable::<f64>::new(queries, budget)?, queries, budget, sink)?;
     } else {
-        let reach = Reach::likely(survey);
-        if reach.meets_no_edge(survey, budget)? {
-            survey.ks.iter().for_each(|_| sink(1.0.into()));
+        let reach = Reach::likely(queries);
+        if reach.meets_no_edge(queries, budget)? {
+            queries.ks.iter().for_each(|_| sink(1.0.into()));
             return Ok(());
         }
-        rest = tabulate_colours(survey, reach, budget, sink)?;
-        if let Some(survey) = rest.filter(|_| reach.floor() > 0.0) {
-            hold(ColourTable::bytes(survey, &Reach::full(survey)), budget)?;
-            rest = tabulate_colours(survey, Reach::full(survey), budget, sink)?;
+        rest = tabulate_colours(queries, reach, budget, sink)?;
+        if let Some(queries) = rest
+            && reach.floor() > 0.0
+        {
+            hold(ColourTable::bytes(queries, &Reach::full(queries)), budget)?;
+            rest = tabulate_colours(queries, Reach::full(queries), budget, sink)?;
         }
     }
-    if let Some(survey) = rest {
-        hold(GraphTable::<Wide>::bytes(survey), budget)?;
-        tabulate(GraphTable::<Wide>::new(survey, budget)?, survey, budget, sink)?;
+    if let Some(queries) = rest {
+        hold(GraphTable::<Wide>::bytes(queries), budget)?;
+        tabulate(GraphTable::<Wide>::new(queries, budget)?, queries, budget, sink)?;
     }
     Ok(())
 }
 
 fn tabulate_colours<'a>(
-    survey: Survey<'a>,
+    queries: Queries<'a>,
     reach: Reach,
     budget: &mut Budget,
     sink: Sink,
-) -> Result<Option<Survey<'a>>, Stop> {
-    let layout = Layout::plan(survey, reach, budget)?;
-    tabulate(ColourTable::new(survey, layout, Level::new(), budget)?, survey, budget, sink)
+) -> Result<Option<Queries<'a>>, Stop> {
+    let layout = PlaneLayout::plan(queries, reach, budget)?;
+    tabulate(ColourTable::new(queries, layout, Level::new(), budget)?, queries, budget, sink)
 }

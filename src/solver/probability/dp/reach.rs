@@ -1,7 +1,7 @@
 //! How far from the start a square can lie and still matter.
 
 use crate::board::{Board, Square};
-use crate::solver::probability::pass::Survey;
+use crate::solver::probability::pass::Queries;
 use crate::solver::probability::symmetry::Fold;
 use crate::solver::probability::window::Window;
 use crate::solver::{Budget, Stop};
@@ -28,25 +28,25 @@ pub(super) struct Reach {
 
 impl Reach {
     /// Every square that the knight can get to.
-    pub fn full(survey: Survey) -> Self {
-        let start = (survey.starts.len() == 1).then(|| survey.starts[0]);
-        Self { start, k: survey.last_k(), rarity: f64::INFINITY, floor: 0.0 }
+    pub fn full(queries: Queries) -> Self {
+        let start = (queries.starts.len() == 1).then(|| queries.starts[0]);
+        Self { start, k: queries.last_k(), rarity: f64::INFINITY, floor: 0.0 }
     }
 
     /// The whole board, at every step.
-    pub fn everywhere(survey: Survey) -> Self {
-        Self { start: None, ..Self::full(survey) }
+    pub fn everywhere(queries: Queries) -> Self {
+        Self { start: None, ..Self::full(queries) }
     }
 
     /// The squares that it is at all likely to get to, if that saves enough to risk a second attempt.
-    pub fn likely(survey: Survey) -> Self {
-        let full = Self::full(survey);
+    pub fn likely(queries: Queries) -> Self {
+        let full = Self::full(queries);
         let Some(start) = full.start.filter(|_| full.k >= MIN_MOVES_TO_NEGLECT) else { return full };
         // From the corner of a vast board the chance falls as 1/k.
         let floor = 1e-3 / full.k as f64;
         // The chance of straying, summed over k moves, is below NEGLECTED × floor for any x up to 200.
         let likely = Self { rarity: (200.0 * full.k as f64 / (NEGLECTED * floor)).ln().ceil() + 1.0, floor, ..full };
-        if likely.radius(full.k / 4) < farthest(&Window::whole(survey.board), start) { likely } else { full }
+        if likely.radius(full.k / 4) < farthest(&Window::whole(queries.board), start) { likely } else { full }
     }
 
     /// The least answer that is still right.
@@ -76,15 +76,15 @@ impl Reach {
     }
 
     /// Whether all that is in reach is on the board, so that the knight stays on it.
-    pub fn meets_no_edge(&self, survey: Survey, budget: &mut Budget) -> Result<bool, Stop> {
-        let Window { rows, cols } = self.window(survey.board, &Fold::none(survey.board));
+    pub fn meets_no_edge(&self, queries: Queries, budget: &mut Budget) -> Result<bool, Stop> {
+        let Window { rows, cols } = self.window(queries.board, &Fold::none(queries.board));
         let side = 2 * self.distance(self.k) as usize + 1;
         if self.start.is_none() || rows.len() < side || cols.len() < side {
             return Ok(false);
         }
         budget.work(side as u64)?;
         Ok(rows.into_iter().all(|row| {
-            let runs = survey.board.runs(row);
+            let runs = queries.board.runs(row);
             runs.get(runs.partition_point(|run| run.end < cols.end)).is_some_and(|run| run.start <= cols.start)
         }))
     }

@@ -5,11 +5,11 @@ use std::ops::Range;
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::kernel::Strip;
-use super::layout::{DEEP_SWEEP, LANES, Layout};
+use super::layout::{DEEP_SWEEP, Ghost, LANES, PlaneLayout};
 use super::reach::Reach;
 use crate::board::Square;
-use crate::solver::probability::count::Count;
-use crate::solver::probability::pass::{Survey, Table, filled, shrink_all};
+use crate::solver::probability::count::WalkCount;
+use crate::solver::probability::pass::{Queries, WalkTable, filled, shrink_all};
 use crate::solver::probability::symmetry::Fold;
 use crate::solver::probability::window::{hull, overlap};
 use crate::solver::{Budget, Stop};
@@ -22,7 +22,7 @@ const LAG: usize = 3;
 const MOVES_PER_TRIM: u64 = 8;
 
 /// Two planes: one colour's walks of an even number of moves, and the other's of an odd number.
-struct Chain {
+struct PlanePair {
     /// The colour whose plane is up to date.
     colour: usize,
     cells: Vec<f64>,
@@ -30,9 +30,9 @@ struct Chain {
     origin: usize,
 }
 
-impl Chain {
+impl PlanePair {
     /// The walks of no moves from the squares of one colour.
-    fn new(colour: usize, layout: &Layout, masks: &[u8], budget: &mut Budget) -> Result<Self, Stop> {
+    fn new(colour: usize, layout: &PlaneLayout, masks: &[u8], budget: &mut Budget) -> Result<Self, Stop> {
         let mut cells = filled(2 * layout.plane_len() + LANES, 0.0, budget)?;
         let origin = LANES - cells.as_ptr().addr() / size_of::<f64>() % LANES;
         let (height, strips) = (layout.height(), layout.strips());
@@ -50,14 +50,14 @@ impl Chain {
 
 /// The walks from the squares of a layout.
 pub(super) struct ColourTable {
-    layout: Layout,
+    layout: PlaneLayout,
     level: Level,
     masks: Vec<u8>,
-    ghosts: [Vec<(u32, u32)>; 2],
+    ghosts: [Vec<Ghost>; 2],
     /// The rows of each strip that still matter.
     spans: Vec<Range<usize>>,
     /// One for a single question; two where both colours are asked for at once.
-    chains: Vec<Chain>,
+    pairs: Vec<PlanePair>,
     moves_left: u64,
     /// The moves left when the spans are next trimmed.
     next_trim: u64,
@@ -65,17 +65,17 @@ pub(super) struct ColourTable {
 
 impl ColourTable {
     /// From above, since a layout is folded only if that makes it no larger.
-    pub fn bytes(survey: Survey, reach: &Reach) -> u64 {
-        let layout = Layout::new(survey.board, *reach, Fold::none(survey.board), DEEP_SWEEP);
+    pub fn bytes(queries: Queries, reach: &Reach) -> u64 {
+        let layout = PlaneLayout::new(queries.board, *reach, Fold::none(queries.board), DEEP_SWEEP);
         let cells = 2 * layout.plane_len() + LANES;
         // A fold's ghosts take less than half a byte for each cell of the whole, and the masks an eighth.
-        (cells * (first_colours(survey, &layout).len() * size_of::<f64>() + 2) + 16 * layout.strips() + 256) as u64
+        (cells * (first_colours(queries, &layout).len() * size_of::<f64>() + 2) + 16 * layout.strips() + 256) as u64
     }
 
-    pub fn new(survey: Survey, layout: Layout, level: Level, budget: &mut Budget) -> Result<Self, Stop> {
-        let masks = layout.masks(survey.board, budget)?;
-        let chains = first_colours(survey, &layout).map(|colour| Chain::new(colour, &layout, &masks, budget));
-        let chains = chains.collect::<Result<_, _>>()?;
+    pub fn new(queries: Queries, layout: PlaneLayout, level: Level, budget: &mut Budget) -> Result<Self, Stop> {
+        let masks = layout.masks(queries.board, budget)?;
+        let pairs = first_colours(queries, &layout).map(|colour| PlanePair::new(colour, &layout, &masks, budget));
+        let pairs = pairs.collect::<Result<_, _>>()?;
         let spans = (0..layout.strips()).map(|strip| {
             let occupied = |colour: usize| {
                 let masks = &masks[(colour * layout.strips() + strip) * layout.height()..][..layout.height()];
@@ -86,13 +86,13 @@ impl ColourTable {
             Ok(overlap(hull(occupied(0), occupied(1)), layout.rows_kept(strip)))
         });
         let spans = spans.collect::<Result<_, _>>()?;
-        let (ghosts, k) = (layout.ghosts(survey.board, budget)?, survey.last_k());
-        Ok(Self { layout, level, masks, ghosts, spans, chains, moves_left: k, next_trim: k })
+        let (ghosts, k) = (layout.ghosts(queries.board, budget)?, queries.last_k());
+        Ok(Self { layout, level, masks, ghosts, spans, pairs, moves_left: k, next_trim: k })
     }
 
     /// The plane that is up to date, in a table of one question.
     pub fn plane(&mut self) -> &mut [f64] {
-        let (Chain { colour, cells, origin }, len) = (&mut self.chains[0], self.layout.plane_len());
+        let (PlanePair { colour, cells, origin }, len) = (&mut self.pairs[0], self.layout.plane_len());
         &mut cells[*origin + *colour * len..][..len]
     }
 
@@ -114,16 +114,18 @@ impl ColourTable {
         Ok(())
     }
 
-    /// Takes several steps on one trip through a chain: in each band of rows, each step trails the one before it.
+    /// Takes several steps on one trip through a pair of planes: in each band of rows, each step trails the one before
+    /// it.
     #[inline(always)]
-    fn sweep<S: Simd>(&mut self, simd: S, chain: usize, steps: usize, budget: &mut Budget) -> Result<(), Stop> {
-        let Chain { colour, cells, origin } = &mut self.chains[chain];
+    fn sweep<S: Simd>(&mut self, simd: S, pair: usize, steps: usize, budget: &mut Budget) -> Result<(), Stop> {
+        let PlanePair { colour, cells, origin } = &mut self.pairs[pair];
         let (height, stride, len) = (self.layout.height(), self.layout.stride, self.layout.plane_len());
         let plane = &mut cells[*origin + *colour * len..][..len];
-        for &(ghost, kept) in &self.ghosts[*colour] {
-            plane[ghost as usize] = plane[kept as usize];
+        for &Ghost { place, source } in &self.ghosts[*colour] {
+            plane[place as usize] = plane[source as usize];
         }
-        let ((first, second), lanes) = (cells[*origin..].split_at_mut(len), self.layout.lanes());
+        let (first, second) = cells[*origin..].split_at_mut(len);
+        let lanes = self.layout.lanes();
         for top in (*colour..height + LAG * steps).step_by(BAND) {
             for step in 0..steps {
                 let read = (*colour + step) % 2;
@@ -135,8 +137,9 @@ impl ColourTable {
                     if start < end {
                         let masks = &self.masks[((1 - read) * self.spans.len() + strip) * height..][..height];
                         let (from, to) = (&from[strip * LANES..], &mut to[(strip + 1) * LANES..]);
-                        Strip { from, to, masks, stride: stride as u32, lanes: lanes - strip * LANES }
-                            .step(simd, start - (start + read) % 2..end + (end + read) % 2);
+                        // Widened to whole pairs of rows, each of which begins with a row of even columns.
+                        let rows = start - (start + read) % 2..end + (end + read) % 2;
+                        Strip { from, to, masks, stride: stride as u32, lanes: lanes - strip * LANES }.step(simd, rows);
                     }
                 }
             }
@@ -153,8 +156,8 @@ impl ColourTable {
                 self.trim(budget)?;
             }
             let steps = (self.moves_left - end).min(self.layout.sweep.into());
-            for chain in 0..self.chains.len() {
-                self.sweep(simd, chain, steps as usize, budget)?;
+            for pair in 0..self.pairs.len() {
+                self.sweep(simd, pair, steps as usize, budget)?;
             }
             self.moves_left -= steps;
         }
@@ -162,19 +165,19 @@ impl ColourTable {
     }
 }
 
-/// The colours that the survey's walks end on, where the tabulation begins.
-fn first_colours(survey: Survey, layout: &Layout) -> Range<usize> {
-    match survey.starts {
-        &[start] if !survey.mixes_parities() => {
-            let colour = (layout.place(layout.fold.apply(start)).0 + (survey.last_k() % 2) as usize) % 2;
+/// The colours that the queries' walks end on, where the tabulation begins.
+fn first_colours(queries: Queries, layout: &PlaneLayout) -> Range<usize> {
+    match queries.starts {
+        &[start] if !queries.mixes_parities() => {
+            let colour = (layout.place(layout.fold.apply(start)).0 + (queries.last_k() % 2) as usize) % 2;
             colour..colour + 1
         }
         _ => 0..2,
     }
 }
 
-impl Table for ColourTable {
-    type Count = f64;
+impl WalkTable for ColourTable {
+    type WalkCount = f64;
 
     fn advance(&mut self, _: u64, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
         dispatch!(self.level, simd => self.advance_with(simd, moves, budget))
@@ -182,13 +185,13 @@ impl Table for ColourTable {
 
     fn at(&self, start: Square) -> &f64 {
         let (colour, place) = self.layout.place(self.layout.fold.apply(start));
-        let chain = self.chains.iter().find(|chain| chain.colour == colour).expect("a chain ends on each start");
-        &chain.cells[chain.origin + colour * self.layout.plane_len() + place]
+        let pair = self.pairs.iter().find(|pair| pair.colour == colour).expect("a pair of planes ends on each start");
+        &pair.cells[pair.origin + colour * self.layout.plane_len() + place]
     }
 
     /// Both planes, since cells out of reach keep their last counts, and those must stay too small.
     fn shrink(&mut self, budget: &mut Budget) -> Result<(), Stop> {
-        self.chains.iter_mut().try_for_each(|chain| shrink_all(&mut chain.cells, budget))
+        self.pairs.iter_mut().try_for_each(|pair| shrink_all(&mut pair.cells, budget))
     }
 
     fn is_lost(&self, count: &f64, halvings: u64) -> bool {

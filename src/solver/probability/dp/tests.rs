@@ -9,10 +9,10 @@ use crate::board::{Board, Square};
 use crate::solver::probability::symmetry::Fold;
 use crate::solver::probability::tests::{ample, assert_close, board, solve};
 
-fn tabulated(survey: Survey, layout: &Layout, level: Level) -> Vec<Probability> {
+fn tabulated(queries: Queries, layout: &PlaneLayout, level: Level) -> Vec<Probability> {
     let mut found = Vec::new();
-    let table = ColourTable::new(survey, layout.clone(), level, &mut ample()).unwrap();
-    assert!(tabulate(table, survey, &mut ample(), &mut |answer| found.push(answer)).unwrap().is_none());
+    let table = ColourTable::new(queries, layout.clone(), level, &mut ample()).unwrap();
+    assert!(tabulate(table, queries, &mut ample(), &mut |answer| found.push(answer)).unwrap().is_none());
     found
 }
 
@@ -28,15 +28,15 @@ fn levels() -> Vec<Level> {
 
 /// Folds the board as far as it goes, however small it is, and sweeps at several depths.
 fn assert_every_layout_agrees(board: &Board, start: Square, ks: &[u64]) {
-    let survey = Survey { board, starts: &[start], ks };
+    let queries = Queries { board, starts: &[start], ks };
     let fold = Fold::of(board, u64::MAX, &mut ample()).unwrap().keeping_colours(1);
     let truths: Vec<_> = ks.iter().map(|&k| (k, solve("dp-plain", board, start, k))).collect();
     for (fold, sweep) in [(Fold::none(board), 1), (fold, 1), (fold, 3), (fold, layout::DEEP_SWEEP)] {
-        let layout = Layout::new(board, Reach::full(survey), fold, sweep);
-        let found = tabulated(survey, &layout, Level::new());
+        let layout = PlaneLayout::new(board, Reach::full(queries), fold, sweep);
+        let found = tabulated(queries, &layout, Level::new());
         found.iter().zip(&truths).for_each(|(found, (k, truth))| assert_close("dp", *k, found, truth));
         for level in levels() {
-            assert_eq!(tabulated(survey, &layout, level), found, "{level:?}");
+            assert_eq!(tabulated(queries, &layout, level), found, "{level:?}");
         }
     }
 }
@@ -78,7 +78,7 @@ fn unlikely_walks_are_left_out_only_where_they_do_not_matter() {
         ("rect", 600, 600, 300, 300),
     ] {
         let (board, start, k) = (board(shape, rows, cols), Square::new(row, col), 141);
-        assert!(Reach::likely(Survey::of(&Task::probability(&board, start, k))).floor() > 0.0);
+        assert!(Reach::likely(Queries::of(&Task::probability(&board, start, k))).floor() > 0.0);
         assert_close("dp", k, &solve("dp", &board, start, k), &solve("dp-plain", &board, start, k));
     }
 }

@@ -4,9 +4,9 @@
 //! graph, so that no slowly decaying part can hide. Only the last two vectors are kept: the bound on the truncation
 //! rests on the recurrence alone, and holds after they have lost their orthogonality.
 
-use super::tridiagonal::{Row, diagonalise};
+use super::tridiagonal::{TridiagonalRow, diagonalise};
 use crate::solver::probability::dp::TwoMoves;
-use crate::solver::probability::graph::{Graph, side_after};
+use crate::solver::probability::graph::{FoldedGraph, side_after};
 use crate::solver::probability::pass::{PIECE, filled};
 use crate::solver::{Budget, Stop};
 
@@ -27,7 +27,7 @@ pub(super) struct Estimate {
 }
 
 pub(super) struct Lanczos<'a> {
-    graph: &'a Graph,
+    graph: &'a FoldedGraph,
     /// A faster B than the graph's, where there is one.
     table: Option<&'a mut TwoMoves>,
     /// A number of moves that reaches all of the side on which the vectors lie.
@@ -39,13 +39,13 @@ pub(super) struct Lanczos<'a> {
     current: Vec<f64>,
     products: [Vec<f64>; 2],
     /// B in the basis of the vectors so far. Each row's last probe is its vector's product with `reading`.
-    rows: Vec<Row>,
+    rows: Vec<TridiagonalRow>,
 }
 
 impl<'a> Lanczos<'a> {
     /// Begins on the side reached after `k` moves, where `reading` (the u above) lies.
     pub fn new(
-        graph: &'a Graph,
+        graph: &'a FoldedGraph,
         table: Option<&'a mut TwoMoves>,
         k: u64,
         reading: &'a [f64],
@@ -66,7 +66,7 @@ impl<'a> Lanczos<'a> {
 
     /// Whether the vectors so far span all that B can make of them.
     pub fn is_complete(&self) -> bool {
-        self.rows.last().is_some_and(|row| row.beside <= 4.0 * f64::EPSILON * row.diagonal)
+        self.rows.last().is_some_and(|row| row.off_diagonal <= 4.0 * f64::EPSILON * row.diagonal)
     }
 
     pub fn step(&mut self, budget: &mut Budget) -> Result<(), Stop> {
@@ -81,15 +81,15 @@ impl<'a> Lanczos<'a> {
         }
 
         let next = &mut self.products[side];
-        subtract(next, self.rows.last().map_or(0.0, |row| row.beside), &self.previous, budget)?;
+        subtract(next, self.rows.last().map_or(0.0, |row| row.off_diagonal), &self.previous, budget)?;
         let diagonal = dot(&self.weights, next, &self.current, budget)?;
         subtract(next, diagonal, &self.current, budget)?;
-        let beside = dot(&self.weights, next, next, budget)?.sqrt();
+        let off_diagonal = dot(&self.weights, next, next, budget)?.sqrt();
         let read = dot(&self.weights, self.reading, &self.current, budget)?;
-        self.rows.push(Row { diagonal, beside, probes: [0.0, 0.0, read] });
+        self.rows.push(TridiagonalRow { diagonal, off_diagonal, probes: [0.0, 0.0, read] });
 
         std::mem::swap(&mut self.previous, &mut self.current);
-        let scale = beside.recip();
+        let scale = off_diagonal.recip();
         self.current.iter_mut().zip(next).for_each(|(current, next)| *current = *next * scale);
         Ok(())
     }
@@ -97,13 +97,15 @@ impl<'a> Lanczos<'a> {
     /// What the steps so far say of the `power` of B, unless their matrix resists being diagonalised.
     pub fn estimate(&self, power: u64, budget: &mut Budget) -> Result<Option<Estimate>, Stop> {
         let (mut pairs, last) = (self.rows.clone(), self.rows.len() - 1);
-        (pairs[0].probes[0], pairs[last].probes[1]) = (1.0, self.rows[last].beside);
+        pairs[0].probes[0] = 1.0;
+        pairs[last].probes[1] = self.rows[last].off_diagonal;
         if !diagonalise(&mut pairs, budget)? {
             return Ok(None);
         }
-        let (power, top) = (power as f64, pairs.iter().fold(0.0, |top, pair| pair.diagonal.max(top)));
+        let power = power as f64;
+        let top = pairs.iter().fold(0.0, |top, pair| pair.diagonal.max(top));
         let (mut read, mut length_squared, mut residual, mut memory) = (0.0, 0.0, 0.0, 1.0f64);
-        for Row { diagonal, probes: [weight, leak, reading], .. } in pairs {
+        for TridiagonalRow { diagonal, probes: [weight, leak, reading], .. } in pairs {
             let gap = ((top - diagonal) / top).min(1.0);
             let log_decay = power * (-gap).ln_1p();
             // 1 + r + r² + ... over all the powers, for the ratio r to the largest eigenvalue.
@@ -134,13 +136,15 @@ fn subtract(from: &mut [f64], times: f64, vector: &[f64], budget: &mut Budget) -
 pub(super) fn dot(weights: &[f64], a: &[f64], b: &[f64], budget: &mut Budget) -> Result<f64, Stop> {
     let len = weights.len();
     if len > PIECE / 4 {
-        let ((weights, more), (a, more_a), (b, more_b)) =
-            (weights.split_at(len / 2), a.split_at(len / 2), b.split_at(len / 2));
+        let (weights, more) = weights.split_at(len / 2);
+        let (a, more_a) = a.split_at(len / 2);
+        let (b, more_b) = b.split_at(len / 2);
         return Ok(dot(weights, a, b, budget)? + dot(more, more_a, more_b, budget)?);
     }
     budget.work(len as u64 / 4)?;
-    let ((weights, rest), (a, rest_a), (b, rest_b)) =
-        (weights.as_chunks::<8>(), a.as_chunks::<8>(), b.as_chunks::<8>());
+    let (weights, rest) = weights.as_chunks::<8>();
+    let (a, rest_a) = a.as_chunks::<8>();
+    let (b, rest_b) = b.as_chunks::<8>();
     let mut sums = [0.0; 8];
     for ((weights, a), b) in weights.iter().zip(a).zip(b) {
         sums = std::array::from_fn(|lane| sums[lane] + weights[lane] * a[lane] * b[lane]);

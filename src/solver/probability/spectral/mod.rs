@@ -1,21 +1,33 @@
 //! `spectral`: a Krylov method, whose cost stops growing with k.
 //!
-//! With A the matrix of a move, the walks from the start s number (Aʲs)·Aᵏ⁻ʲ1. The Lanczos process gives the second
-//! factor with an error that is small beside its length, but not beside its entries in a corner or down a thin arm.
-//! So the first j moves are made one by one, to carry the knight out to where the entries are large.
+//! With A the matrix of a move, which is symmetric, and 1 the vector of ones, the walks from the start s number s·Aᵏ1.
+//! That is split at j moves, the *lead*, with k - j = 2h even and B = A²:
+//!
+//! ```text
+//! s·Aᵏ1  =  (Aʲs) · (Bʰ1)
+//!            |       by `lanczos`
+//!            by `spread`, a move at a time
+//! ```
+//!
+//! After m steps, the Lanczos process has B as a tridiagonal matrix of m rows. Its eigenvalues can be raised to any
+//! power h at no further cost, and for large h only the largest few matter, which are among the first to converge.
+//!
+//! That gives Bʰ1 with an error that is small beside its length, but not beside its entries in a corner or down a thin
+//! arm. The lead is there to carry the knight out to where the entries are large. If rounding could still swamp the
+//! answer, it is tried again with a lead six times as long.
 
 mod lanczos;
 mod tridiagonal;
 
-use super::count::{Count, SHRINK_BITS, Wide};
+use super::count::{SHRINK_BITS, WalkCount, Wide};
 use super::dp::{self, Dp, TwoMoves};
-use super::graph::{Graph, side_after};
-use super::pass::{MOVES_PER_LOOK, Survey, shortened, shrink_all};
+use super::graph::{FoldedGraph, side_after};
+use super::pass::{MOVES_PER_LOOK, Queries, shortened, shrink_all};
 use crate::answer::{Answer, Probability};
 use crate::case::Task;
 use crate::solver::{About, Accuracy, Budget, Solver, Stop};
 use lanczos::{Estimate, Lanczos, dot};
-use tridiagonal::Row;
+use tridiagonal::TridiagonalRow;
 
 /// The stated error is `BASE + PER_MOVE * k`: the largest eigenvalue is a double, and is raised to the power k.
 const BASE: f64 = 1e-9;
@@ -39,15 +51,17 @@ impl Solver for Spectral {
         if task.k <= MIN_LEAD {
             return Dp.solve(task, budget);
         }
-        let graph = Graph::new(Survey::of(task), budget)?;
-        let mut table = TwoMoves::new(Survey::of(task), &graph, budget)?;
+        let graph = FoldedGraph::new(Queries::of(task), budget)?;
+        let mut table = TwoMoves::new(Queries::of(task), &graph, budget)?;
         let mut lead = graph.radius().min(task.k.isqrt()).clamp(MIN_LEAD, MAX_LEAD);
         while lead + 1 < task.k {
             match attempt(&graph, table.as_mut(), task, lead + (task.k - lead) % 2, budget)? {
-                Outcome::Found(probability) => return Ok(Answer::Probability(probability)),
-                Outcome::Unsettled => return Ok(Answer::GaveUp(None, "the Lanczos process did not converge".into())),
-                Outcome::Drowned if lead == MAX_LEAD => break,
-                Outcome::Drowned => lead = MAX_LEAD.min(6 * lead),
+                Convergence::Converged(probability) => return Ok(Answer::Probability(probability)),
+                Convergence::NotConverged => {
+                    return Ok(Answer::GaveUp(None, "the Lanczos process did not converge".into()));
+                }
+                Convergence::LostInRounding if lead == MAX_LEAD => break,
+                Convergence::LostInRounding => lead = MAX_LEAD.min(6 * lead),
             }
         }
         drop((graph, table));
@@ -59,22 +73,22 @@ impl Solver for Spectral {
 
     fn memory(&self, task: &Task) -> u64 {
         let task = shortened(task);
-        let survey = Survey::of(&task);
-        let direct = if task.k <= MAX_LEAD + 1 { dp::bytes(survey) } else { 0 };
-        let rows = 3 * size_of::<Row>() as u64 * task.k.min(MAX_STEPS as u64);
+        let queries = Queries::of(&task);
+        let direct = if task.k <= MAX_LEAD + 1 { dp::bytes(queries) } else { 0 };
+        let rows = 3 * size_of::<TridiagonalRow>() as u64 * task.k.min(MAX_STEPS as u64);
         if task.k <= MIN_LEAD {
             direct
         } else {
-            direct.max(Graph::bytes(survey, 6 * 8) + TwoMoves::bytes(survey) + rows)
+            direct.max(FoldedGraph::bytes(queries, 6 * 8) + TwoMoves::bytes(queries) + rows)
         }
     }
 }
 
-enum Outcome {
-    Found(Probability),
+enum Convergence {
+    Converged(Probability),
     /// The answer is too small beside the rounding: the knight needs a longer lead.
-    Drowned,
-    Unsettled,
+    LostInRounding,
+    NotConverged,
 }
 
 /// Makes `lead` moves one by one and the rest, an even number, by the Lanczos process.
@@ -82,13 +96,13 @@ enum Outcome {
 /// It stops when the truncation is within a tenth of the stated error and the estimate has moved by no more than
 /// half of it since the last look.
 fn attempt(
-    graph: &Graph,
+    graph: &FoldedGraph,
     table: Option<&mut TwoMoves>,
     task: &Task,
     lead: u64,
     budget: &mut Budget,
-) -> Result<Outcome, Stop> {
-    let (reading, log2_length) = match spread::<f64>(graph, task, lead, budget)? {
+) -> Result<Convergence, Stop> {
+    let Distribution { chances: reading, log2_length } = match spread::<f64>(graph, task, lead, budget)? {
         Some(spread) => spread,
         None => spread::<Wide>(graph, task, lead, budget)?.expect("a wide count does not overflow"),
     };
@@ -106,27 +120,38 @@ fn attempt(
         if lanczos.is_complete() || truncation <= allowed / 10.0 {
             // Past a thousandth, the error is no longer a small change to the answer, however large k is.
             if rounding > (allowed / 2.0).min(1e-3) {
-                return Ok(Outcome::Drowned);
+                return Ok(Convergence::LostInRounding);
             } else if lanczos.is_complete() || (log2 - last_log2).abs() <= allowed / 2.0 {
                 let log2 = log2 + log2_length;
-                return Ok(Outcome::Found(Probability::scaled((log2 - log2.floor()).exp2(), log2.floor() as i64)));
+                return Ok(Convergence::Converged(Probability::scaled(
+                    (log2 - log2.floor()).exp2(),
+                    log2.floor() as i64,
+                )));
             }
         }
         // A look costs the square of the steps, so they are rare until the end is in sight.
         let growth = if truncation > 0.1 { next_look / 2 } else { next_look / 5 };
-        (next_look, last_log2) = (next_look + 2 + growth, log2);
+        next_look += 2 + growth;
+        last_log2 = log2;
     }
-    Ok(Outcome::Unsettled)
+    Ok(Convergence::NotConverged)
 }
 
-/// Where the knight is after `moves`: a unit vector of chances, and the base 2 logarithm of their true length.
+/// Where the knight is: a unit vector of chances, and the base 2 logarithm of their true length.
+struct Distribution {
+    chances: Vec<f64>,
+    log2_length: f64,
+}
+
+/// Where the knight is after `moves`.
+///
 /// None if a count overflows. No count may underflow, since even the least may lead to where the knight survives best.
-fn spread<C: Count + Into<Wide>>(
-    graph: &Graph,
+fn spread<C: WalkCount + Into<Wide>>(
+    graph: &FoldedGraph,
     task: &Task,
     moves: u64,
     budget: &mut Budget,
-) -> Result<Option<(Vec<f64>, f64)>, Stop> {
+) -> Result<Option<Distribution>, Stop> {
     let mut counts = graph.zeros::<C>(budget)?;
     let start = graph.node(0, task.start);
     counts[0][start] = C::one();
@@ -135,9 +160,9 @@ fn spread<C: Count + Into<Wide>>(
         graph.gather(&mut counts, made, C::cost(made), budget)?;
         if (moves - made).is_multiple_of(MOVES_PER_LOOK) {
             let counts = &mut counts[side_after(made)];
-            if counts.iter().any(Count::overflowed) {
+            if counts.iter().any(WalkCount::overflowed) {
                 return Ok(None);
-            } else if Count::needs_shrinking(counts.iter()) {
+            } else if WalkCount::needs_shrinking(counts.iter()) {
                 shrink_all(counts, budget)?;
                 halvings -= SHRINK_BITS;
             }
@@ -151,5 +176,6 @@ fn spread<C: Count + Into<Wide>>(
     chances.iter_mut().for_each(|chance| *chance /= length);
     // The start's node stands for all its images, each with a knight on it.
     let knights = graph.weights(0).nth(start).map_or(1.0, f64::from);
-    Ok(Some((chances, (length / knights).log2() + (top - halvings as i64) as f64)))
+    let log2_length = (length / knights).log2() + (top - halvings as i64) as f64;
+    Ok(Some(Distribution { chances, log2_length }))
 }
