@@ -9,6 +9,7 @@ mod cli;
 mod cluster;
 mod config;
 mod draws;
+mod expr;
 mod external;
 mod input;
 mod plan;

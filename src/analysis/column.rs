@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::config::Filter;
+use crate::expr::Filter;
 use crate::input::{InputError, unknown};
 use crate::record::{Case, ResultRow};
 use crate::table::Cell;
@@ -93,7 +93,10 @@ impl FromStr for Column {
 
 /// A `where` condition over the columns of `results.csv`.
 #[derive(Clone, Debug)]
-pub(crate) struct RowFilter(Filter);
+pub(crate) struct RowFilter {
+    filter: Filter,
+    text: String,
+}
 
 type Number = fn(&ResultRow) -> Option<u64>;
 
@@ -120,7 +123,8 @@ impl FromStr for RowFilter {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        Filter::parse_with_texts(text, &NUMBERS.map(|(name, _)| name), &TEXTS).map(Self)
+        let filter = Filter::parse(text, &NUMBERS.map(|(name, _)| name), &TEXTS);
+        Ok(Self { filter: filter.map_err(|mistake| mistake.explain(text))?, text: text.into() })
     }
 }
 
@@ -139,6 +143,7 @@ impl RowFilter {
             row.outcome.status.name(),
             truth(row.outcome.tour_exists),
         ];
-        self.0.holds_with_texts(&NUMBERS.map(|(_, number)| number(row).map(i128::from)), &texts)
+        let integers = NUMBERS.map(|(_, number)| number(row).map(i128::from));
+        self.filter.holds(&integers, &texts).map_err(|mistake| mistake.explain(&self.text))
     }
 }

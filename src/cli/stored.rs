@@ -44,7 +44,7 @@ impl Stored {
         let (mut loader, mut rows, mut fault) = (Loader::new(manifest.solvers()), 0, None);
         read_results(dir, |row| {
             rows += 1;
-            match filter.as_ref().map_or(Ok(true), |filter| filter.keeps(&row)) {
+            match filter.as_ref().filter(|_| fault.is_none()).map_or(Ok(true), |filter| filter.keeps(&row)) {
                 Ok(true) => loader.add_result(&row),
                 Ok(false) => _ = loader.witness(&row),
                 Err(error) => fault = Some(error),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::document::{Key, Parsed, Section, Value, is_key};
-use super::{Filter, IntRange, Integers, Names, Settings, settings};
+use super::{IntRange, Integers, Names, Settings, Where, settings};
 use crate::board::{BoardName, Mask, MoveOrder, Shape, Sides, Start};
 use crate::case::{MAX_K, MAX_SEED, Problem};
 use crate::input::{InputError, normal_name, refusal, unknown};
@@ -65,21 +65,20 @@ pub(crate) enum Listed {
     Mask(Arc<Mask>),
 }
 
-/// A condition over `m`, `n`, `squares` and `k`, in that order.
-pub(crate) struct Where {
-    pub filter: Filter,
-    pub text: String,
-    pub span: Range<usize>,
-}
-
 impl Block {
-    pub(super) fn parse(problem: Problem, block: Value, outer: Settings, names: &mut Names) -> Parsed<Self> {
+    pub(super) fn parse(
+        problem: Problem,
+        block: Value,
+        outer: Settings,
+        names: &mut Names,
+        config: &str,
+    ) -> Parsed<Self> {
         let foreign = if problem == Problem::Probability { "closed" } else { "k" };
         let keys: Vec<Key> = AXES.into_iter().filter(|key| !is_key(key, foreign)).chain(settings::KEYS).collect();
         let section = block.section(&keys, |key| {
             (key == foreign).then(|| refusal!("`{key}` does not apply to a [[{problem}]] block; remove it"))
         })?;
-        let filter = section.with("where", |value| parse_where(value, problem))?;
+        let filter = section.with("where", |value| Where::parse(value, problem, config))?;
         let ks = match section.with("k", |value| integers(value, check_k))? {
             None if problem == Problem::Probability => {
                 return Err(block.fault(refusal!("this block lacks `k`, the number of moves; add, say, k = \"1..10\"")));
@@ -224,11 +223,4 @@ fn parse_solvers(block: Value, value: Option<Value>, problem: Problem, names: &N
     let mut seen = HashSet::new();
     solvers.retain(|solver| seen.insert(solver.about().name));
     Ok(solvers)
-}
-
-fn parse_where(value: Value, problem: Problem) -> Parsed<Where> {
-    let variables = &["m", "n", "squares", "k"][..if problem == Problem::Probability { 4 } else { 3 }];
-    value.read(|text| {
-        Ok(Where { filter: Filter::parse(text, variables)?, text: text.to_lowercase(), span: value.span() })
-    })
 }

@@ -2,9 +2,9 @@
 
 mod axes;
 mod block;
+mod condition;
 mod document;
 mod external;
-mod filter;
 mod names;
 mod range;
 mod settings;
@@ -16,9 +16,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use block::{Block, Listed, Sizes, check_k, check_seed};
+use condition::Where;
 pub(crate) use document::Fault;
 use document::{Key, Parsed, Value, is_key};
-pub(crate) use filter::Filter;
 use names::{Names, Origin};
 pub(crate) use range::{IntRange, Integers};
 pub(crate) use settings::{Settings, parse_node_limit, parse_time_limit};
@@ -86,5 +86,5 @@ fn parse_blocks(text: &str, names: &mut Names) -> Parsed<Vec<Block>> {
         return Err(Value(&root).fault(refusal!("the config has no block; add [[probability]], [[tour]] or [[count]]")));
     }
     tables.sort_by_key(|(_, table)| table.span().start);
-    tables.into_iter().map(|(problem, table)| Block::parse(problem, table, settings, names)).collect()
+    tables.into_iter().map(|(problem, table)| Block::parse(problem, table, settings, names, &text)).collect()
 }

@@ -80,6 +80,19 @@ fn a_mistake_is_refused_with_its_line_and_its_fix() {
 }
 
 #[test]
+fn a_mistake_in_where_is_marked_inside_its_string() {
+    for (condition, place) in [
+        ("'m < rows'", "3:14"),
+        ("'m < 1 / (n - 8)'", "3:14"),
+        ("'''\nm < 1 or\n  x > 1'''", "5:3"),
+        (r#""m\t< x""#, "3:9"),
+    ] {
+        let error = plan(&format!("[[tour]]\nn = 8\nwhere = {condition}")).err().unwrap().0;
+        assert!(error.contains(&format!("sweep.toml:{place}\n")), "{error}");
+    }
+}
+
+#[test]
 fn different_masks_with_one_stem_are_refused() {
     let restore = |second: &str| {
         let masks = [("a/m.txt".into(), "..\n".into()), ("b/m.csv".into(), second.into())].into();

@@ -7,7 +7,7 @@ use super::boards::{Boards, PlannedBoard};
 use super::lineup::lineup_size;
 use crate::board::{BoardSpec, Shape, Sides, Square, Start};
 use crate::config::{Block, Fault, Integers, Listed, Sizes, Sweep};
-use crate::input::{InputError, refusal};
+use crate::input::refusal;
 use crate::record::StartKind;
 use crate::spell::grouped;
 
@@ -203,10 +203,7 @@ impl Outliner {
 /// The values of k that pass the block's `where` on one board, or None if it has no `where`.
 fn passing_ks(block: &Block, m: u64, n: u64, squares: u64) -> Result<Option<Arc<[u64]>>, Fault> {
     let Some(condition) = &block.filter else { return Ok(None) };
-    let passing = block.ks.values().filter_map(|k| {
-        let holds = condition.filter.holds(&[m, n, squares, k].map(i128::from));
-        holds.map(|holds| holds.then_some(k)).transpose()
-    });
-    let at_fault = |cause: InputError| Fault { span: condition.span.clone(), cause: refusal!("on {m}x{n}, {cause}") };
-    passing.collect::<Result<_, _>>().map(Some).map_err(at_fault)
+    let passing =
+        block.ks.values().filter_map(|k| condition.holds(m, n, squares, k).map(|holds| holds.then_some(k)).transpose());
+    passing.collect::<Result<_, _>>().map(Some)
 }
