@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::pairing::{Standing, standings};
 use super::stats::{Interval, MIN_UNITS, Mean, holm, sign_test, signed_rank_test, wilson};
-use super::{Column, Dataset, Key, Pairs, Record, Unit, group_by};
+use super::{Column, Dataset, Key, PairedDifferences, Record, Unit, group_by};
 use crate::case::Problem;
 use crate::input::{InputError, refusal};
 use crate::record::Status;
@@ -27,7 +27,7 @@ pub(crate) struct Score<'a> {
     pub solver: &'a str,
     /// A value for each `by` column.
     pub keys: Vec<Key<'a>>,
-    pub tally: Tally,
+    pub counts: CaseCounts,
     /// The instances that it and the baseline both solved.
     pub common: u64,
     pub time_ratio: Option<f64>,
@@ -46,7 +46,7 @@ pub(crate) struct Score<'a> {
 
 /// Counts of cases, without the unsupported ones.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Tally {
+pub(crate) struct CaseCounts {
     pub cases: u64,
     pub solved: u64,
     pub no_tour: u64,
@@ -60,7 +60,7 @@ pub(crate) struct Tally {
     pub par2: Option<f64>,
 }
 
-impl Tally {
+impl CaseCounts {
     pub fn of(data: &Dataset, records: &[&Record]) -> Self {
         let attempts = || records.iter().copied().filter(|record| record.status != Status::Unsupported);
         let count = |test: &dyn Fn(&Record) -> bool| attempts().filter(|record| test(record)).count() as u64;
@@ -94,7 +94,7 @@ impl<'a> Score<'a> {
     /// `rival` is the baseline's standings, unless this is the baseline.
     fn new(data: &'a Dataset, keys: Vec<Key<'a>>, records: &[&Record], rival: Option<&[Standing]>) -> Self {
         let own = standings(data, records);
-        let pairs = |difference| Pairs::between(&own, rival.unwrap_or(&own), difference);
+        let pairs = |difference| PairedDifferences::between(&own, rival.unwrap_or(&own), difference);
         let success = pairs(|ours, theirs| Some(ours.success - theirs.success));
         let time = pairs(|ours, theirs| Some(ours.log_time? - theirs.log_time?));
         let common = time.total().count as u64;
@@ -105,7 +105,7 @@ impl<'a> Score<'a> {
         Self {
             solver: &data.solvers[data.solver(records[0])],
             keys,
-            tally: Tally::of(data, records),
+            counts: CaseCounts::of(data, records),
             common,
             time_ratio: time.total().value().map(f64::exp),
             ratio_interval: interval.map(Interval::exp),
@@ -120,10 +120,9 @@ impl<'a> Score<'a> {
 
     /// Most success first, and among equals the least penalised time.
     pub fn rank(&self, other: &Self) -> std::cmp::Ordering {
-        let standing =
-            |score: &Self| (-score.tally.success_rate().unwrap_or(-1.0), score.tally.par2.unwrap_or(f64::MAX));
-        let (ours, theirs) = (standing(self), standing(other));
-        ours.0.total_cmp(&theirs.0).then(ours.1.total_cmp(&theirs.1))
+        let success = |score: &Self| score.counts.success_rate().unwrap_or(-1.0);
+        let par2 = |score: &Self| score.counts.par2.unwrap_or(f64::MAX);
+        success(other).total_cmp(&success(self)).then(par2(self).total_cmp(&par2(other)))
     }
 }
 
@@ -186,7 +185,8 @@ fn groups<'a>(data: &'a Dataset, records: &[&'a Record], by: &[Column]) -> Resul
     let (mut groups, mut count) = (Groups::new(), 0);
     for &record in records {
         let case = data.case(record);
-        let solvers = groups.entry(by.iter().map(|column| (column.key)(&case)).collect()).or_default();
+        let keys = by.iter().map(|column| (column.key)(&case)).collect();
+        let solvers = groups.entry(keys).or_default();
         let group = solvers.entry(data.solver(record)).or_default();
         count += usize::from(group.is_empty());
         group.push(record);
@@ -225,10 +225,17 @@ mod tests {
             Fake::tour("quick", 8, 0.001).ending(Status::Unsupported),
         ]);
         let [slow, quick] = &scores(&data, &[])[..] else { panic!("not two solvers") };
-        let expected =
-            Tally { cases: 4, solved: 1, gave_up: 2, failed: 1, solvable: 3, undecided: 1, ..Tally::default() };
-        assert_eq!(quick.tally, Tally { par2: Some(61.0 / 4.0), ..expected });
-        assert!(is_near(slow.tally.par2, 29.0 / 4.0) && is_near(slow.tally.success_rate(), 2.0 / 3.0));
+        let expected = CaseCounts {
+            cases: 4,
+            solved: 1,
+            gave_up: 2,
+            failed: 1,
+            solvable: 3,
+            undecided: 1,
+            ..CaseCounts::default()
+        };
+        assert_eq!(quick.counts, CaseCounts { par2: Some(61.0 / 4.0), ..expected });
+        assert!(is_near(slow.counts.par2, 29.0 / 4.0) && is_near(slow.counts.success_rate(), 2.0 / 3.0));
         assert!(quick.common == 1 && is_near(quick.time_ratio, 0.5));
         assert_eq!((quick.ratio_interval, quick.p_time, slow.p_success), (None, None, None));
     }

@@ -11,14 +11,14 @@ use crate::record::Status;
 
 /// What a case cost, in seconds. Any answer ranks before a limit, and any limit before a failure.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(crate) enum Cost {
+pub(crate) enum CaseTime {
     Took(f64),
     /// It hit a limit, so it needs more than this.
     Over(f64),
     Failed,
 }
 
-impl Cost {
+impl CaseTime {
     /// None for an answer without a sample.
     pub fn of(data: &Dataset, record: &Record) -> Option<Self> {
         match record.status {
@@ -55,22 +55,22 @@ impl Cost {
 /// The middle of some cases' costs, failures included.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct TimeSummary {
-    pub median: Cost,
+    pub median: CaseTime,
     /// The quartiles of several cases, or the fastest and slowest sample of a single one.
     pub spread: Option<Interval>,
 }
 
 impl TimeSummary {
     pub fn of(data: &Dataset, records: &[&Record]) -> Option<Self> {
-        let mut costs: Vec<Cost> = records.iter().filter_map(|record| Cost::of(data, record)).collect();
-        costs.sort_by(Cost::rank);
-        let quartile = |share| Cost::quantile(&costs, share)?.seconds();
+        let mut costs: Vec<CaseTime> = records.iter().filter_map(|record| CaseTime::of(data, record)).collect();
+        costs.sort_by(CaseTime::rank);
+        let quartile = |share| CaseTime::quantile(&costs, share)?.seconds();
         let ends = match records {
             [only] => only.is_decided().then(|| (only.extremes[0].into(), only.extremes[1].into())),
             _ => quartile(0.25).zip(quartile(0.75)),
         };
         let spread = ends.map(|(a, b): (f64, f64)| Interval { low: a.min(b), high: a.max(b) });
-        Some(Self { median: Cost::quantile(&costs, 0.5)?, spread })
+        Some(Self { median: CaseTime::quantile(&costs, 0.5)?, spread })
     }
 }
 
@@ -132,7 +132,7 @@ fn curves(data: &Dataset, records: &mut [&Record], variable: Variable) -> Vec<Ve
     };
     let observe = |cases: &[&Record]| {
         let median = TimeSummary::of(data, cases)?.median;
-        let censored = matches!(median, Cost::Over(_));
+        let censored = matches!(median, CaseTime::Over(_));
         Some(Observation { size: size(cases[0])? as f64, seconds: median.seconds()?, censored })
     };
     records.sort_by_key(|record| (curve(record), size(record)));
@@ -143,15 +143,28 @@ fn curves(data: &Dataset, records: &mut [&Record], variable: Variable) -> Vec<Ve
 }
 
 /// How many instances are solved within each cost, from the least cost up.
-pub(crate) struct Steps {
+pub(crate) struct StepCurve {
     /// None for the virtual best solver.
     pub solver: Option<usize>,
-    /// A cost, and the instances solved within it.
-    pub points: Vec<(f64, f64)>,
+    pub points: Vec<StepPoint>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct StepPoint {
+    /// Seconds, or a multiple of the fastest time.
+    pub cost: f64,
+    /// The instances solved within that cost, or their share.
+    pub solved: f64,
+}
+
+/// The cases of the instances that one set of solvers was given.
+pub(crate) struct LineUp<'a> {
+    pub instances: usize,
+    pub records: Vec<&'a Record>,
 }
 
 /// One solver's success on one instance.
-struct Finish {
+struct Success {
     question: u32,
     solver: usize,
     seconds: f64,
@@ -160,72 +173,88 @@ struct Finish {
 }
 
 /// The solvable cases, split by the set of solvers that their instance was put to, since only there is the race fair.
-/// Line-ups with a rival come first, and of those the one with the most instances. Each comes after their number.
-pub(crate) fn line_ups<'a>(data: &Dataset, solvable: &[&'a Record]) -> Vec<(usize, Vec<&'a Record>)> {
+/// Line-ups with a rival come first, and of those the one with the most instances.
+pub(crate) fn line_ups<'a>(data: &Dataset, solvable: &[&'a Record]) -> Vec<LineUp<'a>> {
     let mut records = solvable.to_vec();
     records.sort_by_key(|record| record.question);
     let solvers = |cases: &&[&Record]| BTreeSet::from_iter(cases.iter().map(|record| data.solver(record)));
     let mut line_ups = Vec::from_iter(group_by(records.chunk_by(|a, b| a.question == b.question), solvers));
     line_ups.sort_by_key(|(solvers, instances)| Reverse((solvers.len() > 1, instances.len())));
-    line_ups.into_iter().map(|(_, instances)| (instances.len(), instances.concat())).collect()
+    line_ups
+        .into_iter()
+        .map(|(_, instances)| LineUp { instances: instances.len(), records: instances.concat() })
+        .collect()
 }
 
 /// By instance, and fastest first.
-fn finishes(data: &Dataset, records: &[&Record]) -> Vec<Finish> {
-    let mut finishes = Vec::new();
+fn successes(data: &Dataset, records: &[&Record]) -> Vec<Success> {
+    let mut successes = Vec::new();
     for (solver, records) in group_by(records.iter().copied(), |record| data.solver(record)) {
-        finishes.extend(standings(data, &records).into_iter().filter_map(|standing| {
+        successes.extend(standings(data, &records).into_iter().filter_map(|standing| {
             let seconds = standing.log_time?.exp();
-            Some(Finish { question: standing.question, solver, seconds, weight: standing.success })
+            Some(Success { question: standing.question, solver, seconds, weight: standing.success })
         }));
     }
-    finishes.sort_by(|a, b| a.question.cmp(&b.question).then(a.seconds.total_cmp(&b.seconds)));
-    finishes
+    successes.sort_by(|a, b| a.question.cmp(&b.question).then(a.seconds.total_cmp(&b.seconds)));
+    successes
 }
 
-/// A solver as [`Steps`] names it, a cost, and the instances solved at that cost.
-type Weight = (Option<usize>, f64, f64);
+/// The instances that a solver adds to its curve at one cost.
+struct Increment {
+    /// None for the virtual best solver.
+    solver: Option<usize>,
+    cost: f64,
+    weight: f64,
+}
 
 /// Sums each solver's weights in the order of cost.
-fn accumulate(weights: Vec<Weight>, unit: f64) -> Vec<Steps> {
-    let steps = |(solver, mut weights): (Option<usize>, Vec<Weight>)| {
-        weights.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let running = weights.iter().scan(0.0, |sum, &(_, cost, weight)| {
-            *sum += weight;
-            Some((cost, *sum / unit))
-        });
-        Steps { solver, points: running.collect() }
-    };
-    group_by(weights, |weight| weight.0).into_iter().map(steps).collect()
+fn accumulate(increments: Vec<Increment>, unit: f64) -> Vec<StepCurve> {
+    let mut curves = Vec::new();
+    for (solver, mut increments) in group_by(increments, |increment| increment.solver) {
+        increments.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        let mut points = Vec::with_capacity(increments.len());
+        let mut sum = 0.0;
+        for Increment { cost, weight, .. } in increments {
+            sum += weight;
+            points.push(StepPoint { cost, solved: sum / unit });
+        }
+        curves.push(StepCurve { solver, points });
+    }
+    curves
 }
 
 /// The instances that each solver solves within a time. The virtual best, where there is a choice, comes first.
-pub(crate) fn cactus(data: &Dataset, records: &[&Record]) -> Vec<Steps> {
-    let finishes = finishes(data, records);
-    let mut weights: Vec<_> =
-        finishes.iter().map(|finish| (Some(finish.solver), finish.seconds, finish.weight)).collect();
-    if finishes.iter().any(|finish| finish.solver != finishes[0].solver) {
-        for instance in finishes.chunk_by(|a, b| a.question == b.question) {
+pub(crate) fn cactus(data: &Dataset, records: &[&Record]) -> Vec<StepCurve> {
+    let successes = successes(data, records);
+    let mut increments: Vec<_> = successes
+        .iter()
+        .map(|success| Increment { solver: Some(success.solver), cost: success.seconds, weight: success.weight })
+        .collect();
+    if successes.iter().any(|success| success.solver != successes[0].solver) {
+        for instance in successes.chunk_by(|a, b| a.question == b.question) {
             let mut best = 0.0;
-            for finish in instance {
-                if finish.weight > best {
-                    weights.push((None, finish.seconds, finish.weight - best));
-                    best = finish.weight;
+            for success in instance {
+                if success.weight > best {
+                    increments.push(Increment { solver: None, cost: success.seconds, weight: success.weight - best });
+                    best = success.weight;
                 }
             }
         }
     }
-    accumulate(weights, 1.0)
+    accumulate(increments, 1.0)
 }
 
 /// The share of the solvable instances that each solver solves within a factor of the fastest (Dolan and Moré).
-pub(crate) fn profile(data: &Dataset, records: &[&Record], instances: usize) -> Vec<Steps> {
-    let mut weights = Vec::new();
-    for instance in finishes(data, records).chunk_by(|a, b| a.question == b.question) {
+pub(crate) fn profile(data: &Dataset, records: &[&Record], instances: usize) -> Vec<StepCurve> {
+    let mut increments = Vec::new();
+    for instance in successes(data, records).chunk_by(|a, b| a.question == b.question) {
         let fastest = instance[0].seconds;
-        weights.extend(instance.iter().map(|finish| (Some(finish.solver), finish.seconds / fastest, finish.weight)));
+        for success in instance {
+            let cost = success.seconds / fastest;
+            increments.push(Increment { solver: Some(success.solver), cost, weight: success.weight });
+        }
     }
-    accumulate(weights, instances as f64)
+    accumulate(increments, instances as f64)
 }
 
 #[cfg(test)]
@@ -236,11 +265,11 @@ mod tests {
 
     #[test]
     fn a_median_counts_limits_and_failures_as_the_slowest() {
-        for (status, expected) in [(Status::Timeout, Cost::Over(10.0)), (Status::GaveUp, Cost::Failed)] {
+        for (status, expected) in [(Status::Timeout, CaseTime::Over(10.0)), (Status::GaveUp, CaseTime::Failed)] {
             let lost = |side| Fake::tour("a", side, 0.001).ending(status);
             let data = dataset([lost(5), Fake::tour("a", 6, 2.0), Fake::tour("a", 7, 1.0), lost(8), lost(9)]);
             let median = |count| TimeSummary::of(&data, &Vec::from_iter(&data.records[..count])).unwrap().median;
-            assert_eq!((median(3), median(5)), (Cost::Took(2.0), expected));
+            assert_eq!((median(3), median(5)), (CaseTime::Took(2.0), expected));
         }
     }
 
@@ -262,8 +291,11 @@ mod tests {
             Fake::tour("a", 7, 9.0),
         ]);
         let line_ups = line_ups(&data, &Vec::from_iter(&data.records));
-        let [(2, both), (1, _)] = &line_ups[..] else { panic!("the instance that only one solver met is not apart") };
-        let points = |curves: Vec<Steps>| curves.into_iter().map(|steps| steps.points).collect::<Vec<_>>();
+        let [LineUp { instances: 2, records: both }, LineUp { instances: 1, .. }] = &line_ups[..] else {
+            panic!("the instance that only one solver met is not apart")
+        };
+        let pairs = |steps: StepCurve| Vec::from_iter(steps.points.iter().map(|point| (point.cost, point.solved)));
+        let points = |curves: Vec<StepCurve>| curves.into_iter().map(pairs).collect::<Vec<_>>();
         let solved = [vec![(1.0, 1.0), (2.0, 2.0)], vec![(1.0, 1.0), (4.0, 2.0)], vec![(2.0, 1.0)]];
         assert_eq!(points(cactus(&data, both)), solved);
         assert_eq!(points(profile(&data, both, 2)), [vec![(1.0, 0.5), (2.0, 1.0)], vec![(1.0, 0.5)]]);

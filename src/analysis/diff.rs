@@ -1,5 +1,6 @@
 //! Two runs of the same cases.
 
+use super::pairing::CasePair;
 use super::speed::speeds;
 use super::{Dataset, Record, Reply, Speed};
 use crate::record::{CaseId, IdMap, Status};
@@ -7,14 +8,11 @@ use crate::record::{CaseId, IdMap, Status};
 /// Probabilities that agree to this relative error differ only in how their sums were rounded.
 const ROUNDING: f64 = 1e-12;
 
-/// A case in the old sweep and in the new.
-pub(super) type Pair<'a> = (&'a Record, &'a Record);
-
 pub(crate) struct Diff<'a> {
     /// The number of cases in both sweeps.
     pub shared: usize,
     /// Those whose status or answer differs, other than by a time-out.
-    pub changed: Vec<Pair<'a>>,
+    pub changed: Vec<CasePair<'a>>,
     pub new_timeouts: usize,
     pub ended_timeouts: usize,
     /// Those that reached the same answer through another number of nodes.
@@ -26,13 +24,14 @@ impl<'a> Diff<'a> {
     /// `threshold` is the least factor, above 1, that counts as a change of speed.
     pub fn new(old: &'a Dataset, new: &'a Dataset, threshold: f64) -> Self {
         let pairs = pairs(old, new);
-        let count = |test: fn(&Record, &Record) -> bool| pairs.iter().filter(|(old, new)| test(old, new)).count();
+        let count =
+            |test: fn(&Record, &Record) -> bool| pairs.iter().filter(|CasePair { old, new }| test(old, new)).count();
         Self {
             shared: pairs.len(),
             changed: pairs
                 .iter()
                 .copied()
-                .filter(|(old, new)| is_changed((old.status, old.reply), (new.status, new.reply)))
+                .filter(|CasePair { old, new }| is_changed((old.status, old.reply), (new.status, new.reply)))
                 .collect(),
             new_timeouts: count(|old, new| old.status != Status::Timeout && new.status == Status::Timeout),
             ended_timeouts: count(|old, new| old.status == Status::Timeout && new.status != Status::Timeout),
@@ -46,23 +45,27 @@ impl<'a> Diff<'a> {
     }
 }
 
-fn pairs<'a>(old: &'a Dataset, new: &'a Dataset) -> Vec<Pair<'a>> {
+fn pairs<'a>(old: &'a Dataset, new: &'a Dataset) -> Vec<CasePair<'a>> {
     // Without the program's fingerprint, so that two versions of an external solver meet.
     let name = |data: &Dataset, record| data.variant(record).id(data.case(record).instance_id, 0);
     let earlier: IdMap<CaseId, &Record> = old.records.iter().map(|record| (name(old, record), record)).collect();
-    new.records.iter().filter_map(|record| Some((*earlier.get(&name(new, record))?, record))).collect()
+    new.records
+        .iter()
+        .filter_map(|record| Some(CasePair { old: earlier.get(&name(new, record))?, new: record }))
+        .collect()
 }
 
 /// Whether two endings of a case disagree. A time-out depends on the machine, and so agrees with anything.
-pub(crate) fn is_changed(old: (Status, Reply), new: (Status, Reply)) -> bool {
+pub(crate) fn is_changed((old_status, old_reply): (Status, Reply), (new_status, new_reply): (Status, Reply)) -> bool {
     let near = |a: f64, b: f64, scale: f64| a == b || (a - b).abs() <= ROUNDING * scale;
-    let same_reply = match (old.1, new.1) {
+    let same_reply = match (old_reply, new_reply) {
         (Reply::Probability { value, log10, .. }, Reply::Probability { value: other, log10: other_log10, .. }) => {
             near(value, other, value) && near(log10, other_log10, log10.abs().min(other_log10.abs()).max(1.0))
         }
         (old, new) => old == new,
     };
-    old.0 != Status::Timeout && new.0 != Status::Timeout && (old.0 != new.0 || !same_reply)
+    let timed_out = old_status == Status::Timeout || new_status == Status::Timeout;
+    !timed_out && (old_status != new_status || !same_reply)
 }
 
 #[cfg(test)]

@@ -13,13 +13,15 @@ mod speed;
 pub(crate) mod stats;
 
 pub(crate) use column::{Column, Key, RowFilter};
-pub(crate) use compare::{Comparison, Score, Tally};
-pub(crate) use curve::{Cost, Fit, Steps, TimeSummary, Variable, cactus, fit_growth, line_ups, profile};
+pub(crate) use compare::{CaseCounts, Comparison, Score};
+pub(crate) use curve::{
+    CaseTime, Fit, LineUp, StepCurve, StepPoint, TimeSummary, Variable, cactus, fit_growth, line_ups, profile,
+};
 pub(crate) use dataset::{Dataset, Loader, Record, Reply};
 pub(crate) use diff::{Diff, is_changed};
 pub(crate) use distortion::{Distortion, safe_jobs};
-pub(crate) use pairing::{Pairs, Unit};
-pub(crate) use speed::{Speed, Verdict};
+pub(crate) use pairing::{CasePair, PairedDifferences, Unit};
+pub(crate) use speed::{Speed, SpeedVerdict};
 
 use std::collections::BTreeMap;
 

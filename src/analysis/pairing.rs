@@ -1,4 +1,4 @@
-//! Solvers side by side on the same instances.
+//! Solvers side by side on the same instances, and runs side by side on the same cases.
 
 use super::stats::{Interval, Mean, bootstrap};
 use super::{Dataset, Record};
@@ -6,6 +6,13 @@ use crate::record::Status;
 
 /// With this many boards, the boards are the independent units.
 const MIN_BOARDS: usize = 10;
+
+/// A case in the old sweep and in the new.
+#[derive(Clone, Copy)]
+pub(crate) struct CasePair<'a> {
+    pub old: &'a Record,
+    pub new: &'a Record,
+}
 
 /// How a solver fared on one solvable instance, over all its orders and seeds there.
 #[derive(Clone, Copy, Debug)]
@@ -51,12 +58,12 @@ pub(crate) enum Unit {
 }
 
 /// A difference on each of some instances, gathered into independent units.
-pub(crate) struct Pairs {
+pub(crate) struct PairedDifferences {
     pub unit: Unit,
     units: Vec<Mean>,
 }
 
-impl Pairs {
+impl PairedDifferences {
     /// Each difference comes after its board. Starts on one board are alike, so boards are the units if they can be.
     pub fn new(differences: impl IntoIterator<Item = (u32, f64)>) -> Self {
         let mut differences = Vec::from_iter(differences);

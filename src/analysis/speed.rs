@@ -1,8 +1,8 @@
 //! Whether a solver's speed changed between two runs, or only the machine's.
 
-use super::diff::Pair;
+use super::pairing::CasePair;
 use super::stats::{Interval, Mean, quantile};
-use super::{Dataset, Pairs, Record, group_by};
+use super::{Dataset, PairedDifferences, Record, group_by};
 use crate::case::Problem;
 use crate::record::Status;
 
@@ -22,11 +22,11 @@ pub(crate) struct Speed<'a> {
     pub interval: Option<Interval>,
     /// The factor by which the machine alone may have changed it.
     pub noise: f64,
-    pub verdict: Verdict,
+    pub verdict: SpeedVerdict,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum SpeedVerdict {
     Same,
     /// The ratio is past the threshold, but noise could have put it there.
     Unclear,
@@ -35,42 +35,43 @@ pub(crate) enum Verdict {
 }
 
 /// The speed of each solver that has times in both runs.
-pub(super) fn speeds<'a>(new: &'a Dataset, pairs: &[Pair], threshold: f64) -> Vec<Speed<'a>> {
-    let solvers = group_by(pairs.iter().copied(), |(_, case)| (new.question(case).problem, new.solver(case)));
-    let shifts: Vec<_> = solvers.into_iter().filter_map(|(key, pairs)| Shift::new(new, key, &pairs)).collect();
+pub(super) fn speeds<'a>(new: &'a Dataset, pairs: &[CasePair], threshold: f64) -> Vec<Speed<'a>> {
+    let solvers = group_by(pairs.iter().copied(), |pair| (new.question(pair.new).problem, new.solver(pair.new)));
+    let by_solver: Vec<_> = solvers.into_iter().filter_map(|(key, pairs)| LogRatios::new(new, key, &pairs)).collect();
     // A machine that changes its pace does so from moment to moment too, which scatters the cases' ratios.
-    let scatter = Mean::merged(shifts.iter().map(|shift| shift.variance)).value().unwrap_or(0.0).sqrt();
+    let scatter = Mean::merged(by_solver.iter().map(|solver| solver.variance)).value().unwrap_or(0.0).sqrt();
     let unsteadiness = (DRIFT_DEVIATIONS * scatter).exp().min(MAX_DRIFT);
-    let speed = |shift: &Shift<'a>| {
+    let speed = |solver: &LogRatios<'a>| {
         // The solvers take turns, so the machine cannot have slowed one and spared all the others.
-        let others = shifts.iter().filter(|other| !std::ptr::eq(*other, shift));
-        let shared = others.map(|other| (other.mean * shift.mean.signum()).exp()).reduce(f64::max);
-        shift.judge(threshold, unsteadiness.min(shared.unwrap_or(unsteadiness)))
+        let others = by_solver.iter().filter(|other| !std::ptr::eq(*other, solver));
+        let shared = others.map(|other| (other.mean * solver.mean.signum()).exp()).reduce(f64::max);
+        solver.judge(threshold, unsteadiness.min(shared.unwrap_or(unsteadiness)))
     };
-    shifts.iter().map(speed).collect()
+    by_solver.iter().map(speed).collect()
 }
 
 /// One solver's log ratios of new time to old.
-struct Shift<'a> {
+struct LogRatios<'a> {
     problem: Problem,
     solver: &'a str,
-    ratios: Pairs,
+    ratios: PairedDifferences,
     mean: f64,
     variance: Mean,
     jitter: f64,
 }
 
-impl<'a> Shift<'a> {
-    fn new(new: &'a Dataset, (problem, solver): (Problem, usize), pairs: &[Pair]) -> Option<Self> {
-        let ratios = || pairs.iter().filter_map(|(a, b)| Some((new.question(b).board, log_ratio(a, b)?)));
+impl<'a> LogRatios<'a> {
+    fn new(new: &'a Dataset, (problem, solver): (Problem, usize), pairs: &[CasePair]) -> Option<Self> {
+        let ratios =
+            || pairs.iter().filter_map(|pair| Some((new.question(pair.new).board, log_ratio(pair.old, pair.new)?)));
         let mean = ratios().map(|(_, ratio)| ratio).collect::<Mean>().value()?;
         Some(Self {
             problem,
             solver: &new.solvers[solver],
-            ratios: Pairs::new(ratios()),
+            ratios: PairedDifferences::new(ratios()),
             mean,
             variance: ratios().map(|(_, ratio)| (ratio - mean).powi(2)).collect(),
-            jitter: jitter(pairs.iter().map(|pair| pair.0)).max(jitter(pairs.iter().map(|pair| pair.1))),
+            jitter: jitter(pairs.iter().map(|pair| pair.old)).max(jitter(pairs.iter().map(|pair| pair.new))),
         })
     }
 
@@ -84,10 +85,10 @@ impl<'a> Shift<'a> {
         };
         let noise = self.jitter.max(drift);
         let verdict = match ratio.max(1.0 / ratio) {
-            _ if ends.iter().all(|end| *end > threshold * noise) => Verdict::Slower,
-            _ if ends.iter().all(|end| 1.0 / end > threshold * noise) => Verdict::Faster,
-            factor if factor > threshold => Verdict::Unclear,
-            _ => Verdict::Same,
+            _ if ends.iter().all(|end| *end > threshold * noise) => SpeedVerdict::Slower,
+            _ if ends.iter().all(|end| 1.0 / end > threshold * noise) => SpeedVerdict::Faster,
+            factor if factor > threshold => SpeedVerdict::Unclear,
+            _ => SpeedVerdict::Same,
         };
         let cases = self.ratios.total().count as u64;
         Speed { problem: self.problem, solver: self.solver, cases, ratio, interval, noise, verdict }
@@ -96,7 +97,7 @@ impl<'a> Shift<'a> {
 
 impl Speed<'_> {
     pub fn is_changed(&self) -> bool {
-        matches!(self.verdict, Verdict::Slower | Verdict::Faster)
+        matches!(self.verdict, SpeedVerdict::Slower | SpeedVerdict::Faster)
     }
 }
 
@@ -104,7 +105,9 @@ impl Speed<'_> {
 ///
 /// It takes each run's fastest sample, since a busy machine only ever adds time.
 fn log_ratio(old: &Record, new: &Record) -> Option<f64> {
-    old.seconds().and(new.seconds())?;
+    if old.seconds().is_none() || new.seconds().is_none() {
+        return None;
+    }
     let ratio = f64::from(new.extremes[0] / old.extremes[0]).ln();
     // A time-out is a lower bound, which tells something only if it lies above the other time.
     let comparable = match (old.status, new.status) {
@@ -139,12 +142,12 @@ mod tests {
             )
         };
         for (samples, status, verdict) in [
-            ([1.1, 1.1, 1.1], Status::Solved, Verdict::Same),
-            ([1.0, 3.0, 9.0], Status::Solved, Verdict::Same),
-            ([1.5, 2.2, 2.5], Status::Solved, Verdict::Unclear),
-            ([3.0, 3.1, 3.2], Status::Solved, Verdict::Slower),
-            ([0.3, 0.3, 0.4], Status::Solved, Verdict::Faster),
-            ([9.0, 9.0, 9.0], Status::Timeout, Verdict::Slower),
+            ([1.1, 1.1, 1.1], Status::Solved, SpeedVerdict::Same),
+            ([1.0, 3.0, 9.0], Status::Solved, SpeedVerdict::Same),
+            ([1.5, 2.2, 2.5], Status::Solved, SpeedVerdict::Unclear),
+            ([3.0, 3.1, 3.2], Status::Solved, SpeedVerdict::Slower),
+            ([0.3, 0.3, 0.4], Status::Solved, SpeedVerdict::Faster),
+            ([9.0, 9.0, 9.0], Status::Timeout, SpeedVerdict::Slower),
         ] {
             for cases in [1, 20] {
                 let (old, new) = (sweep(cases, [1.0; 3], Status::Solved), sweep(cases, samples, status));
@@ -166,14 +169,14 @@ mod tests {
             }))
         };
         for (cases, factors, scatter, verdict) in [
-            (40, &[2.1, 1.9][..], 1.08, Verdict::Unclear),
-            (40, &[0.6, 0.6], 1.12, Verdict::Unclear),
-            (40, &[1.7], 1.12, Verdict::Unclear),
-            (2, &[1.7, 1.0], 1.0, Verdict::Unclear),
-            (40, &[1.7, 1.6], 1.01, Verdict::Slower),
-            (40, &[1.4, 1.0], 1.12, Verdict::Slower),
-            (40, &[0.6, 1.6], 1.12, Verdict::Faster),
-            (40, &[4.0, 4.0], 2.0, Verdict::Slower),
+            (40, &[2.1, 1.9][..], 1.08, SpeedVerdict::Unclear),
+            (40, &[0.6, 0.6], 1.12, SpeedVerdict::Unclear),
+            (40, &[1.7], 1.12, SpeedVerdict::Unclear),
+            (2, &[1.7, 1.0], 1.0, SpeedVerdict::Unclear),
+            (40, &[1.7, 1.6], 1.01, SpeedVerdict::Slower),
+            (40, &[1.4, 1.0], 1.12, SpeedVerdict::Slower),
+            (40, &[0.6, 1.6], 1.12, SpeedVerdict::Faster),
+            (40, &[4.0, 4.0], 2.0, SpeedVerdict::Slower),
         ] {
             let (old, new) = (sweep(cases, &[1.0; 2], 1.0), sweep(cases, factors, scatter));
             assert_eq!(Diff::new(&old, &new, 1.25).speeds[0].verdict, verdict, "{cases} {factors:?} {scatter}");

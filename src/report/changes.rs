@@ -2,7 +2,7 @@
 
 use super::Document;
 use super::words::{describe, describe_variant, figures, listed, outcome, with_interval};
-use crate::analysis::{Dataset, Diff, Record, Speed, Verdict};
+use crate::analysis::{CasePair, Dataset, Diff, Speed, SpeedVerdict};
 use crate::spell::{counted, grouped};
 use crate::table::{Cell, Table};
 
@@ -12,14 +12,14 @@ const MAX_LISTED: usize = 100_000;
 
 fn verdict(speed: &Speed) -> &'static str {
     match speed.verdict {
-        Verdict::Same => "same",
-        Verdict::Unclear => "within noise",
-        Verdict::Slower => "slower",
-        Verdict::Faster => "faster",
+        SpeedVerdict::Same => "same",
+        SpeedVerdict::Unclear => "within noise",
+        SpeedVerdict::Slower => "slower",
+        SpeedVerdict::Faster => "faster",
     }
 }
 
-fn answers((old, new): (&Record, &Record)) -> [Cell<'static>; 2] {
+fn answers(CasePair { old, new }: CasePair) -> [Cell<'static>; 2] {
     [old, new].map(|record| outcome(record.status, record.reply).into())
 }
 
@@ -29,7 +29,7 @@ pub(crate) fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
         "kind,problem,solver,changed,case_id,instance,old,new,cases,time_ratio,ratio_low,ratio_high,noise,verdict";
     let mut table = Table::new(columns.split(','));
     let changed = diff.changed.iter().take(MAX_LISTED).map(|&pair| {
-        let case = new.case(pair.1);
+        let case = new.case(pair.new);
         let start = ["answer", case.instance.problem.name(), case.variant.solver].map(Cell::from);
         let names = [true.into(), case.id.to_string().into(), describe(&case.instance).into()];
         [&start[..], &names, &answers(pair), &[const { Cell::Empty }; 6]].concat()
@@ -67,7 +67,7 @@ pub(crate) fn document(diff: &Diff, old: &Dataset, new: &Dataset, threshold: f64
     });
     let mut table = Table::new(["case", "solver", "instance", "old", "new"]);
     for &pair in diff.changed.iter().take(MAX_SHOWN) {
-        let case = new.case(pair.1);
+        let case = new.case(pair.new);
         let names = [case.id.to_string(), describe_variant(&case.variant), describe(&case.instance)];
         table.push(names.map(Cell::from).into_iter().chain(answers(pair)));
     }
@@ -115,7 +115,7 @@ pub(crate) fn conclusion(diff: &Diff) -> String {
     });
     match diff.found_change() {
         true => format!("Changed: {}.", listed(answers.into_iter().chain(speeds))),
-        false if diff.speeds.iter().any(|speed| speed.verdict == Verdict::Unclear) => {
+        false if diff.speeds.iter().any(|speed| speed.verdict == SpeedVerdict::Unclear) => {
             "No change beyond the noise. More cases or a quieter machine would tell more.".into()
         }
         false => "No change.".into(),

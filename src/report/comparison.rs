@@ -1,6 +1,6 @@
 //! Comparisons as tables: every digit for programs, and a digest for readers.
 
-use super::document::{Document, Fold};
+use super::document::{Document, TableSplit};
 use super::findings::findings;
 use super::words::{capitalised, figures, p_value, percent, with_interval};
 use crate::analysis::stats::{Growth, Law};
@@ -18,17 +18,17 @@ const POOR_FIT: f64 = 0.8;
 type Field = (&'static str, fn(&Score) -> Cell<'static>);
 
 const FIELDS: [Field; 17] = [
-    ("cases", |score| score.tally.cases.into()),
-    ("solved", |score| score.tally.solved.into()),
-    ("no_tour", |score| score.tally.no_tour.into()),
-    ("gave_up", |score| score.tally.gave_up.into()),
-    ("limited", |score| score.tally.limited.into()),
-    ("failed", |score| score.tally.failed.into()),
-    ("solvable", |score| score.tally.solvable.into()),
-    ("success_rate", |score| score.tally.success_rate().into()),
-    ("success_low", |score| score.tally.success_interval().map(|interval| interval.low).into()),
-    ("success_high", |score| score.tally.success_interval().map(|interval| interval.high).into()),
-    ("par2_s", |score| score.tally.par2.into()),
+    ("cases", |score| score.counts.cases.into()),
+    ("solved", |score| score.counts.solved.into()),
+    ("no_tour", |score| score.counts.no_tour.into()),
+    ("gave_up", |score| score.counts.gave_up.into()),
+    ("limited", |score| score.counts.limited.into()),
+    ("failed", |score| score.counts.failed.into()),
+    ("solvable", |score| score.counts.solvable.into()),
+    ("success_rate", |score| score.counts.success_rate().into()),
+    ("success_low", |score| score.counts.success_interval().map(|interval| interval.low).into()),
+    ("success_high", |score| score.counts.success_interval().map(|interval| interval.high).into()),
+    ("par2_s", |score| score.counts.par2.into()),
     ("common", |score| score.common.into()),
     ("time_ratio", |score| score.time_ratio.into()),
     ("ratio_low", |score| score.ratio_interval.map(|interval| interval.low).into()),
@@ -39,10 +39,10 @@ const FIELDS: [Field; 17] = [
 
 /// Left out where no case ended so.
 const ENDINGS: [Field; 4] = [
-    ("no tour", |score| count(score.tally.no_tour)),
-    ("gave up", |score| count(score.tally.gave_up)),
-    ("limited", |score| count(score.tally.limited)),
-    ("failed", |score| count(score.tally.failed)),
+    ("no tour", |score| count(score.counts.no_tour)),
+    ("gave up", |score| count(score.counts.gave_up)),
+    ("limited", |score| count(score.counts.limited)),
+    ("failed", |score| count(score.counts.failed)),
 ];
 
 /// Left out where the baseline is alone.
@@ -88,13 +88,13 @@ pub(crate) fn growth(data: &Dataset, comparisons: &[Comparison]) -> Table {
     for problem in comparisons.iter().map(|comparison| comparison.problem) {
         for Fit { solver, variable, growth } in fit_growth(data, problem) {
             let mut row = vec![problem.name().into(), solver.into(), variable.name().into()];
-            if let Some(Growth { law, r_squared, points, censored, range }) = growth {
+            if let Some(Growth { law, r_squared, points, censored, least_size, greatest_size }) = growth {
                 row.extend(match law {
                     Law::Power(exponent) => ["power".into(), exponent.into(), Cell::Empty],
                     Law::Exponential(base) => ["exponential".into(), Cell::Empty, base.into()],
                 });
                 row.push(r_squared.into());
-                row.extend([points as u64, censored as u64, range.0 as u64, range.1 as u64].map(Cell::from));
+                row.extend([points as u64, censored as u64, least_size as u64, greatest_size as u64].map(Cell::from));
             }
             row.resize(table.columns.len(), Cell::Empty);
             table.push(row);
@@ -127,20 +127,20 @@ pub(crate) fn document(
 pub(super) fn add_scores(document: &mut Document, comparison: &Comparison, limit: usize) {
     let all = &comparison.scores;
     // The answers come first and the counts behind them last, where a narrow screen cuts them off.
-    let mut fields: Vec<Field> = vec![("success", |Score { tally, .. }| {
-        tally.success_rate().map(|rate| with_interval(rate, tally.success_interval(), percent)).into()
+    let mut fields: Vec<Field> = vec![("success", |Score { counts, .. }| {
+        counts.success_rate().map(|rate| with_interval(rate, counts.success_interval(), percent)).into()
     })];
-    fields.push(("PAR2", |score| score.tally.par2.map(spell_seconds).into()));
+    fields.push(("PAR2", |score| score.counts.par2.map(spell_seconds).into()));
     if comparison.has_rivals() {
         fields.extend(AGAINST_BASELINE);
     }
     let keys = 1 + comparison.by.len();
-    let fold = comparison.has_rivals().then_some(Fold { keys, at: keys + fields.len() });
-    fields.push(("cases", |score| count(score.tally.cases)));
-    if all.iter().any(|score| score.tally.solvable < score.tally.cases) {
-        fields.push(("solvable", |score| count(score.tally.solvable)));
+    let split = comparison.has_rivals().then_some(TableSplit { keys, at: keys + fields.len() });
+    fields.push(("cases", |score| count(score.counts.cases)));
+    if all.iter().any(|score| score.counts.solvable < score.counts.cases) {
+        fields.push(("solvable", |score| count(score.counts.solvable)));
     }
-    fields.push(("solved", |score| count(score.tally.solved)));
+    fields.push(("solved", |score| count(score.counts.solved)));
     fields.extend(ENDINGS.into_iter().filter(|(_, field)| all.iter().any(|score| field(score) != count(0))));
 
     let mut table = Table::new(columns(&comparison.by, &fields));
@@ -150,7 +150,7 @@ pub(super) fn add_scores(document: &mut Document, comparison: &Comparison, limit
     });
     shown.take(limit).for_each(|(_, score)| table.push(cells(score, &fields)));
     let rows = table.rows.len();
-    document.folding_table(table, fold);
+    document.splittable_table(table, split);
     if rows < all.len() {
         let which = match comparison.is_ranking() {
             true => format!("each solver's {BEST_ORDERS} best and {WORST_ORDERS} worst"),
@@ -168,8 +168,8 @@ pub(super) fn notes(comparison: &Comparison) -> Vec<String> {
         "Brackets hold 95% intervals. PAR2 is the mean time, a case without an answer counting as twice its time limit."
             .into(),
     ];
-    let (impossible, undecided) =
-        (sum(|score| score.tally.cases - score.tally.solvable), sum(|score| score.tally.undecided));
+    let impossible = sum(|score| score.counts.cases - score.counts.solvable);
+    let undecided = sum(|score| score.counts.undecided);
     if comparison.problem == Problem::Tour {
         let left_out = match impossible {
             0 => "No case is shown to be impossible.".into(),
@@ -207,11 +207,11 @@ pub(super) fn notes(comparison: &Comparison) -> Vec<String> {
 pub(super) fn add_growth(document: &mut Document, fits: &[Fit]) {
     let mut table = Table::new(["solver", "time grows as", "over", "R squared", "points", "at a limit"]);
     for &Fit { solver, variable, growth } in fits {
-        let Some(Growth { law, r_squared, points, censored, range }) = growth else { continue };
+        let Some(Growth { law, r_squared, points, censored, least_size, greatest_size }) = growth else { continue };
         table.push([
             solver.into(),
             formula(law, variable).into(),
-            format!("{} {} to {}", variable.name(), grouped(range.0 as u64), grouped(range.1 as u64)).into(),
+            format!("{} {} to {}", variable.name(), grouped(least_size as u64), grouped(greatest_size as u64)).into(),
             format!("{r_squared:.2}").into(),
             count(points as u64),
             count(censored as u64),
@@ -220,12 +220,14 @@ pub(super) fn add_growth(document: &mut Document, fits: &[Fit]) {
     let unfitted = table.rows.len() < fits.len();
     document.table(table);
     let is_poor = |fit: &Fit| fit.growth.is_some_and(|growth| growth.r_squared < POOR_FIT);
-    let poor = format!("Where R squared is below {POOR_FIT}, the time hardly grows or follows no one law.");
-    let notes = [
-        unfitted.then(|| "Growth is fitted only where a solver has times at four or more sizes or values of k.".into()),
-        fits.iter().any(is_poor).then_some(poor),
-    ];
-    document.list(notes.into_iter().flatten().collect());
+    let mut notes = Vec::new();
+    if unfitted {
+        notes.push("Growth is fitted only where a solver has times at four or more sizes or values of k.".into());
+    }
+    if fits.iter().any(is_poor) {
+        notes.push(format!("Where R squared is below {POOR_FIT}, the time hardly grows or follows no one law."));
+    }
+    document.list(notes);
 }
 
 fn formula(law: Law, variable: Variable) -> String {

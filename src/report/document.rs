@@ -12,18 +12,18 @@ const TEXT_WIDTH: usize = 110;
 const LATEX_ROWS: usize = 40;
 
 #[derive(Default)]
-pub(crate) struct Document(Vec<Block>);
+pub(crate) struct Document(Vec<Element>);
 
-enum Block {
+enum Element {
     Heading(String),
     Paragraph(String),
     List(Vec<String>),
-    Table(Table, Option<Fold>),
+    Table(Table, Option<TableSplit>),
 }
 
 /// Where a table may be cut in two, if a page is too narrow for it.
 #[derive(Clone, Copy)]
-pub(super) struct Fold {
+pub(super) struct TableSplit {
     /// How many leading columns name a row, and so are in both parts.
     pub keys: usize,
     /// The column that the second part goes on with.
@@ -32,51 +32,59 @@ pub(super) struct Fold {
 
 impl Document {
     pub(super) fn heading(&mut self, text: impl Into<String>) {
-        self.0.push(Block::Heading(one_line(&text.into())));
+        self.0.push(Element::Heading(one_line(&text.into())));
     }
 
     pub(super) fn paragraph(&mut self, text: impl Into<String>) {
-        self.0.push(Block::Paragraph(one_line(&text.into())));
+        self.0.push(Element::Paragraph(one_line(&text.into())));
     }
 
     pub(super) fn list(&mut self, items: Vec<String>) {
-        self.0.extend((!items.is_empty()).then(|| Block::List(items.iter().map(|item| one_line(item)).collect())));
+        if !items.is_empty() {
+            self.0.push(Element::List(items.iter().map(|item| one_line(item)).collect()));
+        }
     }
 
     pub(super) fn table(&mut self, table: Table) {
-        self.folding_table(table, None);
+        self.splittable_table(table, None);
     }
 
-    pub(super) fn folding_table(&mut self, table: Table, fold: Option<Fold>) {
-        self.0.extend((!table.rows.is_empty()).then_some(Block::Table(table, fold)));
+    pub(super) fn splittable_table(&mut self, table: Table, split: Option<TableSplit>) {
+        if !table.rows.is_empty() {
+            self.0.push(Element::Table(table, split));
+        }
     }
 
-    /// Writes the blocks with an empty line between any two.
-    fn write(&self, out: &mut dyn Write, one: fn(&Block, &mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        self.0.iter().enumerate().try_for_each(|(place, block)| {
-            write!(out, "{}", if place > 0 { "\n" } else { "" })?;
-            one(block, out)
+    /// Writes the elements with an empty line between any two.
+    fn write(&self, out: &mut dyn Write, one: fn(&Element, &mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        self.0.iter().enumerate().try_for_each(|(place, element)| {
+            if place > 0 {
+                writeln!(out)?;
+            }
+            one(element, out)
         })
     }
 
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.write(out, |block, out| match block {
-            Block::Heading(text) => writeln!(out, "{text}\n{}", "-".repeat(text.chars().count())),
-            Block::Paragraph(text) => writeln!(out, "{}", wrapped(text).join("\n")),
-            Block::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", wrapped(item).join("\n  "))),
-            Block::Table(table, fold) => parts(table, *fold).iter().enumerate().try_for_each(|(place, part)| {
-                write!(out, "{}", if place > 0 { "\n" } else { "" })?;
+        self.write(out, |element, out| match element {
+            Element::Heading(text) => writeln!(out, "{text}\n{}", "-".repeat(text.chars().count())),
+            Element::Paragraph(text) => writeln!(out, "{}", wrapped(text).join("\n")),
+            Element::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", wrapped(item).join("\n  "))),
+            Element::Table(table, split) => parts(table, *split).iter().enumerate().try_for_each(|(place, part)| {
+                if place > 0 {
+                    writeln!(out)?;
+                }
                 part.write_text(out)
             }),
         })
     }
 
     pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.write(out, |block, out| match block {
-            Block::Heading(text) => writeln!(out, "### {}", markdown(text)),
-            Block::Paragraph(text) => writeln!(out, "{}", markdown(text)),
-            Block::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", markdown(item))),
-            Block::Table(table, _) => {
+        self.write(out, |element, out| match element {
+            Element::Heading(text) => writeln!(out, "### {}", markdown(text)),
+            Element::Paragraph(text) => writeln!(out, "{}", markdown(text)),
+            Element::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", markdown(item))),
+            Element::Table(table, _) => {
                 let mut lines = lines(table, markdown, " | ");
                 lines.insert(1, alignments(table, "---", "---:").join(" | "));
                 lines.iter().try_for_each(|line| writeln!(out, "| {line} |"))
@@ -86,34 +94,36 @@ impl Document {
 
     pub fn write_latex(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "% The tables need \\usepackage{{booktabs,graphicx}}.")?;
-        self.write(out, |block, out| match block {
-            Block::Heading(text) => writeln!(out, "\\subsection*{{{}}}", latex(text)),
-            Block::Paragraph(text) => writeln!(out, "{}", latex(text)),
-            Block::List(items) => {
+        self.write(out, |element, out| match element {
+            Element::Heading(text) => writeln!(out, "\\subsection*{{{}}}", latex(text)),
+            Element::Paragraph(text) => writeln!(out, "{}", latex(text)),
+            Element::List(items) => {
                 let items: String = items.iter().map(|item| format!("\\item {}\n", latex(item))).collect();
                 writeln!(out, "\\begin{{itemize}}\n{items}\\end{{itemize}}")
             }
-            Block::Table(table, fold) => parts(table, *fold).iter().try_for_each(|part| write_latex_table(part, out)),
+            Element::Table(table, split) => {
+                parts(table, *split).iter().try_for_each(|part| write_latex_table(part, out))
+            }
         })
     }
 
     /// `render` draws the content of a cell, given its column's name.
     pub(super) fn html(&self, render: &dyn Fn(&str, &str) -> Markup) -> Markup {
         html! {
-            @for block in &self.0 {
-                @match block {
-                    Block::Heading(text) => h3 { (text) },
-                    Block::Paragraph(text) => p { (text) },
-                    Block::List(items) => ul { @for item in items { li { (item) } } },
-                    Block::Table(table, _) => (html_table(table, render)),
+            @for element in &self.0 {
+                @match element {
+                    Element::Heading(text) => h3 { (text) },
+                    Element::Paragraph(text) => p { (text) },
+                    Element::List(items) => ul { @for item in items { li { (item) } } },
+                    Element::Table(table, _) => (html_table(table, render)),
                 }
             }
         }
     }
 }
 
-fn parts(table: &Table, fold: Option<Fold>) -> Vec<Table> {
-    let Some(Fold { keys, at }) = fold else { return vec![table.clone()] };
+fn parts(table: &Table, split: Option<TableSplit>) -> Vec<Table> {
+    let Some(TableSplit { keys, at }) = split else { return vec![table.clone()] };
     let part = |others: Range<usize>| {
         let places = || (0..keys).chain(others.clone());
         let mut part = Table::new(places().map(|place| &table.columns[place]));
@@ -235,11 +245,11 @@ mod tests {
     }
 
     #[test]
-    fn both_parts_of_a_folded_table_name_their_rows() {
+    fn both_parts_of_a_split_table_name_their_rows() {
         let mut table = Table::new(["name", "a", "b"]);
         table.push(["x".into(), 1u64.into(), 2u64.into()]);
         let (mut document, mut text) = (Document::default(), Vec::new());
-        document.folding_table(table, Some(Fold { keys: 1, at: 2 }));
+        document.splittable_table(table, Some(TableSplit { keys: 1, at: 2 }));
         document.write_text(&mut text).unwrap();
         assert_eq!(text, b"name  a\nx     1\n\nname  b\nx     2\n");
     }

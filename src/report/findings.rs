@@ -13,20 +13,27 @@ const ALIKE: f64 = 1.25;
 
 /// The findings on one problem. `grouped` are the same cases by some columns, which tell where a solver does best.
 pub(super) fn findings(overall: &Comparison, grouped: &[&Comparison]) -> Vec<String> {
-    let mut ranked: Vec<&Score> = overall.scores.iter().filter(|score| score.tally.cases > 0).collect();
+    let mut ranked: Vec<&Score> = overall.scores.iter().filter(|score| score.counts.cases > 0).collect();
     ranked.sort_by(|a, b| a.rank(b));
     let problem = capitalised(overall.problem.name());
     let Some(best) = ranked.first() else { return vec![format!("{problem}: no solver applies to any case.")] };
     let mut sentences = vec![format!("{problem}: {}", leader(best, &ranked))];
     for score in ranked.iter().take(MAX_SOLVERS) {
-        let mut parts = Vec::from_iter((score.solver != overall.baseline).then(|| against(score, overall.baseline)));
+        let mut parts = Vec::new();
+        if score.solver != overall.baseline {
+            parts.push(against(score, overall.baseline));
+        }
         for comparison in grouped.iter().filter(|comparison| !comparison.by.is_empty()) {
             let own: Vec<_> = comparison.scores.iter().filter(|other| other.solver == score.solver).collect();
             let whose = if parts.is_empty() { format!("{}'s", score.solver) } else { "its".into() };
             let clause = if comparison.is_ranking() { orders(comparison, &own) } else { extremes(comparison, &own) };
-            parts.extend(clause.map(|clause| format!("By {}, {whose} {clause}.", grouping(comparison))));
+            if let Some(clause) = clause {
+                parts.push(format!("By {}, {whose} {clause}.", grouping(comparison)));
+            }
         }
-        sentences.extend((!parts.is_empty()).then(|| parts.join(" ")));
+        if !parts.is_empty() {
+            sentences.push(parts.join(" "));
+        }
     }
     if ranked.len() > MAX_SOLVERS {
         sentences.push(format!(
@@ -34,25 +41,25 @@ pub(super) fn findings(overall: &Comparison, grouped: &[&Comparison]) -> Vec<Str
             counted((ranked.len() - MAX_SOLVERS) as u64, "other solver")
         ));
     }
-    for score in ranked.iter().filter(|score| score.tally.failed > 0).take(MAX_SOLVERS) {
-        let cases = counted(score.tally.failed, "case");
+    for score in ranked.iter().filter(|score| score.counts.failed > 0).take(MAX_SOLVERS) {
+        let cases = counted(score.counts.failed, "case");
         sentences.push(format!("{} crashed or gave a wrong answer in {cases}: look into those first.", score.solver));
     }
     sentences
 }
 
 fn leader(best: &Score, ranked: &[&Score]) -> String {
-    let Some(rate) = best.tally.success_rate() else { return "every case is impossible.".into() };
-    let solved = format!("solved {} of its {}", percent(rate), counted(best.tally.solvable, "solvable case"));
-    let par2 = best.tally.par2.map_or(String::new(), |seconds| format!(" ({})", spell_seconds(seconds)));
-    let equals = ranked.iter().filter(|score| score.tally.success_rate() == Some(rate)).count();
+    let Some(rate) = best.counts.success_rate() else { return "every case is impossible.".into() };
+    let solved = format!("solved {} of its {}", percent(rate), counted(best.counts.solvable, "solvable case"));
+    let par2 = best.counts.par2.map_or(String::new(), |seconds| format!(" ({})", spell_seconds(seconds)));
+    let equals = ranked.iter().filter(|score| score.counts.success_rate() == Some(rate)).count();
     let sentence = match (ranked.len(), equals) {
         (1, _) => return format!("{} {solved}.", best.solver),
         _ if rate == 0.0 => return "no solver solved a case.".into(),
         (_, 1) => format!("{} {solved}, the highest share.", best.solver),
         _ => format!("{} {solved}, and has the least PAR2{par2} of the {equals} solvers with that share.", best.solver),
     };
-    if ranked.iter().all(|score| score.tally.cases == best.tally.cases) {
+    if ranked.iter().all(|score| score.counts.cases == best.counts.cases) {
         sentence
     } else {
         sentence + " The solvers ran different numbers of cases, so trust the paired figures more."
@@ -134,7 +141,8 @@ fn grouping(comparison: &Comparison) -> String {
 fn place(comparison: &Comparison, score: &Score) -> String {
     let keys = comparison.by.iter().zip(&score.keys).filter(|(_, key)| **key != Key::Empty);
     listed(keys.map(|(column, key)| match key {
-        Key::Bool(closed) => if *closed { "closed tours" } else { "open tours" }.into(),
+        Key::Bool(true) => "closed tours".into(),
+        Key::Bool(false) => "open tours".into(),
         _ if *column == Column::SHAPE => key.to_string(),
         _ => format!("{} {key}", column.name),
     }))
@@ -144,12 +152,12 @@ fn place(comparison: &Comparison, score: &Score) -> String {
 fn extremes(comparison: &Comparison, own: &[&Score]) -> Option<String> {
     let range = |measure: fn(&Score) -> Option<f64>, least_factor: f64, spell: fn(f64) -> String| {
         let values = || own.iter().filter_map(|score| Some((measure(score)?, place(comparison, score))));
-        let (least, most) =
-            (values().min_by(|a, b| a.0.total_cmp(&b.0))?, values().max_by(|a, b| a.0.total_cmp(&b.0))?);
-        (least.0 * least_factor < most.0)
-            .then(|| format!("from {} ({}) to {} ({})", spell(least.0), least.1, spell(most.0), most.1))
+        let (least, least_place) = values().min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (most, most_place) = values().max_by(|a, b| a.0.total_cmp(&b.0))?;
+        (least * least_factor < most)
+            .then(|| format!("from {} ({least_place}) to {} ({most_place})", spell(least), spell(most)))
     };
-    let success = range(|score| score.tally.success_rate(), 1.0, percent).map(|range| format!("success runs {range}"));
+    let success = range(|score| score.counts.success_rate(), 1.0, percent).map(|range| format!("success runs {range}"));
     let time = range(|score| score.time_ratio, ALIKE, figures).map(|range| format!("time ratio runs {range}"));
     let parts: Vec<String> = success.into_iter().chain(time).collect();
     (!parts.is_empty()).then(|| parts.join(", and its "))
@@ -157,7 +165,7 @@ fn extremes(comparison: &Comparison, own: &[&Score]) -> Option<String> {
 
 /// The ends of one solver's ranking of move orders.
 fn orders(comparison: &Comparison, own: &[&Score]) -> Option<String> {
-    let rated: Vec<_> = own.iter().filter_map(|score| Some((*score, score.tally.success_rate()?))).collect();
+    let rated: Vec<_> = own.iter().filter_map(|score| Some((*score, score.counts.success_rate()?))).collect();
     let [(best, top), .., (worst, bottom)] = rated[..] else { return None };
     let equals = rated.iter().filter(|(_, rate)| *rate == top).count();
     Some(format!(

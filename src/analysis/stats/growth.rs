@@ -37,8 +37,8 @@ pub(crate) struct Growth {
     pub r_squared: f64,
     pub points: usize,
     pub censored: usize,
-    /// The least and the greatest size.
-    pub range: (f64, f64),
+    pub least_size: f64,
+    pub greatest_size: f64,
 }
 
 impl Growth {
@@ -49,7 +49,7 @@ impl Growth {
         if curves.iter().all(|curve| measured(curve) < MIN_SIZES) {
             return None;
         }
-        let (power, exponential) = (Line::fit(&curves, f64::ln), Line::fit(&curves, |size| size));
+        let (power, exponential) = (ParallelLines::fit(&curves, f64::ln), ParallelLines::fit(&curves, |size| size));
         let points = || curves.iter().flatten();
         let sizes = || points().map(|point| point.size);
         let (least, most) = (sizes().reduce(f64::min)?, sizes().reduce(f64::max)?);
@@ -66,19 +66,20 @@ impl Growth {
             r_squared: line.r_squared,
             points: points().count(),
             censored: points().filter(|point| point.censored).count(),
-            range: (least, most),
+            least_size: least,
+            greatest_size: most,
         })
     }
 }
 
 /// Parallel lines through log times.
-struct Line {
+struct ParallelLines {
     slope: f64,
     r_squared: f64,
     log_likelihood: f64,
 }
 
-struct Point {
+struct FitPoint {
     /// Measured from its curve's mean.
     x: f64,
     log_time: f64,
@@ -88,8 +89,8 @@ struct Point {
     fitted: f64,
 }
 
-impl Line {
-    /// Maximises the likelihood by turns: least squares, then the censored times' expected values.
+impl ParallelLines {
+    /// Maximises the likelihood by the EM algorithm: by turns, least squares, then the censored times' expected values.
     fn fit(curves: &[Vec<Observation>], scale: fn(f64) -> f64) -> Self {
         let mut curves = first_guess(curves, scale);
         let count = curves.iter().map(Vec::len).sum::<usize>() as f64;
@@ -123,7 +124,7 @@ impl Line {
 }
 
 /// Fills in the censored times from a line through the others. From their bounds, the turns would take very long.
-fn first_guess(curves: &[Vec<Observation>], scale: fn(f64) -> f64) -> Vec<Vec<Point>> {
+fn first_guess(curves: &[Vec<Observation>], scale: fn(f64) -> f64) -> Vec<Vec<FitPoint>> {
     let measured = |curve: &Vec<Observation>| Vec::from_iter(curve.iter().copied().filter(|point| !point.censored));
     let slope = least_squares(&mut Vec::from_iter(curves.iter().map(|curve| centred(&measured(curve), scale))));
     let guess = |curve: &Vec<Observation>| {
@@ -138,17 +139,17 @@ fn first_guess(curves: &[Vec<Observation>], scale: fn(f64) -> f64) -> Vec<Vec<Po
     curves.iter().map(guess).collect()
 }
 
-fn centred(curve: &[Observation], scale: fn(f64) -> f64) -> Vec<Point> {
+fn centred(curve: &[Observation], scale: fn(f64) -> f64) -> Vec<FitPoint> {
     let middle = curve.iter().map(|point| scale(point.size)).collect::<Mean>().value().unwrap_or(0.0);
     let point = |&Observation { size, seconds, censored }: &Observation| {
         let log_time = seconds.ln();
-        Point { x: scale(size) - middle, log_time, censored, filled: log_time, fitted: log_time }
+        FitPoint { x: scale(size) - middle, log_time, censored, filled: log_time, fitted: log_time }
     };
     curve.iter().map(point).collect()
 }
 
 /// Gives the common slope, and sets each point's fitted value.
-fn least_squares(curves: &mut [Vec<Point>]) -> f64 {
+fn least_squares(curves: &mut [Vec<FitPoint>]) -> f64 {
     let slope = sum(curves, |point| point.x * point.filled) / sum(curves, |point| point.x * point.x);
     for curve in curves {
         let level = curve.iter().map(|point| point.filled).sum::<f64>() / curve.len() as f64;
@@ -157,7 +158,7 @@ fn least_squares(curves: &mut [Vec<Point>]) -> f64 {
     slope
 }
 
-fn sum(curves: &[Vec<Point>], term: impl Fn(&Point) -> f64) -> f64 {
+fn sum(curves: &[Vec<FitPoint>], term: impl Fn(&FitPoint) -> f64) -> f64 {
     curves.iter().flatten().map(term).sum()
 }
 

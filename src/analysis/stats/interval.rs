@@ -50,9 +50,17 @@ pub(crate) fn bootstrap(units: &[Mean]) -> Option<Interval> {
     let units = pooled(units, &mut draws);
     let count = units.len();
     let estimate = Mean::merged(units.iter().copied()).value()?;
-    let mut means: Vec<f64> = (0..RESAMPLES)
-        .filter_map(|_| Mean::merged((0..count).map(|_| units[draws.below(count as u64) as usize])).value())
-        .collect();
+    let mut means = Vec::with_capacity(RESAMPLES);
+    for _ in 0..RESAMPLES {
+        let mut resample = Mean::default();
+        for _ in 0..count {
+            let drawn = draws.below(count as u64) as usize;
+            resample.merge(units[drawn]);
+        }
+        if let Some(mean) = resample.value() {
+            means.push(mean);
+        }
+    }
     let freedom = count as f64 - 1.0;
     let stretch = (count as f64 / freedom).sqrt() * StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.975) / Z;
     let mut end = |share| Some(estimate + (quantile(&mut means, share)? - estimate) * stretch);

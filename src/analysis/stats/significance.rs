@@ -27,7 +27,8 @@ pub(crate) fn signed_rank_test(differences: &[f64]) -> Option<f64> {
     // Doubled, so that shared ranks stay whole.
     let mut ranks: Vec<usize> = Vec::with_capacity(differences.len());
     for tied in differences.chunk_by(|a, b| b.abs() - a.abs() <= TIE) {
-        ranks.extend(std::iter::repeat_n(2 * ranks.len() + tied.len() + 1, tied.len()));
+        let shared_rank = 2 * ranks.len() + tied.len() + 1;
+        ranks.extend(std::iter::repeat_n(shared_rank, tied.len()));
     }
     let total: usize = ranks.iter().sum();
     let positive: usize = ranks.iter().zip(&differences).filter(|(_, value)| **value > 0.0).map(|(rank, _)| rank).sum();

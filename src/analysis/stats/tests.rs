@@ -131,7 +131,7 @@ fn growth_tells_the_laws_apart_past_time_outs_and_constant_factors() {
 
     let growth = Growth::fit(vec![curve(1..=20, 1e6, |k| 8f64.powf(k))]).unwrap();
     assert!(matches!(growth.law, Law::Exponential(base) if (base - 8.0).abs() < 0.01), "{growth:?}");
-    assert_eq!((growth.points, growth.censored, growth.range), (20, 14, (1.0, 20.0)));
+    assert_eq!((growth.points, growth.censored, growth.least_size, growth.greatest_size), (20, 14, 1.0, 20.0));
 }
 
 #[test]

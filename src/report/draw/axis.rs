@@ -35,6 +35,13 @@ pub(super) struct Ruler {
     high: f64,
 }
 
+/// A labelled mark on an axis.
+pub(super) struct Tick {
+    /// How far along it lies, from 0 to 1.
+    pub share: f64,
+    pub label: String,
+}
+
 impl Scale {
     fn is_log(self) -> bool {
         matches!(self, Self::Log | Self::LogCount | Self::Seconds)
@@ -91,8 +98,8 @@ impl Ruler {
 
     /// Spans the values with a margin, and for shares all that they could be.
     pub fn around(scale: Scale, values: impl Iterator<Item = f64>) -> Self {
-        let ends = (scale == Scale::Share).then_some([0.0, 1.0]).into_iter().flatten();
-        let Self { low, high, .. } = Self::tight(scale, values.chain(ends));
+        let ends: &[f64] = if scale == Scale::Share { &[0.0, 1.0] } else { &[] };
+        let Self { low, high, .. } = Self::tight(scale, values.chain(ends.iter().copied()));
         let margin = (high - low) * MARGIN;
         Self { scale, low: low - margin, high: high + margin }
     }
@@ -102,8 +109,7 @@ impl Ruler {
         (self.scale.forward(value) - self.low) / (self.high - self.low)
     }
 
-    /// The labelled ticks, by their share of the way along.
-    pub fn ticks(&self) -> Vec<(f64, String)> {
+    pub fn ticks(&self) -> Vec<Tick> {
         let span = self.high - self.low;
         let mut values = match self.scale {
             _ if !self.scale.is_log() => round_steps(self.low, self.high),
@@ -114,7 +120,7 @@ impl Ruler {
         if matches!(self.scale, Scale::Count | Scale::LogCount) {
             values.retain(|value| (value - value.round()).abs() < 1e-9);
         }
-        values.into_iter().map(|value| (self.share(value), self.scale.label(value))).collect()
+        values.into_iter().map(|value| Tick { share: self.share(value), label: self.scale.label(value) }).collect()
     }
 
     /// The unlabelled ticks that show an axis to be logarithmic.
@@ -162,7 +168,7 @@ mod tests {
             (Scale::Linear, 0.3, 0.3, "0.28, 0.3, 0.32"),
         ] {
             let ticks = Ruler::around(scale, [low, high].into_iter()).ticks();
-            assert_eq!(ticks.into_iter().map(|(_, label)| label).collect::<Vec<_>>().join(", "), expected);
+            assert_eq!(ticks.into_iter().map(|tick| tick.label).collect::<Vec<_>>().join(", "), expected);
         }
     }
 }

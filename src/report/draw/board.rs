@@ -131,7 +131,8 @@ fn outline(board: &Board, squares: &[Square]) -> String {
         let direct = offset(from, to);
         let (down, right) = step(board, from, to).unwrap_or(direct);
         outline += &format!("l{right} {down}");
-        if let Some((down, right)) = step(board, to, from).filter(|_| (down, right) != direct) {
+        let wraps = (down, right) != direct;
+        if wraps && let Some((down, right)) = step(board, to, from) {
             outline += &format!("M{} {}L{} {}", to.col as i32 + right, to.row as i32 + down, to.col, to.row);
         }
     }

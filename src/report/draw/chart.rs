@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::axis::{Axis, Ruler, Scale};
+use super::axis::{Axis, Ruler, Scale, Tick};
 use super::legend::Legend;
 use super::{INK, Marker, Style, TITLE_HEIGHT, WIDTH, document, px, with_exponent};
 use crate::analysis::stats::Interval;
@@ -40,11 +40,11 @@ pub(crate) struct Series {
     pub label: String,
     pub style: Style,
     /// From left to right.
-    pub points: Vec<Point>,
+    pub points: Vec<ChartPoint>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Point {
+pub(crate) struct ChartPoint {
     pub x: f64,
     /// None where the solver failed.
     pub y: Option<f64>,
@@ -53,7 +53,7 @@ pub(crate) struct Point {
     pub bound: bool,
 }
 
-impl Point {
+impl ChartPoint {
     pub fn at(x: f64, y: f64) -> Self {
         Self { x, y: Some(y), spread: None, bound: false }
     }
@@ -66,14 +66,14 @@ impl Series {
 }
 
 impl Chart {
-    pub fn points(&self) -> impl Iterator<Item = &Point> {
+    pub fn points(&self) -> impl Iterator<Item = &ChartPoint> {
         self.series.iter().flat_map(|series| &series.points)
     }
 
     pub fn draw(&self) -> Markup {
         let failing: Vec<_> = self.series.iter().filter(|series| series.failures().next().is_some()).collect();
         let spreads = self.points().filter_map(|point| point.spread).flat_map(|spread| [spread.low, spread.high]);
-        let plot = Plot {
+        let plot = PlotArea {
             x: Ruler::around(self.x.scale, self.points().map(|point| point.x)),
             y: Ruler::around(self.y.scale, self.points().filter_map(|point| point.y).chain(spreads)),
             top: TITLE_HEIGHT + failing.len() as f64 * FAILURE_ROW,
@@ -122,14 +122,14 @@ fn stroke(outline: &str, style: &Style) -> Markup {
 }
 
 /// The rectangle that holds the curves.
-struct Plot {
+struct PlotArea {
     x: Ruler,
     y: Ruler,
     top: f64,
     has_bars: bool,
 }
 
-impl Plot {
+impl PlotArea {
     fn bottom(&self) -> f64 {
         self.top + PLOT_HEIGHT
     }
@@ -152,23 +152,23 @@ impl Plot {
         let level = |share: f64, length: f64| format!("M{LEFT} {}h{length}", self.above_bottom(share));
         html! {
             path stroke="#e4e4e4" stroke-width="0.7" d={
-                @for (share, _) in &x_ticks { (upright(*share, -PLOT_HEIGHT)) }
-                @for (share, _) in &y_ticks { (level(*share, RIGHT - LEFT)) }
+                @for Tick { share, .. } in &x_ticks { (upright(*share, -PLOT_HEIGHT)) }
+                @for Tick { share, .. } in &y_ticks { (level(*share, RIGHT - LEFT)) }
             } {}
             path fill="none" stroke=(INK) stroke-width="0.8" d={
                 "M" (LEFT) " " (self.top) "V" (bottom) "H" (RIGHT) "V" (self.top) "z"
-                @for (share, _) in &x_ticks { (upright(*share, 4.5)) }
-                @for (share, _) in &y_ticks { (level(*share, -4.5)) }
+                @for Tick { share, .. } in &x_ticks { (upright(*share, 4.5)) }
+                @for Tick { share, .. } in &y_ticks { (level(*share, -4.5)) }
                 @for share in self.x.minor_ticks() { (upright(share, 2.5)) }
                 @for share in self.y.minor_ticks() { (level(share, -2.5)) }
             } {}
             g text-anchor="end" font-size="11" {
-                @for (share, label) in &y_ticks {
+                @for Tick { share, label } in &y_ticks {
                     text x=(LEFT - 7.0) y=(px(self.above_bottom(*share) + 4.0)) { (with_exponent(label)) }
                 }
             }
             g text-anchor="middle" {
-                @for (share, label) in &x_ticks {
+                @for Tick { share, label } in &x_ticks {
                     text x=(from_left(*share)) y=(bottom + 18.0) font-size="11" { (with_exponent(label)) }
                 }
                 text x=((LEFT + RIGHT) / 2.0) y=(bottom + 35.0) { (x_label) }
@@ -178,7 +178,7 @@ impl Plot {
     }
 
     fn bars(&self, Series { style, points, .. }: &Series, nudge: f64) -> Markup {
-        let bar = |point: &Point| {
+        let bar = |point: &ChartPoint| {
             let Interval { low, high } = point.spread?;
             Some(format!("M{} {}V{}", px(self.across(point.x) + nudge), self.up(low), self.up(high)))
         };
@@ -194,8 +194,10 @@ impl Plot {
             let ends = run.iter().filter_map(|point| Some((self.across(point.x), point.spread?)));
             let ends: Vec<_> = ends.flat_map(|(x, spread)| sides.iter().map(move |side| (x + side, spread))).collect();
             let upper = ends.iter().map(|(x, spread)| (x, spread.high));
-            for (place, (x, y)) in upper.chain(ends.iter().rev().map(|(x, spread)| (x, spread.low))).enumerate() {
-                outline += &format!("{}{} {}", if place == 0 { 'M' } else { ' ' }, px(*x), self.up(y));
+            let lower = ends.iter().rev().map(|(x, spread)| (x, spread.low));
+            for (place, (x, y)) in upper.chain(lower).enumerate() {
+                let command = if place == 0 { 'M' } else { ' ' };
+                outline += &format!("{command}{} {}", px(*x), self.up(y));
             }
         }
         html! { @if !outline.is_empty() { path d=(outline) fill=(series.style.colour) fill-opacity="0.14" {} } }
@@ -203,9 +205,10 @@ impl Plot {
 
     /// `nudge` moves the points that are likely to lie on another curve's: those at a limit, and shares.
     fn curve(&self, Series { style, points, .. }: &Series, join: Join, nudge: f64) -> Markup {
-        let place = |point: &Point| {
+        let place = |point: &ChartPoint| {
             let is_nudged = point.bound || self.has_bars;
-            Some((px(self.across(point.x) + if is_nudged { nudge } else { 0.0 }), self.up(point.y?)))
+            let sideways = if is_nudged { nudge } else { 0.0 };
+            Some((px(self.across(point.x) + sideways), self.up(point.y?)))
         };
         let mut outline = String::new();
         for run in points.split(|point| point.y.is_none()) {

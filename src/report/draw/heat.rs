@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::axis::{Axis, Ruler, Scale};
+use super::axis::{Axis, Ruler, Scale, Tick};
 use super::legend::{Legend, swatch};
 use super::style::ramp;
 use super::{INK, Marker, TITLE_HEIGHT, WIDTH, document, px, text_width, with_exponent};
@@ -61,7 +61,8 @@ impl HeatMap {
         let side = if cell >= 10.0 { cell - 1.0 } else { cell };
         for &(at, heat) in &self.cells {
             let (x, y) = corner(at);
-            *outlines.entry(colour(heat, &ruler)).or_default() += &format!("M{x} {y}h{side}v{side}h-{side}z");
+            let outline = outlines.entry(colour(heat, &ruler)).or_default();
+            outline.push_str(&format!("M{x} {y}h{side}v{side}h-{side}z"));
         }
         let (mut legend, mut marks) = (Legend::default(), Vec::new());
         for (heat, label, marker) in [
@@ -80,7 +81,8 @@ impl HeatMap {
         }
         let bottom = top + rows * cell;
         let has_values = values().next().is_some();
-        let (legend, height) = legend.draw(bottom + if has_values { 64.0 } else { 10.0 });
+        let room_for_bar = if has_values { 64.0 } else { 10.0 };
+        let (legend, height) = legend.draw(bottom + room_for_bar);
         let content = html! {
             // Crisp edges close the seams between cells that touch, but would make gaps uneven.
             g shape-rendering=[(side == cell).then_some("crispEdges")] {
@@ -146,7 +148,7 @@ impl HeatMap {
                 }
             }
             g text-anchor="middle" {
-                @for (share, label) in ruler.ticks() {
+                @for Tick { share, label } in ruler.ticks() {
                     path d={ "M" (across(share)) " " (top + 10.0) "v4" } stroke=(INK) stroke-width="0.8" {}
                     text x=(across(share)) y=(top + 26.0) font-size="11" { (with_exponent(&label)) }
                 }

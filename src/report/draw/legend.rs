@@ -13,6 +13,20 @@ const FONT_SIZE: f64 = 11.0;
 #[derive(Default)]
 pub(super) struct Legend(Vec<(Markup, String)>);
 
+/// The entries that share a line.
+#[derive(Default)]
+struct LegendLine<'a> {
+    width: f64,
+    entries: Vec<PlacedEntry<'a>>,
+}
+
+struct PlacedEntry<'a> {
+    /// From the start of its line.
+    offset: f64,
+    sample: &'a Markup,
+    label: &'a str,
+}
+
 impl Legend {
     pub fn add(&mut self, sample: Markup, label: &str) {
         self.0.push((sample, shortened(label, 60)));
@@ -22,20 +36,20 @@ impl Legend {
     pub fn draw(&self, top: f64) -> (Markup, f64) {
         let font_size = |label: &str| FONT_SIZE.min((WIDTH - SAMPLE_WIDTH - 2.0 * GAP) / text_width(label));
         let width = |label: &str| SAMPLE_WIDTH + text_width(label) * font_size(label) + GAP;
-        let mut lines: Vec<(f64, Vec<_>)> = Vec::new();
+        let mut lines: Vec<LegendLine> = Vec::new();
         for (sample, label) in &self.0 {
-            match lines.last_mut() {
-                Some((used, line)) if *used + width(label) <= WIDTH - GAP => {
-                    line.push((*used, sample, label));
-                    *used += width(label);
-                }
-                _ => lines.push((width(label), vec![(0.0, sample, label)])),
+            let fits = lines.last().is_some_and(|line| line.width + width(label) <= WIDTH - GAP);
+            if !fits {
+                lines.push(LegendLine::default());
             }
+            let line = lines.last_mut().expect("a line has room");
+            line.entries.push(PlacedEntry { offset: line.width, sample, label });
+            line.width += width(label);
         }
         let markup = html! {
-            @for (number, (used, line)) in lines.iter().enumerate() {
-                @for (offset, sample, label) in line {
-                    @let x = (WIDTH - used + GAP + SAMPLE_WIDTH) / 2.0 + offset;
+            @for (number, line) in lines.iter().enumerate() {
+                @for PlacedEntry { offset, sample, label } in &line.entries {
+                    @let x = (WIDTH - line.width + GAP + SAMPLE_WIDTH) / 2.0 + offset;
                     g transform={ "translate(" (px(x)) " " (px(top + (number as f64 + 0.5) * LINE_HEIGHT)) ")" } {
                         (sample)
                         text x=(SAMPLE_WIDTH / 2.0 + 1.0) y="4" font-size=(px(font_size(label))) { (label) }

@@ -13,7 +13,7 @@ use crate::table::one_line;
 
 pub(crate) use axis::{Axis, Scale};
 pub(crate) use board::{MAX_DRAWN_SQUARES, draw_board};
-pub(crate) use chart::{Chart, Join, Point, Series};
+pub(crate) use chart::{Chart, ChartPoint, Join, Series};
 pub(crate) use heat::{Heat, HeatMap};
 pub(crate) use style::{Marker, Style};
 

@@ -7,7 +7,7 @@ mod starts;
 
 use maud::Markup;
 
-use super::draw::{Axis, Chart, Point, Scale, Series, Style};
+use super::draw::{Axis, Chart, ChartPoint, Scale, Series, Style};
 use crate::analysis::{Dataset, Record, group_by};
 use crate::case::Problem;
 use crate::table::{Cell, Table};
@@ -19,13 +19,18 @@ const MAX_POINTS: usize = 60;
 
 const TIME: Axis = Axis { label: "CPU time", column: "seconds", scale: Scale::Seconds };
 
-/// Figures of one kind.
-pub(super) struct Section {
+/// What names and introduces a section.
+pub(super) struct SectionText {
     /// How its files' names begin.
     pub name: &'static str,
     pub heading: &'static str,
     /// How to read its figures.
     pub guide: &'static str,
+}
+
+/// Figures of one kind.
+pub(super) struct FigureSection {
+    pub text: SectionText,
     pub figures: Vec<Figure>,
     /// How many more it has data for.
     pub left_out: usize,
@@ -41,7 +46,7 @@ pub(super) struct Figure {
 }
 
 /// The sections that have a figure for one problem.
-pub(super) fn sections(data: &Dataset, problem: Problem) -> Vec<Section> {
+pub(super) fn sections(data: &Dataset, problem: Problem) -> Vec<FigureSection> {
     let records: Vec<&Record> = data.attempts(problem).collect();
     let solvable: Vec<&Record> = records.iter().copied().filter(|record| data.is_solvable(record)).collect();
     let sections = [
@@ -56,12 +61,12 @@ pub(super) fn sections(data: &Dataset, problem: Problem) -> Vec<Section> {
     sections.into_iter().filter(|section| !section.figures.is_empty()).collect()
 }
 
-impl Section {
+impl FigureSection {
     /// Draws as many of the panels as a section holds.
-    fn of<P>([name, heading, guide]: [&'static str; 3], panels: Vec<P>, draw: impl Fn(P) -> Option<Figure>) -> Self {
+    fn of<P>(text: SectionText, panels: Vec<P>, draw: impl Fn(P) -> Option<Figure>) -> Self {
         let mut panels = panels.into_iter();
         let figures = panels.by_ref().filter_map(draw).take(MAX_PANELS).collect();
-        Self { name, heading, guide, figures, left_out: panels.len() }
+        Self { text, figures, left_out: panels.len() }
     }
 }
 
@@ -73,7 +78,9 @@ impl Figure {
             notes.push(format!("The first {MAX_CURVES} of {} curves are shown.", chart.series.len()));
             chart.series.truncate(MAX_CURVES);
         }
-        chart.points().find_map(|point| point.y)?;
+        if chart.points().all(|point| point.y.is_none()) {
+            return None;
+        }
         let mut points = Table::new(["series", chart.x.column, chart.y.column, "low", "high", "mark"]);
         for Series { label, points: curve, .. } in &chart.series {
             for point in curve {
@@ -88,7 +95,7 @@ impl Figure {
 }
 
 /// A solver's curve, in the look that it has throughout.
-fn solver_series(data: &Dataset, solver: usize, points: Vec<Point>) -> Series {
+fn solver_series(data: &Dataset, solver: usize, points: Vec<ChartPoint>) -> Series {
     Series { label: data.solvers[solver].clone(), style: Style::of_solver(solver), points }
 }
 

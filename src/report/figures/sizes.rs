@@ -2,27 +2,28 @@
 
 use std::collections::BTreeSet;
 
-use super::{Figure, MAX_POINTS, Panel, Section, TIME, by_shape, solver_series};
+use super::{Figure, FigureSection, MAX_POINTS, Panel, SectionText, TIME, by_shape, solver_series};
 use crate::analysis::stats::Mean;
-use crate::analysis::{Cost, Dataset, Record, Tally, TimeSummary, Variable, group_by};
+use crate::analysis::{CaseCounts, CaseTime, Dataset, Record, TimeSummary, Variable, group_by};
 use crate::case::Problem;
-use crate::report::draw::{Axis, Chart, Join, Point, Scale};
+use crate::report::draw::{Axis, Chart, ChartPoint, Join, Scale};
 use crate::report::words::{capitalised, conditions, describe_board};
 
 const SUCCESS: Axis = Axis { label: "solvable cases solved", column: "success_rate", scale: Scale::Share };
 /// A share of a handful of cases is mostly noise, so a curve of success has a point for about this many.
 const CASES_PER_SHARE: usize = 10;
-const SUCCESS_POINTS: (usize, usize) = (8, 20);
+const MIN_SUCCESS_POINTS: usize = 8;
+const MAX_SUCCESS_POINTS: usize = 20;
 
-pub(super) fn time_against_size(data: &Dataset, solvable: &[&Record]) -> Section {
-    let words = [
-        "time-by-size",
-        "Time against board size",
-        "Each point is the median over the solvable cases of that size, with the unsolved ones ranked as the \
+pub(super) fn time_against_size(data: &Dataset, solvable: &[&Record]) -> FigureSection {
+    let text = SectionText {
+        name: "time-by-size",
+        heading: "Time against board size",
+        guide: "Each point is the median over the solvable cases of that size, with the unsolved ones ranked as the \
          slowest. The band spans the quartiles, or a lone case's samples. A hollow triangle is a median that hit a \
          limit, so the true time is longer; a cross above the plot is one that gave up or failed.",
-    ];
-    Section::of(words, by_shape(data, solvable), |Panel { subject, records }| {
+    };
+    FigureSection::of(text, by_shape(data, solvable), |Panel { subject, records }| {
         let at_one_k = fullest(data, &records, Variable::Squares, |record| data.instance(record).k);
         let panel = match at_one_k {
             _ if data.instance(records[0]).k.is_none() => Panel { subject, records },
@@ -33,14 +34,14 @@ pub(super) fn time_against_size(data: &Dataset, solvable: &[&Record]) -> Section
     })
 }
 
-pub(super) fn time_against_k(data: &Dataset, solvable: &[&Record]) -> Section {
-    let words = [
-        "time-by-k",
-        "Time against k",
-        "For each shape, the largest of the boards with the most points. Each point is the median over starts and \
+pub(super) fn time_against_k(data: &Dataset, solvable: &[&Record]) -> FigureSection {
+    let text = SectionText {
+        name: "time-by-k",
+        heading: "Time against k",
+        guide: "For each shape, the largest of the boards with the most points. Each point is the median over starts and \
          seeds. A hollow triangle hit a limit, so the true time is longer; a cross above the plot failed.",
-    ];
-    Section::of(words, by_shape(data, solvable), |panel| {
+    };
+    FigureSection::of(text, by_shape(data, solvable), |panel| {
         let board = |record: &Record| (data.instance(record).squares, data.question(record).board);
         let records = fullest(data, &panel.records, Variable::K, board)?;
         let subject = describe_board(&data.instance(records[0]));
@@ -48,28 +49,28 @@ pub(super) fn time_against_k(data: &Dataset, solvable: &[&Record]) -> Section {
     })
 }
 
-pub(super) fn success_against_size(data: &Dataset, solvable: &[&Record]) -> Section {
-    let words = [
-        "success-by-size",
-        "Success against board size",
-        "The share of the solvable cases that were solved. The bar is its 95% Wilson interval. The solvers are set \
+pub(super) fn success_against_size(data: &Dataset, solvable: &[&Record]) -> FigureSection {
+    let text = SectionText {
+        name: "success-by-size",
+        heading: "Success against board size",
+        guide: "The share of the solvable cases that were solved. The bar is its 95% Wilson interval. The solvers are set \
          slightly apart sideways, so that none hides another.",
-    ];
+    };
     let mut panels = by_shape(data, solvable);
     // Only tours are expected to fail, so only there does a flat 100% tell anything.
     let telling = |record: &&Record| data.question(record).problem == Problem::Tour || !record.is_decided();
     panels.retain(|panel| panel.records.iter().any(telling));
-    Section::of(words, panels, |panel| figure(data, panel, Variable::Squares, SUCCESS, success))
+    FigureSection::of(text, panels, |panel| figure(data, panel, Variable::Squares, SUCCESS, success))
 }
 
-fn time(data: &Dataset, x: f64, records: &[&Record]) -> Option<Point> {
+fn time(data: &Dataset, x: f64, records: &[&Record]) -> Option<ChartPoint> {
     let TimeSummary { median, spread } = TimeSummary::of(data, records)?;
-    Some(Point { x, y: median.seconds(), spread, bound: matches!(median, Cost::Over(_)) })
+    Some(ChartPoint { x, y: median.seconds(), spread, bound: matches!(median, CaseTime::Over(_)) })
 }
 
-fn success(data: &Dataset, x: f64, records: &[&Record]) -> Option<Point> {
-    let tally = Tally::of(data, records);
-    Some(Point { spread: tally.success_interval(), ..Point::at(x, tally.success_rate()?) })
+fn success(data: &Dataset, x: f64, records: &[&Record]) -> Option<ChartPoint> {
+    let counts = CaseCounts::of(data, records);
+    Some(ChartPoint { spread: counts.success_interval(), ..ChartPoint::at(x, counts.success_rate()?) })
 }
 
 /// The group that gives the most points along a variable, and of several such the last. None if none gives a curve.
@@ -96,14 +97,14 @@ fn figure(
     Panel { subject, records }: Panel,
     variable: Variable,
     y: Axis,
-    point: fn(&Dataset, f64, &[&Record]) -> Option<Point>,
+    point: fn(&Dataset, f64, &[&Record]) -> Option<ChartPoint>,
 ) -> Option<Figure> {
     let values = Vec::from_iter(BTreeSet::from_iter(records.iter().filter_map(|record| variable.of(data, record))));
     if values.len() < 2 {
         return None;
     }
     let solvers = group_by(records.iter().copied(), |record| data.solver(record));
-    let shares = (records.len() / solvers.len() / CASES_PER_SHARE).clamp(SUCCESS_POINTS.0, SUCCESS_POINTS.1);
+    let shares = (records.len() / solvers.len() / CASES_PER_SHARE).clamp(MIN_SUCCESS_POINTS, MAX_SUCCESS_POINTS);
     let bins = bins(&values, if y.scale == Scale::Share { shares } else { MAX_POINTS });
     let bin = |record: &&Record| variable.of(data, record).map(|value| bins.partition_point(|bin| bin[0] <= value));
     let title = format!("{}: {subject}", capitalised(data.question(records[0]).problem.name()));
@@ -115,8 +116,10 @@ fn figure(
     });
     let label = if variable == Variable::K { "moves, k" } else { "board size in squares" };
     let x = Axis { label, column: variable.name(), scale: Scale::LogCount };
-    let merged = format!("{} values of {} are merged into {} points.", values.len(), variable.name(), bins.len());
-    let notes = Vec::from_iter((bins.len() < values.len()).then_some(merged));
+    let mut notes = Vec::new();
+    if bins.len() < values.len() {
+        notes.push(format!("{} values of {} are merged into {} points.", values.len(), variable.name(), bins.len()));
+    }
     Figure::of_chart(Chart { title, x, y, join: Join::Lines, series: series.collect() }, subject, notes)
 }
 

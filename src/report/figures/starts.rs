@@ -1,9 +1,9 @@
 //! Heat maps over the start squares of a board.
 
 use super::probability::{FAINT, LOG_PROBABILITY, PROBABILITY, best_answer};
-use super::{Figure, MAX_PANELS, Section, TIME, by_shape, thinned};
+use super::{Figure, FigureSection, MAX_PANELS, SectionText, TIME, by_shape, thinned};
 use crate::analysis::stats::Mean;
-use crate::analysis::{Dataset, Record, Reply, Tally, group_by};
+use crate::analysis::{CaseCounts, Dataset, Record, Reply, group_by};
 use crate::board::Square;
 use crate::case::Problem;
 use crate::record::{StartKind, Status};
@@ -17,13 +17,13 @@ const MAX_BOARDS_PER_SHAPE: usize = 3;
 const SUCCESS: Axis = Axis { label: "cases that found a tour", column: "success_rate", scale: Scale::Share };
 const NODES: Axis = Axis { label: "nodes to find a tour", column: "nodes", scale: Scale::LogCount };
 
-pub(super) fn heat_maps(data: &Dataset, records: &[&Record]) -> Section {
-    let words = [
-        "by-start",
-        "By start square",
-        "A choice of the boards that were run from every start, the largest of each shape among them. Each map has \
+pub(super) fn heat_maps(data: &Dataset, records: &[&Record]) -> FigureSection {
+    let text = SectionText {
+        name: "by-start",
+        heading: "By start square",
+        guide: "A choice of the boards that were run from every start, the largest of each shape among them. Each map has \
          its own scale. A square that is not on the board, or has no result, is white.",
-    ];
+    };
     let everywhere: Vec<_> =
         records.iter().copied().filter(|record| data.instance(record).start == StartKind::All).collect();
     // A probability or a count is the same by every solver, while the search for a tour is each one's own.
@@ -45,7 +45,7 @@ pub(super) fn heat_maps(data: &Dataset, records: &[&Record]) -> Section {
         thinned(boards, boards_per_shape)
     });
     let maps = boards.flat_map(|records| group_by(records, searcher).into_values()).collect();
-    Section::of(words, maps, |records| heat_map(data, records))
+    FigureSection::of(text, maps, |records| heat_map(data, records))
 }
 
 type Measure = fn(&Dataset, &[&Record]) -> Option<Heat>;
@@ -54,15 +54,15 @@ type Measure = fn(&Dataset, &[&Record]) -> Option<Heat>;
 /// the same work from every start, so its times would map only noise.
 fn measure(data: &Dataset, records: &[&Record], in_blocks: bool) -> (Axis, Measure) {
     let first = records[0];
-    let is_faint = |record: &&Record| best_answer(&[record]).is_none_or(|(_, log10)| log10 < FAINT);
+    let is_faint = |record: &&Record| best_answer(&[record]).is_none_or(|chance| chance.log10 < FAINT);
     let is_pooled = in_blocks || records.iter().filter(|record| record.question == first.question).count() > 1;
     let mut work = records.iter().filter(|record| record.status == Status::Solved).map(|record| record.nodes);
     let has_failures = records.iter().any(|record| data.is_solvable(record) && !record.is_decided());
     match data.question(first).problem {
         Problem::Probability if records.iter().all(is_faint) => {
-            (LOG_PROBABILITY, |_, records| mean(records, |record| Some(best_answer(&[record])?.1)))
+            (LOG_PROBABILITY, |_, records| mean(records, |record| Some(best_answer(&[record])?.log10)))
         }
-        Problem::Probability => (PROBABILITY, |_, records| mean(records, |record| Some(best_answer(&[record])?.0))),
+        Problem::Probability => (PROBABILITY, |_, records| mean(records, |record| Some(best_answer(&[record])?.value))),
         Problem::Count => (Axis { label: "tours", column: "tours", scale: Scale::Count }, |_, records| {
             mean(records, |record| if let Reply::Tours(tours) = record.reply { Some(tours as f64) } else { None })
         }),
@@ -88,7 +88,7 @@ fn mean(records: &[&Record], answer: fn(&Record) -> Option<f64>) -> Option<Heat>
 }
 
 fn success(data: &Dataset, records: &[&Record]) -> Option<Heat> {
-    Some(Tally::of(data, records).success_rate().map_or(Heat::Impossible, Heat::Value))
+    Some(CaseCounts::of(data, records).success_rate().map_or(Heat::Impossible, Heat::Value))
 }
 
 /// The geometric mean of some cost of a cell's tours, or why it has none. A cost that tells nothing is none.
@@ -124,7 +124,9 @@ fn heat_map(data: &Dataset, records: Vec<&Record>) -> Option<Figure> {
     };
     let cells: Vec<_> =
         group_by(records, cell).into_iter().filter_map(|(at, records)| Some((at, heat(data, &records)?))).collect();
-    cells.iter().find(|(_, heat)| matches!(heat, Heat::Value(_) | Heat::Solved))?;
+    if !cells.iter().any(|(_, heat)| matches!(heat, Heat::Value(_) | Heat::Solved)) {
+        return None;
+    }
 
     let mut points = Table::new(["start_row", "start_col", value.column, "mark"]);
     for &(at, heat) in &cells {
@@ -137,7 +139,10 @@ fn heat_map(data: &Dataset, records: Vec<&Record>) -> Option<Figure> {
         };
         points.push([at.row.into(), at.col.into(), number, mark]);
     }
-    let notes = Vec::from_iter((block > 1).then(|| format!("Each cell merges {block}x{block} squares.")));
+    let mut notes = Vec::new();
+    if block > 1 {
+        notes.push(format!("Each cell merges {block}x{block} squares."));
+    }
     let map = HeatMap { title: subject.clone(), value, rows: instance.rows, cols: instance.cols, block, cells };
     Some(Figure { subject, notes, svg: map.draw(), points })
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::analysis::{Cost, Dataset, Record, group_by};
+use crate::analysis::{CaseTime, Dataset, Record, group_by};
 use crate::case::Problem;
 use crate::report::Document;
 use crate::report::replay::{direct_command, show_command};
@@ -21,7 +21,14 @@ pub(super) fn hardest(data: &Dataset, problem: Problem, folder: &Path) -> Docume
     for mut records in solvers.into_values().take(4 * MAX_CASES) {
         records.sort_by(|a, b| hardness(data, b).partial_cmp(&hardness(data, a)).unwrap_or(std::cmp::Ordering::Equal));
         let mut instances = HashSet::new();
-        for record in records.into_iter().filter(|record| instances.insert(record.question)).take(each) {
+        for record in records {
+            if instances.len() == each {
+                break;
+            }
+            let is_new = instances.insert(record.question);
+            if !is_new {
+                continue;
+            }
             let case = data.case(record);
             let replay = direct_command(&case, data.limits(record));
             table.push([
@@ -50,5 +57,5 @@ pub(super) fn hardest(data: &Dataset, problem: Problem, folder: &Path) -> Docume
 fn hardness(data: &Dataset, record: &Record) -> impl PartialOrd {
     let instance = data.instance(record);
     let smallness = (!record.is_decided()).then_some(std::cmp::Reverse((instance.squares, instance.k)));
-    (record.status.is_failure(), smallness, Cost::of(data, record))
+    (record.status.is_failure(), smallness, CaseTime::of(data, record))
 }

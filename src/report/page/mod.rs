@@ -12,7 +12,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::Document;
 use super::comparison::{add_growth, add_scores, notes};
 use super::draw::Style;
-use super::figures::{Figure, Section, sections};
+use super::figures::{Figure, FigureSection, sections};
 use super::findings::findings;
 use super::words::capitalised;
 use crate::analysis::{Column, Comparison, Dataset, fit_growth};
@@ -44,7 +44,7 @@ type Files = Vec<(String, Vec<u8>)>;
 struct Chapter<'a> {
     overall: Comparison<'a>,
     grouped: Vec<(&'static str, Comparison<'a>)>,
-    sections: Vec<Section>,
+    sections: Vec<FigureSection>,
 }
 
 impl Report<'_> {
@@ -54,10 +54,14 @@ impl Report<'_> {
     pub fn files(&self) -> io::Result<Files> {
         let chapters = self.chapters();
         let sections = chapters.iter().map(|chapter| chapter.sections.len()).sum::<usize>();
-        let mut gallery = Gallery { bytes_left: FIGURE_BYTES, sections_left: sections, ..Gallery::default() };
-        let bodies = chapters.iter().map(|chapter| self.chapter(chapter, &mut gallery)).collect::<io::Result<_>>()?;
-        gallery.files.push((Self::PAGE.into(), self.page(&chapters, bodies).into_string().into()));
-        Ok(gallery.files)
+        let mut figure_files =
+            FigureFiles { bytes_left: FIGURE_BYTES, sections_left: sections, ..FigureFiles::default() };
+        let mut bodies = Vec::new();
+        for chapter in &chapters {
+            bodies.push(self.chapter(chapter, &mut figure_files)?);
+        }
+        figure_files.files.push((Self::PAGE.into(), self.page(&chapters, bodies).into_string().into()));
+        Ok(figure_files.files)
     }
 
     /// The figures' files that a page links to.
@@ -120,7 +124,11 @@ impl Report<'_> {
         }
     }
 
-    fn chapter(&self, Chapter { overall, grouped, sections }: &Chapter, gallery: &mut Gallery) -> io::Result<Markup> {
+    fn chapter(
+        &self,
+        Chapter { overall, grouped, sections }: &Chapter,
+        figure_files: &mut FigureFiles,
+    ) -> io::Result<Markup> {
         let problem = overall.problem;
         let mut tables = Document::default();
         add_scores(&mut tables, overall, MAX_ROWS);
@@ -139,7 +147,7 @@ impl Report<'_> {
             section id=(problem) {
                 h2 { (capitalised(problem.name())) }
                 div id={ "comparison-" (problem) } { (self.html(&tables)) }
-                @for section in sections { (gallery.hang(problem, section)?) }
+                @for section in sections { (figure_files.add_section(problem, section)?) }
                 (self.html(&hardest::hardest(self.data, problem, self.folder)))
             }
         })
@@ -165,7 +173,7 @@ fn command(text: &str) -> Markup {
 
 /// The figures that go into the report, and their files.
 #[derive(Default)]
-struct Gallery {
+struct FigureFiles {
     /// Each section may take an even share of what is left.
     bytes_left: usize,
     sections_left: usize,
@@ -173,8 +181,9 @@ struct Gallery {
     files: Files,
 }
 
-impl Gallery {
-    fn hang(&mut self, problem: Problem, section: &Section) -> io::Result<Markup> {
+impl FigureFiles {
+    /// The section's markup, with those of its figures that fit. It keeps their files.
+    fn add_section(&mut self, problem: Problem, section: &FigureSection) -> io::Result<Markup> {
         let allowance = self.bytes_left / self.sections_left;
         let (mut room, mut figures) = (allowance, Vec::new());
         for Figure { subject, notes, svg, points } in &section.figures {
@@ -182,7 +191,7 @@ impl Gallery {
             points.write_csv(&mut csv)?;
             let Some(rest) = room.checked_sub(2 * svg.0.len() + csv.len()) else { continue };
             room = rest;
-            let name = self.name(&format!("{problem}-{}-{subject}", section.name));
+            let name = self.unique_name(&format!("{problem}-{}-{subject}", section.text.name));
             let [svg_file, csv_file] = ["svg", "csv"].map(|extension| format!("{name}.{extension}"));
             figures.push(html! {
                 figure {
@@ -199,9 +208,9 @@ impl Gallery {
         self.sections_left -= 1;
         let left_out = section.left_out + section.figures.len() - figures.len();
         Ok(html! {
-            h3 { (section.heading) }
+            h3 { (section.text.heading) }
             p {
-                (section.guide)
+                (section.text.guide)
                 @if left_out > 0 {
                     " To stay small, the report leaves out up to " (counted(left_out as u64, "more such figure"))
                     "; --where chooses others."
@@ -212,12 +221,14 @@ impl Gallery {
     }
 
     /// A file name that is safe on any system and not yet taken.
-    fn name(&mut self, wish: &str) -> String {
-        let words = wish.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    fn unique_name(&mut self, wanted: &str) -> String {
+        let words = wanted.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let mut stem = words.collect::<Vec<_>>().join("-").to_lowercase();
         stem.truncate(100);
         let numbered = (2..).map(|number| format!("{stem}-{number}"));
         let mut candidates = std::iter::once(stem.clone()).chain(numbered);
-        candidates.find(|name| self.names.insert(name.clone())).unwrap_or_default()
+        let name = candidates.find(|name| !self.names.contains(name)).unwrap_or_default();
+        self.names.insert(name.clone());
+        name
     }
 }
