@@ -25,6 +25,9 @@ impl FromStr for Share {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
+        if text.contains(',') {
+            return Err(refusal!("`{text}` has a comma; write {}", text.replace(',', ".")));
+        }
         let scaled = match text.strip_suffix('%') {
             Some(percent) => parse_scaled(percent, WHOLE / 100),
             None => parse_scaled(text, WHOLE),

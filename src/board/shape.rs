@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use super::holes::{self, Share};
 use super::{Board, Sides, Wrap};
-use crate::input::{InputError, normal_name, parse_integer, refusal, unknown};
+use crate::input::{InputError, parse_integer, refusal, split_argument, unknown};
 
 /// A rule that makes a board of any size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,9 +104,9 @@ impl FromStr for Shape {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let normal = normal_name(text);
-        let (name, argument) = normal.split_once(':').map_or((&*normal, None), |(name, rest)| (name, Some(rest)));
-        let name = match name {
+        let (name, argument) = split_argument(text);
+        let argument = argument.as_deref();
+        let name = match name.as_str() {
             "square" | "rectangle" => "rect",
             "disk" => "disc",
             "möbius" | "moebius" => "mobius",
@@ -177,12 +177,15 @@ mod tests {
         for (typed, spelt) in [
             ("Square", "rect"),
             ("frame", "frame:3"),
+            ("frame:1_0", "frame:10"),
+            ("holes:0.000_1", "holes:0.0001"),
+            ("holes:1_0E-3", "holes:0.01"),
             ("holes: 5%", "holes:0.05"),
             ("Balanced_Holes:.250", "balanced-holes:0.25"),
         ] {
             assert_eq!(typed.parse::<Shape>().unwrap().to_string(), spelt);
         }
-        for wrong in ["frame:0", "holes", "holes:1", "holes:5", "disc:2", "dimond"] {
+        for wrong in ["frame:0", "frame:1.000", "holes", "holes:1", "holes:5", "disc:2", "dimond"] {
             assert!(wrong.parse::<Shape>().is_err(), "{wrong}");
         }
     }

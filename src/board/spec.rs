@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::{Board, Mask, Shape};
-use crate::input::{InputError, parse_integer, refusal};
+use crate::input::{InputError, is_grouped, is_number, parse_integer, refusal};
 use crate::spell::grouped;
 
 const MAX_SIDE: u64 = 10_000_000;
@@ -50,8 +50,8 @@ impl FromStr for BoardName {
     fn from_str(text: &str) -> Result<Self, InputError> {
         let text = text.trim();
         let (rows, cols) = text.split_once(['x', 'X', '×', '*']).unwrap_or((text, text));
-        let is_number = |side: &str| side.trim().replace('_', "").parse::<f64>().is_ok_and(f64::is_finite);
-        if is_number(rows) && is_number(cols) {
+        let is_side = |side: &str| is_number(side) || is_grouped(side.trim(), ',') || is_grouped(side.trim(), '.');
+        if is_side(rows) && is_side(cols) {
             Ok(Self::Sides(Sides::new(parse_integer(rows)?, parse_integer(cols)?)?))
         } else {
             Ok(Self::File(Path::new(text).into()))
@@ -122,7 +122,13 @@ mod tests {
         for text in ["box.txt", "8x8.txt", "inf"] {
             assert_eq!(text.parse(), Ok(BoardName::File(text.into())));
         }
-        for (text, cause) in [("0x5", "no square"), ("1e6", "limit of 1,000,000,000"), ("-3", "negative")] {
+        for (text, cause) in [
+            ("0x5", "no square"),
+            ("1e6", "limit of 1,000,000,000"),
+            ("-3", "negative"),
+            ("1.000", "1000 or 1"),
+            ("3x1,000", "write 1000"),
+        ] {
             assert!(text.parse::<BoardName>().unwrap_err().0.contains(cause), "{text}");
         }
     }

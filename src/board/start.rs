@@ -74,10 +74,11 @@ impl FromStr for Start {
         let coordinate = |text: &str| {
             u32::try_from(parse_integer(text)?).map_err(|_| refusal!("no board has a row or column {text}"))
         };
-        let name = normal_name(text);
-        if let Some((row, col)) = name.trim_matches(['(', ')', '[', ']']).split_once(',') {
+        let compact: String = text.split_whitespace().collect();
+        if let Some((row, col)) = compact.trim_matches(['(', ')', '[', ']']).split_once(',') {
             return Ok(Self::At(Square::new(coordinate(row)?, coordinate(col)?)));
         }
+        let name = normal_name(text);
         match name.as_bytes() {
             b"corner" => Ok(Self::Corner),
             b"center" => Ok(Self::Center),
@@ -120,6 +121,8 @@ mod tests {
             ("E4", Some((4, 4))),
             ("a1", Some((7, 0))),
             ("(2, 3)", Some((2, 3))),
+            ("0_2,30e-1", Some((2, 3))),
+            ("1_000,2", None),
             ("a9", None),
             ("a0", None),
             ("8,0", None),

@@ -96,7 +96,8 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let (by_solver, total) = costs(&plan, memory);
     let table = solver_table(&plan, &by_solver, args.output.format);
     let (skipped, worst_seconds) = (&plan.skipped, total.worst_seconds / total.cases.min(jobs as u64) as f64);
-    let blocks = plan.sweep.blocks.iter().map(|block| (block, plan.sweep.snapshot.line_at(block.span.start)));
+    let lines = plan.sweep.snapshot.lines();
+    let blocks = plan.sweep.blocks.iter().map(|block| (block, lines.at(block.span.start)));
     match args.output.format {
         Format::Csv => table.write_csv(out)?,
         Format::Json => {

@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::document::{Key, Parsed, Section, Value, is_key};
-use super::{IntRange, Integers, Names, Settings, Where, settings};
+use super::{Integers, Names, Settings, Where, settings};
 use crate::board::{BoardName, Mask, MoveOrder, Shape, Sides, Start};
 use crate::case::{MAX_K, MAX_SEED, Problem};
-use crate::input::{InputError, normal_name, refusal, unknown};
+use crate::input::{InputError, is_number, normal_name, refusal, unknown};
 use crate::solver::Solver;
 use crate::spell::grouped;
 
@@ -131,16 +131,37 @@ fn distinct<T: Copy + Eq + Hash>(values: impl IntoIterator<Item = T>) -> Vec<T> 
 
 /// Reads a list of names, also where one string holds several between commas.
 fn each_name<T>(value: Value, read: impl Fn(&str) -> Result<T, InputError>) -> Parsed<Vec<T>> {
-    let lists = value.read_each(|text| text.split(',').map(&read).collect::<Result<Vec<T>, _>>())?;
+    let lists = value.read_each(|text| split_names(text).into_iter().map(&read).collect::<Result<Vec<T>, _>>())?;
     Ok(lists.into_iter().flatten().collect())
+}
+
+/// Splits at commas, but for one inside a number, as in `holes:0,05`, which that number's reader explains.
+fn split_names(text: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    let mut start = 0;
+    for (comma, _) in text.match_indices(',') {
+        let argument = text[start..comma].split_once(':').map(|(_, argument)| argument.replace(',', ""));
+        let next = text[comma + 1..].split([',', '%']).next().unwrap_or_default();
+        let is_in_number = argument.is_some_and(|argument| is_number(&argument)) && is_number(next);
+        if !is_in_number {
+            names.push(&text[start..comma]);
+            start = comma + 1;
+        }
+    }
+    names.push(&text[start..]);
+    names
 }
 
 fn integers(value: Value, check: impl Fn(u64) -> Result<u64, InputError>) -> Parsed<Integers> {
     let checked = |text: &str| {
-        let range: IntRange = text.parse()?;
-        check(range.first()).and(check(range.last())).and(Ok(range))
+        let Integers(ranges) = text.parse()?;
+        for range in &ranges {
+            check(range.first())?;
+            check(range.last())?;
+        }
+        Ok(ranges)
     };
-    value.read_each(checked).map(Integers)
+    Ok(Integers(value.read_each(checked)?.concat()))
 }
 
 pub(crate) fn check_k(k: u64) -> Result<u64, InputError> {

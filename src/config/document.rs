@@ -6,7 +6,8 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::input::{InputError, normal_name, refusal, unknown};
+use super::settings::is_duration_key;
+use crate::input::{InputError, check_list_commas, is_grouped, normal_name, parse_integer, refusal, unknown};
 
 /// A mistake, and the bytes of the config that hold it.
 #[derive(Clone, Debug)]
@@ -37,18 +38,31 @@ pub(super) fn parse(text: &str) -> Parsed<Spanned<DeValue<'_>>> {
         let span = error.span().unwrap_or(0..0);
         let line_start = text.get(..span.start).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
         let line = text[line_start..].lines().next().unwrap_or_default();
-        let fix = match line.split_once('=') {
-            _ if line.contains(['“', '”', '‘', '’']) => "; use straight quotes (\"), not curly ones",
-            None if error.message().contains("duplicate") => "; write every block with double brackets, as [[tour]]",
-            Some((_, value)) if value.contains('\\') => "; write a path with / or in single quotes",
-            Some((_, value)) if !value.contains(['"', '\'']) && !error.message().contains("duplicate") => {
-                "; put text, ranges and durations in quotes, as in n = \"5..8\", and a list in brackets"
-            }
-            _ => "",
-        };
-        Fault { span, cause: refusal!("{}{fix}", error.message()) }
+        Fault { span, cause: explain_syntax(error.message(), line) }
     })?;
     Ok(Spanned::new(0..0, DeValue::Table(table.into_inner())))
+}
+
+/// TOML's complaint about a line, with the likeliest fix.
+fn explain_syntax(message: &str, line: &str) -> InputError {
+    let is_duplicate = message.contains("duplicate");
+    let value = line.split_once('=').map(|(_, value)| value.split('#').next().unwrap_or(value));
+    if let Some(value) = value.filter(|value| !is_duplicate && !value.contains(char::is_alphabetic)) {
+        let points = if is_grouped(value.trim(), '.') { parse_integer(value).err() } else { None };
+        if let Some(cause) = points.or(check_list_commas(value).err()) {
+            return cause;
+        }
+    }
+    let fix = match value {
+        _ if line.contains(['“', '”', '‘', '’']) => "; use straight quotes (\"), not curly ones",
+        None if is_duplicate => "; write every block with double brackets, as [[tour]]",
+        Some(value) if value.contains('\\') => "; write a path with / or in single quotes",
+        Some(value) if !value.contains(['"', '\'']) && !is_duplicate => {
+            "; put text, ranges and durations in quotes, as in n = \"5..8\", and a list in brackets"
+        }
+        _ => "",
+    };
+    refusal!("{message}{fix}")
 }
 
 #[derive(Clone, Copy)]
@@ -73,10 +87,32 @@ impl<'a> Value<'a> {
             DeValue::String(text) => text.as_ref().into(),
             DeValue::Integer(number) if number.radix() == 10 => number.as_str().into(),
             DeValue::Integer(_) => return Err(self.fault(refusal!("write this number in decimal"))),
-            DeValue::Float(number) => number.as_str().into(),
+            DeValue::Float(number) => self.doubtful_units().unwrap_or(number.as_str()).into(),
             DeValue::Boolean(truth) => truth.to_string().into(),
             other => return Err(self.fault(refusal!("a single value belongs here, not this {}", other.type_str()))),
         })
+    }
+
+    /// The 1 of a bare `1.000`. TOML says that this is 1, though its writer may have meant a thousand.
+    fn doubtful_units(self) -> Option<&'a str> {
+        let number = self.0.get_ref().as_float()?.as_str();
+        number.strip_suffix(".000").filter(|_| is_grouped(number, '.'))
+    }
+
+    /// A remark on each bare number such as `1.000` in this value, at any depth, that is no duration.
+    pub fn doubts(self) -> Vec<Fault> {
+        if let Some(units) = self.doubtful_units() {
+            return vec![self.fault(refusal!("`{units}.000` is read as {units}; write {units}000 if you meant that"))];
+        }
+        match self.0.get_ref() {
+            DeValue::Array(items) => items.iter().flat_map(|item| Self(item).doubts()).collect(),
+            DeValue::Table(_) => {
+                let entries = self.entries().unwrap_or_default().into_iter();
+                let counts = entries.filter(|(key, _)| !is_duration_key(&normal_key(key.get_ref())));
+                counts.flat_map(|(_, value)| value.doubts()).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     pub fn read<T>(self, read: impl FnOnce(&str) -> Result<T, InputError>) -> Parsed<T> {
@@ -112,7 +148,7 @@ impl<'a> Value<'a> {
     /// A table's values under the names in `keys`. `elsewhere` explains a key that belongs in another table.
     pub fn section(self, keys: &[Key], elsewhere: impl Fn(&str) -> Option<InputError>) -> Parsed<Section<'a>> {
         let named = |(key, value): (Spanned<&str>, Self)| {
-            let typed = normal_name(key.get_ref()).replace('-', "_");
+            let typed = normal_key(key.get_ref());
             match keys.iter().find(|key| is_key(key, &typed)) {
                 Some((name, _)) => Ok((*name, value)),
                 None => {
@@ -124,6 +160,10 @@ impl<'a> Value<'a> {
         };
         self.entries()?.into_iter().map(named).collect::<Parsed<_>>().map(Section)
     }
+}
+
+fn normal_key(typed: &str) -> String {
+    normal_name(typed).replace('-', "_")
 }
 
 pub(super) fn is_key((name, aliases): &Key, typed: &str) -> bool {

@@ -5,6 +5,7 @@ mod block;
 mod condition;
 mod document;
 mod external;
+mod integers;
 mod names;
 mod range;
 mod settings;
@@ -19,8 +20,9 @@ pub(crate) use block::{Block, Listed, Sizes, check_k, check_seed};
 use condition::Where;
 pub(crate) use document::Fault;
 use document::{Key, Parsed, Value, is_key};
+pub(crate) use integers::Integers;
 use names::{Names, Origin};
-pub(crate) use range::{IntRange, Integers};
+pub(crate) use range::IntRange;
 pub(crate) use settings::{Settings, parse_node_limit, parse_time_limit};
 pub(crate) use snapshot::Snapshot;
 
@@ -39,6 +41,8 @@ pub(crate) struct Sweep {
     /// Those that some block names.
     pub programs: Vec<Arc<Program>>,
     pub snapshot: Snapshot,
+    /// What was read one way, and may have been meant another.
+    pub doubts: Vec<Fault>,
 }
 
 impl Sweep {
@@ -55,7 +59,7 @@ impl Sweep {
 
     fn parse(mut snapshot: Snapshot, origin: Origin, registry: &Registry) -> Result<Self, InputError> {
         let mut names = Names::new(registry, &snapshot, origin);
-        let blocks = parse_blocks(&snapshot.config, &mut names).map_err(|fault| snapshot.explain(fault))?;
+        let (blocks, doubts) = parse_blocks(&snapshot.config, &mut names).map_err(|fault| snapshot.explain(fault))?;
         let programs: Vec<_> = names.programs.into_iter().filter_map(|declared| declared.used.into_inner()).collect();
         snapshot.masks = names.masks.into_iter().map(|(name, mask)| (name, mask.text())).collect();
         snapshot.programs = programs
@@ -63,11 +67,12 @@ impl Sweep {
             .map(|program| (program.name().into(), format!("{:016x}", program.about.fingerprint)))
             .collect();
         snapshot.path = std::path::absolute(&snapshot.path).unwrap_or(snapshot.path);
-        Ok(Self { blocks, programs, snapshot })
+        Ok(Self { blocks, programs, snapshot, doubts })
     }
 }
 
-fn parse_blocks(text: &str, names: &mut Names) -> Parsed<Vec<Block>> {
+/// The blocks, and the doubts about their numbers.
+fn parse_blocks(text: &str, names: &mut Names) -> Parsed<(Vec<Block>, Vec<Fault>)> {
     let text = document::lower_booleans(text);
     let root = document::parse(&text)?;
     let top = Value(&root).section(&[&BLOCKS[..], &settings::KEYS, &[external::KEY]].concat(), |key| {
@@ -86,5 +91,6 @@ fn parse_blocks(text: &str, names: &mut Names) -> Parsed<Vec<Block>> {
         return Err(Value(&root).fault(refusal!("the config has no block; add [[probability]], [[tour]] or [[count]]")));
     }
     tables.sort_by_key(|(_, table)| table.span().start);
-    tables.into_iter().map(|(problem, table)| Block::parse(problem, table, settings, names, &text)).collect()
+    let blocks = tables.into_iter().map(|(problem, table)| Block::parse(problem, table, settings, names, &text));
+    Ok((blocks.collect::<Parsed<_>>()?, Value(&root).doubts()))
 }

@@ -1,9 +1,8 @@
-//! Integers, ranges and lists of both.
+//! Ranges of integers.
 
-use std::collections::HashSet;
 use std::str::FromStr;
 
-use crate::input::{InputError, parse_integer, refusal};
+use crate::input::{InputError, check_list_commas, is_number, parse_integer, refusal};
 
 /// A rising run of integers. It is never spelt out until its length has been judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,10 +56,8 @@ impl FromStr for IntRange {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
+        check_list_commas(text)?;
         let typed = text.trim().to_lowercase();
-        if typed.contains(',') {
-            return Err(refusal!("`{text}` has a comma; write a list as [5, 8], and a thousand as 1000 or 1_000"));
-        }
         let (ends, stride) = match (typed.split_once("step"), typed.split_once("times")) {
             (Some((ends, step)), _) => (ends, Some(Stride::Step(parse_integer(step)?))),
             (_, Some((ends, factor))) => (ends, Some(Stride::Times(parse_integer(factor)?))),
@@ -68,7 +65,7 @@ impl FromStr for IntRange {
         };
         let split = ["..=", "...", "..", "…", "–", "—", "to", "-"].iter().find_map(|dots| ends.split_once(dots));
         // A minus sign may belong to a number.
-        let Some((first, bound)) = split.filter(|_| ends.parse::<f64>().is_err()) else {
+        let Some((first, bound)) = split.filter(|_| !is_number(ends)) else {
             return match stride {
                 None => parse_integer(ends).map(Self::from),
                 Some(_) => Err(refusal!("`{text}` lacks an end; write a range like \"8..64 step 8\"")),
@@ -90,31 +87,6 @@ impl FromStr for IntRange {
     }
 }
 
-/// The values of an integer axis, as listed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Integers(pub Vec<IntRange>);
-
-impl Integers {
-    pub fn zero() -> Self {
-        Self(vec![0.into()])
-    }
-
-    /// From above: a value that is listed twice counts twice.
-    pub fn count(&self) -> u64 {
-        self.0.iter().fold(0, |sum, range| sum.saturating_add(range.count()))
-    }
-
-    pub fn largest(&self) -> u64 {
-        self.0.iter().map(|range| range.last()).max().unwrap_or(0)
-    }
-
-    /// Each value once.
-    pub fn values(&self) -> impl Iterator<Item = u64> {
-        let mut seen = HashSet::new();
-        self.0.iter().flat_map(|range| range.values()).filter(move |&value| self.0.len() == 1 || seen.insert(value))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -130,7 +102,7 @@ mod tests {
         }
         assert_eq!(values("8..30 step 8"), [8, 16, 24]);
         assert_eq!(values("1..1e3 times 10"), [1, 10, 100, 1000]);
-        assert_eq!(values("20e-1"), [2]);
+        assert_eq!(values("2_0e-1"), [2]);
     }
 
     #[test]
@@ -140,7 +112,7 @@ mod tests {
             ("5..", "lacks an end"),
             ("1..9 step 0", "never advances"),
             ("0..9 times 2", "never leaves 0"),
-            ("1,000", "comma"),
+            ("1..1.000", "1000 or 1"),
             ("-3", "negative"),
         ] {
             assert!(text.parse::<IntRange>().unwrap_err().0.contains(cause), "{text}");

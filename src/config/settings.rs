@@ -2,19 +2,20 @@
 
 use std::time::Duration;
 
-use super::document::{Key, Parsed, Section};
+use super::document::{Key, Parsed, Section, is_key};
 use crate::case::Limits;
 use crate::input::{InputError, normal_name, parse_duration, parse_integer, refusal};
 use crate::spell::grouped;
 
 const MAX_REPEATS: u64 = 1_000_000;
 
-pub(super) const KEYS: [Key; 4] = [
-    ("repeats", &["repeat"]),
-    ("time_limit", &["timelimit"]),
-    ("node_limit", &["nodelimit"]),
-    ("min_sample", &["minsample"]),
-];
+const TIME_LIMIT: Key = ("time_limit", &["timelimit"]);
+const MIN_SAMPLE: Key = ("min_sample", &["minsample"]);
+pub(super) const KEYS: [Key; 4] = [("repeats", &["repeat"]), TIME_LIMIT, ("node_limit", &["nodelimit"]), MIN_SAMPLE];
+
+pub(super) fn is_duration_key(typed: &str) -> bool {
+    is_key(&TIME_LIMIT, typed) || is_key(&MIN_SAMPLE, typed)
+}
 
 /// How a case is limited and timed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

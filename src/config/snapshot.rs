@@ -27,9 +27,8 @@ impl Snapshot {
         (&self.config, &self.masks, &self.programs) == (&other.config, &other.masks, &other.programs)
     }
 
-    /// The line of the config, from 1, that holds this byte.
-    pub fn line_at(&self, byte: usize) -> usize {
-        self.config.bytes().take(byte).filter(|&byte| byte == b'\n').count() + 1
+    pub fn lines(&self) -> Lines {
+        Lines { breaks: self.config.match_indices('\n').map(|(byte, _)| byte).collect() }
     }
 
     /// A fault's message, with the config's line and a mark under the mistake.
@@ -43,5 +42,17 @@ impl Snapshot {
 
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
+    }
+}
+
+/// Finds the line that holds a byte of a config.
+pub(crate) struct Lines {
+    breaks: Vec<usize>,
+}
+
+impl Lines {
+    /// The line's number, from 1.
+    pub fn at(&self, byte: usize) -> usize {
+        self.breaks.partition_point(|&line_break| line_break < byte) + 1
     }
 }

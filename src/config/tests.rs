@@ -29,6 +29,11 @@ fn other_spellings_give_the_clean_configs_cases() {
             "[[tour]]\nn = 8\nsolver = 'AUTO, Warnsdorff: Centre'",
         ),
         ("[[tour]]\nn = 8\nshapes = 'holes:0.05'", "[[tour]]\nn = 8\nShape = 'Holes:5%'"),
+        ("[[probability]]\nn = 8\nk = [10, 100, 5]", "[[probability]]\nn = 8\nk = ['[10, 100]', '10,5']"),
+        (
+            "[[probability]]\nn = 8\nk = 1\nsolvers = ['monte-carlo:1000', 'dp-plain']",
+            "[[probability]]\nn = 8\nk = 1\nsolvers = 'Monte_Carlo:1_000,dp_plain'",
+        ),
         ("time_limit = '90s'\n[[tour]]\nn = 8", "[[tour]]\nn = 8\ntime-limit = '1.5 min'"),
         ("time_limit = '500ms'\n[[tour]]\nn = 8", "time_limit = 0.5\n[[tour]]\nn = 8"),
         ("node_limit = 1000000\n[[tour]]\nn = 8", "node_limit = 1e6\n[[tour]]\nn = 8"),
@@ -53,6 +58,14 @@ fn a_mistake_is_refused_with_its_line_and_its_fix() {
         ("[[tour]]\nn = 5..8", 2, "in quotes"),
         ("[[tour]]\nn = “8”", 2, "straight quotes"),
         ("[tour]\nn = 5\n[tour]\nn = 6", 3, "double brackets"),
+        ("[[tour]]\nn = '1.000'", 2, "could mean 1000 or 1"),
+        ("[[tour]]\nn = 8\nwhere = 'n < 1.000'", 3, "could mean 1000 or 1"),
+        ("node_limit = 1.000.000\n[[tour]]\nn = 8", 1, "write 1000000"),
+        ("node_limit = 1,000\n[[tour]]\nn = 8", 1, "write 1000"),
+        ("[[tour]]\nn = [8, 1,000]", 2, "write \"[8, 1000]\""),
+        ("[[tour]]\nn = 10,100", 2, "write 10100, or \"[10, 100]\""),
+        ("[[tour]]\nn = 8\nshapes = 'rect,holes:0,05'", 3, "write 0.05"),
+        ("[[probability]]\nn = 8\nk = 1\nsolvers = 'monte-carlo:1,000,000'", 4, "write 1000000"),
         ("[[tour]]\nn = []", 2, "list is empty"),
         ("[[tour]]\nn = '0..8'", 2, "no square"),
         ("[[tour]]\nn = 8\nboards = 8", 3, "in place of"),
@@ -90,6 +103,13 @@ fn a_mistake_in_where_is_marked_inside_its_string() {
         let error = plan(&format!("[[tour]]\nn = 8\nwhere = {condition}")).err().unwrap().0;
         assert!(error.contains(&format!("sweep.toml:{place}\n")), "{error}");
     }
+}
+
+#[test]
+fn a_bare_number_that_may_be_in_thousands_is_read_as_toml_has_it_with_a_warning() {
+    let plan = plan("time_limit = 2.000\n[[probability]]\nn = 8.0\nk = [1.000]").unwrap();
+    assert_eq!(plan.case(0).case().instance.k, Some(1));
+    assert_eq!(plan.warnings(), ["at line 4, `1.000` is read as 1; write 1000 if you meant that"]);
 }
 
 #[test]

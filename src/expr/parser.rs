@@ -100,7 +100,10 @@ impl<'a> Parser<'a> {
             Symbol::Name => Kind::Name(text.to_lowercase()),
             Symbol::Quoted => Kind::Text(text[1..text.len() - 1].into()),
             _ => {
-                return Err(Mistake::at(&token.span, refusal!("unexpected `{text}`, where a number or a name belongs")));
+                return Err(Mistake::at(
+                    &token.span,
+                    refusal!("unexpected `{text}`, where a number or a name belongs"),
+                ));
             }
         };
         Ok(Expr { kind, span: token.span.clone() })

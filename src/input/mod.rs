@@ -3,11 +3,13 @@
 mod number;
 mod suggest;
 mod text;
+mod thousands;
 mod units;
 
-pub(crate) use number::{parse_integer, parse_scaled};
-pub(crate) use suggest::{normal_name, unknown};
+pub(crate) use number::{is_number, parse_integer, parse_scaled};
+pub(crate) use suggest::{normal_name, split_argument, unknown};
 pub(crate) use text::read_text;
+pub(crate) use thousands::{check_list_commas, is_grouped};
 pub(crate) use units::{parse_duration, parse_size};
 
 /// Input that was refused. The message names the cause and the fix.

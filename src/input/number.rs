@@ -1,11 +1,13 @@
 //! Whole and decimal numbers, read exactly.
 
+use super::thousands::check_separators;
 use super::{InputError, refusal};
 use crate::spell::grouped;
 
-/// Reads a whole number such as `12`, `1_000`, `1e6` or `2.5e3`.
+/// Reads a whole number such as `12`, `1_000`, `1e6` or `2.5e3`. `1.000` is ambiguous, and refused.
 pub(crate) fn parse_integer(text: &str) -> Result<u64, InputError> {
     let text = text.trim();
+    check_separators(text)?;
     match parse_scaled(text, 1) {
         Some(Scaled { whole, exact: true }) => u64::try_from(whole)
             .map_err(|_| refusal!("`{text}` is past the limit of {} for a number", grouped(u64::MAX))),
@@ -13,6 +15,12 @@ pub(crate) fn parse_integer(text: &str) -> Result<u64, InputError> {
         None if text.starts_with('-') => Err(refusal!("`{text}` is negative; give a whole number from 0 up")),
         None => Err(refusal!("`{text}` is not a whole number; write one like 12, 1_000 or 1e6")),
     }
+}
+
+/// Whether the text is a decimal number, of either sign.
+pub(crate) fn is_number(text: &str) -> bool {
+    let text = text.trim();
+    parse_scaled(text.strip_prefix('-').unwrap_or(text), 1).is_some()
 }
 
 /// A decimal number times a unit, rounded down. It saturates.
@@ -58,6 +66,19 @@ mod tests {
             assert_eq!(parse_integer(text), Ok(value), "{text}");
         }
         assert_eq!(parse_integer("9007199254740993"), Ok((1 << 53) + 1));
+    }
+
+    #[test]
+    fn separated_thousands_are_refused_with_the_number_to_write() {
+        assert_eq!(parse_integer("1.000").unwrap_err().0, "`1.000` could mean 1000 or 1; write one of those");
+        for (text, joined) in
+            [("1.500", 1500), ("1.000.000", 1_000_000), ("10,100", 10_100), ("2 000", 2000), ("1'000", 1000)]
+        {
+            assert!(parse_integer(text).unwrap_err().0.ends_with(&format!("write {joined}")), "{text}");
+        }
+        for (text, value) in [("0.000", 0), ("1000.000", 1000), ("1.0000", 1), ("1.500e3", 1500)] {
+            assert_eq!(parse_integer(text), Ok(value), "{text}");
+        }
     }
 
     #[test]

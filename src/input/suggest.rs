@@ -4,8 +4,21 @@ use super::{InputError, refusal};
 
 /// Lower case without spaces, with `-` for `_`, and `center` for `centre`.
 pub(crate) fn normal_name(text: &str) -> String {
-    let name: String = text.to_lowercase().split_whitespace().collect();
-    name.replace('_', "-").replace("centre", "center")
+    compact(text).replace('_', "-").replace("centre", "center")
+}
+
+/// Splits `frame:1_0` into its normal name and its argument, if any, in lower case and without spaces.
+///
+/// The argument keeps its `_`, since it may be a number.
+pub(crate) fn split_argument(text: &str) -> (String, Option<String>) {
+    match text.split_once(':') {
+        Some((name, argument)) => (normal_name(name), Some(compact(argument))),
+        None => (normal_name(text), None),
+    }
+}
+
+fn compact(text: &str) -> String {
+    text.to_lowercase().split_whitespace().collect()
 }
 
 /// Refuses `given` as a `kind` of thing, with the nearest of `known`, or else all of them.

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::{InputError, parse_scaled, refusal};
+use super::thousands::check_separators;
+use super::{InputError, is_grouped, is_number, parse_scaled, refusal};
 
 const SECOND: u64 = 1_000_000_000;
 const DAY: u64 = 86_400 * SECOND;
@@ -31,16 +32,37 @@ const SIZE_UNITS: &[(&[&str], u64)] = &[
     (&["tib", "t"], 1 << 40),
 ];
 
-fn parse_quantity(text: &str, units: &[(&[&str], u64)]) -> Option<u128> {
-    let text = text.trim().to_lowercase();
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let (_, unit) = units.iter().find(|(names, _)| names.contains(&&text[number.len()..]))?;
-    Some(parse_scaled(number.trim(), *unit)?.whole)
+/// None if the text is no quantity in these units.
+fn parse_quantity(text: &str, units: &[(&[&str], u64)]) -> Result<Option<u128>, InputError> {
+    let typed = text.trim().to_lowercase();
+    let (number, unit_name) = typed.split_at(typed.trim_end_matches(char::is_alphabetic).len());
+    let number = number.trim();
+    let Some(&(_, unit)) = units.iter().find(|(names, _)| names.contains(&unit_name)) else { return Ok(None) };
+    // `1.500s` is a plain decimal, but a byte and a nanosecond have no fractions.
+    if unit == 1 {
+        check_separators(number)?;
+    }
+    if is_number(&number.replacen(',', ".", 1)) || is_grouped(number, ',') {
+        check_comma(text.trim(), number)?;
+    }
+    Ok(parse_scaled(number, unit).map(|scaled| scaled.whole))
+}
+
+/// Refuses a quantity whose number has a comma, with each thing that it could mean.
+fn check_comma(text: &str, number: &str) -> Result<(), InputError> {
+    let (decimal, joined) = (text.replace(',', "."), text.replace(',', ""));
+    let advice = match number.matches(',').count() {
+        0 => return Ok(()),
+        1 if is_grouped(number, ',') => format!("\"{joined}\" or \"{decimal}\""),
+        1 => format!("\"{decimal}\""),
+        _ => format!("\"{joined}\""),
+    };
+    Err(refusal!("`{text}` has a comma; write {advice}"))
 }
 
 /// Reads a duration such as `200ms`, `1.5 min` or a bare number of seconds.
 pub(crate) fn parse_duration(text: &str) -> Result<Duration, InputError> {
-    match parse_quantity(text, TIME_UNITS) {
+    match parse_quantity(text, TIME_UNITS)? {
         Some(nanos) if nanos <= u128::from(MAX_DAYS * DAY) => Ok(Duration::from_nanos(nanos as u64)),
         Some(_) => Err(refusal!("`{text}` is past the limit of {MAX_DAYS} days for a duration")),
         None => Err(refusal!("`{text}` is not a duration; give a number and us, ms, s, min or h, as in \"1.5 min\"")),
@@ -49,7 +71,7 @@ pub(crate) fn parse_duration(text: &str) -> Result<Duration, InputError> {
 
 /// Reads a number of bytes such as `512MiB` or `2 GB`.
 pub(crate) fn parse_size(text: &str) -> Result<u64, InputError> {
-    parse_quantity(text, SIZE_UNITS)
+    parse_quantity(text, SIZE_UNITS)?
         .map(|bytes| u64::try_from(bytes).unwrap_or(u64::MAX))
         .ok_or_else(|| refusal!("`{text}` is not a size; give bytes, or a number and kB, MB, GB, KiB, MiB or GiB"))
 }
@@ -65,6 +87,16 @@ mod tests {
         }
         assert!(parse_duration("1e30h").unwrap_err().0.contains("limit"));
         assert!(parse_duration("-1s").is_err() && parse_duration("s").is_err());
+    }
+
+    #[test]
+    fn a_point_is_decimal_where_the_unit_has_fractions_and_a_comma_never() {
+        assert_eq!(parse_duration("1.500s"), Ok(Duration::from_millis(1500)));
+        assert_eq!(parse_size("1.500GB"), Ok(1_500_000_000));
+        assert!(parse_size("1.500").unwrap_err().0.ends_with("write 1500"));
+        assert!(parse_duration("1,5 min").unwrap_err().0.ends_with(r#"write "1.5 min""#));
+        assert!(parse_duration("1,500ms").unwrap_err().0.ends_with(r#"write "1500ms" or "1.500ms""#));
+        assert!(parse_size("1,000,000kB").unwrap_err().0.ends_with(r#"write "1000000kB""#));
     }
 
     #[test]

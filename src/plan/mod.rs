@@ -92,13 +92,17 @@ impl Plan {
 
     /// What a user should hear before the sweep runs.
     pub fn warnings(&self) -> Vec<String> {
+        let lines = self.sweep.snapshot.lines();
+        let doubts = self.sweep.doubts.iter();
+        let doubts = doubts.map(|doubt| format!("at line {}, {}", lines.at(doubt.span.start), doubt.cause));
         let idle = self.sweep.blocks.iter().flat_map(|block| {
-            let line = self.sweep.snapshot.line_at(block.span.start);
+            let line = lines.at(block.span.start);
             block.idle_keys.iter().map(move |key| {
                 format!("`{key}` multiplies nothing in the block at line {line}: none of its cases uses it")
             })
         });
-        idle.chain(self.skipped.describe_missing_starts().map(|starts| format!("skipped {starts}"))).collect()
+        let skipped = self.skipped.describe_missing_starts().map(|starts| format!("skipped {starts}"));
+        doubts.chain(idle).chain(skipped).collect()
     }
 
     fn case_in<'a>(&'a self, group: &'a Group, index: CaseIndex) -> PlannedCase<'a> {

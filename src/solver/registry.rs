@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::tour::{Candidate, TieBreak};
 use super::{About, Solver, probability, tour};
 use crate::case::Problem;
-use crate::input::{InputError, normal_name, refusal, unknown};
+use crate::input::{InputError, normal_name, refusal, split_argument, unknown};
 
 /// The family of users' programs, as in `external:mine`. Configs define its members.
 pub(crate) const EXTERNAL: &str = "external";
@@ -60,8 +60,8 @@ impl Default for Registry {
 impl Registry {
     /// The solver of this name, as in `dp` or `warnsdorff:roth+random`.
     pub fn solver(&self, name: &str) -> Result<Arc<dyn Solver>, InputError> {
-        let normal = normal_name(name);
-        let (head, argument) = normal.split_once(':').map_or((&*normal, None), |(head, rest)| (head, Some(rest)));
+        let (head, argument) = split_argument(name);
+        let (head, argument) = (head.as_str(), argument.as_deref());
         if head == EXTERNAL {
             return Err(refusal!("a program runs only in a sweep, as `external:NAME` beside an [external.NAME] table"));
         }

@@ -8,7 +8,7 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use crate::board::{Board, Square};
 use crate::case::Task;
 use crate::draws::Draws;
-use crate::input::{InputError, refusal, unknown};
+use crate::input::{InputError, normal_name, refusal, unknown};
 
 /// A square that ties for the knight's next move, as a tie-break sees it.
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +83,7 @@ pub(super) struct RuleChain {
 impl RuleChain {
     /// Reads names joined by `+`.
     pub fn parse(text: &str, known: &[TieBreak]) -> Result<Self, InputError> {
+        let text = normal_name(text);
         let names: Vec<&str> = text.split('+').collect();
         let mut chain = Self { suffix: format!(":{text}"), rules: Vec::new() };
         for (place, &name) in names.iter().enumerate() {
