@@ -1,14 +1,15 @@
-//! The whole command line, with a Warnsdorff tie-break of your own.
+//! The whole command line, with Warnsdorff tie-breaks of your own.
 //!
 //! ```sh
 //! cargo run --release --example tie_break -- tour 20 --solver warnsdorff:edge
+//! cargo run --release --example tie_break -- tour 20 --solver warnsdorff:snug@reach=2
 //! ```
 //!
-//! Configs can name it too: alone, in a chain such as `warnsdorff:edge+random`, or with `warnsdorff-backtracking`.
+//! Configs can name them too: alone, in a chain such as `warnsdorff:edge+random`, or with `warnsdorff-backtracking`.
 
 use std::process::ExitCode;
 
-use knightsweep::{Candidate, Registry};
+use knightsweep::{Candidate, Registry, Square};
 
 /// Of the squares that tie, those with the least key stay.
 fn distance_to_edge(&Candidate { board, square, .. }: &Candidate) -> i64 {
@@ -17,6 +18,18 @@ fn distance_to_edge(&Candidate { board, square, .. }: &Candidate) -> i64 {
     rows.min(cols).into()
 }
 
+/// The unvisited squares within `reach` rows and columns.
+fn open_squares_nearby(to: &Candidate) -> f64 {
+    let reach = to.param("reach") as u32;
+    let near = |middle: u32, side: u32| middle.saturating_sub(reach)..=middle.saturating_add(reach).min(side - 1);
+    let row_of = |row| near(to.square.col, to.board.cols()).map(move |col| Square::new(row, col));
+    let nearby = near(to.square.row, to.board.rows()).flat_map(row_of);
+    nearby.filter(|&square| to.board.contains(square) && !to.is_visited(square)).count() as f64
+}
+
 fn main() -> ExitCode {
-    knightsweep::main(Registry::default().with_tie_break("edge", "The nearest to an edge", distance_to_edge))
+    let registry = Registry::default()
+        .with_tie_break("edge", "The nearest to an edge", distance_to_edge)
+        .with_rule("snug", "The fewest unvisited squares nearby", &["reach"], open_squares_nearby);
+    knightsweep::main(registry)
 }

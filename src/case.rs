@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::board::{Board, MoveOrder, Square};
+use crate::param::Setting;
 
 /// The kinds of question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,6 +53,8 @@ pub struct Task<'a> {
     /// The seed of a seeded solver, else 0.
     pub seed: u64,
     pub(crate) order: MoveOrder,
+    /// Set by the solver that the registry gives for a name with parameters.
+    pub(crate) setting: &'a Setting,
 }
 
 impl<'a> Task<'a> {
@@ -63,12 +66,26 @@ impl<'a> Task<'a> {
     /// A tour from `start`. Panics if the board lacks that square.
     pub fn tour(board: &'a Board, start: Square, closed: bool) -> Self {
         assert!(board.contains(start), "the board has no square {start}");
-        Self { problem: Problem::Tour, board, start, k: 0, closed, seed: 0, order: MoveOrder::READING }
+        Self {
+            problem: Problem::Tour,
+            board,
+            start,
+            k: 0,
+            closed,
+            seed: 0,
+            order: MoveOrder::READING,
+            setting: Setting::NONE,
+        }
     }
 
     /// The same task with a move order, as in `56781234`.
     pub fn with_order(self, order: &str) -> Result<Self, crate::input::InputError> {
         Ok(Self { order: order.parse()?, ..self })
+    }
+
+    /// The value of a parameter. Panics unless [`About::params`](crate::About::params) declared it.
+    pub fn param(&self, name: &str) -> f64 {
+        self.setting.declared(name)
     }
 
     /// The distinct other squares a move from `square`, in the task's move order.

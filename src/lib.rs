@@ -12,6 +12,7 @@ mod draws;
 mod expr;
 mod external;
 mod input;
+mod param;
 mod plan;
 mod platform;
 mod record;

@@ -2,7 +2,7 @@
 //! across orders, rules, shapes and sizes.
 
 use criterion::Criterion;
-use knightsweep::{Answer, Board, Problem, Square, Task};
+use knightsweep::{Answer, Board, Problem, Registry, Square, Task};
 
 use super::bench;
 
@@ -13,6 +13,12 @@ enum Ends {
     Without(u64),
 }
 use Ends::{Tour, Without};
+
+/// Built-in rules as formulas, so that their paths are known and their times can be compared.
+pub fn with_formulas(registry: Registry) -> Registry {
+    let center = "-((row - (rows-1)/2)**2 + (col - (cols-1)/2)**2)";
+    registry.with_formula("center-formula", center).unwrap().with_formula("pohl-formula", "pohl").unwrap()
+}
 
 /// Solver, shape, rows, columns, move order and outcome, from the corner.
 const CASES: &[(&str, &str, u32, u32, &str, Ends)] = &[
@@ -34,6 +40,11 @@ const CASES: &[(&str, &str, u32, u32, &str, Ends)] = &[
     ("warnsdorff:center", "rect", 1000, 1000, "reading", Tour(1_000_000)),
     ("warnsdorff:center", "cross", 1000, 1000, "56781234", Tour(556_444)),
     ("warnsdorff:center", "cylinder", 1000, 1000, "56781234", Tour(1_000_000)),
+    ("warnsdorff:center", "rect", 8, 8, "reading", Tour(64)),
+    ("warnsdorff:center-formula", "rect", 8, 8, "reading", Tour(64)),
+    ("warnsdorff:center-formula", "rect", 1000, 1000, "reading", Tour(1_000_000)),
+    ("warnsdorff:center-formula", "cylinder", 1000, 1000, "56781234", Tour(1_000_000)),
+    ("warnsdorff:pohl-formula", "rect", 1000, 1000, "reading", Without(999_775)),
     ("warnsdorff:roth", "rect", 1000, 1000, "reading", Tour(1_000_000)),
     ("warnsdorff:roth+random", "rect", 1000, 1000, "reading", Tour(1_000_000)),
     ("warnsdorff:pohl", "rect", 1000, 1000, "reading", Without(999_775)),

@@ -14,7 +14,7 @@ use knightsweep::{Answer, Budget, Registry, Task};
 /// Times a solver on a task as `solver/label`, once `check` has seen its answer and its node count.
 fn bench(criterion: &mut Criterion, solver: &str, label: &str, task: &Task, check: impl Fn(&Answer, u64)) {
     let id = format!("{solver}/{label}");
-    let solver = Registry::default().solver(solver).unwrap();
+    let solver = classic::with_formulas(Registry::default()).solver(solver).unwrap();
     let solve = || {
         let mut budget = Budget::new(Duration::from_secs(600));
         (solver.solve(black_box(task), &mut budget).unwrap(), budget.nodes())

@@ -91,6 +91,9 @@ impl Variables<'_> {
             Kind::Arithmetic(operator, both) => {
                 Ok(arithmetic(*operator, self.integer(&both[0])?, self.integer(&both[1])?))
             }
+            Kind::Call(name, _) => {
+                Err(here(refusal!("`{name}(...)` calls a function, and `where` has none; use + - * / % and **")))
+            }
             Kind::Text(_) => Err(here(refusal!("a number or a name belongs here; leave out the quotes"))),
             Kind::Compare(..) | Kind::Not(_) | Kind::Logic(..) => {
                 Err(here(refusal!("a condition is not a number; join conditions with `and` or `or`")))

@@ -1,10 +1,13 @@
-//! The expression language of `where`.
+//! The expression language of `where` and of formulas.
 //!
 //! Text becomes tokens, and tokens a [syntax tree](tree) that knows neither its variables nor its kind of number. An
-//! evaluator gives the tree a meaning: [`Filter`] binds its names and works it out in exact integers.
+//! evaluator gives the tree a meaning: [`Filter`] binds its names and works it out in exact integers, and
+//! [`Formula`] compiles it to [steps](steps) over doubles.
 
 mod filter;
+mod formula;
 mod parser;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -14,6 +17,8 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 pub(crate) use filter::Filter;
+pub(crate) use formula::{Formula, FormulaParameter};
+pub(crate) use steps::{Slot, Steps, VariableSet};
 
 use crate::input::InputError;
 

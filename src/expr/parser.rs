@@ -14,11 +14,17 @@ pub(super) fn parse(text: &str) -> Parsed {
     let mut parser = Parser { tokens: &tokens(text)?, end: end..end, nesting: 0 };
     let expr = parser.disjunction()?;
     let Some(extra) = parser.tokens.first() else { return Ok(expr) };
-    let cause = match extra.symbol {
+    Err(stray(extra))
+}
+
+/// The mistake of a token that follows a whole expression.
+fn stray(token: &Token) -> Mistake {
+    let cause = match token.symbol {
         Symbol::Close => refusal!("this `)` lacks its `(`"),
-        _ => refusal!("unexpected `{}`; an operator, `and` or `or` belongs before it", extra.text),
+        Symbol::Comma => refusal!("unexpected `,`; write a decimal with a point, and thousands without separators"),
+        _ => refusal!("unexpected `{}`; an operator, `and` or `or` belongs before it", token.text),
     };
-    Err(Mistake::at(&extra.span, cause))
+    Mistake::at(&token.span, cause)
 }
 
 /// It has a method for each level of precedence, from the loosest.
@@ -97,7 +103,10 @@ impl<'a> Parser<'a> {
         let kind = match token.symbol {
             Symbol::Open => return self.bracketed(token),
             Symbol::Number => Kind::Number(text.into()),
-            Symbol::Name => Kind::Name(text.to_lowercase()),
+            Symbol::Name => match self.take(Symbol::Open) {
+                Some(open) => return self.call(token, open),
+                None => Kind::Name(text.to_lowercase()),
+            },
             Symbol::Quoted => Kind::Text(text[1..text.len() - 1].into()),
             _ => {
                 return Err(Mistake::at(
@@ -111,8 +120,22 @@ impl<'a> Parser<'a> {
 
     fn bracketed(&mut self, open: &Token) -> Parsed {
         let inner = self.nested(open, Self::disjunction)?;
-        match self.take(Symbol::Close) {
-            Some(close) => Ok(Expr { kind: inner.kind, span: open.span.start..close.span.end }),
+        Ok(Expr { kind: inner.kind, span: open.span.start..self.close(open)? })
+    }
+
+    fn call(&mut self, name: &Token, open: &Token) -> Parsed {
+        let mut arguments = vec![self.nested(open, Self::disjunction)?];
+        while self.take(Symbol::Comma).is_some() {
+            arguments.push(self.nested(open, Self::disjunction)?);
+        }
+        Ok(Expr { kind: Kind::Call(name.text.to_lowercase(), arguments), span: name.span.start..self.close(open)? })
+    }
+
+    /// Reads the `)` that matches `open`, and returns the byte after it.
+    fn close(&mut self, open: &Token) -> Result<usize, Mistake> {
+        match self.advance() {
+            Some(close) if close.symbol == Symbol::Close => Ok(close.span.end),
+            Some(other) => Err(stray(other)),
             None => Err(Mistake::at(&open.span, refusal!("this `(` lacks its `)`"))),
         }
     }

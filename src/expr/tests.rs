@@ -1,4 +1,4 @@
-//! Conditions, and their faults.
+//! Conditions, formulas, and their faults.
 
 use proptest::prelude::*;
 
@@ -61,6 +61,7 @@ fn mistakes_name_their_cause_and_their_place() {
         ("m < 1.5", "1.5", "fraction"),
         ("m < 1e-3", "1e-3", "fraction"),
         ("(m < n) + 1 > 0", "(m < n)", "not a number"),
+        ("abs(m - n) < 2", "abs(m - n)", "`where` has none"),
         ("m ? n", "?", "unexpected '?'"),
         (&"(".repeat(101), "(", "limit of 100 levels"),
         (&"1+".repeat(5000), "1", "limit of 2000"),
@@ -77,6 +78,89 @@ fn a_mistake_is_shown_with_a_mark_under_it() {
     let text = "m < rows + 1";
     let shown = holds(text).unwrap_err().explain(text).0;
     assert!(shown.ends_with("| m < rows + 1\n  |     ^^^^"), "{shown}");
+}
+
+/// With `x` = -7, `y` = 2 and every parameter 0.5.
+fn value(text: &str) -> Result<f64, Mistake> {
+    Ok(Formula::parse(text, &["x", "y"])?.value(&[-7.0, 2.0], |_| 0.5))
+}
+
+#[test]
+fn formulas_have_the_values_that_python_gives() {
+    for (text, expected) in [
+        ("x / y", -3.5),
+        ("x // y", -4.0),
+        ("7 // -y", -4.0),
+        ("x % y", 1.0),
+        ("7 % -y", -1.0),
+        ("x % -y", -1.0),
+        ("1 // 0.1", 9.0),
+        ("1 % 0.1", 0.09999999999999995),
+        ("-y ** 2 + x ** y + y ** -1 + 2 ^ 3 ^ y", 557.5),
+        ("0.1 + 0.2 + 0.3", 0.6000000000000001),
+        ("0.1 + (0.2 + 0.3)", 0.6),
+        ("1e16 + a - 1e16", 0.0),
+        ("ABS(x) + sqrt(y * 8) + floor(x * a)", 7.0),
+        ("min(3, x, y) * max(x, .5, 1_0e-1)", -7.0),
+        ("if(x < y <= 2 and not a == 1, 10, 20) + if(x > 0 or 1 < y < 2, 1, 2)", 12.0),
+        ("if(y == 2, 1, sqrt(x))", 1.0),
+        ("min(1, sqrt(x))", 1.0),
+        ("y", 2.0),
+    ] {
+        assert_eq!(value(text), Ok(expected), "{text}");
+    }
+}
+
+#[test]
+fn what_python_refuses_is_infinite_or_not_a_number() {
+    for text in ["sqrt(x)", "x ** a", "0 / 0", "x % 0", "0 // 0", "min(sqrt(x), 1)"] {
+        assert!(value(text).unwrap().is_nan(), "{text}");
+    }
+    for text in ["y / 0", "y // 0", "0 ** -1", "10 ** 400"] {
+        assert_eq!(value(text), Ok(f64::INFINITY), "{text}");
+    }
+}
+
+#[test]
+fn a_formula_lists_its_parameters_and_has_one_wording_for_any_spacing() {
+    let formula = Formula::parse("B*x + a**b", &["x", "y"]).unwrap();
+    let parameters = formula.parameters().iter().map(|parameter| (&*parameter.name, parameter.span.clone()));
+    assert_eq!(Vec::from_iter(parameters), [("b", 0..1), ("a", 6..7)]);
+    assert_eq!(formula.wording(), Formula::parse(" b * x\n+a ** b", &["x", "y"]).unwrap().wording());
+    assert_ne!(formula.wording(), Formula::parse("b*x + a*b", &["x", "y"]).unwrap().wording());
+}
+
+#[test]
+fn constants_are_folded_and_repeats_are_worked_out_once() {
+    let formula = Formula::parse("(x - 2 * 3) * (x - 6) + sqrt(4)", &["x"]).unwrap();
+    assert_eq!(formula.steps(|_| true).len(), 3);
+}
+
+#[test]
+fn mistakes_in_formulas_name_their_cause_and_their_place() {
+    for (text, marked, cause) in [
+        ("1 + sqr(x)", "sqr(x)", "did you mean `sqrt`"),
+        ("x (y + 1)", "x (y + 1)", "write `x * (`"),
+        ("abs(x, y)", "abs(x, y)", "`abs(x)`"),
+        ("min(x)", "min(x)", "`min(x, y, ...)`"),
+        ("if(x, 1, 2)", "x", "compare it"),
+        ("(x < y) * 2", "(x < y)", "if(test, 1, 0)"),
+        ("abs + 1", "abs", "is a function"),
+        ("2x", "2x", "not a number"),
+        ("1e999", "1e999", "too large"),
+        ("x * 0,5", ",", "with a point"),
+        ("(x * 0,5)", ",", "with a point"),
+        ("max(x y)", "y", "unexpected `y`"),
+        ("max(x, y", "(", "lacks its `)`"),
+        ("math.pi", "math.pi", "cannot name"),
+        ("'x'", "'x'", "quotes"),
+        ("", "", "ends too soon"),
+    ] {
+        let mistake = value(text).unwrap_err();
+        assert!(mistake.cause.0.contains(cause), "{text}: {}", mistake.cause);
+        assert_eq!(&text[mistake.span], marked, "{text}");
+    }
+    assert_eq!(value(&format!("{}y", "y+".repeat(999))), Ok(2000.0));
 }
 
 proptest! {

@@ -19,6 +19,7 @@ pub(super) enum Symbol {
     Not,
     Open,
     Close,
+    Comma,
 }
 
 pub(super) struct Token<'a> {
@@ -46,6 +47,7 @@ const SPELLINGS: &[(Symbol, &[&str])] = &[
     (Symbol::Not, &["not", "!"]),
     (Symbol::Open, &["("]),
     (Symbol::Close, &[")"]),
+    (Symbol::Comma, &[","]),
 ];
 
 fn spellings() -> impl Iterator<Item = (Symbol, &'static str)> {

@@ -18,6 +18,8 @@ pub(crate) enum Kind {
     /// What stood between quotes.
     Text(String),
     Negate(Box<Expr>),
+    /// A function's name in lower case, and its arguments.
+    Call(String, Vec<Expr>),
     Arithmetic(Operator, Box<[Expr; 2]>),
     /// A chain such as `3 <= m < n`: its first operand, and at least one more.
     Compare(Box<Expr>, Vec<(Comparison, Expr)>),

@@ -187,7 +187,7 @@ impl<'a> PlannedCase<'a> {
     pub fn task(self, board: &Board) -> Task<'_> {
         let Group { problem, square, k, closed, .. } = *self.group;
         let (order, seed) = (self.entry.order.unwrap_or(MoveOrder::READING), self.entry.seed.unwrap_or(0));
-        Task { problem, board, start: square, k, closed, seed, order }
+        Task { problem, k, seed, order, ..Task::tour(board, square, closed) }
     }
 
     fn planned_board(self) -> &'a PlannedBoard {

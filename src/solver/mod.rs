@@ -5,6 +5,7 @@ mod budget;
 mod contract;
 pub(crate) mod probability;
 mod registry;
+mod setting;
 pub(crate) mod tour;
 
 pub use budget::{Budget, Stop};
@@ -14,6 +15,7 @@ pub use tour::Candidate;
 
 use crate::answer::Answer;
 use crate::case::{Problem, Task};
+use crate::param::declared_names;
 
 /// A method for one or more of the problems.
 pub trait Solver: Send + Sync + 'static {
@@ -38,7 +40,9 @@ pub struct About {
     pub(crate) seeded: bool,
     pub(crate) ordered: bool,
     pub(crate) accuracy: Accuracy,
-    /// A hash of an external program, which is part of its cases' ids. 0 for any other solver.
+    /// The parameters that await values, in alphabetical order.
+    pub(crate) params: Vec<String>,
+    /// A hash of an external program or of a chain's formulas, which is part of its cases' ids. Else 0.
     pub(crate) fingerprint: u64,
 }
 
@@ -60,6 +64,7 @@ impl About {
             problems: problems.into(),
             seeded: false,
             ordered: false,
+            params: Vec::new(),
             fingerprint: 0,
             accuracy: Accuracy::Relative { base: 1e-9, per_move: 1e-15 },
         }
@@ -73,6 +78,16 @@ impl About {
     /// The answer depends on the order of [`Task::neighbours`], so `orders` multiplies the solver's cases.
     pub fn ordered(self) -> Self {
         Self { ordered: true, ..self }
+    }
+
+    /// The solver reads these with [`Task::param`], so `params` multiplies its cases. Each setting is a solver of its
+    /// own, as in `mine@a=0.5`.
+    ///
+    /// # Panics
+    ///
+    /// If a name is not a letter followed by letters, digits and `_`.
+    pub fn params(self, names: &[&str]) -> Self {
+        Self { params: declared_names(names), ..self }
     }
 
     /// A probability may be off by this relative error, in place of 1e-9, before it is `invalid`.

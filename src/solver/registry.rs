@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use super::tour::{Candidate, TieBreak};
+use super::setting::solver_at;
+use super::tour::{Candidate, RULE_VARIABLES, TieBreak};
 use super::{About, Solver, probability, tour};
 use crate::case::Problem;
+use crate::expr::{Formula, FormulaParameter, Mistake};
 use crate::input::{InputError, normal_name, refusal, split_argument, unknown};
+use crate::param::{declared_names, split_setting};
 
 /// The family of users' programs, as in `external:mine`. Configs define its members.
 pub(crate) const EXTERNAL: &str = "external";
@@ -58,8 +61,14 @@ impl Default for Registry {
 }
 
 impl Registry {
-    /// The solver of this name, as in `dp` or `warnsdorff:roth+random`.
+    /// The solver of this name, as in `dp` or `warnsdorff:roth+random`, with any parameters as in `mine@a=0.5@b=2`.
     pub fn solver(&self, name: &str) -> Result<Arc<dyn Solver>, InputError> {
+        let (name, setting) = split_setting(name);
+        solver_at(&self.unset_solver(name)?, &setting.parse()?)
+    }
+
+    /// The solver of a name without parameters. If it has any, it solves only [at a setting](solver_at).
+    pub(crate) fn unset_solver(&self, name: &str) -> Result<Arc<dyn Solver>, InputError> {
         let (head, argument) = split_argument(name);
         let (head, argument) = (head.as_str(), argument.as_deref());
         if head == EXTERNAL {
@@ -138,16 +147,75 @@ impl Registry {
     /// If a rule has this name already, or the name is not made of letters, digits, `-` and `_`.
     #[must_use]
     pub fn with_tie_break(
-        mut self,
+        self,
         name: &str,
         summary: &str,
         key: impl Fn(&Candidate) -> i64 + Send + Sync + 'static,
     ) -> Self {
-        assert!(is_plain_name(name), "`{name}` cannot name a tie-break; use letters, digits and `-`");
-        let name = normal_name(name);
-        assert!(self.rules.iter().all(|rule| rule.name != name), "the tie-break `{name}` exists; choose another name");
-        self.rules.push(TieBreak::least_key(&name, summary, key));
+        self.with_own_rule(name, |name| TieBreak::least_key(name, summary, key))
+    }
+
+    /// As [`Self::with_tie_break`], for a key in doubles that may read `params` with [`Candidate::param`]. A key that is
+    /// not a number loses to all others.
+    ///
+    /// ```
+    /// let registry = knightsweep::Registry::default().with_rule("near-row", "The nearest to a row", &["a"], |to| {
+    ///     (f64::from(to.square.row) - to.param("a") * f64::from(to.board.rows())).abs()
+    /// });
+    /// assert!(registry.solver("warnsdorff:near-row@a=0.25").is_ok());
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// As [`Self::with_tie_break`] and [`About::params`] do.
+    #[must_use]
+    pub fn with_rule(
+        self,
+        name: &str,
+        summary: &str,
+        params: &[&str],
+        key: impl Fn(&Candidate) -> f64 + Send + Sync + 'static,
+    ) -> Self {
+        self.with_own_rule(name, |name| TieBreak::least_double(name, summary, declared_names(params), key))
+    }
+
+    /// Adds a tie-break whose key is a formula, as a config's `[rule.NAME]` does.
+    ///
+    /// ```
+    /// let registry = knightsweep::Registry::default().with_formula("near-row", "abs(row - a*rows)")?;
+    /// assert!(registry.solver("warnsdorff:near-row@a=0.25").is_ok());
+    /// # Ok::<(), knightsweep::InputError>(())
+    /// ```
+    pub fn with_formula(mut self, name: &str, key: &str) -> Result<Self, InputError> {
+        self.add_formula(&self.new_rule_name(name)?, key).map_err(|mistake| mistake.explain(key))?;
+        Ok(self)
+    }
+
+    fn with_own_rule(mut self, name: &str, make: impl FnOnce(&str) -> TieBreak) -> Self {
+        let name = self.new_rule_name(name).unwrap_or_else(|refusal| panic!("{refusal}"));
+        self.rules.push(make(&name));
         self
+    }
+
+    /// The one spelling of a name, if it is fit and free for a rule.
+    pub(crate) fn new_rule_name(&self, typed: &str) -> Result<String, InputError> {
+        let name = normal_name(typed);
+        if !is_plain_name(typed) {
+            Err(refusal!("`{typed}` cannot name a tie-break; use letters, digits, `-` and `_`"))
+        } else if self.rules.iter().any(|rule| rule.name == name) {
+            Err(refusal!("the tie-break `{name}` exists; choose another name"))
+        } else {
+            Ok(name)
+        }
+    }
+
+    /// Adds a tie-break under a [new name](Self::new_rule_name), with a formula as its key. Returns its parameters.
+    pub(crate) fn add_formula(&mut self, name: &str, text: &str) -> Result<Vec<FormulaParameter>, Mistake> {
+        let formula = Formula::parse(text, &RULE_VARIABLES)?;
+        let params = formula.parameters().to_vec();
+        let summary = format!("The least {}", Vec::from_iter(text.split_whitespace()).join(" "));
+        self.rules.push(TieBreak::formula(name, &summary, formula));
+        Ok(params)
     }
 
     /// Warnsdorff's tie-breaks, each with its `name` and `summary`.

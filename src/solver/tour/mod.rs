@@ -6,7 +6,7 @@ mod count;
 mod search;
 
 pub use classic::Candidate;
-pub(super) use classic::TieBreak;
+pub(crate) use classic::{RULE_VARIABLES, TieBreak};
 
 use super::Family;
 

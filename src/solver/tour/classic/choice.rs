@@ -1,13 +1,16 @@
 //! Warnsdorff's choice among the moves from a square.
 
+use super::candidate::Candidate;
+use super::formula::FormulaKeys;
 use super::grid::DegreeGrid;
 use super::lanes::{Lanes, Priority};
-use super::rules::{Candidate, Rule, RuleChain, TieRng};
+use super::rules::{Rule, RuleChain, TieRng};
 use super::squirrel_cull::{self, Phase};
 use crate::board::MoveOrder;
 use crate::case::Task;
 
 /// The state of a walk or a search as it chooses a move: all that a rule may read.
+#[derive(Clone, Copy)]
 pub(super) struct ChoicePoint<'a> {
     pub grid: &'a DegreeGrid<'a>,
     /// The knight's cell, which has been entered.
@@ -26,12 +29,21 @@ pub(super) struct Chooser<'a> {
     pub order: MoveOrder,
     phases: Vec<Phase>,
     rng: TieRng,
+    task: &'a Task<'a>,
+    /// For each formula among the rules, in their order.
+    pub formulas: Vec<FormulaKeys<'a>>,
 }
 
 impl<'a> Chooser<'a> {
     #[inline]
-    pub fn new(chain: &'a RuleChain, task: &Task) -> Self {
-        let plain = Self { rules: &chain.rules, order: task.order, phases: Vec::new(), rng: TieRng::default() };
+    pub fn new(chain: &'a RuleChain, task: &'a Task) -> Self {
+        let mut formulas = Vec::new();
+        for staged in chain.formulas() {
+            formulas.reserve_exact(1);
+            formulas.push(FormulaKeys::new(staged, task));
+        }
+        let plain =
+            Self { rules: &chain.rules, order: task.order, phases: Vec::new(), rng: TieRng::default(), task, formulas };
         match chain.rules.split_last() {
             Some((Rule::SquirrelCull, rules)) => {
                 Self { rules, phases: squirrel_cull::phases(task.board.rows()), ..plain }
@@ -46,39 +58,46 @@ impl<'a> Chooser<'a> {
         self.phases.get(number).copied().unwrap_or(Phase { order: self.order, until: None })
     }
 
-    /// The best of `tied` by these rules, and then by move order.
+    /// The best of `tied` by these rules, which include every formula, and then by move order.
     #[inline(always)]
-    pub fn break_tie(&self, rules: &[Rule], point: &ChoicePoint, mut tied: Lanes) -> usize {
+    pub fn break_tie(&mut self, rules: &[Rule], point: &ChoicePoint, mut tied: Lanes) -> usize {
+        let (ChoicePoint { grid, around, .. }, mut formulas_applied) = (point, 0);
         for rule in rules {
-            if let Rule::Random = rule {
-                return tied.pick(|ties| self.rng.draw(point.nodes, ties));
-            }
-            if !tied.has_several() {
-                break;
-            }
-            tied = narrow(rule, point, tied);
+            tied = match rule {
+                Rule::Random => return tied.pick(|ties| self.rng.draw(point.nodes, ties)),
+                _ if !tied.has_several() => break,
+                Rule::Pohl => tied.least(|lane| grid.pohl(around[lane]).into()),
+                Rule::Farthest(centre) => tied.least(|lane| {
+                    let (down, right) = centre.doubled_offset(grid.board, grid.square(around[lane]));
+                    -down * down - right * right
+                }),
+                Rule::LeastKey(key) => tied.least(|lane| key(&self.candidate(point, lane))),
+                Rule::Formula(_) => {
+                    formulas_applied += 1;
+                    self.formulas[formulas_applied - 1].narrow_apart(*point, tied)
+                }
+                // It has no key, and sets the move order.
+                Rule::SquirrelCull => tied,
+            };
         }
         point.priority.first(tied)
     }
-}
 
-/// Those of `tied` that the rule ranks first. Each rule is a key, and the least wins.
-#[inline(always)]
-fn narrow(rule: &Rule, &ChoicePoint { grid, at, around, placed, .. }: &ChoicePoint, tied: Lanes) -> Lanes {
-    match rule {
-        Rule::Pohl => tied.least(|lane| {
-            let onward = grid.around(around[lane]);
-            onward.iter().map(|&to| grid.degree(to)).sum::<u32>().into()
-        }),
-        Rule::Farthest(centre) => tied.least(|lane| {
-            let (down, right) = centre.doubled_offset(grid.board, grid.square(around[lane]));
-            -down * down - right * right
-        }),
-        Rule::LeastKey(key) => tied.least(|lane| {
-            let (square, degree) = (grid.square(around[lane]), grid.degree(around[lane]));
-            key(&Candidate { board: grid.board, square, degree, from: grid.square(at), step: placed })
-        }),
-        // These have no key: one sets the move order, and `break_tie` draws for the other.
-        Rule::SquirrelCull | Rule::Random => tied,
+    #[inline(always)]
+    fn candidate<'b>(
+        &'b self,
+        &ChoicePoint { grid, at, around, placed, .. }: &ChoicePoint<'b>,
+        lane: usize,
+    ) -> Candidate<'b> {
+        Candidate {
+            board: grid.board,
+            square: grid.square(around[lane]),
+            degree: grid.degree(around[lane]),
+            from: grid.square(at),
+            start: self.task.start,
+            step: placed,
+            setting: self.task.setting,
+            visits: grid,
+        }
     }
 }

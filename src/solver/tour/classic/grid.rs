@@ -14,6 +14,7 @@ use std::array;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use super::candidate::Visits;
 use super::lanes::{LANES, PackedDegrees, each_lane, each_step};
 use crate::board::{Board, MoveOrder, Square, Wrap};
 use crate::case::Task;
@@ -77,6 +78,12 @@ impl<'a> DegreeGrid<'a> {
     #[inline]
     pub fn degree(&self, cell: usize) -> u32 {
         self.cells[cell].max(1) as u32 - 1
+    }
+
+    /// The sum of the degrees of a square's unvisited neighbours.
+    #[inline(always)]
+    pub fn pohl(&self, cell: usize) -> u32 {
+        self.around(cell).iter().map(|&to| self.degree(to)).sum()
     }
 
     /// How many moves the knight may make from this cell before one can cross a joined edge.
@@ -242,6 +249,16 @@ impl<'a> DegreeGrid<'a> {
             }
         }
         Ok(())
+    }
+}
+
+impl Visits for DegreeGrid<'_> {
+    fn is_visited(&self, square: Square) -> bool {
+        !self.is_free(self.cell(square))
+    }
+
+    fn pohl(&self, square: Square) -> u32 {
+        self.pohl(self.cell(square))
     }
 }
 

@@ -81,6 +81,17 @@ impl Lanes {
         self.0 >> lane & 1 == 1
     }
 
+    /// The lowest lane of a set that is not empty.
+    #[inline]
+    pub fn lowest(self) -> usize {
+        self.0.trailing_zeros() as usize % 8
+    }
+
+    #[inline]
+    pub fn with(self, lane: usize) -> Self {
+        Self(self.0 | 1 << lane)
+    }
+
     #[inline]
     pub fn without(self, lane: usize) -> Self {
         Self(self.0 & !(1 << lane))
@@ -113,6 +124,13 @@ impl Lanes {
         }
         Self(kept)
     }
+}
+
+/// An integer that sorts as a key in doubles does. What is not a number comes last, and -0 is 0.
+#[inline]
+pub(super) fn rank(key: f64) -> i64 {
+    let size = key.abs().to_bits().cast_signed();
+    if key.is_nan() { i64::MAX } else { select_unpredictable(key < 0.0, -size, size) }
 }
 
 /// A byte for each lane: the degree of its target, or a negative number if that is not free.

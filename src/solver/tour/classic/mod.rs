@@ -1,8 +1,10 @@
 //! Backtracking and Warnsdorff's rule, whose paths and node counts never change.
 
 mod batch;
+mod candidate;
 mod choice;
 mod depth_first;
+mod formula;
 mod greedy;
 mod grid;
 mod lanes;
@@ -17,8 +19,9 @@ mod subtrees;
 #[cfg(test)]
 mod tests;
 
+pub use candidate::Candidate;
+pub(crate) use formula::RULE_VARIABLES;
 use grid::DegreeGrid;
-pub use rules::Candidate;
 pub(crate) use rules::TieBreak;
 use rules::{Centre, Rule, RuleChain};
 
@@ -26,6 +29,7 @@ use crate::answer::Answer;
 use crate::board::{Board, Wrap};
 use crate::case::{Problem, Task};
 use crate::input::InputError;
+use crate::param::declared_names;
 use crate::solver::{About, Budget, Family, Registry, Solver, Stop};
 
 const DEAD_END: &str = "dead end";
@@ -51,7 +55,7 @@ pub(super) fn likeliest_walk(board: &Board) -> impl Solver + use<> {
     Classic { method: Method::Warnsdorff, chain: RuleChain { rules, ..RuleChain::default() } }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Method {
     Backtracking,
     Warnsdorff,
@@ -83,7 +87,13 @@ impl Solver for Classic {
             }
         };
         let about = About::new(&format!("{name}{}", self.chain.suffix), problems, summary);
-        About { seeded: self.chain.is_random(), ordered: self.chain.leaves_ties(), ..about }
+        About {
+            seeded: self.chain.is_random(),
+            ordered: self.chain.leaves_ties(),
+            params: declared_names(&self.chain.params),
+            fingerprint: self.chain.fingerprint(),
+            ..about
+        }
     }
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
@@ -111,8 +121,9 @@ impl Solver for Classic {
             Method::Warnsdorff => squares,
             _ => depth_first::BYTES_PER_SQUARE * squares + batch::MAX_BYTES,
         };
+        let formulas: u64 = self.chain.formulas().map(|staged| staged.bytes(task.board)).sum();
         // The constant is for the phases of `squirrel-cull`.
-        DegreeGrid::bytes(task.board) + path + 256
+        DegreeGrid::bytes(task.board) + path + formulas + 256
     }
 }
 

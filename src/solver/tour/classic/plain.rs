@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::rules::{Candidate, Rule, TieRng};
+use super::candidate::{Candidate, Visits};
+use super::rules::{Rule, TieRng};
 use super::squirrel_cull::{self, Phase};
-use super::{Classic, Method};
+use super::{Classic, Method, RULE_VARIABLES};
 use crate::answer::{Answer, Path};
-use crate::board::{Move, MoveOrder, Square};
+use crate::board::{Board, Move, MoveOrder, Square};
 use crate::case::{Problem, Task};
 use crate::solver::{Budget, Stop};
 
@@ -57,30 +58,86 @@ pub(super) fn solve(solver: &Classic, task: &Task, budget: &mut Budget) -> Resul
     }
 }
 
+struct PlainVisits<'a> {
+    board: &'a Board,
+    seen: &'a HashSet<Square>,
+}
+
+impl PlainVisits<'_> {
+    fn onward(&self, square: Square) -> impl Iterator<Item = Square> {
+        self.board.neighbours(square).filter(|to| !self.seen.contains(to))
+    }
+
+    fn degree(&self, square: Square) -> u32 {
+        self.onward(square).count() as u32
+    }
+}
+
+impl Visits for PlainVisits<'_> {
+    fn is_visited(&self, square: Square) -> bool {
+        self.seen.contains(&square)
+    }
+
+    fn pohl(&self, square: Square) -> u32 {
+        self.onward(square).map(|to| self.degree(to)).sum()
+    }
+}
+
 /// The place in `frame.untried` of Warnsdorff's choice.
 fn choose(rules: &[Rule], task: &Task, frame: &PlainFrame, seen: &HashSet<Square>, nodes: u64) -> usize {
-    let (board, from) = (task.board, frame.square);
-    let onward = |square| board.neighbours(square).filter(|to| !seen.contains(to));
-    let degree = |square| onward(square).count() as i64;
-    let keep_least = |tied: &mut Vec<usize>, key: &dyn Fn(Square) -> i64| {
-        let least = tied.iter().map(|&place| key(frame.untried[place].1)).min();
-        tied.retain(|&place| Some(key(frame.untried[place].1)) == least);
+    let Task { board, start, setting, .. } = *task;
+    let visits = &PlainVisits { board, seen };
+    let (from, step) = (frame.square, seen.len() as u64);
+    let candidate = |&(_, square): &(Move, Square)| Candidate {
+        board,
+        square,
+        degree: visits.degree(square),
+        from,
+        start,
+        step,
+        setting,
+        visits,
     };
-    let mut tied = Vec::from_iter(0..frame.untried.len());
-    keep_least(&mut tied, &degree);
+    let mut tied: Vec<_> = frame.untried.iter().map(candidate).enumerate().collect();
+    keep_least(&mut tied, |to| to.degree);
     for rule in rules {
         match rule {
-            Rule::Pohl => keep_least(&mut tied, &|square| onward(square).map(degree).sum()),
-            Rule::Farthest(centre) => keep_least(&mut tied, &|square| {
-                let (row, col) = centre.doubled_offset(board, square);
+            Rule::Pohl => keep_least(&mut tied, |to| to.pohl()),
+            Rule::Farthest(centre) => keep_least(&mut tied, |to| {
+                let (row, col) = centre.doubled_offset(board, to.square);
                 -row * row - col * col
             }),
-            Rule::LeastKey(key) => keep_least(&mut tied, &|square| {
-                key(&Candidate { board, square, degree: degree(square) as u32, from, step: seen.len() as u64 })
+            Rule::LeastKey(key) => keep_least(&mut tied, &**key),
+            Rule::Formula(staged) => keep_least(&mut tied, |to| {
+                let key = staged.formula.value(&RULE_VARIABLES.map(|name| variable(to, name)), |name| to.param(name));
+                if key.is_nan() { (true, 0.0) } else { (false, key) }
             }),
-            Rule::Random => return tied[TieRng::new(task).draw(nodes, tied.len() as u32)],
+            Rule::Random => return tied[TieRng::new(task).draw(nodes, tied.len() as u32)].0,
             Rule::SquirrelCull => {}
         }
     }
-    tied[0]
+    tied[0].0
+}
+
+fn keep_least<K: PartialOrd>(tied: &mut Vec<(usize, Candidate)>, key: impl Fn(&Candidate) -> K) {
+    let keys: Vec<K> = tied.iter().map(|(_, to)| key(to)).collect();
+    tied.retain(|(_, to)| keys.iter().all(|other| key(to) <= *other));
+}
+
+fn variable(to: &Candidate, name: &str) -> f64 {
+    match name {
+        "row" => to.square.row.into(),
+        "col" => to.square.col.into(),
+        "from_row" => to.from.row.into(),
+        "from_col" => to.from.col.into(),
+        "start_row" => to.start.row.into(),
+        "start_col" => to.start.col.into(),
+        "rows" => to.board.rows().into(),
+        "cols" => to.board.cols().into(),
+        "squares" => to.board.square_count() as f64,
+        "step" => to.step as f64,
+        "degree" => to.degree.into(),
+        "pohl" => to.pohl().into(),
+        _ => unreachable!("`{name}` has no definition"),
+    }
 }

@@ -4,33 +4,23 @@ use std::sync::Arc;
 
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::candidate::Candidate;
+use super::formula::StagedFormula;
+use super::lanes::rank;
 use crate::board::{Board, Square};
 use crate::case::Task;
 use crate::draws::Draws;
+use crate::expr::Formula;
 use crate::input::{InputError, normal_name, refusal, unknown};
-
-/// A square that ties for the knight's next move, as a tie-break sees it.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Candidate<'a> {
-    /// The board.
-    pub board: &'a Board,
-    /// The square in question.
-    pub square: Square,
-    /// The number of its unvisited neighbours, which all the tied squares share.
-    pub degree: u32,
-    /// Where the knight stands.
-    pub from: Square,
-    /// The number of the move to be made, from 1.
-    pub step: u64,
-}
 
 /// A tie-break that a solver's name can ask for.
 #[derive(Clone)]
 pub(crate) struct TieBreak {
     pub name: String,
     pub summary: String,
+    pub params: Vec<String>,
     rule: Rule,
 }
 
@@ -42,11 +32,12 @@ pub(super) enum Rule {
     SquirrelCull,
     Random,
     LeastKey(Arc<dyn Fn(&Candidate) -> i64 + Send + Sync>),
+    Formula(Arc<StagedFormula>),
 }
 
 impl TieBreak {
     fn new(name: &str, summary: &str, rule: Rule) -> Self {
-        Self { name: name.into(), summary: summary.into(), rule }
+        Self { name: name.into(), summary: summary.into(), params: Vec::new(), rule }
     }
 
     pub fn built_in() -> Vec<Self> {
@@ -70,6 +61,21 @@ impl TieBreak {
     pub fn least_key(name: &str, summary: &str, key: impl Fn(&Candidate) -> i64 + Send + Sync + 'static) -> Self {
         Self::new(name, summary, Rule::LeastKey(Arc::new(key)))
     }
+
+    pub fn least_double(
+        name: &str,
+        summary: &str,
+        params: Vec<String>,
+        key: impl Fn(&Candidate) -> f64 + Send + Sync + 'static,
+    ) -> Self {
+        Self { params, ..Self::least_key(name, summary, move |candidate| rank(key(candidate))) }
+    }
+
+    /// The formula is over [`RULE_VARIABLES`](super::RULE_VARIABLES).
+    pub fn formula(name: &str, summary: &str, formula: Formula) -> Self {
+        let params = formula.parameters().iter().map(|param| param.name.clone()).collect();
+        Self { params, ..Self::new(name, summary, Rule::Formula(Arc::new(StagedFormula::new(formula)))) }
+    }
 }
 
 /// Rules that apply in turn.
@@ -78,6 +84,8 @@ pub(super) struct RuleChain {
     /// What the chain adds to a solver's name, as in `:roth+random`.
     pub suffix: String,
     pub rules: Vec<Rule>,
+    /// Those of all its rules.
+    pub params: Vec<String>,
 }
 
 impl RuleChain {
@@ -85,7 +93,7 @@ impl RuleChain {
     pub fn parse(text: &str, known: &[TieBreak]) -> Result<Self, InputError> {
         let text = normal_name(text);
         let names: Vec<&str> = text.split('+').collect();
-        let mut chain = Self { suffix: format!(":{text}"), rules: Vec::new() };
+        let mut chain = Self { suffix: format!(":{text}"), ..Self::default() };
         for (place, &name) in names.iter().enumerate() {
             if name.is_empty() {
                 return Err(refusal!(
@@ -103,8 +111,20 @@ impl RuleChain {
                 return Err(refusal!("`{last}` leaves no tie for `{name}` to break; end the chain with `{last}`"));
             }
             chain.rules.push(tie_break.rule.clone());
+            chain.params.extend_from_slice(&tie_break.params);
         }
         Ok(chain)
+    }
+
+    /// In the order in which they apply.
+    pub fn formulas(&self) -> impl Iterator<Item = &StagedFormula> {
+        self.rules.iter().filter_map(|rule| if let Rule::Formula(staged) = rule { Some(&**staged) } else { None })
+    }
+
+    /// A hash of its formulas, or 0 if it has none.
+    pub fn fingerprint(&self) -> u64 {
+        let wordings: Vec<_> = self.formulas().map(|staged| staged.formula.wording()).collect();
+        if wordings.is_empty() { 0 } else { xxh3_64(wordings.join("\n").as_bytes()) }
     }
 
     /// Whether the task's move order has the last word.

@@ -6,14 +6,14 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::rules::{RuleChain, TieRng};
-use super::{Classic, Method, plain};
+use super::{Classic, Method, RULE_VARIABLES, plain};
 use crate::answer::Answer;
 use crate::board::strategies::{board_and_start, order, seeded};
 use crate::board::{Board, Square};
 use crate::case::{Problem, Task};
 use crate::solver::{Budget, Registry, Solver, Stop};
 
-const CHAINS: [&str; 13] = [
+const CHAINS: [&str; 15] = [
     "",
     "pohl",
     "center",
@@ -27,13 +27,47 @@ const CHAINS: [&str; 13] = [
     "mixed",
     "roth+mixed",
     "mixed+pohl+random",
+    "behind",
+    "center+behind",
 ];
 
-/// With a user's rule that reads all of a candidate and leaves some ties.
+/// With users' rules that read all of a candidate and leave some ties.
 fn registry() -> Registry {
-    Registry::default().with_tie_break("mixed", "", |to| {
+    let registry = Registry::default().with_tie_break("mixed", "", |to| {
         let sum = to.square.row * to.from.col + to.square.col * (to.degree + to.from.row + to.board.cols());
         (i64::from(sum) + to.step as i64) % 3
+    });
+    registry.with_rule("behind", "", &[], |to| {
+        let beside = [to.square.col.wrapping_sub(1), to.square.col + 1].map(|col| Square::new(to.square.row, col));
+        let visited = beside.into_iter().chain([to.from]).filter(|&square| to.is_visited(square)).count();
+        (f64::from((to.pohl() + to.start.col) % 4) - visited as f64).sqrt()
+    })
+}
+
+/// Formulas over every name and operation, among them some that tie often and some that are not numbers.
+fn formulas() -> impl Strategy<Value = String> {
+    const FORMS: &[&str] = &[
+        "(X + Y)",
+        "(X - Y)",
+        "(X * Y)",
+        "(X / Y)",
+        "(X // Y)",
+        "(X % Y)",
+        "(X ** Y)",
+        "(X ** 2)",
+        "(-X)",
+        "abs(X)",
+        "sqrt(X)",
+        "floor(X)",
+        "min(X, Y)",
+        "max(X, Y, Z)",
+        "if(X < Y, Y, Z)",
+        "if(X == Y or not Y <= Z, X, 1)",
+    ];
+    let leaves = prop_oneof![select(&["row", "col"]), select(&RULE_VARIABLES), select(&["a", "b", "0", "3", "0.1"])];
+    leaves.prop_map(String::from).prop_recursive(4, 24, 3, |inner| {
+        let fill = |(form, [x, y, z]): (&str, [String; 3])| form.replace('X', &x).replace('Y', &y).replace('Z', &z);
+        (select(FORMS), proptest::array::uniform3(inner)).prop_map(fill)
     })
 }
 
@@ -91,6 +125,25 @@ proptest! {
     ) {
         let task = Task { order, seed, ..Task::tour(&board, start, closed) };
         assert_as_plain(&classic(Method::Warnsdorff, rules), &task, u64::MAX);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(600))]
+
+    #[test]
+    fn formulas_choose_as_the_plain_methods_do(
+        (board, start) in boards(),
+        order in order(),
+        method in select(&[Method::Warnsdorff, Method::Warnsdorff, Method::WarnsdorffBacktracking]),
+        rules in select(&["f", "f", "f+g", "f+pohl+g", "center+f", "pohl+f", "f+roth", "f+random"]),
+        texts in [formulas(), formulas()],
+    ) {
+        let mut registry = Registry::default();
+        registry.add_formula("f", &texts[0]).unwrap();
+        registry.add_formula("g", &texts[1]).unwrap();
+        let task = Task { order, setting: &"@a=0.3@b=-2".parse().unwrap(), ..Task::tour(&board, start, false) };
+        assert_as_plain(&Classic::new(method, rules, &registry).unwrap(), &task, 2000);
     }
 }
 

@@ -98,7 +98,10 @@ impl GreedyWalk<'_> {
                     let around = &flat_around(cell, width);
                     let placed = (first + made) as u64 + 1;
                     let point = ChoicePoint { grid: &self.grid, at: cell, around, priority, placed, nodes: placed };
-                    best = keys[self.chooser.break_tie(rules, &point, tied)];
+                    best = keys[match rules {
+                        [Rule::Formula(_)] if !FAR => priority.first(self.chooser.formulas[0].narrow(&point, tied)),
+                        _ => self.chooser.break_tie(rules, &point, tied),
+                    }];
                 }
             }
             let index = (best >> MOVE_SHIFT) as usize % 8;

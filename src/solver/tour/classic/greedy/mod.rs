@@ -86,7 +86,8 @@ impl GreedyWalk<'_> {
                     _ => self.glide::<true, true>(moves, offset, rules),
                 }
             }
-            [] | [Rule::Farthest(_), ..] => self.step(most.min(STEPS_NEAR_AN_EDGE)),
+            rules @ [Rule::Formula(_), ..] if flat >= SHORTEST_GLIDE => self.glide::<false, true>(moves, (0, 0), rules),
+            [] | [Rule::Formula(_) | Rule::Farthest(_), ..] => self.step(most.min(STEPS_NEAR_AN_EDGE)),
             _ => self.step(most),
         }
     }

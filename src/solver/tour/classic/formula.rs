@@ -1,0 +1,210 @@
+//! A tie-break given as a formula.
+//!
+//! Most of a formula does not change from one tie to the next, so its steps are sorted by what they depend on, and each
+//! runs only as often as that changes. For `-((row - a*rows)**2 + (col - b*cols)**2)`:
+//!
+//! | Steps | Run |
+//! |---|---|
+//! | `a*rows`, `b*cols` | Once a solve |
+//! | `(row - a*rows)**2` | Once for each row, into a table |
+//! | `(col - b*cols)**2` | Once for each column, likewise |
+//! | The sum, and its negation | At a tie, for two squares side by side |
+//!
+//! The steps and their inputs are the formula's own wherever they run, so no key differs by a bit. On a board too thin
+//! or too sparse for a table to pay, its steps run at each tie.
+
+use std::hint::select_unpredictable;
+
+use super::choice::ChoicePoint;
+use super::lanes::{Lanes, rank};
+use crate::board::Board;
+use crate::case::Task;
+use crate::expr::{Formula, Slot, Steps, VariableSet};
+
+/// The names that a rule's formula may use, in the order of their slots.
+pub(crate) const RULE_VARIABLES: [&str; 12] = [
+    "row",
+    "col",
+    "from_row",
+    "from_col",
+    "start_row",
+    "start_col",
+    "rows",
+    "cols",
+    "squares",
+    "step",
+    "degree",
+    "pohl",
+];
+const ROW: Slot = 0;
+const COL: Slot = 1;
+const FROM_ROW: Slot = 2;
+const FROM_COL: Slot = 3;
+const START_ROW: Slot = 4;
+const START_COL: Slot = 5;
+const ROWS: Slot = 6;
+const COLS: Slot = 7;
+const SQUARES: Slot = 8;
+const STEP: Slot = 9;
+const DEGREE: Slot = 10;
+const POHL: Slot = 11;
+
+const FIXED_IN_A_SOLVE: VariableSet = VariableSet::of(&[START_ROW, START_COL, ROWS, COLS, SQUARES]);
+const OF_THE_PATH: VariableSet = VariableSet::of(&[FROM_ROW, FROM_COL, STEP, DEGREE, POHL]);
+
+/// A table pays if its lines hold this many squares on average.
+const SQUARES_PER_LINE: u64 = 4;
+/// The most steps that filling a table may take. It bounds both its size and the time between two looks at the clock.
+const MAX_TABLE_STEPS: u64 = 1 << 20;
+
+/// A value at two squares.
+type Pair = [f64; 2];
+
+/// A formula over [`RULE_VARIABLES`], with its steps sorted by how often they run.
+pub(super) struct StagedFormula {
+    pub formula: Formula,
+    per_solve: Steps,
+    /// For rows, and for columns.
+    per_line: [LineStage; 2],
+    per_tie: Steps,
+}
+
+/// The steps that depend on a square's row alone, or on its column alone.
+struct LineStage {
+    variable: Slot,
+    steps: Steps,
+    /// What the later steps read of them and of the variable. A table has these for each line.
+    outputs: Vec<Slot>,
+}
+
+impl StagedFormula {
+    pub fn new(formula: Formula) -> Self {
+        let changing = |variables: VariableSet| variables.without(FIXED_IN_A_SOLVE);
+        let [fixed, row, col] = [&[][..], &[ROW], &[COL]].map(VariableSet::of);
+        let per_tie = formula.steps(|variables| ![fixed, row, col].contains(&changing(variables)));
+        let per_line = [ROW, COL].map(|variable| {
+            let steps = formula.steps(|variables| changing(variables) == VariableSet::of(&[variable]));
+            let is_read = |&slot: &Slot| per_tie.read(slot) || slot == formula.result();
+            LineStage { variable, outputs: steps.outputs().chain([variable]).filter(is_read).collect(), steps }
+        });
+        Self { per_solve: formula.steps(|variables| changing(variables).is_empty()), per_line, per_tie, formula }
+    }
+
+    /// What a solve holds for it.
+    pub fn bytes(&self, board: &Board) -> u64 {
+        let entries: usize = self.per_line.iter().map(|stage| stage.table_lines(board) * stage.outputs.len()).sum();
+        (size_of::<FormulaKeys>() + self.formula.slot_count() * size_of::<Pair>() + entries * size_of::<f64>()) as u64
+    }
+}
+
+impl LineStage {
+    /// All the board's rows or columns if a table pays, and else 0.
+    fn table_lines(&self, board: &Board) -> usize {
+        let lines = u64::from(if self.variable == ROW { board.rows() } else { board.cols() });
+        let steps = lines * self.steps.len() as u64;
+        let pays = lines * SQUARES_PER_LINE <= board.square_count() && (1..=MAX_TABLE_STEPS).contains(&steps);
+        if pays { lines as usize } else { 0 }
+    }
+
+    fn table(&self, board: &Board, slots: &mut [Pair]) -> Vec<f64> {
+        let (lines, width) = (self.table_lines(board), self.outputs.len());
+        let mut table = vec![0.0; lines * width];
+        for first in (0..lines).step_by(2) {
+            let second = (first + 1).min(lines - 1);
+            slots[self.variable] = [first as f64, second as f64];
+            self.steps.run(slots);
+            for (place, &output) in self.outputs.iter().enumerate() {
+                [table[first * width + place], table[second * width + place]] = slots[output];
+            }
+        }
+        table
+    }
+
+    /// Fills the outputs' slots for two lines.
+    #[inline(always)]
+    fn fill(&self, table: &[f64], lines: [u32; 2], slots: &mut [Pair]) {
+        if table.is_empty() {
+            slots[self.variable] = lines.map(f64::from);
+            return self.steps.run(slots);
+        }
+        for (place, &output) in self.outputs.iter().enumerate() {
+            slots[output] = lines.map(|line| table[line as usize * self.outputs.len() + place]);
+        }
+    }
+}
+
+/// A formula, made ready for one task.
+pub(super) struct FormulaKeys<'a> {
+    staged: &'a StagedFormula,
+    slots: Vec<Pair>,
+    tables: [Vec<f64>; 2],
+    reads_the_path: bool,
+}
+
+impl<'a> FormulaKeys<'a> {
+    pub fn new(staged: &'a StagedFormula, &Task { board, start, setting, .. }: &Task) -> Self {
+        let mut slots = staged.formula.slots(|name| setting.declared(name));
+        slots[START_ROW] = [start.row.into(); 2];
+        slots[START_COL] = [start.col.into(); 2];
+        slots[ROWS] = [board.rows().into(); 2];
+        slots[COLS] = [board.cols().into(); 2];
+        slots[SQUARES] = [board.square_count() as f64; 2];
+        staged.per_solve.run(&mut slots);
+        let tables = staged.per_line.each_ref().map(|stage| stage.table(board, &mut slots));
+        let variables = staged.formula.variables();
+        Self { staged, slots, tables, reads_the_path: variables.without(OF_THE_PATH) != variables }
+    }
+
+    /// [`Self::narrow`] as a call, which keeps it out of the loops of the built-in rules.
+    #[inline(never)]
+    pub fn narrow_apart(&mut self, point: ChoicePoint, tied: Lanes) -> Lanes {
+        self.narrow(&point, tied)
+    }
+
+    /// Those of `tied`, which are several, that have the least key.
+    #[inline(always)]
+    pub fn narrow(&mut self, point: &ChoicePoint, tied: Lanes) -> Lanes {
+        let (mut best, mut kept) = (tied.lowest(), Lanes::NONE.with(tied.lowest()));
+        let mut rest = tied.without(best);
+        while rest != Lanes::NONE {
+            let lane = rest.lowest();
+            rest = rest.without(lane);
+            let [least, key] = self.keys(point, [best, lane]);
+            if least < key {
+                continue;
+            }
+            if key < least || rank(key) < rank(least) {
+                (best, kept) = (lane, Lanes::NONE.with(lane));
+            } else {
+                kept = select_unpredictable(rank(key) == rank(least), kept.with(lane), kept);
+            }
+        }
+        kept
+    }
+
+    #[inline(always)]
+    fn keys(&mut self, point: &ChoicePoint, lanes: [usize; 2]) -> Pair {
+        let cells = lanes.map(|lane| point.around[lane]);
+        if self.reads_the_path {
+            self.read_the_path(point, cells);
+        }
+        let (staged, slots) = (self.staged, &mut self.slots[..]);
+        let squares = cells.map(|cell| point.grid.square(cell));
+        staged.per_line[0].fill(&self.tables[0], squares.map(|square| square.row), slots);
+        staged.per_line[1].fill(&self.tables[1], squares.map(|square| square.col), slots);
+        staged.per_tie.run(slots);
+        slots[staged.formula.result()]
+    }
+
+    #[inline(always)]
+    fn read_the_path(&mut self, &ChoicePoint { grid, at, placed, .. }: &ChoicePoint, cells: [usize; 2]) {
+        let (slots, from) = (&mut self.slots[..=POHL], grid.square(at));
+        slots[FROM_ROW] = [from.row.into(); 2];
+        slots[FROM_COL] = [from.col.into(); 2];
+        slots[STEP] = [placed as f64; 2];
+        slots[DEGREE] = [grid.degree(cells[0]).into(); 2];
+        if self.staged.formula.variables().has(POHL) {
+            slots[POHL] = cells.map(|cell| grid.pohl(cell).into());
+        }
+    }
+}
