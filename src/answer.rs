@@ -132,6 +132,11 @@ impl Probability {
         Self { percent, std_error: Some((value * (1.0 - value) / walks as f64).sqrt()), ..value.into() }
     }
 
+    /// Rounding may carry a certainty a hair past 1.
+    pub(crate) fn is_in_range(&self) -> bool {
+        (0.0..=1.0 + 1e-9).contains(&self.value)
+    }
+
     /// The probability, or 0 below the range of a double.
     pub fn value(&self) -> f64 {
         self.value

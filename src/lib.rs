@@ -9,6 +9,7 @@ mod cli;
 mod cluster;
 mod config;
 mod draws;
+mod executor;
 mod expr;
 mod external;
 mod input;
@@ -21,6 +22,7 @@ mod run;
 mod solver;
 mod spell;
 mod store;
+mod sweep;
 mod table;
 
 pub use answer::{Answer, Path, Probability};

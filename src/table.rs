@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, Write};
+use std::ops::Range;
 
 use comfy_table::{CellAlignment, presets};
 
@@ -13,6 +14,26 @@ pub(crate) enum Cell<'a> {
     Float(f64),
     Bool(bool),
     Text(Cow<'a, str>),
+    Code(Code),
+}
+
+/// A few letters and digits that need no allocation: an id or a move order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Code {
+    bytes: [u8; 17],
+    length: u8,
+}
+
+impl Code {
+    pub fn new<const N: usize>(ascii: [u8; N]) -> Self {
+        let mut bytes = [0; 17];
+        bytes[..N].copy_from_slice(&ascii);
+        Self { bytes, length: N as u8 }
+    }
+
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.bytes[..self.length.into()]).unwrap_or_default()
+    }
 }
 
 impl Cell<'_> {
@@ -23,20 +44,19 @@ impl Cell<'_> {
             Self::Float(number) => Cell::Float(number),
             Self::Bool(truth) => Cell::Bool(truth),
             Self::Text(text) => Cell::Text(text.into_owned().into()),
+            Self::Code(code) => Cell::Code(code),
         }
     }
 
-    /// Hands `take` the cell as a CSV has it. Floats round-trip, and text is on one line and never a formula.
+    /// Hands `take` the cell as a CSV has it. Text is on one line and never a formula. A float round-trips, and always
+    /// shows a point or an exponent, since readers guess a column's type from its first rows.
     #[inline]
     pub fn spell<T>(&self, take: impl FnOnce(&str) -> T) -> T {
         match self {
             Self::Empty => take(""),
             Self::Int(number) => take(itoa::Buffer::new().format(*number)),
-            Self::Float(number) => {
-                let mut buffer = ryu::Buffer::new();
-                let digits = buffer.format(*number);
-                take(digits.strip_suffix(".0").unwrap_or(digits))
-            }
+            Self::Float(number) => take(ryu::Buffer::new().format(*number)),
+            Self::Code(code) => take(code.as_str()),
             Self::Bool(truth) => take(if *truth { "TRUE" } else { "FALSE" }),
             Self::Text(text) => take(&inert(text)),
         }
@@ -50,11 +70,13 @@ impl Cell<'_> {
             Self::Float(number) => (*number).into(),
             Self::Bool(truth) => (*truth).into(),
             Self::Text(text) => text.as_ref().into(),
+            Self::Code(code) => code.as_str().into(),
         }
     }
 
     fn is_number(&self) -> bool {
         matches!(self, Self::Int(_) | Self::Float(_))
+            || matches!(self, Self::Code(code) if code.bytes[0].is_ascii_digit())
             || matches!(self, Self::Text(text) if text.starts_with(|first: char| first.is_ascii_digit() || first == '<'))
     }
 }
@@ -88,6 +110,12 @@ impl From<u32> for Cell<'_> {
     }
 }
 
+impl From<u8> for Cell<'_> {
+    fn from(number: u8) -> Self {
+        Self::Int(number.into())
+    }
+}
+
 impl From<f64> for Cell<'_> {
     fn from(number: f64) -> Self {
         Self::Float(number)
@@ -116,6 +144,42 @@ impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Empty, Into::into)
     }
+}
+
+/// Lines of a CSV, gathered in memory. Every CSV that knightsweep writes is spelt here.
+#[derive(Default)]
+pub(crate) struct CsvLines(Vec<u8>);
+
+impl CsvLines {
+    /// Adds a line, and gives its place in [`CsvLines::bytes`].
+    pub fn push<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) -> Range<u64> {
+        let start = self.0.len() as u64;
+        for (place, cell) in cells.into_iter().enumerate() {
+            if place > 0 {
+                self.0.push(b',');
+            }
+            let is_text = matches!(cell, Cell::Text(_));
+            cell.spell(|text| match is_text && needs_quotes(text) {
+                true => self.0.extend(format!("\"{}\"", text.replace('"', "\"\"")).bytes()),
+                false => self.0.extend_from_slice(text.as_bytes()),
+            });
+        }
+        self.0.push(b'\n');
+        start..self.0.len() as u64
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+/// Whether RFC 4180 wants quotes round a cell that is on one line.
+pub(crate) fn needs_quotes(text: &str) -> bool {
+    text.bytes().any(|byte| byte == b',' || byte == b'"')
 }
 
 /// Named columns, and rows with a cell for each.
@@ -155,14 +219,12 @@ impl Table {
     }
 
     pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        // In memory first, since the csv crate would hide a closed pipe inside an error of its own.
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(self.columns.iter().map(|name| inert(name).into_owned()))?;
+        let mut lines = CsvLines::default();
+        lines.push(self.columns.iter().map(|name| name.as_str().into()));
         for row in &self.rows {
-            writer.write_record(row.iter().map(|cell| cell.spell(str::to_owned)))?;
+            lines.push(row.iter().cloned());
         }
-        writer.flush()?;
-        out.write_all(writer.get_ref())
+        out.write_all(lines.bytes())
     }
 
     /// Each row as an object.
@@ -187,6 +249,13 @@ mod tests {
         {
             assert_eq!(Cell::from(text).spell(str::to_owned), spelt);
         }
+    }
+
+    #[test]
+    fn a_whole_decimal_shows_its_point_and_only_awkward_text_is_quoted() {
+        let mut lines = CsvLines::default();
+        lines.push([1.0.into(), 1e20.into(), 1u64.into(), Cell::Empty, "a b".into(), "say \"a, b\"".into()]);
+        assert_eq!(lines.bytes(), b"1.0,1e20,1,,a b,\"say \"\"a, b\"\"\"\n");
     }
 
     #[test]

@@ -123,7 +123,8 @@ fn each_sample_gets_the_case_in_the_configs_folder_and_may_time_itself() {
         "case_id": rows[0]["case_id"], "instance_id": rows[0]["instance_id"], "problem": "tour",
         "board_shape": "mask:notch", "rows": 3, "cols": 4, "squares": 11, "board_seed": null, "start": "corner",
         "start_row": 0, "start_col": 1, "k": null, "closed": false, "solver": "external:mine", "order": "12345678",
-        "seed": 4, "node_limit": null, "time_limit_s": 30.0, "mask": ["#...", "....", "...."],
+        "seed": 4, "node_limit": null, "time_limit_s": 30.0, "piece": "knight", "end_row": null, "end_col": null,
+        "mask": ["#...", "....", "...."],
     });
     assert!(requests.contains(&expected), "{requests:?}");
     assert_eq!(rows[0]["nodes"], "5");

@@ -40,7 +40,7 @@ fn a_range_prints_the_curve() {
     let text = stdout("8 --k 0..2 --solver exact");
     let words: Vec<Vec<_>> = text.lines().map(|line| line.split_whitespace().collect()).collect();
     assert_eq!(words[0], ["k", "probability", "log10_probability", "percent", "fraction"]);
-    assert_eq!(words[1], ["0", "1", "0", "100", "1/1"]);
+    assert_eq!(words[1], ["0", "1.0", "0.0", "100", "1/1"]);
     assert_eq!((words.len(), words[3][4]), (4, "3/16"));
 }
 
@@ -75,6 +75,22 @@ fn a_time_limit_keeps_the_answers_so_far() {
         let rows = parse_csv(&Sandbox::new().ok(&arguments).says("raise --time-limit").stdout);
         assert_eq!((rows.len(), &*rows[0]["probability"], &*rows[3]["status"]), (4, "0.25", "timeout"), "{solver}");
     }
+}
+
+#[test]
+fn a_vast_k_has_its_answer_alone_or_in_a_range() {
+    let solvers =
+        |arguments| Vec::from_iter(objects(arguments).iter().map(|row| format!("{} {}", row["solver"], row["status"])));
+    assert_eq!(solvers("8 --k '[1e12, 10]'"), [r#""dp" "solved""#, r#""spectral" "solved""#]);
+    for board in ["8 --shape torus", "3 --start center", "2 --start all", "8 --shape torus --solver exact"] {
+        let rows = objects(&format!("{board} --k '1e11..1e12 times 10'"));
+        assert!(rows.len() >= 2 && rows.iter().all(|row| row["status"] == "solved" && row["solver"] != "spectral"));
+    }
+}
+
+#[test]
+fn the_fraction_keeps_its_column() {
+    assert!(stdout("3 --k 1 --format csv").lines().next().unwrap().ends_with("detail,fraction,piece,end_row,end_col"));
 }
 
 #[test]

@@ -30,21 +30,32 @@ fn the_columns_are_the_promised_ones() {
     sandbox.ok("run sweep.toml --out out");
     let results = sandbox.read("out/results.csv");
     let lines: Vec<_> = results.lines().collect();
-    let own = "probability,log10_probability,percent,std_error,visited,tour_exists,tours,nodes,node_limit,time_limit_s,detail";
+    let own = "probability,log10_probability,percent,std_error,visited,tour_exists,tours,nodes,node_limit,time_limit_s,detail,piece,end_row,end_col";
     assert_eq!(lines[0], format!("{CASE_COLUMNS},{own}"));
     assert_eq!(
         lines[1][36..],
-        format!("probability,rect,4,4,16,,corner,0,0,2,,dp,,,solved,0.125,{},12,,,,,,,10,", 0.125f64.log10())
+        format!(
+            "probability,rect,4,4,16,,corner,0,0,2,,dp,,,solved,0.125,{},12,,,,,,,10.0,,knight,,",
+            0.125f64.log10()
+        )
     );
     assert_eq!(
         &lines[2][36..],
-        "tour,rect,3,4,12,,corner,0,0,,FALSE,warnsdorff,81726354,,solved,,,,,12,TRUE,,12,99,60.5,"
+        "tour,rect,3,4,12,,corner,0,0,,FALSE,warnsdorff,81726354,,solved,,,,,12,TRUE,,12,99,60.5,,knight,,"
     );
-    assert!(
-        sandbox
-            .read("out/timings.csv")
-            .starts_with(&format!("{CASE_COLUMNS},repetition,iterations,wall_ns,cpu_ns,run_id\n"))
-    );
+    assert!(sandbox.read("out/timings.csv").starts_with(&format!(
+        "{CASE_COLUMNS},repetition,iterations,wall_ns,cpu_ns,run_id,piece,end_row,end_col,peak_bytes,metrics\n"
+    )));
+}
+
+#[test]
+fn a_count_that_a_double_cannot_hold_is_a_string_in_json() {
+    let sandbox = Sandbox::with_config("repeats = 1\n[[count]]\nm = 3\nn = [10, 40]\nclosed = true");
+    sandbox.ok("run sweep.toml --out out");
+    let rows = sandbox.rows("out/results.csv");
+    let shown =
+        |row: &common::Row| sandbox.ok(&format!("show out {} --format json", row["case_id"])).json()["tours"].clone();
+    assert_eq!([shown(&rows[0]), shown(&rows[1])], [serde_json::json!(32), serde_json::json!(rows[1]["tours"])]);
 }
 
 #[test]

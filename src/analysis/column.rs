@@ -1,12 +1,16 @@
 //! The CSVs' columns, for grouping and choosing rows.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
 use crate::expr::Filter;
 use crate::input::{InputError, unknown};
-use crate::record::{Case, ResultRow};
-use crate::table::Cell;
+use crate::record::{self, Case, ColumnType, ResultRow, Results, Role, Sheet};
+use crate::table::{Cell, Code};
+
+/// The names that configs have for some columns.
+const ALIASES: [(&str, &str); 3] = [("m", "rows"), ("n", "cols"), ("shape", "board_shape")];
 
 /// A column's value in one row. Keys sort as their values do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,7 +19,7 @@ pub(crate) enum Key<'a> {
     Int(u64),
     Bool(bool),
     Text(&'a str),
-    Digits([u8; 8]),
+    Code(Code),
 }
 
 impl<'a> From<Key<'a>> for Cell<'a> {
@@ -25,7 +29,7 @@ impl<'a> From<Key<'a>> for Cell<'a> {
             Key::Int(number) => number.into(),
             Key::Bool(truth) => truth.into(),
             Key::Text(text) => text.into(),
-            Key::Digits(digits) => String::from_utf8_lossy(&digits).into_owned().into(),
+            Key::Code(code) => Self::Code(code),
         }
     }
 }
@@ -37,113 +41,91 @@ impl fmt::Display for Key<'_> {
 }
 
 /// A column that cases can be grouped by.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Column {
-    pub name: &'static str,
-    pub key: for<'a> fn(&Case<'a>) -> Key<'a>,
-}
+#[derive(Clone, Copy)]
+pub(crate) struct Grouping(&'static record::Column);
 
-fn int<'a>(number: Option<impl Into<u64>>) -> Key<'a> {
-    number.map_or(Key::Empty, |number| Key::Int(number.into()))
-}
+impl Grouping {
+    pub const SHAPE: &str = "board_shape";
+    pub const CLOSED: &str = "closed";
+    pub const ORDER: &str = "order";
 
-impl Column {
-    pub const SHAPE: Self = Self { name: "board_shape", key: |case| Key::Text(case.instance.board_shape) };
-    pub const CLOSED: Self = Self { name: "closed", key: |case| case.instance.closed.map_or(Key::Empty, Key::Bool) };
-    pub const ORDER: Self =
-        Self { name: "order", key: |case| case.variant.order.map_or(Key::Empty, |order| Key::Digits(order.digits())) };
-    const ALL: [Self; 12] = [
-        Self::SHAPE,
-        Self { name: "rows", key: |case| int(Some(case.instance.rows)) },
-        Self { name: "cols", key: |case| int(Some(case.instance.cols)) },
-        Self { name: "squares", key: |case| int(Some(case.instance.squares)) },
-        Self { name: "board_seed", key: |case| int(case.instance.board_seed) },
-        Self { name: "start", key: |case| Key::Text(case.instance.start.name()) },
-        Self { name: "start_row", key: |case| int(Some(case.instance.square.row)) },
-        Self { name: "start_col", key: |case| int(Some(case.instance.square.col)) },
-        Self { name: "k", key: |case| int(case.instance.k) },
-        Self::CLOSED,
-        Self::ORDER,
-        Self { name: "seed", key: |case| int(case.variant.seed) },
-    ];
-}
+    /// Every table is by problem and solver already.
+    fn all() -> impl Iterator<Item = Self> {
+        let is_of_case = |column: &&record::Column| matches!(column.role, Role::Instance | Role::Variant);
+        Results::columns().filter(is_of_case).filter(|column| !["problem", "solver"].contains(&column.name)).map(Self)
+    }
 
-impl PartialEq for Column {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    pub fn key<'a>(self, case: &Case<'a>) -> Key<'a> {
+        match self.0.of_case(case) {
+            Cell::Int(number) => Key::Int(number),
+            Cell::Bool(truth) => Key::Bool(truth),
+            Cell::Text(Cow::Borrowed(text)) => Key::Text(text),
+            Cell::Code(code) => Key::Code(code),
+            _ => Key::Empty,
+        }
     }
 }
 
-impl FromStr for Column {
+impl PartialEq for Grouping {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl FromStr for Grouping {
     type Err = InputError;
 
-    /// Also takes the names that configs use.
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let name = text.trim().to_lowercase().replace('-', "_");
-        let name = match name.as_str() {
-            "m" => "rows",
-            "n" => "cols",
-            "shape" => Self::SHAPE.name,
-            name => name,
-        };
-        let column = Self::ALL.into_iter().find(|column| column.name == name);
-        column.ok_or_else(|| unknown("column to group by", text, &Self::ALL.map(|column| column.name)))
+        let typed = text.trim().to_lowercase().replace('-', "_");
+        let name = ALIASES.iter().find(|(alias, _)| *alias == typed).map_or(&*typed, |(_, name)| name);
+        let column = Self::all().find(|column| column.name() == name);
+        column.ok_or_else(|| unknown("column to group by", text, &Vec::from_iter(Self::all().map(Self::name))))
     }
 }
 
 /// A `where` condition over the columns of `results.csv`.
-#[derive(Clone, Debug)]
 pub(crate) struct RowFilter {
     filter: Filter,
     text: String,
+    /// The columns that stand behind its numbers and its texts.
+    numbers: Vec<&'static record::Column>,
+    texts: Vec<&'static record::Column>,
 }
-
-type Number = fn(&ResultRow) -> Option<u64>;
-
-const NUMBERS: [(&str, Number); 15] = [
-    ("m", |row| Some(row.case.instance.rows.into())),
-    ("n", |row| Some(row.case.instance.cols.into())),
-    ("rows", |row| Some(row.case.instance.rows.into())),
-    ("cols", |row| Some(row.case.instance.cols.into())),
-    ("squares", |row| Some(row.case.instance.squares)),
-    ("board_seed", |row| row.case.instance.board_seed),
-    ("start_row", |row| Some(row.case.instance.square.row.into())),
-    ("start_col", |row| Some(row.case.instance.square.col.into())),
-    ("k", |row| row.case.instance.k),
-    ("seed", |row| row.case.variant.seed),
-    ("percent", |row| row.outcome.probability.as_ref().map(|probability| probability.percent.into())),
-    ("visited", |row| row.outcome.visited),
-    ("tours", |row| row.outcome.tours),
-    ("nodes", |row| row.outcome.nodes),
-    ("node_limit", |row| row.limits.nodes),
-];
-const TEXTS: [&str; 8] = ["problem", "board_shape", "start", "closed", "solver", "order", "status", "tour_exists"];
 
 impl FromStr for RowFilter {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let filter = Filter::parse(text, &NUMBERS.map(|(name, _)| name), &TEXTS);
-        Ok(Self { filter: filter.map_err(|mistake| mistake.explain(text))?, text: text.into() })
+        let aliases = ALIASES[..2].iter().filter_map(|&(alias, name)| Some((alias, record::Column::named(name)?)));
+        let named = Results::columns().map(|column| (column.name, column)).chain(aliases);
+        let (numbers, texts): (Vec<_>, Vec<_>) = named
+            .filter(|(_, column)| column.kind != ColumnType::Decimal)
+            .partition(|(_, column)| matches!(column.kind, ColumnType::Integer | ColumnType::Count));
+        let ((number_names, numbers), (text_names, texts)): ((Vec<_>, _), (Vec<_>, _)) =
+            (numbers.into_iter().unzip(), texts.into_iter().unzip());
+        let filter = Filter::parse(text, &number_names, &text_names).map_err(|mistake| mistake.explain(text))?;
+        Ok(Self { filter, text: text.into(), numbers, texts })
     }
 }
 
 impl RowFilter {
     pub fn keeps(&self, row: &ResultRow) -> Result<bool, InputError> {
-        let Case { instance, variant, .. } = row.case;
-        let truth = |truth: Option<bool>| truth.map_or("", |truth| if truth { "true" } else { "false" });
-        let digits = variant.order.map(|order| order.digits());
-        let texts: [&str; TEXTS.len()] = [
-            instance.problem.name(),
-            instance.board_shape,
-            instance.start.name(),
-            truth(instance.closed),
-            variant.solver,
-            digits.as_ref().and_then(|digits| str::from_utf8(digits).ok()).unwrap_or(""),
-            row.outcome.status.name(),
-            truth(row.outcome.tour_exists),
-        ];
-        let integers = NUMBERS.map(|(_, number)| number(row).map(i128::from));
-        self.filter.holds(&integers, &texts).map_err(|mistake| mistake.explain(&self.text))
+        let number = |column: &&record::Column| match Results::cell(row, column) {
+            Cell::Int(number) => Some(i128::from(number)),
+            _ => None,
+        };
+        let cells: Vec<Cell> = self.texts.iter().map(|column| Results::cell(row, column)).collect();
+        let texts = cells.iter().map(|cell| match cell {
+            Cell::Text(text) => text,
+            Cell::Code(code) => code.as_str(),
+            Cell::Bool(truth) => ["false", "true"][usize::from(*truth)],
+            _ => "",
+        });
+        let holds = self.filter.holds(&Vec::from_iter(self.numbers.iter().map(number)), &Vec::from_iter(texts));
+        holds.map_err(|mistake| mistake.explain(&self.text))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::pairing::{Standing, standings};
 use super::stats::{Interval, MIN_UNITS, Mean, holm, sign_test, signed_rank_test, wilson};
-use super::{Column, Dataset, Key, PairedDifferences, Record, Unit, group_by};
+use super::{Dataset, Grouping, Key, PairedDifferences, Record, Unit, group_by};
 use crate::case::Problem;
 use crate::input::{InputError, refusal};
 use crate::record::Status;
@@ -17,7 +17,7 @@ const MAX_SCORES: usize = 250_000;
 pub(crate) struct Comparison<'a> {
     pub problem: Problem,
     pub baseline: &'a str,
-    pub by: Vec<Column>,
+    pub by: Vec<Grouping>,
     /// By group and solver; or, where move orders are ranked, by solver and from best to worst.
     pub scores: Vec<Score<'a>>,
 }
@@ -129,7 +129,7 @@ impl<'a> Score<'a> {
 impl<'a> Comparison<'a> {
     /// A comparison for each problem that has cases. Its baseline is the first of `baselines` that attempts the
     /// problem, or else the config's first solver that does.
-    pub fn all(data: &'a Dataset, baselines: &[usize], by: &[Column]) -> Result<Vec<Self>, InputError> {
+    pub fn all(data: &'a Dataset, baselines: &[usize], by: &[Grouping]) -> Result<Vec<Self>, InputError> {
         let problems = group_by(&data.records, |record| data.question(record).problem);
         problems.into_iter().map(|(problem, records)| Self::new(data, problem, &records, baselines, by)).collect()
     }
@@ -139,7 +139,7 @@ impl<'a> Comparison<'a> {
         problem: Problem,
         records: &[&'a Record],
         baselines: &[usize],
-        by: &[Column],
+        by: &[Grouping],
     ) -> Result<Self, InputError> {
         let solvers = || data.attempts(problem).map(|record| data.solver(record));
         let mut wanted = baselines.iter().copied().chain(data.listed(problem));
@@ -174,18 +174,18 @@ impl<'a> Comparison<'a> {
 
     /// Whether the scores rank move orders.
     pub fn is_ranking(&self) -> bool {
-        self.by.contains(&Column::ORDER)
+        self.by.iter().any(|column| column.name() == Grouping::ORDER)
     }
 }
 
 type Groups<'a> = BTreeMap<Vec<Key<'a>>, BTreeMap<usize, Vec<&'a Record>>>;
 
 /// The cases by their keys, and then by solver.
-fn groups<'a>(data: &'a Dataset, records: &[&'a Record], by: &[Column]) -> Result<Groups<'a>, InputError> {
+fn groups<'a>(data: &'a Dataset, records: &[&'a Record], by: &[Grouping]) -> Result<Groups<'a>, InputError> {
     let (mut groups, mut count) = (Groups::new(), 0);
     for &record in records {
         let case = data.case(record);
-        let keys = by.iter().map(|column| (column.key)(&case)).collect();
+        let keys = by.iter().map(|column| column.key(&case)).collect();
         let solvers = groups.entry(keys).or_default();
         let group = solvers.entry(data.solver(record)).or_default();
         count += usize::from(group.is_empty());
@@ -203,7 +203,7 @@ mod tests {
     use super::*;
     use crate::analysis::fixture::{Fake, dataset};
 
-    fn scores<'a>(data: &'a Dataset, by: &[Column]) -> Vec<Score<'a>> {
+    fn scores<'a>(data: &'a Dataset, by: &[Grouping]) -> Vec<Score<'a>> {
         Comparison::all(data, &[], by).unwrap().remove(0).scores
     }
 
@@ -278,7 +278,8 @@ mod tests {
             ordered("21345678", 2.0),
             ordered("31245678", 1.0),
         ]);
-        let ranked: Vec<_> = scores(&data, &[Column::ORDER]).iter().map(|score| score.keys[0].to_string()).collect();
+        let ranked: Vec<_> =
+            scores(&data, &[Grouping::ORDER.parse().unwrap()]).iter().map(|score| score.keys[0].to_string()).collect();
         assert_eq!(ranked, ["31245678", "21345678", "12345678"]);
     }
 }

@@ -62,7 +62,9 @@ pub(crate) struct Record {
     variant: u32,
     limits: u32,
     pub status: Status,
-    pub reply: Reply,
+    pub answer: BriefAnswer,
+    /// Whether another program has dropped digits from its row.
+    pub is_rounded: bool,
     pub nodes: Option<NonZeroU64>,
     /// The median of its samples' CPU times, or 0 if it has none.
     seconds: f64,
@@ -72,14 +74,14 @@ pub(crate) struct Record {
 
 /// The part of a row that answers the question.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Reply {
+pub(crate) enum BriefAnswer {
     Nothing,
     Probability { value: f64, log10: f64, sampled: bool },
     Visited(u64),
     Tours(u64),
 }
 
-impl From<&Outcome> for Reply {
+impl From<&Outcome> for BriefAnswer {
     fn from(outcome: &Outcome) -> Self {
         match &outcome.probability {
             Some(p) => Self::Probability { value: p.value, log10: p.log10, sampled: p.std_error.is_some() },
@@ -109,7 +111,7 @@ impl Dataset {
         let &Question { problem, board, board_seed, start, square, k, closed, .. } = self.question(record);
         let Layout { shape, rows, cols, squares, .. } = self.boards[board as usize];
         let (board_shape, k) = (&self.shapes[shape as usize], (problem == Problem::Probability).then_some(k));
-        Instance { problem, board_shape, rows, cols, squares, board_seed, start, square, k, closed }
+        Instance { problem, board_shape, rows, cols, squares, board_seed, start, square, k, closed, ..Instance::BLANK }
     }
 
     /// The place of a case's solver in `solvers`.
@@ -218,7 +220,7 @@ impl Loader {
     }
 
     fn add_question(&mut self, case: &Case) -> u32 {
-        let Instance { problem, board_shape, rows, cols, squares, board_seed, start, square, k, closed } =
+        let Instance { problem, board_shape, rows, cols, squares, board_seed, start, square, k, closed, .. } =
             case.instance;
         let shape = self.shapes.place(board_shape, &mut self.data.shapes);
         let seed = board_seed.filter(|_| board_shape.parse().is_ok_and(Shape::is_seeded));
@@ -229,10 +231,11 @@ impl Loader {
         place
     }
 
-    pub fn add_result(&mut self, row: &ResultRow) {
+    /// False if its case has a row already.
+    pub fn add_result(&mut self, row: &ResultRow, is_rounded: bool) -> bool {
         let (question, Variant { solver, order, seed }) = (self.witness(row), row.case.variant);
         if self.records.contains_key(&row.case.id) {
-            return;
+            return false;
         }
         let solver = self.solvers.place(solver, &mut self.data.solvers);
         let record = Record {
@@ -241,20 +244,27 @@ impl Loader {
             variant: self.variants.place(&(solver, order, seed), &mut self.data.variants),
             limits: self.limits.place(&row.limits, &mut self.data.limits),
             status: row.outcome.status,
-            reply: Reply::from(&row.outcome),
+            answer: BriefAnswer::from(&row.outcome),
+            is_rounded,
             nodes: row.outcome.nodes.and_then(NonZeroU64::new),
             seconds: 0.0,
             extremes: [0.0; 2],
         };
         self.records.insert(record.id, self.data.records.len() as u32);
         self.data.records.push(record);
+        true
     }
 
-    /// A sample whose case has no result is left out, as is one that the clock could not resolve.
-    pub fn add_sample(&mut self, row: &SampleRow) {
-        let nanos = row.sample.cpu_ns;
-        if let Some(&place) = self.records.get(&row.case.id).filter(|_| nanos > 0.0 && nanos.is_finite()) {
-            self.samples.push((place, nanos));
+    /// A sample is left out if its case has no result or ended otherwise, or if the clock could not resolve it.
+    pub fn add_sample(&mut self, SampleRow { case, sample, .. }: &SampleRow) {
+        let Some(&place) = self.records.get(&case.id) else { return };
+        let record = &mut self.data.records[place as usize];
+        // A run that was cut short may not have brought the row into line yet.
+        if sample.status == Status::Invalid {
+            (record.status, record.answer) = (Status::Invalid, BriefAnswer::Nothing);
+        }
+        if sample.status == record.status && sample.cpu_ns > 0.0 && sample.cpu_ns.is_finite() {
+            self.samples.push((place, sample.cpu_ns));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::pairing::CasePair;
 use super::speed::speeds;
-use super::{Dataset, Record, Reply, Speed};
+use super::{BriefAnswer, Dataset, Record, Speed};
 use crate::record::{CaseId, IdMap, Status};
 
 /// Probabilities that agree to this relative error differ only in how their sums were rounded.
@@ -31,7 +31,8 @@ impl<'a> Diff<'a> {
             changed: pairs
                 .iter()
                 .copied()
-                .filter(|CasePair { old, new }| is_changed((old.status, old.reply), (new.status, new.reply)))
+                .filter(|CasePair { old, new }| old.status != new.status || !(old.is_rounded || new.is_rounded))
+                .filter(|CasePair { old, new }| is_changed((old.status, old.answer), (new.status, new.answer)))
                 .collect(),
             new_timeouts: count(|old, new| old.status != Status::Timeout && new.status == Status::Timeout),
             ended_timeouts: count(|old, new| old.status == Status::Timeout && new.status != Status::Timeout),
@@ -56,16 +57,20 @@ fn pairs<'a>(old: &'a Dataset, new: &'a Dataset) -> Vec<CasePair<'a>> {
 }
 
 /// Whether two endings of a case disagree. A time-out depends on the machine, and so agrees with anything.
-pub(crate) fn is_changed((old_status, old_reply): (Status, Reply), (new_status, new_reply): (Status, Reply)) -> bool {
+pub(crate) fn is_changed(
+    (old_status, old_answer): (Status, BriefAnswer),
+    (new_status, new_answer): (Status, BriefAnswer),
+) -> bool {
     let near = |a: f64, b: f64, scale: f64| a == b || (a - b).abs() <= ROUNDING * scale;
-    let same_reply = match (old_reply, new_reply) {
-        (Reply::Probability { value, log10, .. }, Reply::Probability { value: other, log10: other_log10, .. }) => {
-            near(value, other, value) && near(log10, other_log10, log10.abs().min(other_log10.abs()).max(1.0))
-        }
+    let same_answer = match (old_answer, new_answer) {
+        (
+            BriefAnswer::Probability { value, log10, .. },
+            BriefAnswer::Probability { value: other, log10: other_log10, .. },
+        ) => near(value, other, value) && near(log10, other_log10, log10.abs().min(other_log10.abs()).max(1.0)),
         (old, new) => old == new,
     };
     let timed_out = old_status == Status::Timeout || new_status == Status::Timeout;
-    !timed_out && (old_status != new_status || !same_reply)
+    !timed_out && (old_status != new_status || !same_answer)
 }
 
 #[cfg(test)]

@@ -43,6 +43,7 @@ impl Fake {
             square: Square::new(0, self.col),
             k: None,
             closed: Some(false),
+            ..Instance::BLANK
         };
         let variant = Variant { solver: self.solver, order: self.order.parse().ok(), seed: self.seed };
         Case { id: variant.id(instance.id(0), 0), instance_id: instance.id(0), instance, variant }
@@ -54,10 +55,10 @@ pub(crate) fn dataset(fakes: impl IntoIterator<Item = Fake>) -> Dataset {
     for fake in fakes {
         let (case, status) = (fake.case(), fake.outcome.status);
         let limits = Limits { time: Duration::from_secs(10), nodes: None };
-        loader.add_result(&ResultRow { case, outcome: fake.outcome, limits });
+        loader.add_result(&ResultRow { case, outcome: fake.outcome, limits }, false);
         for (repetition, seconds) in (0..).zip(fake.samples) {
-            let sample = Sample { repetition, iterations: 1, wall_ns: seconds * 1e9, cpu_ns: seconds * 1e9 };
-            loader.add_sample(&SampleRow { case, status, sample, run_id: "r" });
+            let sample = Sample { status, repetition, wall_ns: seconds * 1e9, cpu_ns: seconds * 1e9, ..Sample::BLANK };
+            loader.add_sample(&SampleRow { case, sample, run_id: "r" });
         }
     }
     loader.finish()

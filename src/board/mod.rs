@@ -3,6 +3,7 @@
 mod holes;
 mod mask;
 mod moves;
+mod name;
 mod shape;
 mod spec;
 mod start;
@@ -14,6 +15,7 @@ use std::ops::Range;
 
 pub(crate) use mask::Mask;
 pub(crate) use moves::{Move, MoveOrder};
+pub(crate) use name::ShapeName;
 pub(crate) use shape::Shape;
 pub(crate) use spec::{BoardName, BoardSpec, Sides};
 pub(crate) use start::Start;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Board, Mask, Shape};
+use super::{Board, Mask, Shape, ShapeName};
 use crate::input::{InputError, is_grouped, is_number, parse_integer, refusal};
 use crate::spell::grouped;
 
@@ -90,7 +90,7 @@ impl BoardSpec {
     pub fn shape_name(&self) -> String {
         match self {
             Self::Shaped(shape, _) => shape.to_string(),
-            Self::Mask(mask) => format!("mask:{}", mask.stem),
+            Self::Mask(mask) => ShapeName::Mask(&mask.stem).to_string(),
         }
     }
 

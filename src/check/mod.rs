@@ -1,7 +1,12 @@
-//! Judging answers, with no code shared with the solvers that find tours.
+//! Judging answers. Only [`Existence`] is shared with the solvers.
 
+mod chances;
 mod existence;
+mod moves;
+mod recount;
 mod tour;
 
+pub(crate) use chances::Chances;
 pub(crate) use existence::{Existence, Verdict};
+pub(crate) use recount::{check_proof, recount};
 pub(crate) use tour::{check_path, check_tour, checker_memory};

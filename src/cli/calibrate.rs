@@ -1,29 +1,22 @@
 //! `calibrate`: what parallel running does to a sweep's timings.
 
-use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use super::console::{self, Exit, Format, FormatArg};
 use super::plan::Resources;
-use super::stopper::Stopper;
-use crate::analysis::{Distortion, group_by, safe_jobs};
-use crate::case::Problem;
+use super::progress::{Meter, Verbosity, stop_token};
+use crate::analysis::safe_jobs;
 use crate::config::{Sweep, parse_time_limit};
-use crate::input::{InputError, refusal};
-use crate::plan::{CaseIndex, Plan};
-use crate::run::{Pool, sample_cases, time_under_load};
+use crate::input::refusal;
 use crate::solver::Registry;
-use crate::spell::{counted, spell_seconds};
+use crate::spell::spell_seconds;
+use crate::sweep::{Calibration, PoolTiming};
 use crate::table::{Cell, Table};
 
-const ROUNDS: usize = 5;
 /// The distortion that a published figure can bear.
 const TOLERANCE: f64 = 0.05;
-/// Long enough for the other workers to have woken.
-const LEAST_SAMPLE: Duration = Duration::from_millis(2);
 
 /// Measure how much parallel running distorts each solver's timing, and advise on --jobs
 ///
@@ -54,37 +47,20 @@ pub(super) struct Args {
     output: FormatArg,
 }
 
-/// One solver on one pool.
-struct Line<'a> {
-    problem: Problem,
-    solver: &'a str,
-    jobs: usize,
-    distortion: Option<Distortion>,
-}
-
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let most_jobs = args.resources.jobs();
     if most_jobs == 1 {
         return Err(refusal!("one job has nothing to be compared with; give --jobs 2 or more").into());
     }
-    let stopper = Stopper::install(None, "stopped".into())?;
-    let plan = shortened_plan(&args, registry)?;
+    let stop = stop_token(None, "stopped".into(), drop)?;
+    let sweep = Sweep::load(&args.config, registry)?;
+    let calibration = Calibration::new(sweep, args.time_limit, args.cases.into(), args.seed)?;
     let sizes = std::iter::successors(Some(1), |&jobs| (jobs < most_jobs).then(|| most_jobs.min(2 * jobs)));
     let pools = sizes.map(|jobs| args.resources.pool(jobs, args.pin)).collect::<Result<Vec<_>, _>>()?;
-    let sample = sample_cases(&plan, args.cases.into(), args.seed);
-    let ratios = match measure(&plan, &sample, &pools, &stopper) {
-        Ok(ratios) => ratios,
-        Err(exit) => return Ok(exit),
+    let lines = match calibration.measure(&pools, &stop, &Meter::new(Verbosity::Notes)) {
+        Ok(lines) => lines,
+        Err(reason) => return Ok(reason.into()),
     };
-
-    let mut lines = Vec::new();
-    let by_solver = group_by(sample, |&case| (plan.case(case).problem(), plan.case(case).solver_index()));
-    for ((problem, solver), cases) in by_solver {
-        for jobs in pools[1..].iter().map(Pool::jobs) {
-            let distortion = Distortion::of(cases.iter().filter_map(|&case| ratios.get(&(jobs, case)).cloned()));
-            lines.push(Line { problem, solver: &plan.solvers[solver].about.name, jobs, distortion });
-        }
-    }
     let measured = lines.iter().filter_map(|line| Some((line, line.distortion?)));
     let Some((line, worst)) = measured.clone().max_by(|(_, one), (_, other)| one.size().total_cmp(&other.size()))
     else {
@@ -109,54 +85,13 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     Ok(Exit::Done)
 }
 
-/// The config's plan, with one sample for each case and no long solve.
-fn shortened_plan(args: &Args, registry: &Registry) -> Result<Plan, InputError> {
-    let mut sweep = Sweep::load(&args.config, registry)?;
-    for settings in sweep.blocks.iter_mut().map(|block| &mut block.settings) {
-        settings.repeats = 1;
-        settings.min_sample = settings.min_sample.max(LEAST_SAMPLE);
-        settings.limits.time = settings.limits.time.min(args.time_limit);
-    }
-    Plan::new(sweep)
-}
-
-/// For each pool's size and case, its time there over its time on the first pool, from each round.
-fn measure(
-    plan: &Plan,
-    sample: &[CaseIndex],
-    pools: &[Pool],
-    stopper: &Stopper,
-) -> Result<HashMap<(usize, CaseIndex), Vec<f64>>, Exit> {
-    let time = |pool: &Pool, cases: &[CaseIndex]| {
-        let times = time_under_load(pool, plan, cases, &stopper.interrupt);
-        stopper.interrupt.store(false, SeqCst);
-        stopper.reason().map_or(Ok((pool.jobs(), times)), Err)
-    };
-    console::note(format!("trying {}", counted(sample.len() as u64, "case")));
-    let (_, trial) = time(&pools[pools.len() - 1], sample)?;
-    let cases: Vec<_> = sample.iter().copied().filter(|case| trial.contains_key(case)).collect();
-    let mut ratios = HashMap::<_, Vec<f64>>::new();
-    for round in 1..=ROUNDS {
-        console::note(format!("round {round} of {ROUNDS}, on the {} that ended in time", cases.len()));
-        // Each pool takes its turn to go first, so that drift favours none.
-        let turns = pools.iter().cycle().skip(round).take(pools.len());
-        let times: BTreeMap<_, _> = turns.map(|pool| time(pool, &cases)).collect::<Result<_, _>>()?;
-        for (&jobs, loaded) in times.range(2..) {
-            for (case, alone) in &times[&1] {
-                ratios.entry((jobs, *case)).or_default().extend(loaded.get(case).map(|time| time / alone));
-            }
-        }
-    }
-    Ok(ratios)
-}
-
-fn table(lines: &[Line], advised: usize, format: Format) -> Table {
+fn table(lines: &[PoolTiming], advised: usize, format: Format) -> Table {
     let figures: &[&str] = match format {
         Format::Text => &["time against alone", "95% interval"],
         _ => &["time_ratio", "ratio_low", "ratio_high", "advised_jobs"],
     };
     let mut table = Table::new(["problem", "solver", "jobs", "cases"].iter().chain(figures).copied());
-    for &Line { problem, solver, jobs, distortion } in lines {
+    for &PoolTiming { problem, solver, jobs, distortion } in lines {
         let (ratio, interval) = (distortion.map(|it| it.ratio), distortion.and_then(|it| it.interval));
         let cases = distortion.map_or(0, |it| it.cases as u64);
         let head: [Cell; 4] = [problem.name().into(), solver.into(), (jobs as u64).into(), cases.into()];

@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use super::console::{self, Exit};
-use super::stored::{Audience, PaperFormatArg, SelectionArgs, Stored};
-use crate::analysis::{Column, Comparison};
+use super::stored::{Audience, PaperFormatArg, SelectionArgs};
+use crate::analysis::{Comparison, Grouping};
 use crate::report::comparison;
+use crate::sweep::Stored;
 
 /// Compare a sweep's solvers: success, time against a baseline, and growth
 #[derive(clap::Args)]
@@ -28,13 +29,13 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let mut by: Vec<Column> = Vec::new();
+    let mut by: Vec<Grouping> = Vec::new();
     // Every table is by problem and solver already.
     for name in args.by.iter().filter(|name| !["problem", "solver"].contains(&name.as_str())) {
         let column = name.parse()?;
         by.extend((!by.contains(&column)).then_some(column));
     }
-    let Stored { data, caveats, .. } = Stored::read(&args.selection.dir, &args.selection.rows)?;
+    let Stored { data, caveats, .. } = args.selection.rows.read(&args.selection.dir)?;
     let baselines = args.selection.baselines(&data)?;
     let grouped = Comparison::all(&data, &baselines, &by)?;
     match args.output.audience() {

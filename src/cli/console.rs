@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
+use crate::sweep::StopReason;
 use crate::table::Table;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,15 @@ impl Exit {
 
     pub fn negative_if(is_negative: bool) -> Self {
         if is_negative { Self::Negative } else { Self::Done }
+    }
+}
+
+impl From<StopReason> for Exit {
+    fn from(reason: StopReason) -> Self {
+        match reason {
+            StopReason::Deadline => Self::Resumable,
+            StopReason::Signal(number) => Self::Signal(number),
+        }
     }
 }
 

@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::console::{self, Exit};
-use super::stored::{Audience, PaperFormatArg, Stored, WhereArg};
+use super::stored::{Audience, PaperFormatArg, WhereArg};
 use crate::analysis::Diff;
 use crate::input::{InputError, refusal};
 use crate::report::changes;
+use crate::sweep::Stored;
 
 /// Find changed answers and speeds between two runs, and exit with 1 if there are any
 #[derive(clap::Args)]
@@ -43,7 +44,7 @@ fn parse_threshold(text: &str) -> Result<f64, InputError> {
 }
 
 pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let (old, new) = (Stored::read(&args.old, &args.rows)?, Stored::read(&args.new, &args.rows)?);
+    let (old, new) = (args.rows.read(&args.old)?, args.rows.read(&args.new)?);
     let diff = Diff::new(&old.data, &new.data, args.threshold);
     if diff.shared == 0 {
         let (old, new) = (args.old.display(), args.new.display());

@@ -152,11 +152,11 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
 /// The cost of each problem's solvers, and of the whole.
 fn costs(plan: &Plan, memory: u64) -> (BTreeMap<(Problem, usize), Cost>, Cost) {
     let (mut by_solver, mut total) = (BTreeMap::<_, Cost>::new(), Cost::default());
-    let (referees, mut board) = (Referees::default(), None);
-    let referees: Vec<_> = plan.solvers.iter().map(|contender| referees.of(&contender.about)).collect();
+    let mut board = None;
+    let referees: Vec<_> = plan.solvers.iter().map(|contender| Referees::of(&contender.about)).collect();
     for case in plan.cases() {
         let (task, settings, columns) = (case.task(case.board(&mut board)), case.settings(), case.case());
-        let bytes = memory_needed(&*case.contender().solver, &task, referees[case.solver_index()]);
+        let bytes = memory_needed(case.contender(), &task, referees[case.solver_index()]);
         let line = LINE_BYTES + (columns.instance.board_shape.len() + columns.variant.solver.len()) as u64;
         for cost in [by_solver.entry((task.problem, case.solver_index())).or_default(), &mut total] {
             cost.cases += 1;

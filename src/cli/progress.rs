@@ -1,4 +1,4 @@
-//! A progress bar on a terminal, and a plain line now and then anywhere else.
+//! The engine's news on stderr: a progress bar on a terminal, and a plain line now and then anywhere else.
 
 use std::io::IsTerminal;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -6,17 +6,25 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::console;
-use crate::run::Progress;
+use super::console::{self, Exit};
 use crate::spell::{grouped, spell_seconds};
+use crate::sweep::{Observer, Progress, StopToken};
 
 /// Plain lines come ever more slowly, down to one in this many seconds.
 const SLOWEST_LINES: u64 = 120;
 const MOST_FAULTS_SHOWN: u64 = 20;
 
+/// How much is told beside warnings and errors.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Verbosity {
+    Quiet,
+    Notes,
+    Progress,
+}
+
 pub(super) struct Meter {
     bar: ProgressBar,
-    total: u64,
+    verbosity: Verbosity,
     began: Instant,
     /// The seconds after which the next plain line is due.
     next_line: AtomicU64,
@@ -24,46 +32,82 @@ pub(super) struct Meter {
 }
 
 impl Meter {
-    pub fn new(total: u64, quiet: bool) -> Self {
-        let has_bar = !quiet && std::io::stderr().is_terminal();
-        let bar = if has_bar { ProgressBar::new(total) } else { ProgressBar::hidden() };
+    pub fn new(verbosity: Verbosity) -> Self {
+        let shows_progress = verbosity == Verbosity::Progress;
+        let has_bar = shows_progress && std::io::stderr().is_terminal();
+        let bar = if has_bar { ProgressBar::no_length() } else { ProgressBar::hidden() };
         let style = ProgressStyle::with_template("{wide_bar} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
         // A terminal that cannot draw hides the bar too.
-        let next_line = AtomicU64::new(if !quiet && bar.is_hidden() { 1 } else { u64::MAX });
-        Self { bar: bar.with_style(style), total, began: Instant::now(), next_line, faults: AtomicU64::new(0) }
+        let next_line = AtomicU64::new(if shows_progress && bar.is_hidden() { 1 } else { u64::MAX });
+        Self { bar: bar.with_style(style), verbosity, began: Instant::now(), next_line, faults: AtomicU64::new(0) }
     }
 
-    pub fn show(&self, Progress { done, seconds_left }: Progress) {
-        let elapsed = self.began.elapsed().as_secs();
-        let left = seconds_left.map_or(String::new(), |left| format!(", about {} left", spell_seconds(left.ceil())));
-        let (percent, spent) = (100 * done / self.total.max(1), spell_seconds(elapsed as f64));
-        let line = format!("{}/{} cases ({percent}%) in {spent}{left}", grouped(done), grouped(self.total));
-        if elapsed >= self.next_line.load(Relaxed) {
-            self.next_line.store(elapsed + elapsed.min(SLOWEST_LINES), Relaxed);
-            console::note(&line);
-        }
-        self.bar.set_position(done);
-        self.bar.set_message(line);
+    pub fn unless_quiet(quiet: bool) -> Self {
+        Self::new(if quiet { Verbosity::Quiet } else { Verbosity::Progress })
     }
 
-    /// Reports a fault at once, unless there have been so many that more would bury the log.
-    pub fn fault(&self, message: impl FnOnce() -> String) {
-        match self.faults.fetch_add(1, Relaxed) {
-            ..MOST_FAULTS_SHOWN => self.bar.suspend(|| console::error(message())),
-            MOST_FAULTS_SHOWN => self.bar.suspend(|| console::note("more faults follow; see results.csv")),
-            _ => {}
-        }
-    }
-
-    pub fn had_fault(&self) -> bool {
-        self.faults.load(Relaxed) > 0
+    pub fn is_quiet(&self) -> bool {
+        self.verbosity == Verbosity::Quiet
     }
 
     pub fn elapsed(&self) -> Duration {
         self.began.elapsed()
     }
 
-    pub fn clear(&self) {
-        self.bar.finish_and_clear();
+    /// Prints above the bar, if that is showing.
+    fn print(&self, print: impl FnOnce()) {
+        if self.bar.is_finished() || self.bar.length().is_none() { print() } else { self.bar.suspend(print) }
     }
+}
+
+impl Observer for Meter {
+    fn note(&self, message: String) {
+        if !self.is_quiet() {
+            self.print(|| console::note(message));
+        }
+    }
+
+    fn warning(&self, message: String) {
+        self.print(|| console::warning(message));
+    }
+
+    /// Reports a fault at once, unless there have been so many that more would bury the log.
+    fn fault(&self, message: &dyn Fn() -> String) {
+        match self.faults.fetch_add(1, Relaxed) {
+            ..MOST_FAULTS_SHOWN => self.print(|| console::error(message())),
+            MOST_FAULTS_SHOWN => self.print(|| console::note("more faults follow")),
+            _ => {}
+        }
+    }
+
+    fn progress(&self, progress: Option<Progress>) {
+        let Some(Progress { done, total, seconds_left }) = progress else { return self.bar.finish_and_clear() };
+        let elapsed = self.began.elapsed().as_secs();
+        let left = seconds_left.map_or(String::new(), |left| format!(", about {} left", spell_seconds(left.ceil())));
+        let (percent, spent) = (100 * done / total.max(1), spell_seconds(elapsed as f64));
+        let line = format!("{}/{} cases ({percent}%) in {spent}{left}", grouped(done), grouped(total));
+        if elapsed >= self.next_line.load(Relaxed) {
+            self.next_line.store(elapsed + elapsed.min(SLOWEST_LINES), Relaxed);
+            console::note(&line);
+        }
+        if self.bar.is_finished() {
+            self.bar.reset();
+        }
+        self.bar.set_length(total);
+        self.bar.set_position(done);
+        self.bar.set_message(line);
+    }
+}
+
+/// A token whose watchdog, if the stop is held up, says `last_words`, calls `farewell` and ends the process.
+pub(super) fn stop_token(
+    stop_after: Option<Duration>,
+    last_words: String,
+    farewell: impl FnOnce(Exit) + Send + 'static,
+) -> std::io::Result<StopToken> {
+    StopToken::install(stop_after, move |reason| {
+        console::note(last_words);
+        farewell(reason.into());
+        std::process::exit(Exit::from(reason).code().into());
+    })
 }

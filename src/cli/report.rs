@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use super::console::{self, Exit, Format, FormatArg};
-use super::stored::{SelectionArgs, Stored};
+use super::stored::SelectionArgs;
 use crate::report::Report;
+use crate::sweep::Stored;
 use crate::table::Table;
 
 /// Write a sweep's findings, tables and figures as one web page, with each figure also as SVG and CSV
@@ -29,7 +30,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let dir = &args.selection.dir;
-    let Stored { manifest, data, caveats } = Stored::read(dir, &args.selection.rows)?;
+    let Stored { manifest, data, caveats } = args.selection.rows.read(dir)?;
     let baselines = args.selection.baselines(&data)?;
     caveats.iter().for_each(console::note);
     let files = Report { folder: dir, data: &data, manifest: &manifest, baselines: &baselines, caveats }.files()?;

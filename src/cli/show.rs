@@ -1,28 +1,21 @@
 //! `show`: one stored case, run again and drawn.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
+use std::path::PathBuf;
 
 use super::console::{self, Exit, Format, FormatArg};
 use super::drawing::{SvgArg, sound_path};
 use super::tour::{write_grid, write_json};
-use crate::analysis::{Reply, is_changed};
-use crate::answer::{self, Answer};
+use crate::analysis::{BriefAnswer, is_changed};
+use crate::answer;
 use crate::board::Board;
-use crate::case::Limits;
-use crate::config::{Settings, Sweep};
 use crate::external::Program;
 use crate::input::{InputError, refusal};
-use crate::plan::{Plan, PlannedCase};
-use crate::platform::usable_memory;
-use crate::record::{CaseId, Outcome, ResultRow, Row, Status};
+use crate::record::{CaseId, Outcome, ResultRow, Results, Sheet, Status};
 use crate::report::{describe, describe_variant, direct_command, outcome};
-use crate::run::{Referees, Trial, uninterrupted};
 use crate::solver::Registry;
 use crate::spell::{command_line, counted};
-use crate::store::{Manifest, read_results};
+use crate::sweep::Replay;
 use crate::table::Table;
 
 /// Run a stored case again and draw its path, or where it stuck; exit with 1 if it ends otherwise than before
@@ -43,35 +36,31 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let manifest = Manifest::read(&args.dir)?;
-    let (stored, limits) = find(&args.dir, args.case_id)?;
-    let plan = Plan::new(Sweep::restore(manifest.sweep, registry)?)?;
-    let planned = plan.cases().find(|planned| planned.case().id == args.case_id);
-    let planned =
-        planned.ok_or_else(|| refusal!("the folder's config does not plan {}; run it again", args.case_id))?;
-    planned.program().map_or(Ok(()), |program| admit(program, args.trust))?;
+    let replay = Replay::find(&args.dir, args.case_id, registry)?;
+    let (planned, stored) = (replay.planned(), &replay.stored);
+    planned.contender().program().map_or(Ok(()), |program| admit(program, args.trust))?;
     let mut held = None;
     let board = planned.board(&mut held);
     args.svg.admit(board)?;
 
-    let (outcome, answer) = replay(planned, board, limits);
-    let row = ResultRow { case: planned.case(), outcome, limits };
+    let (row, answer) = replay.run(board);
     let path = sound_path(row.outcome.status, answer.as_ref());
     args.svg.draw(&row, board, path)?;
     match args.output.format {
-        Format::Text => write_text(&row, &stored, board, path, out)?,
+        Format::Text => write_text(&row, stored, board, path, out)?,
         Format::Json => write_json(&row, board, path, out)?,
         Format::Csv => {
-            let (mut table, mut cells) = (Table::new(ResultRow::columns()), Vec::new());
-            row.cells(&mut |cell| cells.push(cell.into_owned()));
-            table.push(cells);
+            let mut table = Table::new(Results::names());
+            table.push(Results::cells(&row));
             table.write_csv(out)?;
         }
     }
-    let ending = |outcome: &Outcome| (outcome.status, Reply::from(outcome));
-    let differs = is_changed(ending(&stored), ending(&row.outcome));
-    if differs {
-        console::warning(format!("the stored row has another answer: {}", summary(&stored)));
+    let ending = |outcome: &Outcome| (outcome.status, BriefAnswer::from(outcome));
+    let differs = !replay.is_rounded && is_changed(ending(stored), ending(&row.outcome));
+    if replay.is_rounded {
+        console::warning("the stored row lost digits when another program saved it; `run` works it out again");
+    } else if differs {
+        console::warning(format!("the stored row has another answer: {}", summary(stored)));
     }
     Ok(Exit::negative_if(differs || row.outcome.status.is_failure()))
 }
@@ -83,31 +72,6 @@ fn admit(program: &Program, is_trusted: bool) -> Result<(), InputError> {
         return Err(refusal!("showing this case runs `{command}` in {folder}; add --trust to allow that"));
     }
     program.check_unchanged().map_err(|cause| refusal!("cannot run {} again: {cause}", program.about.name))
-}
-
-fn find(dir: &Path, id: CaseId) -> anyhow::Result<(Outcome, Limits)> {
-    let mut found = None;
-    read_results(dir, |row| {
-        if row.case.id == id {
-            found = Some((row.outcome, row.limits));
-        }
-    })?;
-    let missing =
-        || refusal!("{} has no case {id}; take an id from the first column of its results.csv", dir.display());
-    Ok(found.ok_or_else(missing)?)
-}
-
-fn replay(planned: PlannedCase, board: &Board, limits: Limits) -> (Outcome, Option<Answer>) {
-    let (contender, referees) = (planned.contender(), Referees::default());
-    let trial = Trial {
-        contender,
-        task: planned.task(board),
-        settings: Settings::once(limits),
-        referees: referees.of(&contender.about),
-        existence: &OnceLock::new(),
-        interrupt: &AtomicBool::new(false),
-    };
-    uninterrupted(trial.run_planned(planned, 0, usable_memory()))
 }
 
 fn summary(ended: &Outcome) -> String {

@@ -1,23 +1,16 @@
-//! What `tour` and `probability` share: one case, run as a sweep would run it.
+//! The flags and the words that `tour` and `probability` share.
 
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::board::{BoardArgs, parse_seed};
 use super::console::FormatArg;
-use crate::answer::Answer;
-use crate::board::{Board, BoardSpec, Square, Start};
-use crate::case::{Limits, Problem, Task};
-use crate::check::Existence;
-use crate::config::{Settings, parse_node_limit, parse_time_limit};
-use crate::input::{InputError, refusal};
-use crate::plan::Contender;
-use crate::platform::usable_memory;
-use crate::record::{Case, Instance, Outcome, ResultRow, Status, Variant};
-use crate::run::{Referees, Trial, uninterrupted};
-use crate::solver::Registry;
+use crate::board::Start;
+use crate::case::Limits;
+use crate::config::{parse_node_limit, parse_time_limit};
+use crate::input::InputError;
+use crate::record::{ResultRow, Status};
 use crate::spell::spell_seconds;
+use crate::sweep::{Setup, Single};
 
 #[derive(clap::Args)]
 pub(super) struct CaseArgs {
@@ -40,88 +33,10 @@ pub(super) struct CaseArgs {
     pub output: FormatArg,
 }
 
-/// A board and a solver, ready for tasks.
-pub(super) struct Single {
-    pub board: Board,
-    pub contender: Contender,
-    pub limits: Limits,
-    spec: BoardSpec,
-    shape_name: String,
-    board_seed: u64,
-    start: Start,
-    existence: OnceLock<Existence>,
-    referees: Referees,
-    memory: u64,
-}
-
-impl Single {
-    pub fn new(args: &CaseArgs, problem: Problem, solver: &str, registry: &Registry) -> Result<Self, InputError> {
-        let (contender, spec) = (registry.solver_of(problem, solver)?.into(), args.board.spec()?);
-        let single = Self {
-            board: spec.board(args.board.board_seed),
-            contender,
-            limits: Limits { time: args.time_limit, nodes: args.node_limit },
-            shape_name: spec.shape_name(),
-            spec,
-            board_seed: args.board.board_seed,
-            start: args.start,
-            existence: OnceLock::new(),
-            referees: Referees::default(),
-            memory: usable_memory(),
-        };
-        if single.starts().next().is_none() {
-            let (start, rows, cols) = (args.start, single.board.rows(), single.board.cols());
-            return Err(refusal!(
-                "this {rows}x{cols} board has no square {start}; rows and columns count from 0, and `board` shows the squares"
-            ));
-        }
-        Ok(single)
-    }
-
-    /// The squares that `--start` names: at least one.
-    pub fn starts(&self) -> impl Iterator<Item = Square> {
-        self.start.squares(&self.board, self.board_seed)
-    }
-
-    /// Solves and checks a task on the board. The answer comes along if the solver gave one.
-    pub fn solve(&self, task: Task) -> (Outcome, Option<Answer>) {
-        let trial = Trial {
-            contender: &self.contender,
-            task,
-            settings: Settings::once(self.limits),
-            referees: self.referees.of(&self.contender.about),
-            existence: &self.existence,
-            interrupt: &AtomicBool::new(false),
-        };
-        uninterrupted(trial.run(0, self.memory))
-    }
-
-    /// The row that a sweep would write for this task.
-    pub fn row(&self, task: &Task, outcome: Outcome) -> ResultRow<'_> {
-        let (about, is_probability) = (&self.contender.about, task.problem == Problem::Probability);
-        let instance = Instance {
-            problem: task.problem,
-            board_shape: &self.shape_name,
-            rows: self.board.rows(),
-            cols: self.board.cols(),
-            squares: self.board.square_count(),
-            board_seed: (self.spec.is_seeded() || self.start == Start::Random).then_some(self.board_seed),
-            start: self.start.into(),
-            square: task.start,
-            k: is_probability.then_some(task.k),
-            closed: (!is_probability).then_some(task.closed),
-        };
-        let variant = Variant {
-            solver: &about.name,
-            order: about.ordered.then_some(task.order),
-            seed: about.seeded.then_some(task.seed),
-        };
-        let instance_id = instance.id(self.spec.content_hash());
-        ResultRow {
-            case: Case { id: variant.id(instance_id, about.fingerprint), instance_id, instance, variant },
-            outcome,
-            limits: self.limits,
-        }
+impl CaseArgs {
+    pub fn single(&self) -> Result<Single, InputError> {
+        let limits = Limits { time: self.time_limit, nodes: self.node_limit };
+        Single::new(Setup { spec: self.board.spec()?, board_seed: self.board.board_seed, start: self.start, limits })
     }
 }
 

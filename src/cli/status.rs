@@ -1,16 +1,17 @@
 //! `status`: how far a sweep has come.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::console::{self, Exit, Format, FormatArg};
-use super::summary::Tally;
+use super::progress::{Meter, Verbosity};
+use super::summary::tally_table;
 use crate::cluster::{Shards, SlurmFolder, spell_ranges};
-use crate::record::{CaseId, IdMap};
 use crate::spell::{counted, grouped};
-use crate::store::{Manifest, StoreError, is_live, read_results};
+use crate::store::{Manifest, is_live};
+use crate::sweep::Tally;
 
 /// Show how far a sweep has come, also while it runs or is on a cluster
 #[derive(clap::Args)]
@@ -29,9 +30,9 @@ pub(super) fn run(Args { dir, output }: Args, out: &mut dyn Write) -> anyhow::Re
     shards.iter().filter_map(|shards| shards.queue_fault.as_ref()).for_each(console::warning);
     let is_live_here = is_live(&dir);
     let live = is_live_here || shards.as_ref().is_some_and(|shards| shards.are_live);
-    let mut tally = tally(&dir, shards.as_ref().map_or(&[], |shards| &shards.unmerged))?;
-    tally.sort(&manifest);
-    let (planned, done, table) = (manifest.planned_cases, tally.count(|_| true), tally.table(output.format));
+    let unmerged = shards.as_ref().map_or(&[][..], |shards| &shards.unmerged);
+    let tally = Tally::read(&dir, &manifest, unmerged, &Meter::new(Verbosity::Notes))?;
+    let (planned, done, table) = (manifest.planned_cases, tally.count(|_| true), tally_table(&tally, output.format));
     let left = planned.saturating_sub(done);
     let complete = manifest.complete && left == 0;
     match output.format {
@@ -72,22 +73,6 @@ pub(super) fn run(Args { dir, output }: Args, out: &mut dyn Write) -> anyhow::Re
         }
     }
     Ok(Exit::Done)
-}
-
-/// Counts each case once. A shard's row goes first, since it may be a second try.
-fn tally(dir: &Path, shards: &[PathBuf]) -> Result<Tally, StoreError> {
-    let (mut tally, mut in_shards) = (Tally::default(), IdMap::<CaseId, ()>::default());
-    for shard in shards {
-        read_results(shard, |row| {
-            in_shards.entry(row.case.id).or_insert_with(|| tally.add(&row));
-        })?;
-    }
-    read_results(dir, |row| {
-        if !in_shards.contains_key(&row.case.id) {
-            tally.add(&row);
-        }
-    })?;
-    Ok(tally)
 }
 
 fn shards_as_json(shards: &Shards) -> serde_json::Value {

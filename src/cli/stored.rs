@@ -4,11 +4,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::console::Format;
-use crate::analysis::{Dataset, Loader, RowFilter};
+use crate::analysis::Dataset;
 use crate::input::{InputError, normal_name, refusal, unknown};
 use crate::report::Document;
-use crate::spell::{counted, grouped};
-use crate::store::{Manifest, read_results, read_samples};
+use crate::sweep::Stored;
 
 /// A results folder, and the part of it to look at.
 #[derive(clap::Args)]
@@ -29,47 +28,9 @@ pub(super) struct WhereArg {
     condition: Option<String>,
 }
 
-/// A folder's cases in memory.
-pub(super) struct Stored {
-    pub manifest: Manifest,
-    pub data: Dataset,
-    /// Sentences on how the cases fall short of the whole sweep.
-    pub caveats: Vec<String>,
-}
-
-impl Stored {
-    pub fn read(dir: &Path, WhereArg { condition }: &WhereArg) -> anyhow::Result<Self> {
-        let filter = condition.as_deref().map(str::parse::<RowFilter>).transpose()?;
-        let manifest = Manifest::read(dir)?;
-        let (mut loader, mut rows, mut fault) = (Loader::new(manifest.solvers()), 0, None);
-        read_results(dir, |row| {
-            rows += 1;
-            match filter.as_ref().filter(|_| fault.is_none()).map_or(Ok(true), |filter| filter.keeps(&row)) {
-                Ok(true) => loader.add_result(&row),
-                Ok(false) => _ = loader.witness(&row),
-                Err(error) => fault = Some(error),
-            }
-        })?;
-        fault.map_or(Ok(()), Err)?;
-        read_samples(dir, |row| loader.add_sample(&row))?;
-        let data = loader.finish();
-
-        let mut caveats = Vec::new();
-        if let Some(shard) = &manifest.shard {
-            caveats.push(format!("This is shard {shard} of a sweep; merge the shards to see all of it."));
-        }
-        if rows < manifest.planned_cases {
-            let planned = counted(manifest.planned_cases, "case");
-            caveats.push(format!("The sweep is unfinished: {} of {planned} have a result.", grouped(rows)));
-        }
-        if let Some(condition) = condition {
-            let (kept, rows) = (data.records.len() as u64, counted(rows, "case"));
-            if kept == 0 {
-                return Err(refusal!("none of the {rows} in {} passes --where; loosen it", dir.display()).into());
-            }
-            caveats.push(format!("This covers the {} of {rows} where {condition}.", grouped(kept)));
-        }
-        Ok(Self { manifest, data, caveats })
+impl WhereArg {
+    pub fn read(&self, dir: &Path) -> anyhow::Result<Stored> {
+        Stored::read(dir, self.condition.as_deref())
     }
 }
 

@@ -16,6 +16,7 @@ use crate::plan::Shard;
 use crate::solver::Registry;
 use crate::spell::{command_line, counted};
 use crate::store::{self, Source};
+use crate::sweep::check_for_run;
 use crate::table::Table;
 
 /// The pause between looks at the queue grows from the first to the last, to spare the controller.
@@ -62,6 +63,7 @@ fn parse_count(text: &str) -> Result<u32, InputError> {
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     cluster::check_options(&args.sbatch)?;
     let plan = load(&args.config, registry)?;
+    check_for_run(&plan, None)?;
     let path = args.out.clone().unwrap_or_else(|| default_folder(&args.config));
     let jobs = Jobs::new(&std::env::current_exe()?, &path, &args.sbatch)?;
     let (slurm, format) = (SlurmFolder::of(&path), args.output.format);

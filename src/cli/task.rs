@@ -3,16 +3,18 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::console::{self, Exit};
-use super::run::{self, Scope};
-use super::stopper::Stopper;
+use super::console::{self, Exit, Format};
+use super::plan::Resources;
+use super::progress::{Meter, Verbosity, stop_token};
+use super::run::tell;
 use crate::cluster::{SlurmFolder, requeue_this_task};
 use crate::config::Sweep;
 use crate::input::refusal;
 use crate::plan::{Plan, Shard};
 use crate::platform::process::WARNING_SIGNAL;
 use crate::solver::Registry;
-use crate::store::{sample_bytes, shard_folder};
+use crate::store::{Redo, sample_bytes, shard_folder};
+use crate::sweep::{Engine, RunOptions};
 
 /// Run one shard of a submitted sweep; the scripts of `submit` call this
 #[derive(clap::Args)]
@@ -30,7 +32,7 @@ pub(super) fn run(Args { dir, shard }: Args, registry: &Registry, out: &mut dyn 
     let (watched, bytes_before) = (folder.clone(), sample_bytes(&folder));
     let farewell = move |exit| requeue_if_warned(exit, &watched, bytes_before);
     let how_to_resume = "it resumes when it is requeued or submitted again";
-    let stopper = Stopper::with_farewell(None, format!("stopped; {how_to_resume}"), farewell.clone())?;
+    let stop = stop_token(None, format!("stopped; {how_to_resume}"), farewell.clone())?;
 
     let submission = SlurmFolder::of(&dir).submission()?;
     let submission = submission.ok_or_else(|| refusal!("{} was never submitted; use `submit`", dir.display()))?;
@@ -42,8 +44,19 @@ pub(super) fn run(Args { dir, shard }: Args, registry: &Registry, out: &mut dyn 
         console::error(format!("leaving out {}: {cause}; submit again to run its cases", program.about.name));
         withheld.push(program.about.name.as_str());
     }
-    let scope = Scope { is_wanted: &|index| submission.is_due(index), withheld: &withheld, how_to_resume };
-    let exit = run::sweep(&run::Args::for_shard(folder, shard), &plan, &scope, &stopper, out)?;
+    let is_wanted = &|index| submission.is_due(index);
+    let options = RunOptions {
+        folder: &folder,
+        is_fresh: false,
+        redo: Redo::default(),
+        shard: Some(shard),
+        is_wanted,
+        withheld: &withheld,
+    };
+    let (resources, meter) = (Resources::default(), Meter::new(Verbosity::Progress));
+    let pool = resources.pool(resources.jobs(), false)?;
+    let ending = Engine { plan: &plan, pool: &pool, stop: &stop, observer: &meter }.fill(&options)?;
+    let exit = tell(ending, &folder, &meter, how_to_resume, Format::Text, out)?;
     // A requeue would cut the table off.
     out.flush()?;
     farewell(exit);

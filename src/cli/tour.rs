@@ -4,12 +4,12 @@ use std::io::{self, Write};
 
 use super::console::{self, Exit, Format};
 use super::drawing::{SvgArg, sound_path};
-use super::single::{CaseArgs, Single, explain};
+use super::single::{CaseArgs, explain};
 use crate::answer::Path;
 use crate::board::{Board, MoveOrder, Square, Start};
 use crate::case::{Problem, Task};
 use crate::input::refusal;
-use crate::record::{ResultRow, Row, Status};
+use crate::record::{ResultRow, Results, Sheet, Status};
 use crate::solver::Registry;
 
 /// Find one tour, or show that there is none
@@ -35,7 +35,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let single = Single::new(&args.case, Problem::Tour, &args.solver, registry)?;
+    let solver = registry.solver_of(Problem::Tour, &args.solver)?.into();
+    let single = args.case.single()?;
     let (board, format) = (&single.board, args.case.output.format);
     args.svg.admit(board)?;
     if args.svg.is_given() && args.case.start == Start::All {
@@ -44,8 +45,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let (mut tours, mut failures) = (0, 0);
     for start in single.starts() {
         let task = Task { order: args.order, seed: args.case.seed, ..Task::tour(board, start, args.closed) };
-        let (outcome, answer) = single.solve(task);
-        let row = single.row(&task, outcome);
+        let (row, answer) = single.solve(&solver, task, single.setup.limits);
         let path = sound_path(row.outcome.status, answer.as_ref());
         args.svg.draw(&row, board, path)?;
         let tour = path.filter(|_| row.outcome.status == Status::Solved);
@@ -57,14 +57,14 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         } else {
             console::note(explain(&row));
         }
-        *if tour.is_some() { &mut tours } else { &mut failures } += 1;
+        if tour.is_some() { tours += 1 } else { failures += 1 }
     }
     Ok(Exit::negative_if(failures > 0))
 }
 
 /// The path is streamed, since a large one would not fit in memory as JSON values.
 pub(super) fn write_json(row: &ResultRow, board: &Board, path: Option<&Path>, out: &mut dyn Write) -> io::Result<()> {
-    let fields = serde_json::Value::from(row.json_fields()).to_string();
+    let fields = serde_json::Value::from(Results::json(row)).to_string();
     write!(out, "{},\"path\":", fields.strip_suffix('}').unwrap_or(&fields))?;
     let Some(path) = path else { return writeln!(out, "null}}") };
     for (number, Square { row, col }) in path.squares(board).enumerate() {

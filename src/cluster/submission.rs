@@ -1,7 +1,7 @@
 //! `DIR/slurm/`: what the tasks are to run, and the jobs that were queued for it.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
+use std::io::{ErrorKind, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ use super::job::Job;
 use super::slurm::JobId;
 use crate::config::Snapshot;
 use crate::plan::{CaseIndex, Plan};
-use crate::store::{Cover, Lock, StoreError};
+use crate::store::{Cover, Lock, StoreError, replace};
 
 const SUBMISSION: &str = "submission.json";
 const JOBS: &str = "jobs.json";
@@ -77,15 +77,15 @@ impl SlurmFolder {
     }
 
     pub fn save_submission(&self, submission: &Submission) -> Result<(), StoreError> {
-        replace(&self.0.join(SUBMISSION), serde_json::to_vec(submission).map_err(io::Error::from))
+        save_json(&self.0.join(SUBMISSION), submission)
     }
 
     pub fn save_jobs(&self, jobs: &[JobId]) -> Result<(), StoreError> {
-        replace(&self.0.join(JOBS), serde_json::to_vec_pretty(jobs).map_err(io::Error::from))
+        save_json(&self.0.join(JOBS), &jobs)
     }
 
     pub fn save_script(&self, job: &Job) -> Result<(), StoreError> {
-        replace(&self.script(job), Ok(job.script.clone().into()))
+        replace(&self.script(job), |file| file.write_all(job.script.as_bytes()))
     }
 
     fn load<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, StoreError> {
@@ -102,14 +102,6 @@ impl SlurmFolder {
     }
 }
 
-/// A reader sees the old file or the new, never a part.
-fn replace(path: &Path, content: io::Result<Vec<u8>>) -> Result<(), StoreError> {
-    let attempt = || {
-        let draft = path.with_added_extension("new");
-        let mut file = File::create(&draft)?;
-        file.write_all(&content?)?;
-        file.sync_data()?;
-        fs::rename(draft, path)
-    };
-    attempt().map_err(StoreError::writing(path))
+fn save_json(path: &Path, value: &impl Serialize) -> Result<(), StoreError> {
+    replace(path, |file| file.write_all(&serde_json::to_vec(value)?))
 }

@@ -1,6 +1,7 @@
 //! A block's axes, spelt out for a reader.
 
 use super::{Block, Integers, Listed, Sizes};
+use crate::board::ShapeName;
 use crate::case::Problem;
 use crate::spell::{grouped, spell_seconds};
 
@@ -24,7 +25,7 @@ impl Block {
             } else {
                 ("closed", list(&self.closed))
             },
-            ("solvers", list(self.solvers.iter().map(|solver| solver.about().name))),
+            ("solvers", list(self.solvers.iter().map(|solver| &solver.about.name))),
             ("orders", ends(self.orders.iter())),
             ("seeds", integers(&self.seeds)),
         ]);
@@ -42,7 +43,7 @@ impl Block {
 fn board(listed: &Listed) -> String {
     match listed {
         Listed::Sides(sides) => format!("{}x{}", sides.rows, sides.cols),
-        Listed::Mask(mask) => format!("mask:{}", mask.stem),
+        Listed::Mask(mask) => ShapeName::Mask(&mask.stem).to_string(),
     }
 }
 

@@ -6,11 +6,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::document::{Key, Parsed, Section, Value, is_key};
-use super::{Integers, Names, Settings, Where, settings};
+use super::{Contender, Integers, Names, Settings, Where, settings};
 use crate::board::{BoardName, Mask, MoveOrder, Shape, Sides, Start};
 use crate::case::{MAX_K, MAX_SEED, Problem};
 use crate::input::{InputError, is_number, normal_name, refusal, unknown};
-use crate::solver::Solver;
 use crate::spell::grouped;
 
 pub(super) const AXES: [Key; 12] = [
@@ -40,7 +39,7 @@ pub(crate) struct Block {
     /// Just 0 but for a probability.
     pub ks: Integers,
     pub closed: Vec<bool>,
-    pub solvers: Vec<Arc<dyn Solver>>,
+    pub solvers: Vec<Contender>,
     pub orders: Vec<MoveOrder>,
     pub seeds: Integers,
     pub filter: Option<Where>,
@@ -117,8 +116,8 @@ impl Block {
         let used = [
             ("shapes", !only_masks),
             ("board_seeds", has_holes || self.starts.contains(&Start::Random)),
-            ("orders", self.solvers.iter().any(|solver| solver.about().ordered)),
-            ("seeds", self.solvers.iter().any(|solver| solver.about().seeded)),
+            ("orders", self.solvers.iter().any(|solver| solver.about.ordered)),
+            ("seeds", self.solvers.iter().any(|solver| solver.about.seeded)),
         ];
         used.into_iter().filter(|(_, used)| !used).map(|(key, _)| key)
     }
@@ -230,7 +229,7 @@ fn parse_orders(value: Value) -> Parsed<Vec<MoveOrder>> {
     ))
 }
 
-fn parse_solvers(block: Value, value: Option<Value>, problem: Problem, names: &Names) -> Parsed<Vec<Arc<dyn Solver>>> {
+fn parse_solvers(block: Value, value: Option<Value>, problem: Problem, names: &Names) -> Parsed<Vec<Contender>> {
     let find = |name: &str| names.solver(name, problem);
     let defaults: &[&str] = match problem {
         Problem::Probability => &["dp"],
@@ -242,6 +241,6 @@ fn parse_solvers(block: Value, value: Option<Value>, problem: Problem, names: &N
         None => defaults.iter().map(|name| find(name)).collect::<Result<_, _>>().map_err(|cause| block.fault(cause))?,
     };
     let mut seen = HashSet::new();
-    solvers.retain(|solver| seen.insert(solver.about().name));
+    solvers.retain(|solver| seen.insert(solver.about.name.clone()));
     Ok(solvers)
 }

@@ -3,6 +3,7 @@
 mod axes;
 mod block;
 mod condition;
+mod contender;
 mod document;
 mod external;
 mod integers;
@@ -18,12 +19,13 @@ use std::sync::Arc;
 
 pub(crate) use block::{Block, Listed, Sizes, check_k, check_seed};
 use condition::Where;
+pub(crate) use contender::Contender;
 pub(crate) use document::Fault;
 use document::{Key, Parsed, Value, is_key};
 pub(crate) use integers::Integers;
 use names::{Names, Origin};
 pub(crate) use range::IntRange;
-pub(crate) use settings::{Settings, parse_node_limit, parse_time_limit};
+pub(crate) use settings::{MAX_REPEATS, Settings, parse_node_limit, parse_time_limit};
 pub(crate) use snapshot::Snapshot;
 
 use crate::case::Problem;

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Snapshot;
 use super::document::{Parsed, Value};
 use super::external::{self, Declared};
+use super::{Contender, Snapshot};
 use crate::board::Mask;
 use crate::case::Problem;
 use crate::external::Program;
 use crate::input::{InputError, normal_name, refusal};
-use crate::solver::{EXTERNAL, Registry, Solver};
+use crate::solver::{EXTERNAL, Registry, SolverName};
 
 /// Where the things that a config names come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,14 +40,14 @@ impl<'a> Names<'a> {
         external::declare(tables, &std::path::absolute(&folder).unwrap_or(folder), &mut self.programs)
     }
 
-    pub fn solver(&self, name: &str, problem: Problem) -> Result<Arc<dyn Solver>, InputError> {
+    pub fn solver(&self, name: &str, problem: Problem) -> Result<Contender, InputError> {
         let normal = normal_name(name);
-        match normal.split_once(':') {
-            Some((EXTERNAL, name)) => Ok(external::find(&self.programs, name, problem, |draft| self.identify(draft))?),
+        match SolverName::of(&normal).program() {
+            Some(name) => Ok(external::find(&self.programs, name, problem, |draft| self.identify(draft))?.into()),
             _ if self.programs.iter().any(|one| one.is_called(&normal)) && self.registry.solver(name).is_err() => {
                 Err(refusal!("a program's name has a prefix; write `{EXTERNAL}:{}`", name.trim()))
             }
-            _ => self.registry.solver_of(problem, name),
+            _ => self.registry.solver_of(problem, name).map(Contender::from),
         }
     }
 

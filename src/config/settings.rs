@@ -7,7 +7,7 @@ use crate::case::Limits;
 use crate::input::{InputError, normal_name, parse_duration, parse_integer, refusal};
 use crate::spell::grouped;
 
-const MAX_REPEATS: u64 = 1_000_000;
+pub(crate) const MAX_REPEATS: u64 = 1_000_000;
 
 const TIME_LIMIT: Key = ("time_limit", &["timelimit"]);
 const MIN_SAMPLE: Key = ("min_sample", &["minsample"]);

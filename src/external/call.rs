@@ -1,6 +1,7 @@
-//! A program with one case to answer.
+//! A program that is started for each sample.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
 
@@ -8,93 +9,70 @@ use super::reply::{Flaw, Reply};
 use super::session::{self, Ending, Transcript};
 use super::{Program, longest_reply};
 use crate::answer::Answer;
-use crate::case::{Limits, Task};
-use crate::record::{Case, Outcome, ResultRow, Row, Status};
-use crate::solver::{About, Budget, Solver, Stop};
+use crate::executor::{Attempt, Executor, Lap, NoAnswer};
+use crate::record::{Outcome, ResultRow, Results, Role, Sheet, Status};
+use crate::solver::{Budget, Stop};
 use crate::spell::spell_size;
 
-pub(crate) struct Call {
-    program: Arc<Program>,
-    /// The request but for its mask.
-    fields: Map<String, Value>,
-    /// How the case failed, where neither an [`Answer`] nor a [`Stop`] can say it.
-    failure: OnceLock<(Status, String)>,
-}
+pub(super) struct ProcessPerSample(pub Arc<Program>);
 
-impl Call {
-    pub fn new(program: Arc<Program>, case: Case, limits: Limits) -> Self {
-        let of_case =
-            |name: &str| ResultRow::columns().take_while(|&column| column != "status").any(|column| column == name);
-        let mut fields = ResultRow { case, limits, outcome: Outcome::bare(Status::Solved, "") }.json_fields();
-        fields.retain(|name, _| of_case(name) || ["node_limit", "time_limit_s"].contains(&name.as_str()));
-        Self { program, fields, failure: OnceLock::new() }
-    }
-
-    /// Completes the outcome of a solve that failed or ran out of time.
-    pub fn amend(&self, outcome: &mut Outcome) {
-        if let Some((status, detail)) = self.failure.get()
-            && matches!(outcome.status, Status::Timeout | Status::Error)
-        {
-            (outcome.status, outcome.detail) = (*status, detail.clone().into());
-        }
-    }
-
-    /// One line of JSON. The mask may be vast, so it is written row by row.
-    fn request(&self, task: &Task, budget: &mut Budget) -> Result<Vec<u8>, Stop> {
-        let mut line = Value::from(self.fields.clone()).to_string();
-        line.pop();
-        for (number, row) in task.board.mask_rows().enumerate() {
-            budget.work(row.len() as u64)?;
-            line.extend([if number == 0 { r#","mask":[""# } else { r#",""# }, &row, "\""]);
-        }
-        Ok((line + "]}\n").into_bytes())
-    }
-
-    fn interpret(&self, transcript: Transcript, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        let Transcript { ending, stdout, last_words, wall, cpu } = transcript;
-        let last_words = Some(last_words).filter(|words| !words.is_empty()).map(|words| format!("stderr: {words}"));
-        budget.report_times(wall, cpu);
-        let reply = match ending {
-            Ending::Exited(status) if status.success() => Reply::parse(&stdout),
-            Ending::Exited(status) => Err(Flaw::Garbled(format!("the program ended with {status}"))),
-            Ending::Flooded => {
-                Err(Flaw::Garbled(format!("the program printed more than {}", spell_size(longest_reply(task)))))
-            }
-            Ending::Stopped(stop) => {
-                self.failure.get_or_init(|| (Status::Timeout, last_words.unwrap_or_default()));
-                return Err(stop);
-            }
+impl Executor for ProcessPerSample {
+    fn lap(&mut self, attempt: &Attempt) -> Lap {
+        let began = Instant::now();
+        let mut budget = attempt.budget(began);
+        let unstarted = |result| lap(result, began.elapsed(), Duration::ZERO);
+        let request = match request(attempt, &mut budget) {
+            Ok(request) => request,
+            Err(stop) => return unstarted(Err(stop.into())),
         };
-        if let Ok(reply) = &reply {
-            reply.elapsed().into_iter().for_each(|elapsed| budget.report_times(elapsed, elapsed));
-            // The program has ended in time, so the clock no longer matters.
-            if budget.spend(reply.nodes()) == Err(Stop::NodeLimit) {
-                return Err(Stop::NodeLimit);
-            }
+        match session::run(self.0.launcher(), request, longest_reply(attempt.task), &mut budget) {
+            Ok(transcript) => interpret(transcript, attempt),
+            Err(cause) => unstarted(Ok(Answer::Error(format!("cannot run {}: {cause}", self.0.command[0]).into()))),
         }
-        Ok(reply.and_then(|reply| reply.answer(task)).unwrap_or_else(|flaw| {
-            Answer::Error(match flaw {
-                Flaw::Garbled(fault) => [fault].into_iter().chain(last_words).collect::<Vec<_>>().join("; ").into(),
-                Flaw::Illegal(fault) => self.failure.get_or_init(|| (Status::Invalid, fault)).1.clone().into(),
-            })
-        }))
     }
 }
 
-impl Solver for Call {
-    fn about(&self) -> About {
-        self.program.about()
-    }
+fn lap(result: Result<Answer, NoAnswer>, wall: Duration, cpu: Duration) -> Lap {
+    Lap { result, nodes: 0, iterations: 1, wall, cpu, can_batch: false }
+}
 
-    fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        let request = self.request(task, budget)?;
-        match session::run(self.program.launcher(), request, longest_reply(task), budget) {
-            Ok(transcript) => self.interpret(transcript, task, budget),
-            Err(cause) => Ok(Answer::Error(format!("cannot run {}: {cause}", self.program.command[0]).into())),
+/// One line of JSON. The mask may be vast, so it is written row by row.
+fn request(attempt: &Attempt, budget: &mut Budget) -> Result<Vec<u8>, Stop> {
+    let row = ResultRow { case: *attempt.case, limits: attempt.limits, outcome: Outcome::bare(Status::Solved, "") };
+    let columns = Results::columns().filter(|column| column.role != Role::Outcome);
+    let fields: Map<_, _> = columns.map(|column| (column.name.into(), Results::cell(&row, column).json())).collect();
+    let mut line = Value::from(fields).to_string();
+    line.pop();
+    for (number, row) in attempt.task.board.mask_rows().enumerate() {
+        budget.work(row.len() as u64)?;
+        line.extend([if number == 0 { r#","mask":[""# } else { r#",""# }, &row, "\""]);
+    }
+    Ok((line + "]}\n").into_bytes())
+}
+
+fn interpret(Transcript { ending, stdout, last_words, wall, cpu }: Transcript, attempt: &Attempt) -> Lap {
+    let last_words = Some(last_words).filter(|words| !words.is_empty()).map(|words| format!("stderr: {words}"));
+    let reply = match ending {
+        Ending::Exited(status) if status.success() => Reply::parse(&stdout),
+        Ending::Exited(status) => Err(Flaw::Garbled(format!("the program ended with {status}"))),
+        Ending::Flooded => {
+            Err(Flaw::Garbled(format!("the program printed more than {}", spell_size(longest_reply(attempt.task)))))
         }
+        Ending::Stopped(stop) => {
+            return lap(Err(NoAnswer::Stopped(stop, last_words.unwrap_or_default().into())), wall, cpu);
+        }
+    };
+    let elapsed = reply.as_ref().ok().and_then(Reply::elapsed);
+    let (wall, cpu) = (elapsed.unwrap_or(wall), elapsed.unwrap_or(cpu));
+    let nodes = reply.as_ref().map_or(0, Reply::nodes);
+    if let Some(limit) = attempt.limits.nodes.filter(|&limit| nodes > limit) {
+        return Lap { nodes: limit, ..lap(Err(Stop::NodeLimit.into()), wall, cpu) };
     }
-
-    fn memory(&self, task: &Task) -> u64 {
-        self.program.memory(task)
-    }
+    let result = reply.and_then(|reply| reply.answer(attempt.task)).or_else(|flaw| match flaw {
+        Flaw::Garbled(fault) => {
+            Ok(Answer::Error([fault].into_iter().chain(last_words).collect::<Vec<_>>().join("; ").into()))
+        }
+        Flaw::Illegal(fault) => Err(NoAnswer::Invalid(fault)),
+    });
+    Lap { nodes, ..lap(result, wall, cpu) }
 }

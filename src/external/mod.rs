@@ -7,12 +7,11 @@ mod session;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
-pub(crate) use call::Call;
-
-use crate::answer::Answer;
 use crate::case::{Problem, Task};
-use crate::solver::{About, Budget, Solver, Stop};
+use crate::executor::Executor;
+use crate::solver::{About, SolverName};
 
 /// An `[external.NAME]` table.
 #[derive(Clone)]
@@ -29,7 +28,7 @@ pub(crate) struct Program {
 impl Program {
     /// The NAME of its table.
     pub fn name(&self) -> &str {
-        self.about.name.split_once(':').map_or(&self.about.name, |(_, name)| name)
+        SolverName::of(&self.about.name).program().unwrap_or_default()
     }
 
     /// The command's first word, unless the PATH is to be searched for it.
@@ -43,20 +42,13 @@ impl Program {
         command.args(&self.command[1..]).current_dir(&self.folder);
         command
     }
-}
 
-/// A program is planned like any solver. But it reads more than a task holds, so it runs through a [`Call`].
-impl Solver for Program {
-    fn about(&self) -> About {
-        self.about.clone()
-    }
-
-    fn solve(&self, _: &Task, _: &mut Budget) -> Result<Answer, Stop> {
-        Ok(Answer::Unsupported("a program answers only the cases of a sweep".into()))
+    pub fn executor(self: &Arc<Self>) -> Box<dyn Executor> {
+        Box::new(call::ProcessPerSample(self.clone()))
     }
 
     /// What the harness holds: the request, the reply and its path. The program's own memory is unknown.
-    fn memory(&self, task: &Task) -> u64 {
+    pub fn memory(&self, task: &Task) -> u64 {
         let request = u64::from(task.board.rows()) * (u64::from(task.board.cols()) + 3);
         2 * (request + longest_reply(task))
     }

@@ -9,7 +9,6 @@ use crate::answer::{Answer, Path};
 use crate::board::Square;
 use crate::case::Task;
 use crate::check::check_path;
-use crate::table::Cell;
 
 const SHOWN_BYTES: usize = 60;
 const KEPT_DETAIL_BYTES: usize = 200;
@@ -94,7 +93,7 @@ fn to_path(places: &[[f64; 2]], task: &Task) -> Result<Path, Flaw> {
         places.iter().map_while(|&[row, col]| Some(Square::new(index(row)?, index(col)?))).collect();
     let (number, last, path) = (squares.len(), squares.last().copied(), Path::from(squares));
     let Some(stray) = places.get(number) else { return Ok(path) };
-    let [row, col] = stray.map(|number| Cell::from(number).spell(str::to_owned));
+    let [row, col] = stray.map(|number| format!("{number:?}").trim_end_matches(".0").to_owned());
     Err(Flaw::Illegal(match last {
         None => format!("the path begins on ({row}, {col}), not on the start {}", task.start),
         Some(from) => check_path(task.board, task.start, &path)

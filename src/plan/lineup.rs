@@ -1,23 +1,10 @@
 //! The solvers, orders and seeds that meet an instance.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use crate::board::MoveOrder;
-use crate::config::{Block, Settings};
-use crate::solver::{About, Solver};
-
-/// A solver of the sweep.
-pub(crate) struct Contender {
-    pub solver: Arc<dyn Solver>,
-    pub about: About,
-}
-
-impl From<Arc<dyn Solver>> for Contender {
-    fn from(solver: Arc<dyn Solver>) -> Self {
-        Self { about: solver.about(), solver }
-    }
-}
+use crate::config::{Block, Contender, Settings};
+use crate::solver::About;
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
@@ -31,7 +18,7 @@ pub(super) type Lineup = Vec<Entry>;
 
 /// The length of a block's lineup, without making it.
 pub(super) fn lineup_size(block: &Block) -> u64 {
-    block.solvers.iter().map(|solver| solver.about()).fold(0, |sum, about| {
+    block.solvers.iter().map(|solver| &solver.about).fold(0, |sum, about| {
         let orders = if about.ordered { block.orders.len() as u64 } else { 1 };
         sum.saturating_add(orders.saturating_mul(if about.seeded { block.seeds.count() } else { 1 }))
     })
@@ -49,7 +36,7 @@ impl Lineups {
     /// Adds a block's lineup, and gives its place.
     pub fn add_block(&mut self, block: &Block) -> u32 {
         let mut lineup = Vec::new();
-        for contender in block.solvers.iter().cloned().map(Contender::from) {
+        for contender in block.solvers.iter().cloned() {
             let About { ordered, seeded, .. } = contender.about;
             let known = self.solvers.iter().position(|known| known.about.name == contender.about.name);
             let solver = known.unwrap_or(self.solvers.len()) as u32;

@@ -16,7 +16,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use boards::PlannedBoard;
-pub(crate) use lineup::Contender;
 use lineup::{Entry, Lineup};
 pub(crate) use outline::Skipped;
 pub(crate) use schedule::Due;
@@ -24,8 +23,7 @@ pub(crate) use shard::Shard;
 
 use crate::board::{Board, MoveOrder, Square};
 use crate::case::{Problem, Task};
-use crate::config::{Settings, Sweep};
-use crate::external::Program;
+use crate::config::{Contender, Settings, Sweep};
 use crate::input::InputError;
 use crate::record::{Case, Instance, InstanceId, StartKind, Variant};
 
@@ -129,6 +127,7 @@ impl Group {
             square: self.square,
             k: (self.problem == Problem::Probability).then_some(self.k),
             closed: (self.problem != Problem::Probability).then_some(self.closed),
+            ..Instance::BLANK
         }
     }
 
@@ -163,11 +162,6 @@ impl<'a> PlannedCase<'a> {
 
     pub fn contender(self) -> &'a Contender {
         &self.plan.solvers[self.solver_index()]
-    }
-
-    /// The user's program, if that is the case's solver.
-    pub fn program(self) -> Option<&'a Arc<Program>> {
-        self.plan.sweep.programs.iter().find(|program| program.about.name == self.contender().about.name)
     }
 
     pub fn settings(self) -> Settings {

@@ -2,15 +2,14 @@
 
 use super::{CaseIndex, Group, Plan};
 use crate::draws::Draws;
-use crate::record::Status;
 
 /// What a case still needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Due {
     Nothing,
     Everything,
-    /// It has its row, with this status, and lacks the samples from this repetition on.
-    Samples(Status, u32),
+    /// It has its row, and lacks the samples from this repetition on.
+    Samples(u32),
 }
 
 impl Plan {

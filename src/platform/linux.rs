@@ -11,7 +11,7 @@ use std::time::Duration;
 use rustix::process::{Resource, getrlimit};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use rustix::time::{ClockId, clock_gettime};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
+use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
 
 /// The CPU time that this thread has used.
 #[inline]
@@ -64,6 +64,13 @@ pub(crate) fn stop_signals() -> Vec<i32> {
     let ignored = field("/proc/self/status", "SigIgn").and_then(|mask| u64::from_str_radix(&mask, 16).ok());
     let hang_up = ignored.is_some_and(|mask| mask >> (SIGHUP - 1) & 1 == 0).then_some(SIGHUP);
     [SIGINT, SIGTERM, SIGUSR1].into_iter().chain(hang_up).collect()
+}
+
+/// A flag that is set whenever the process carries on after a stop.
+pub(crate) fn flag_on_continue() -> Arc<AtomicBool> {
+    let flag = Arc::default();
+    signal_hook::flag::register(SIGCONT, Arc::clone(&flag)).ok();
+    flag
 }
 
 /// Makes a write past `ulimit -f` an error to report, where it would kill the process.

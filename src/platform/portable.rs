@@ -4,7 +4,8 @@
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -25,6 +26,10 @@ pub(crate) fn free_memory() -> Option<u64> {
 
 pub(crate) fn stop_signals() -> Vec<i32> {
     vec![SIGINT, SIGTERM]
+}
+
+pub(crate) fn flag_on_continue() -> Arc<AtomicBool> {
+    Arc::default()
 }
 
 pub(crate) fn survive_file_size_limit() -> io::Result<()> {

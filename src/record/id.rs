@@ -6,8 +6,10 @@ use std::str::FromStr;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Instance, Variant};
+use super::schema::{COLUMNS, Role};
+use super::{Case, Instance, Variant};
 use crate::input::{InputError, refusal};
+use crate::table::Cell;
 
 /// A hash, spelt as a letter and 16 hex digits so that no spreadsheet takes it for a number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,29 +38,61 @@ impl Hasher for IdHasher {
     }
 }
 
-fn hash<const N: usize>(names: &[&str], numbers: [Option<u64>; N], seed: u64) -> u64 {
-    let seed = names.iter().fold(seed, |seed, name| xxh3_64_with_seed(name.as_bytes(), seed));
-    xxh3_64_with_seed(numbers.map(|number| number.unwrap_or(u64::MAX).to_le_bytes()).as_flattened(), seed)
+/// The hash of a case's columns of one role.
+///
+/// Those of format 1 go in first: each text in turn, and then all the numbers together, ending with `last_number`.
+/// A later column goes in after them, with its name, unless it holds its default. So no new column changes an old id.
+fn hash(case: &Case, role: Role, mut seed: u64, last_number: Option<u64>) -> u64 {
+    let columns = COLUMNS.iter().filter(|column| column.role == role);
+    let (mut numbers, mut count) = ([[0; 8]; 8], 0);
+    for column in columns.clone().take_while(|column| column.since == 1) {
+        numbers[count] = match column.of_case(case) {
+            Cell::Text(text) => {
+                seed = xxh3_64_with_seed(text.as_bytes(), seed);
+                continue;
+            }
+            Cell::Int(number) => number.to_le_bytes(),
+            Cell::Bool(truth) => u64::from(truth).to_le_bytes(),
+            Cell::Code(order) => order.as_str().as_bytes().try_into().unwrap_or_default(),
+            Cell::Empty | Cell::Float(_) => [u8::MAX; 8],
+        };
+        count += 1;
+    }
+    if let Some(number) = last_number {
+        numbers[count] = number.to_le_bytes();
+        count += 1;
+    }
+    seed = xxh3_64_with_seed(numbers[..count].as_flattened(), seed);
+    for column in columns.filter(|column| column.since > 1) {
+        column.of_case(case).spell(|text| {
+            if text != column.default {
+                seed = xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(column.name.as_bytes(), seed));
+            }
+        });
+    }
+    seed
 }
 
 impl Instance<'_> {
     /// `content_hash` is a mask's, or 0.
     pub fn id(&self, content_hash: u64) -> InstanceId {
-        let [rows, cols, row, col] = [self.rows, self.cols, self.square.row, self.square.col].map(|n| Some(n.into()));
-        let numbers = [rows, cols, Some(self.squares), self.board_seed, row, col, self.k, self.closed.map(u64::from)];
-        Id(hash(&[self.problem.name(), self.board_shape, self.start.name()], numbers, content_hash))
+        Id(hash(&Case { instance: *self, ..Case::BLANK }, Role::Instance, content_hash, None))
     }
 }
 
 impl Variant<'_> {
     /// `fingerprint` is an external program's, or 0.
     pub fn id(&self, instance: InstanceId, fingerprint: u64) -> CaseId {
-        let order = self.order.map(|order| u64::from_le_bytes(order.digits()));
-        Id(hash(&[self.solver], [order, self.seed, Some(fingerprint)], instance.0))
+        Id(hash(&Case { variant: *self, ..Case::BLANK }, Role::Variant, instance.0, Some(fingerprint)))
     }
 }
 
 impl<const LETTER: u8> Id<LETTER> {
+    pub fn from_ascii(text: &str) -> Option<Self> {
+        let digits = text.strip_prefix(char::from(LETTER)).filter(|digits| digits.len() == 16)?;
+        u64::from_str_radix(digits, 16).ok().map(Self)
+    }
+
     pub fn ascii(self) -> [u8; 17] {
         std::array::from_fn(|place| match place {
             0 => LETTER,
@@ -72,9 +106,7 @@ impl<const LETTER: u8> FromStr for Id<LETTER> {
 
     fn from_str(text: &str) -> Result<Self, InputError> {
         let letter = char::from(LETTER);
-        let digits = text.strip_prefix(letter).filter(|digits| digits.len() == 16);
-        let number = digits.and_then(|digits| u64::from_str_radix(digits, 16).ok());
-        number.map(Self).ok_or_else(|| refusal!("`{text}` is not an id, which is `{letter}` and 16 hex digits"))
+        Self::from_ascii(text).ok_or_else(|| refusal!("`{text}` is not an id, which is `{letter}` and 16 hex digits"))
     }
 }
 

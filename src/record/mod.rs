@@ -1,17 +1,26 @@
 //! What came of a case, in the words of the CSVs.
 
-mod columns;
+mod field;
 mod id;
+mod row;
+mod schema;
 
 use std::borrow::Cow;
 use std::fmt;
 
-pub(crate) use columns::Row;
+pub(crate) use field::ColumnType;
 pub(crate) use id::{CaseId, IdMap, InstanceId};
+pub(crate) use row::{ResultRow, Results, SampleRow, Sheet, Timings};
+pub(crate) use schema::{Column, FORMAT_VERSION, Role};
 
 use crate::answer::Probability;
 use crate::board::{MoveOrder, Square, Start};
-use crate::case::{Limits, Problem};
+use crate::case::Problem;
+
+/// The `piece` of a case that names none.
+pub(crate) const KNIGHT: &str = "knight";
+/// How the `detail` begins of an answer that no referee could decide.
+pub(crate) const UNCONFIRMED: &str = "unconfirmed";
 
 /// How a case ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -118,6 +127,28 @@ pub(crate) struct Instance<'a> {
     pub square: Square,
     pub k: Option<u64>,
     pub closed: Option<bool>,
+    pub piece: &'a str,
+    pub end_row: Option<u32>,
+    pub end_col: Option<u32>,
+}
+
+impl Instance<'_> {
+    /// Each column at its default, to be filled in.
+    pub const BLANK: Self = Self {
+        problem: Problem::Tour,
+        board_shape: "",
+        rows: 0,
+        cols: 0,
+        squares: 0,
+        board_seed: None,
+        start: StartKind::Corner,
+        square: Square::new(0, 0),
+        k: None,
+        closed: None,
+        piece: KNIGHT,
+        end_row: None,
+        end_col: None,
+    };
 }
 
 /// Who answers: a solver, with an order and a seed where it uses them.
@@ -135,6 +166,15 @@ pub(crate) struct Case<'a> {
     pub instance_id: InstanceId,
     pub instance: Instance<'a>,
     pub variant: Variant<'a>,
+}
+
+impl Case<'_> {
+    const BLANK: Self = Self {
+        id: id::Id(0),
+        instance_id: id::Id(0),
+        instance: Instance::BLANK,
+        variant: Variant { solver: "", order: None, seed: None },
+    };
 }
 
 /// As in `warnsdorff on rect 8x8 from (0, 0), closed (c0123456789abcdef)`.
@@ -172,6 +212,11 @@ impl Outcome {
         }
     }
 
+    /// Whether the solver had an answer, which a referee with more time might bear out.
+    pub fn is_unconfirmed(&self) -> bool {
+        self.status == Status::GaveUp && self.detail.starts_with(UNCONFIRMED)
+    }
+
     /// A status and its reason, with every other cell empty.
     pub fn bare(status: Status, detail: impl Into<Cow<'static, str>>) -> Self {
         Self {
@@ -187,28 +232,32 @@ impl Outcome {
 }
 
 /// One timing, per solve.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Sample {
+    /// How this solve ended. Only the samples that ended as their case did are its times.
+    pub status: Status,
     /// From 0.
     pub repetition: u32,
     pub iterations: u64,
     pub wall_ns: f64,
     pub cpu_ns: f64,
+    pub peak_bytes: Option<u64>,
+    pub metrics: Cow<'static, str>,
 }
 
-/// A row of `results.csv`.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ResultRow<'a> {
-    pub case: Case<'a>,
-    pub outcome: Outcome,
-    pub limits: Limits,
-}
+impl Sample {
+    pub const BLANK: Self = Self {
+        status: Status::Solved,
+        repetition: 0,
+        iterations: 1,
+        wall_ns: 0.0,
+        cpu_ns: 0.0,
+        peak_bytes: None,
+        metrics: Cow::Borrowed(""),
+    };
 
-/// A row of `timings.csv`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct SampleRow<'a> {
-    pub case: Case<'a>,
-    pub status: Status,
-    pub sample: Sample,
-    pub run_id: &'a str,
+    /// Whether it timed out with under half of its time on a CPU, so that the machine may be to blame.
+    pub fn is_starved(&self) -> bool {
+        self.status == Status::Timeout && self.cpu_ns < self.wall_ns / 2.0
+    }
 }

@@ -20,7 +20,7 @@ fn verdict(speed: &Speed) -> &'static str {
 }
 
 fn answers(CasePair { old, new }: CasePair) -> [Cell<'static>; 2] {
-    [old, new].map(|record| outcome(record.status, record.reply).into())
+    [old, new].map(|record| outcome(record.status, record.answer).into())
 }
 
 /// A row for each changed answer, and then one for each solver's speed. A sentence tells of any that are left out.

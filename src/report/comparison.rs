@@ -4,7 +4,7 @@ use super::document::{Document, TableSplit};
 use super::findings::findings;
 use super::words::{capitalised, figures, p_value, percent, with_interval};
 use crate::analysis::stats::{Growth, Law};
-use crate::analysis::{Column, Comparison, Dataset, Fit, Score, Unit, Variable, fit_growth};
+use crate::analysis::{Comparison, Dataset, Fit, Grouping, Score, Unit, Variable, fit_growth};
 use crate::case::Problem;
 use crate::spell::{counted, grouped, spell_seconds};
 use crate::table::{Cell, Table};
@@ -65,13 +65,13 @@ fn cells<'a>(score: &Score<'a>, fields: &[Field]) -> impl Iterator<Item = Cell<'
     std::iter::once(score.solver.into()).chain(keys).chain(fields.iter().map(|(_, field)| field(score)))
 }
 
-fn columns(by: &[Column], fields: &[Field]) -> impl Iterator<Item = &'static str> {
-    let by = by.iter().map(|column| column.name);
+fn columns(by: &[Grouping], fields: &[Field]) -> impl Iterator<Item = &'static str> {
+    let by = by.iter().map(|column| column.name());
     std::iter::once("solver").chain(by).chain(fields.iter().map(|(name, _)| *name))
 }
 
 /// Every score, in the columns that `docs/analysis.md` promises.
-pub(crate) fn scores(by: &[Column], comparisons: &[Comparison]) -> Table {
+pub(crate) fn scores(by: &[Grouping], comparisons: &[Comparison]) -> Table {
     let mut table = Table::new(std::iter::once("problem").chain(columns(by, &FIELDS)));
     for comparison in comparisons {
         for score in &comparison.scores {

@@ -2,7 +2,7 @@
 
 use super::words::{capitalised, figures, listed, p_value, percent};
 use crate::analysis::stats::{Interval, Mean};
-use crate::analysis::{Column, Comparison, Key, Score};
+use crate::analysis::{Comparison, Grouping, Key, Score};
 use crate::spell::{counted, grouped, spell_seconds};
 
 const SIGNIFICANT: f64 = 0.05;
@@ -131,9 +131,9 @@ fn pace(ratio: f64, [if_faster, if_slower]: [&str; 2]) -> String {
 /// As in `shape and cols`.
 fn grouping(comparison: &Comparison) -> String {
     listed(comparison.by.iter().map(|column| match column {
-        _ if *column == Column::SHAPE => "shape",
-        _ if *column == Column::CLOSED => "kind of tour",
-        _ => column.name,
+        _ if column.name() == Grouping::SHAPE => "shape",
+        _ if column.name() == Grouping::CLOSED => "kind of tour",
+        _ => column.name(),
     }))
 }
 
@@ -143,8 +143,8 @@ fn place(comparison: &Comparison, score: &Score) -> String {
     listed(keys.map(|(column, key)| match key {
         Key::Bool(true) => "closed tours".into(),
         Key::Bool(false) => "open tours".into(),
-        _ if *column == Column::SHAPE => key.to_string(),
-        _ => format!("{} {key}", column.name),
+        _ if column.name() == Grouping::SHAPE => key.to_string(),
+        _ => format!("{} {key}", column.name()),
     }))
 }
 

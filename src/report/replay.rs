@@ -5,13 +5,14 @@ use std::path::Path;
 use crate::board::{MoveOrder, Shape};
 use crate::case::{Limits, Problem};
 use crate::record::Case;
+use crate::solver::SolverName;
 use crate::spell::shell_word;
 
 /// The command that answers a case without its results folder, if one can: masks, external programs and counts
 /// are known only there.
 pub(crate) fn direct_command(Case { instance, variant, .. }: &Case, limits: Limits) -> Option<String> {
     let shape: Shape = instance.board_shape.parse().ok()?;
-    if variant.solver.starts_with("external:") || instance.problem == Problem::Count {
+    if SolverName::of(variant.solver).program().is_some() || instance.problem == Problem::Count {
         return None;
     }
     let number = |value: Option<u64>| value.map(|value| value.to_string());

@@ -1,6 +1,6 @@
 //! Numbers and cases as a reader wants them.
 
-use crate::analysis::Reply;
+use crate::analysis::BriefAnswer;
 use crate::analysis::stats::Interval;
 use crate::board::MoveOrder;
 use crate::record::{Instance, Status, Variant};
@@ -77,14 +77,14 @@ pub(crate) fn describe_variant(variant: &Variant) -> String {
 }
 
 /// A status with its answer in full, as in `gave_up, 61 visited`.
-pub(crate) fn outcome(status: Status, reply: Reply) -> String {
+pub(crate) fn outcome(status: Status, answer: BriefAnswer) -> String {
     let status = status.name();
-    match reply {
-        Reply::Nothing => status.into(),
-        Reply::Probability { value: 0.0, log10, .. } if log10.is_finite() => format!("{status}, 10^{log10}"),
-        Reply::Probability { value, .. } => format!("{status}, {value:?}"),
-        Reply::Visited(squares) => format!("{status}, {} visited", grouped(squares)),
-        Reply::Tours(tours) => format!("{status}, {}", counted(tours, "tour")),
+    match answer {
+        BriefAnswer::Nothing => status.into(),
+        BriefAnswer::Probability { value: 0.0, log10, .. } if log10.is_finite() => format!("{status}, 10^{log10}"),
+        BriefAnswer::Probability { value, .. } => format!("{status}, {value:?}"),
+        BriefAnswer::Visited(squares) => format!("{status}, {} visited", grouped(squares)),
+        BriefAnswer::Tours(tours) => format!("{status}, {}", counted(tours, "tour")),
     }
 }
 

@@ -1,32 +1,49 @@
 //! The sweep's check on itself: solvers that answered one instance must agree within their stated errors.
 
+use std::collections::HashMap;
 use std::f64::consts::LN_10;
 
-use crate::plan::Contender;
+use crate::config::Contender;
 use crate::record::{IdMap, InstanceId, Outcome, ResultRow, Status};
 use crate::solver::Accuracy;
 
 /// A sampled answer is doubted only if the chance of it is below e to minus this.
 const SURPRISE: f64 = 30.0;
 
-/// Where an answer puts the truth: a probability's logarithm, a count, or 1 for a tour and 0 for none.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Interval {
-    low: f64,
-    high: f64,
+/// Of a logarithm: a spreadsheet keeps 15 digits, and no solver is to be blamed for the rest.
+const LAST_DIGITS: f64 = 1e-14;
+
+/// A place on the line of answers. One instance has answers of one kind.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Estimate {
+    Log10Probability(f64),
+    /// For a tour, 1 if there is one.
+    Tours(u64),
 }
 
-impl Interval {
+/// Where an answer puts the truth.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bounds {
+    low: Estimate,
+    high: Estimate,
+}
+
+impl Bounds {
     pub fn of(outcome: &Outcome, accuracy: Accuracy, k: u64) -> Option<Self> {
-        let point = |value: f64| Self { low: value, high: value };
+        let exactly = |answer| Self { low: answer, high: answer };
         Some(match (outcome.status, &outcome.probability, accuracy) {
-            (Status::NoTour, ..) => point(0.0),
-            (Status::Solved, None, _) => point(outcome.tours.unwrap_or(1) as f64),
+            (Status::NoTour, ..) => exactly(Estimate::Tours(0)),
+            (Status::Solved, None, _) => exactly(Estimate::Tours(outcome.tours.unwrap_or(1))),
             (Status::Solved, Some(p), Accuracy::Sampled { walks }) => Self::sampled(p.value, walks as f64),
-            (Status::Solved, Some(p), _) if p.log10 == f64::NEG_INFINITY => point(p.log10),
+            (Status::Solved, Some(p), _) if p.log10 == f64::NEG_INFINITY => {
+                exactly(Estimate::Log10Probability(p.log10))
+            }
             (Status::Solved, Some(p), Accuracy::Relative { base, per_move }) => {
-                let error = (base + per_move * k as f64) / LN_10 + 4.0 * f64::EPSILON * p.log10.abs();
-                Self { low: p.log10 - error, high: p.log10 + error }
+                let error = (base + per_move * k as f64) / LN_10 + LAST_DIGITS * p.log10.abs();
+                Self {
+                    low: Estimate::Log10Probability(p.log10 - error),
+                    high: Estimate::Log10Probability(p.log10 + error),
+                }
             }
             _ => return None,
         })
@@ -40,9 +57,9 @@ impl Interval {
             let mut inside = share;
             for _ in 0..64 {
                 let middle = inside.midpoint(outside);
-                *if is_plausible(middle) { &mut inside } else { &mut outside } = middle;
+                if is_plausible(middle) { inside = middle } else { outside = middle }
             }
-            outside.log10()
+            Estimate::Log10Probability(outside.log10())
         };
         Self { low: edge(0.0), high: edge(1.0) }
     }
@@ -55,25 +72,27 @@ impl Interval {
 /// What an instance's answers so far leave of the truth, and the solvers that set each end.
 #[derive(Clone, Copy)]
 struct Consensus {
-    left: Interval,
+    left: Bounds,
     low_by: u32,
     high_by: u32,
 }
 
 pub(crate) struct Agreement<'a> {
     solvers: &'a [Contender],
+    places: HashMap<&'a str, usize>,
     instances: IdMap<InstanceId, Consensus>,
 }
 
 impl<'a> Agreement<'a> {
     pub fn among(solvers: &'a [Contender]) -> Self {
-        Self { solvers, instances: IdMap::default() }
+        let places = solvers.iter().map(|contender| contender.about.name.as_str()).zip(0..).collect();
+        Self { solvers, places, instances: IdMap::default() }
     }
 
     /// Takes in a row, and describes its conflict with an earlier one, if it has any.
     pub fn conflict(&mut self, ResultRow { case, outcome, .. }: &ResultRow) -> Option<String> {
-        let place = self.solvers.iter().position(|contender| contender.about.name == case.variant.solver)?;
-        let claim = Interval::of(outcome, self.solvers[place].about.accuracy, case.instance.k.unwrap_or(0))?;
+        let place = *self.places.get(case.variant.solver)?;
+        let claim = Bounds::of(outcome, self.solvers[place].about.accuracy, case.instance.k.unwrap_or(0))?;
         let by = place as u32;
         let known =
             self.instances.entry(case.instance_id).or_insert(Consensus { left: claim, low_by: by, high_by: by });
@@ -99,9 +118,19 @@ impl<'a> Agreement<'a> {
 mod tests {
     use super::*;
 
-    fn interval(probability: f64, accuracy: Accuracy) -> Interval {
+    fn interval(probability: f64, accuracy: Accuracy) -> Bounds {
         let outcome = Outcome { probability: Some(probability.into()), ..Outcome::bare(Status::Solved, "") };
-        Interval::of(&outcome, accuracy, 10).unwrap()
+        Bounds::of(&outcome, accuracy, 10).unwrap()
+    }
+
+    #[test]
+    fn counts_meet_only_to_their_last_digit() {
+        let count = |tours| {
+            let outcome = Outcome { tours: Some(tours), ..Outcome::bare(Status::Solved, "") };
+            Bounds::of(&outcome, Accuracy::Sampled { walks: 1 }, 0).unwrap()
+        };
+        let tours = 12_915_658_669_929_760_610;
+        assert_eq!([tours, tours + 1].map(|other| count(tours).meets(count(other))), [true, false]);
     }
 
     #[test]

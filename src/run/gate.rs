@@ -22,7 +22,7 @@ struct Queue {
 }
 
 /// Memory that is given back on drop.
-pub(super) struct Pass<'a> {
+pub(super) struct Permit<'a> {
     gate: &'a Gate,
     bytes: u64,
 }
@@ -34,7 +34,7 @@ impl Gate {
     }
 
     /// Waits until `bytes`, which are within the limit, are free.
-    pub fn admit(&self, bytes: u64) -> Option<Pass<'_>> {
+    pub fn admit(&self, bytes: u64) -> Option<Permit<'_>> {
         (bytes > self.small).then(|| {
             let mut queue = self.lock();
             let ticket = queue.tickets;
@@ -44,7 +44,7 @@ impl Gate {
             queue.in_use += bytes;
             queue.serving += 1;
             self.moved.notify_all();
-            Pass { gate: self, bytes }
+            Permit { gate: self, bytes }
         })
     }
 
@@ -53,7 +53,7 @@ impl Gate {
     }
 }
 
-impl Drop for Pass<'_> {
+impl Drop for Permit<'_> {
     fn drop(&mut self) {
         self.gate.lock().in_use -= self.bytes;
         self.gate.moved.notify_all();
@@ -74,7 +74,7 @@ mod tests {
                 let (gate, held) = (&gate, &held);
                 scope.spawn(move || {
                     for _ in 0..200 {
-                        let _pass = gate.admit(bytes);
+                        let _permit = gate.admit(bytes);
                         let together = held.fetch_add(bytes, SeqCst) + bytes;
                         std::thread::yield_now();
                         held.fetch_sub(bytes, SeqCst);

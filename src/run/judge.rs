@@ -1,30 +1,89 @@
 //! From a solver's word to a checked outcome.
 
-use crate::answer::Answer;
+use super::agreement::Bounds;
+use crate::answer::{Answer, Probability};
 use crate::case::{Problem, Task};
-use crate::check::{Verdict, check_path, check_tour};
+use crate::check::{Chances, Verdict, check_path, check_proof, check_tour, recount};
+use crate::executor::{Lap, NoAnswer};
 use crate::record::{Outcome, Status};
-use crate::solver::Stop;
+use crate::solver::{About, Accuracy, Stop};
+
+/// Of [`Chances`], which sums eight doubles for each move.
+const PLAIN_SUMS: Accuracy = Accuracy::Relative { base: 1e-13, per_move: 1e-15 };
 
 /// Checks all that can be checked without solving again. None if the solve was interrupted.
-pub(super) fn judge(task: &Task, result: &Result<Answer, Stop>, nodes: u64) -> Option<Outcome> {
+pub(super) fn judge(task: &Task, &Lap { ref result, nodes, .. }: &Lap) -> Option<Outcome> {
     let outcome = match result {
         Ok(answer) => check(task, answer).unwrap_or_else(|fault| Outcome::bare(Status::Invalid, fault)),
-        Err(Stop::Interrupted) => return None,
-        Err(Stop::Timeout) => Outcome::bare(Status::Timeout, ""),
-        Err(Stop::NodeLimit) => Outcome::bare(Status::NodeLimit, ""),
-        Err(Stop::MemoryLimit) => Outcome::bare(Status::MemoryLimit, "outgrew the memory limit"),
+        Err(NoAnswer::Invalid(fault)) => Outcome::bare(Status::Invalid, fault.clone()),
+        Err(NoAnswer::Stopped(stop, last_words)) => match stop {
+            Stop::Interrupted => return None,
+            Stop::Timeout => Outcome::bare(Status::Timeout, last_words.clone()),
+            Stop::NodeLimit => Outcome::bare(Status::NodeLimit, ""),
+            Stop::MemoryLimit => Outcome::bare(Status::MemoryLimit, "outgrew the memory limit"),
+        },
     };
     // How far a solve got by the clock would differ from run to run.
     Some(Outcome { nodes: (nodes > 0 && outcome.status != Status::Timeout).then_some(nodes), ..outcome })
+}
+
+/// The checked outcome of one of the many probabilities that a built-in solver gives in one pass.
+pub(crate) fn judge_probability(found: Probability, about: &About, task: &Task, chances: &mut Chances) -> Outcome {
+    match check(task, &Answer::Probability(found)) {
+        Ok(claim) => second_opinion(claim, about, task, chances),
+        Err(fault) => Outcome::bare(Status::Invalid, fault),
+    }
+}
+
+/// Holds a built-in solver's probability, count or proof to the plainest method, where that is cheap.
+pub(super) fn second_opinion(claim: Outcome, about: &About, task: &Task, chances: &mut Chances) -> Outcome {
+    let Task { problem, board, start, k, closed, .. } = *task;
+    let solved = Outcome::bare(Status::Solved, "");
+    let truth = match (claim.status, problem) {
+        (Status::Solved, Problem::Probability) => {
+            chances.after(k, start).map(|probability| Outcome { probability: Some(probability), ..solved })
+        }
+        (Status::Solved, Problem::Count) => {
+            recount(board, start, closed).map(|tours| Outcome { tours: Some(tours), ..solved })
+        }
+        (Status::NoTour, _) => match check_proof(board, start, closed, &claim.detail) {
+            Ok(()) => None,
+            Err(fault) => return invalid(&claim, fault),
+        },
+        _ => None,
+    };
+    match truth {
+        Some(truth) => hold_to(claim, about.accuracy, (&truth, PLAIN_SUMS), "the plain method", k),
+        None => claim,
+    }
+}
+
+/// The claim if it agrees with the truth within their accuracies, else an `invalid` outcome that names `witness`.
+pub(super) fn hold_to(
+    claim: Outcome,
+    accuracy: Accuracy,
+    truth: (&Outcome, Accuracy),
+    witness: &str,
+    k: u64,
+) -> Outcome {
+    let (truth, true_accuracy) = truth;
+    let both = Bounds::of(&claim, accuracy, k).zip(Bounds::of(truth, true_accuracy, k));
+    if both.is_some_and(|(claimed, proved)| claimed.meets(proved)) {
+        return claim;
+    }
+    let fault = format!("claims {}, but {witness} finds {}", claim.spell_answer(), truth.spell_answer());
+    Outcome { tour_exists: truth.tour_exists, ..invalid(&claim, fault) }
+}
+
+fn invalid(claim: &Outcome, fault: String) -> Outcome {
+    Outcome { nodes: claim.nodes, ..Outcome::bare(Status::Invalid, fault) }
 }
 
 fn check(task: &Task, answer: &Answer) -> Result<Outcome, String> {
     let solved = Outcome::bare(Status::Solved, "");
     Ok(match (task.problem, answer) {
         (Problem::Probability, Answer::Probability(probability)) => {
-            // Rounding may carry a certainty a hair past 1.
-            if !(0.0..=1.0 + 1e-9).contains(&probability.value) {
+            if !probability.is_in_range() {
                 return Err(format!("the probability {} is not between 0 and 1", probability.value));
             }
             Outcome { probability: Some(probability.clone()), ..solved }
@@ -55,13 +114,12 @@ fn check(task: &Task, answer: &Answer) -> Result<Outcome, String> {
 
 /// Adds what the quick arguments show to an outcome, and holds its own answer to them.
 pub(super) fn with_verdict(outcome: Outcome, verdict: Option<Verdict>) -> Outcome {
-    let invalid = |fault: String| Outcome { nodes: outcome.nodes, ..Outcome::bare(Status::Invalid, fault) };
     match (outcome.tour_exists, verdict) {
         (Some(false), Some(Verdict::Tour)) => {
-            Outcome { tour_exists: Some(true), ..invalid("claims no tour, but a theorem shows one".into()) }
+            Outcome { tour_exists: Some(true), ..invalid(&outcome, "claims no tour, but a theorem shows one".into()) }
         }
         (Some(true), Some(Verdict::NoTour(proof))) => {
-            invalid(format!("claims a tour against this proof of none: {proof}"))
+            invalid(&outcome, format!("claims a tour against this proof of none: {proof}"))
         }
         (None, Some(verdict)) => Outcome { tour_exists: Some(matches!(verdict, Verdict::Tour)), ..outcome },
         _ => outcome,

@@ -1,19 +1,18 @@
-//! Running cases: the only rayon pool and the only stopwatch. Records go to a sink; no file is known here.
+//! Running cases and judging their answers: the only rayon pool. No file is known here.
 
 mod agreement;
-mod calibration;
-mod forecast;
 mod gate;
 mod judge;
 mod pool;
 mod referee;
-mod stopwatch;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod workers;
 
 pub(crate) use agreement::Agreement;
-pub(crate) use calibration::{sample_cases, time_under_load};
-pub(crate) use pool::{Pool, Progress, Record, Workload};
+pub(crate) use judge::judge_probability;
+pub(crate) use pool::Pool;
 pub(crate) use referee::Referees;
-pub(crate) use trial::{Trial, memory_needed, uninterrupted};
+pub(crate) use trial::{BoardFacts, Trial, memory_needed};
+pub(crate) use workers::{Finished, Workers, Workload};

@@ -1,48 +1,45 @@
 //! Holding users' solvers to the built-in ones, off the clock.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use super::agreement::Interval;
-use super::judge::judge;
-use super::stopwatch::Stopwatch;
+use super::judge::{hold_to, judge};
 use crate::answer::Probability;
 use crate::case::{Limits, Problem, Task};
-use crate::plan::Contender;
-use crate::record::{Outcome, Status};
-use crate::solver::{About, Registry};
+use crate::config::Contender;
+use crate::executor::Attempt;
+use crate::record::{Outcome, Status, UNCONFIRMED};
+use crate::solver::{About, Registry, SolverName};
 
 /// A referee has ten times the case's limit, and no less than this.
 const LEAST_TIME: Duration = Duration::from_secs(10);
+/// For each problem, in the order to try them.
+const PANEL: [(Problem, &str); 4] = [
+    (Problem::Probability, "dp"),
+    (Problem::Probability, "spectral"),
+    (Problem::Tour, "auto"),
+    (Problem::Count, "pruned"),
+];
 
 pub(crate) struct Referees {
     built_in: Registry,
-    /// For each problem, in the order to try them.
     panel: Vec<(Problem, Contender)>,
 }
 
-impl Default for Referees {
-    fn default() -> Self {
-        let built_in = Registry::default();
-        let names = [
-            (Problem::Probability, "dp"),
-            (Problem::Probability, "spectral"),
-            (Problem::Tour, "auto"),
-            (Problem::Count, "pruned"),
-        ];
-        let panel = names.iter().filter_map(|&(problem, name)| Some((problem, built_in.solver(name).ok()?.into())));
-        Self { panel: panel.collect(), built_in }
-    }
-}
+static REFEREES: LazyLock<Referees> = LazyLock::new(|| {
+    let built_in = Registry::default();
+    let panel = PANEL.iter().filter_map(|&(problem, name)| Some((problem, built_in.solver(name).ok()?.into())));
+    Referees { panel: panel.collect(), built_in }
+});
 
 impl Referees {
-    /// These referees, unless the solver is built in.
-    pub fn of(&self, about: &About) -> Option<&Self> {
-        let family = about.name.split(':').next().unwrap_or_default();
-        self.built_in.solver(family).is_err().then_some(self)
+    /// The referees, unless the solver is built in.
+    pub fn of(about: &About) -> Option<&'static Self> {
+        REFEREES.built_in.solver(SolverName::of(&about.name).family).is_err().then_some(&REFEREES)
     }
 
     pub(super) fn memory(&self, task: &Task) -> u64 {
-        self.for_problem(task.problem).map(|referee| referee.solver.memory(task)).max().unwrap_or(0)
+        self.for_problem(task.problem).map(|referee| referee.memory(task)).max().unwrap_or(0)
     }
 
     fn for_problem(&self, problem: Problem) -> impl Iterator<Item = &Contender> {
@@ -50,21 +47,20 @@ impl Referees {
     }
 
     /// Confirms or overturns a claim that the checker cannot judge. None if interrupted.
-    pub(super) fn review(&self, claim: Outcome, about: &About, watch: Stopwatch, limits: Limits) -> Option<Outcome> {
+    pub(super) fn review(&self, claim: Outcome, about: &About, attempt: &Attempt) -> Option<Outcome> {
         if claim.probability.is_none() && claim.tours.is_none() && claim.status != Status::NoTour {
             return Some(claim);
         }
-        let limits = Limits { time: (limits.time * 10).max(LEAST_TIME), nodes: None };
+        let limits = Limits { time: (attempt.limits.time * 10).max(LEAST_TIME), nodes: None };
         let mut names = Vec::new();
-        for referee in self.for_problem(watch.task.problem) {
-            let lap = Stopwatch { solver: &*referee.solver, ..watch }.time(1, limits);
-            let truth = judge(watch.task, &lap.result, lap.nodes)?;
+        for referee in self.for_problem(attempt.task.problem) {
+            let truth = judge(attempt.task, &Attempt { limits, ..*attempt }.run(&mut *referee.executor()))?;
             if matches!(truth.status, Status::Solved | Status::NoTour) {
-                return Some(rule(claim, about, &truth, &referee.about, watch.task.k));
+                return Some(rule(claim, about, &truth, &referee.about, attempt.task.k));
             }
             names.push(referee.about.name.as_str());
         }
-        let reason = format!("unconfirmed: {} could not decide the case", names.join(" and "));
+        let reason = format!("{UNCONFIRMED}: {} could not decide the case", names.join(" and "));
         Some(Outcome { nodes: claim.nodes, ..Outcome::bare(Status::GaveUp, reason) })
     }
 }
@@ -76,10 +72,5 @@ fn rule(claim: Outcome, about: &About, truth: &Outcome, referee: &About, k: u64)
         let detail = format!("below the range of a double; the logarithm is {}'s", referee.name).into();
         return Outcome { probability: truth.probability.clone(), detail, ..claim };
     }
-    let both = Interval::of(&claim, about.accuracy, k).zip(Interval::of(truth, referee.accuracy, k));
-    if both.is_some_and(|(claimed, proved)| claimed.meets(proved)) {
-        return claim;
-    }
-    let fault = format!("claims {}, but {} finds {}", claim.spell_answer(), referee.name, truth.spell_answer());
-    Outcome { nodes: claim.nodes, tour_exists: truth.tour_exists, ..Outcome::bare(Status::Invalid, fault) }
+    hold_to(claim, about.accuracy, (truth, referee.accuracy), &referee.name, k)
 }

@@ -4,9 +4,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
-use super::{Pool, Record, Workload};
+use super::judge::second_opinion;
+use super::{Finished, Pool, Workers, Workload, judge_probability};
 use crate::answer::Answer;
+use crate::board::{Board, Square};
 use crate::case::{Problem, Task};
+use crate::check::Chances;
 use crate::plan::Due;
 use crate::plan::tests::plan_with;
 use crate::record::{Outcome, Status};
@@ -36,10 +39,10 @@ fn outcomes(mock: Mock, sides: &str, memory: u64) -> Vec<Outcome> {
     let config = format!("repeats = 1\nmin_sample = 0\n[[tour]]\nn = {sides}\nsolvers = 'mock'");
     let plan = &plan_with(&config, &Registry::default().with_solver(mock)).unwrap();
     let cases: Vec<_> = (0..plan.case_count()).collect();
-    let work = Workload { plan, cases: &cases, due: &|_| Due::Everything, interrupt: &AtomicBool::new(false) };
+    let work = Workload { cases: &cases, due: &|_| Due::Everything, interrupt: &AtomicBool::new(false) };
     let records = Mutex::new(Vec::new());
-    let sink = |_, record: Record| records.lock().unwrap().push((record.case.index, record.outcome.unwrap()));
-    Pool::new(4, memory, false).unwrap().run(&work, sink, drop);
+    let sink = |_, case: Finished| records.lock().unwrap().push((case.planned.index, case.outcome.unwrap()));
+    Workers::new(&Pool::new(4, memory, false).unwrap(), plan).run(&work, sink, || ());
     let mut records = records.into_inner().unwrap();
     records.sort_by_key(|(index, _)| *index);
     records.into_iter().map(|(_, outcome)| outcome).collect()
@@ -68,6 +71,23 @@ fn a_false_tour_and_a_false_proof_are_invalid() {
     assert_eq!(statuses(&outcomes(row_by_row, "5", u64::MAX)), [Status::Invalid]);
     let denier = Mock(|_| Answer::NoTour("a hunch".into()));
     assert_eq!(statuses(&outcomes(denier, "[4, 5]", u64::MAX)), [Status::NoTour, Status::Invalid]);
+}
+
+#[test]
+fn a_lone_built_in_answer_is_held_to_the_plain_method() {
+    let board = Board::new("rect", 5, 5, 0).unwrap();
+    let (about, corner) = (Registry::default().solver("dp").unwrap().about(), Square::new(0, 0));
+    let chances = &mut Chances::on(&board);
+    let task = Task::probability(&board, corner, 1);
+    let judged = [0.25, 0.250_000_001].map(|chance| judge_probability(chance.into(), &about, &task, chances));
+    assert_eq!(statuses(&judged), [Status::Solved, Status::Invalid]);
+
+    let task = Task { problem: Problem::Count, ..Task::tour(&board, corner, false) };
+    let count = |tours| Outcome { tours: Some(tours), ..Outcome::bare(Status::Solved, "") };
+    let claims =
+        [count(304), count(305), Outcome::bare(Status::NoTour, "connectivity: some squares cannot be reached")];
+    let judged = claims.map(|claim| second_opinion(claim, &about, &task, chances));
+    assert_eq!(statuses(&judged), [Status::Solved, Status::Invalid, Status::Invalid]);
 }
 
 #[test]

@@ -1,48 +1,53 @@
 //! One case, from its first solve to its last sample.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
-use super::judge::{judge, with_verdict};
+use super::judge::{judge, second_opinion, with_verdict};
 use super::referee::Referees;
-use super::stopwatch::{Lap, Stopwatch, catch_panic};
 use crate::answer::Answer;
 use crate::case::{Limits, Problem, Task};
-use crate::check::{Existence, checker_memory};
-use crate::config::Settings;
-use crate::external::Call;
-use crate::plan::{Contender, PlannedCase};
-use crate::record::{Outcome, Sample, Status};
-use crate::solver::Solver;
+use crate::check::{Chances, Existence, Verdict, checker_memory};
+use crate::config::{Contender, Settings};
+use crate::executor::{Attempt, Executor, Lap};
+use crate::record::{Case, Outcome, Sample, Status};
 use crate::spell::spell_size;
 
 /// After the first sample has decided a case, a slow moment must not cost it a sample.
 const LATER_LIMITS: u32 = 10;
+/// Summing up a board gets the case's time limit, and no less than this.
+const LEAST_SUMMING_TIME: Duration = Duration::from_millis(250);
 
 pub(crate) struct Trial<'a> {
     pub contender: &'a Contender,
+    pub case: &'a Case<'a>,
     pub task: Task<'a>,
     pub settings: Settings,
+    /// Above 0, the case has its row and the samples before this one.
+    pub first_repetition: u32,
     /// For a user's solver.
     pub referees: Option<&'a Referees>,
-    /// Shared by all the cases on the board.
-    pub existence: &'a OnceLock<Existence>,
+    pub facts: &'a BoardFacts,
     pub interrupt: &'a AtomicBool,
 }
+
+/// What all the cases on a board share: its [`Existence`], once some case has had the time to work that out.
+#[derive(Default)]
+pub(crate) struct BoardFacts(OnceLock<Box<Existence>>);
 
 pub(crate) struct Measured {
     pub outcome: Outcome,
     pub samples: Vec<Sample>,
     /// The answer itself, if the case was solved just once. Else it would take memory from the next solve.
     pub answer: Option<Answer>,
-    /// The failure of a sample after the first, which has decided the status.
+    /// A crash in a later sample, which leaves the outcome as it is.
     pub late_fault: Option<Outcome>,
 }
 
 /// The most bytes that a case holds at once, from above.
-pub(crate) fn memory_needed(solver: &dyn Solver, task: &Task, referees: Option<&Referees>) -> u64 {
-    // A panic here will come again in `solve`, or not matter.
-    let solving = catch_panic(|| solver.memory(task)).unwrap_or(0).max(referees.map_or(0, |panel| panel.memory(task)));
+pub(crate) fn memory_needed(contender: &Contender, task: &Task, referees: Option<&Referees>) -> u64 {
+    let solving = contender.memory(task).max(referees.map_or(0, |panel| panel.memory(task)));
     let working = match task.problem {
         Problem::Probability => solving,
         _ => solving.saturating_add(checker_memory(task.board)).max(Existence::memory(task.board)),
@@ -52,95 +57,118 @@ pub(crate) fn memory_needed(solver: &dyn Solver, task: &Task, referees: Option<&
 
 impl Trial<'_> {
     pub fn memory_needed(&self) -> u64 {
-        memory_needed(&*self.contender.solver, &self.task, self.referees)
+        memory_needed(self.contender, &self.task, self.referees)
     }
 
-    /// As [`Trial::run`], for a case of a plan, whose solver may be a user's program.
-    pub fn run_planned(&self, case: PlannedCase, first_repetition: u32, memory: u64) -> Option<Measured> {
-        let Some(program) = case.program() else { return self.run(first_repetition, memory) };
-        let call = Arc::new(Call::new(program.clone(), case.case(), self.settings.limits));
-        let contender = Contender { solver: call.clone(), about: self.contender.about.clone() };
-        let mut measured = Trial { contender: &contender, ..*self }.run(first_repetition, memory)?;
-        call.amend(measured.late_fault.as_mut().unwrap_or(&mut measured.outcome));
-        Some(measured)
-    }
-
-    /// Takes the samples from `first_repetition` on, within `memory` bytes. None if interrupted.
-    pub fn run(&self, first_repetition: u32, memory: u64) -> Option<Measured> {
-        let needed = self.memory_needed();
-        let mut measured = match memory.checked_sub(needed) {
-            Some(spare_memory) => {
-                let (solver, task) = (&*self.contender.solver, &self.task);
-                self.measure(Stopwatch { solver, task, spare_memory, interrupt: self.interrupt }, first_repetition)?
-            }
-            None => Measured::from(Outcome::bare(Status::MemoryLimit, format!("needs about {}", spell_size(needed)))),
+    /// Takes the samples that are due, within `memory` bytes. None if interrupted.
+    pub fn run(&self, executor: &mut dyn Executor, memory: u64) -> Option<Measured> {
+        let (needed, verdict) = (self.memory_needed(), self.verdict(memory));
+        if self.interrupt.load(Relaxed) {
+            return None;
+        }
+        let Some(spare_memory) = memory.checked_sub(needed) else {
+            let outcome = Outcome::bare(Status::MemoryLimit, format!("needs about {}", spell_size(needed)));
+            return Some(with_verdict(outcome, verdict).into());
         };
-        let Task { problem, board, start, closed, .. } = self.task;
-        if problem != Problem::Probability && (needed <= memory || Existence::memory(board) <= memory) {
-            let verdict = self.existence.get_or_init(|| Existence::of(board)).verdict(board, start, closed);
-            measured.outcome = with_verdict(measured.outcome, verdict);
-        }
-        Some(measured)
+        let Self { case, ref task, interrupt, .. } = *self;
+        let limits = if self.first_repetition == 0 { self.settings.limits } else { self.later_limits() };
+        self.measure(executor, Attempt { case, task, iterations: 1, limits, spare_memory, interrupt }, verdict)
     }
 
-    fn measure(&self, watch: Stopwatch, first_repetition: u32) -> Option<Measured> {
-        let Settings { limits, repeats, .. } = self.settings;
-        let later = Limits { time: limits.time * LATER_LIMITS, ..limits };
-        let mut lap = watch.time(1, if first_repetition == 0 { limits } else { later });
-        let claim = judge(&self.task, &lap.result, lap.nodes)?;
-        let mut measured = Measured::from(self.review(claim.clone(), watch)?);
-        match measured.outcome.status {
-            Status::Unsupported | Status::MemoryLimit => return Some(measured),
-            status if !status.is_repeated() || (repeats == 1 && self.batch_size(&lap).is_none()) => {
-                measured.samples.push(lap.sample(first_repetition));
-                return Some(Measured { answer: lap.result.ok(), ..measured });
-            }
-            _ => {}
+    /// What came of a trial that nothing was to interrupt. If it stopped all the same, the solver is at fault.
+    pub fn run_alone(&self, memory: u64) -> (Outcome, Option<Answer>) {
+        match self.run(&mut *self.contender.executor(), memory) {
+            Some(measured) => (measured.outcome, measured.answer),
+            None => (Outcome::bare(Status::Error, "the solver stopped unasked"), None),
         }
-        let mut repetition = first_repetition;
+    }
+
+    fn verdict(&self, memory: u64) -> Option<Verdict> {
+        let Task { problem, board, start, closed, .. } = self.task;
+        if problem == Problem::Probability || Existence::memory(board) > memory {
+            return None;
+        }
+        let existence = match self.facts.0.get() {
+            Some(existence) => existence,
+            None => {
+                let time = self.settings.limits.time.max(LEAST_SUMMING_TIME);
+                let existence = Existence::within(board, time, self.interrupt)?;
+                self.facts.0.get_or_init(|| existence.into())
+            }
+        };
+        existence.verdict(board, start, closed)
+    }
+
+    fn later_limits(&self) -> Limits {
+        let Settings { limits, min_sample, .. } = self.settings;
+        Limits { time: (limits.time + min_sample) * LATER_LIMITS, ..limits }
+    }
+
+    fn measure(&self, executor: &mut dyn Executor, first: Attempt, verdict: Option<Verdict>) -> Option<Measured> {
+        let mut lap = first.run(executor);
+        let first_claim = judge(&self.task, &lap)?;
+        let mut measured = Measured::from(self.review(first_claim.clone(), &first, verdict)?);
+        let mut status = measured.outcome.status;
+        if matches!(status, Status::Unsupported | Status::MemoryLimit) {
+            return Some(measured);
+        }
         loop {
-            let (sample, larger) = (lap.sample(repetition), self.batch_size(&lap));
-            drop(lap);
-            if larger.is_none() {
+            let repetition = self.first_repetition + measured.samples.len() as u32;
+            let sample = lap.sample(status, repetition);
+            let larger_batch = self.batch_size(&lap).filter(|_| status.is_repeated());
+            let mut too_short = None;
+            if larger_batch.is_some() {
+                too_short = Some(sample);
+            } else {
                 measured.samples.push(sample);
-                repetition += 1;
-                if repetition >= repeats {
+                if !status.is_repeated() || repetition + 1 >= self.settings.repeats {
+                    measured.answer = lap.result.ok().filter(|_| measured.samples.len() == 1);
                     return Some(measured);
                 }
             }
-            let time = later.time + self.settings.min_sample * LATER_LIMITS;
-            lap = watch.time(larger.unwrap_or(sample.iterations), Limits { time, ..limits });
-            let again = judge(&self.task, &lap.result, lap.nodes)?;
-            let again = if again == claim { again } else { self.review(again, watch)? };
-            if !again.status.is_repeated() {
-                // A case that ran has a sample, even if that is a short one.
-                measured.samples.extend(measured.samples.is_empty().then_some(sample));
-                return Some(Measured { late_fault: again.status.is_failure().then_some(again), ..measured });
+            let iterations = larger_batch.unwrap_or(lap.iterations);
+            drop(lap);
+            lap = Attempt { iterations, limits: self.later_limits(), ..first }.run(executor);
+            let claim = judge(&self.task, &lap)?;
+            let outcome = if claim == first_claim { None } else { Some(self.review(claim, &first, verdict)?) };
+            status = outcome.as_ref().unwrap_or(&measured.outcome).status;
+            // A short lap gives way to its batch, unless that would hide how it ended.
+            measured.samples.extend(too_short.filter(|short| short.status != status));
+            if let Some(fault) = outcome.filter(|outcome| outcome.status.is_failure()) {
+                measured.note_fault(fault, self.first_repetition);
             }
         }
     }
 
     /// The iterations that should fill a sample, if this lap fell short of one.
     fn batch_size(&self, lap: &Lap) -> Option<u64> {
-        (lap.wall < self.settings.min_sample && !lap.is_reported).then(|| {
+        (lap.can_batch && lap.wall < self.settings.min_sample).then(|| {
             let shortfall = self.settings.min_sample.as_secs_f64() / lap.wall.as_secs_f64().max(1e-8);
             (lap.iterations as f64 * shortfall * 1.2).ceil() as u64
         })
     }
 
-    fn review(&self, claim: Outcome, watch: Stopwatch) -> Option<Outcome> {
-        match self.referees {
-            Some(referees) => referees.review(claim, &self.contender.about, watch, self.settings.limits),
-            None => Some(claim),
-        }
+    /// Holds a claim to all that is known beside the solver. None if interrupted.
+    fn review(&self, claim: Outcome, attempt: &Attempt, verdict: Option<Verdict>) -> Option<Outcome> {
+        let (about, task) = (&self.contender.about, &self.task);
+        let outcome = match self.referees {
+            Some(referees) => referees.review(claim, about, &Attempt { limits: self.settings.limits, ..*attempt })?,
+            None => second_opinion(claim, about, task, &mut Chances::on(task.board)),
+        };
+        Some(with_verdict(outcome, verdict))
     }
 }
 
-/// What came of a trial that nothing was to interrupt. If it stopped all the same, the solver is at fault.
-pub(crate) fn uninterrupted(measured: Option<Measured>) -> (Outcome, Option<Answer>) {
-    match measured {
-        Some(measured) => (measured.outcome, measured.answer),
-        None => (Outcome::bare(Status::Error, "the solver stopped unasked"), None),
+impl Measured {
+    /// Takes in the failure of the next sample. A wrong answer overturns the outcome.
+    fn note_fault(&mut self, fault: Outcome, first_repetition: u32) {
+        let detail = format!("in repetition {}: {}", first_repetition + self.samples.len() as u32, fault.detail);
+        let fault = Outcome { detail: detail.into(), ..fault };
+        if fault.status == Status::Invalid {
+            self.outcome = fault;
+        } else {
+            self.late_fault = Some(fault);
+        }
     }
 }
 

@@ -31,7 +31,6 @@ pub struct Budget<'a> {
     unpolled: u64,
     /// Bytes that the solve may take beyond its estimate.
     spare_memory: u64,
-    reported_times: Option<(Duration, Duration)>,
 }
 
 impl Budget<'static> {
@@ -50,7 +49,7 @@ impl<'a> Budget<'a> {
         interrupt: &'a AtomicBool,
     ) -> Self {
         let node_limit = node_limit.unwrap_or(u64::MAX);
-        Self { deadline, interrupt, node_limit, nodes: 0, unpolled: STEPS_PER_POLL, spare_memory, reported_times: None }
+        Self { deadline, interrupt, node_limit, nodes: 0, unpolled: STEPS_PER_POLL, spare_memory }
     }
 
     /// The same budget with a node limit.
@@ -104,15 +103,6 @@ impl<'a> Budget<'a> {
     pub(crate) fn reserve(&mut self, bytes: u64) -> Result<(), Stop> {
         self.spare_memory = self.spare_memory.checked_sub(bytes).ok_or(Stop::MemoryLimit)?;
         Ok(())
-    }
-
-    /// Gives the solve's wall and CPU times in place of the stopwatch's, which cannot see into another process.
-    pub(crate) fn report_times(&mut self, wall: Duration, cpu: Duration) {
-        self.reported_times = Some((wall, cpu));
-    }
-
-    pub(crate) fn reported_times(&self) -> Option<(Duration, Duration)> {
-        self.reported_times
     }
 
     /// Looks at the clock and the interrupt now.

@@ -3,14 +3,16 @@
 mod budget;
 #[cfg(test)]
 mod contract;
+mod name;
 pub(crate) mod probability;
 mod registry;
 mod setting;
 pub(crate) mod tour;
 
 pub use budget::{Budget, Stop};
+pub(crate) use name::{EXTERNAL, SolverName};
 pub use registry::Registry;
-pub(crate) use registry::{EXTERNAL, Family, is_plain_name};
+pub(crate) use registry::{Family, is_plain_name};
 pub use tour::Candidate;
 
 use crate::answer::Answer;

@@ -4,14 +4,11 @@ use std::sync::Arc;
 
 use super::setting::solver_at;
 use super::tour::{Candidate, RULE_VARIABLES, TieBreak};
-use super::{About, Solver, probability, tour};
+use super::{About, EXTERNAL, Solver, probability, tour};
 use crate::case::Problem;
 use crate::expr::{Formula, FormulaParameter, Mistake};
 use crate::input::{InputError, normal_name, refusal, split_argument, unknown};
 use crate::param::{declared_names, split_setting};
-
-/// The family of users' programs, as in `external:mine`. Configs define its members.
-pub(crate) const EXTERNAL: &str = "external";
 
 type Make = dyn Fn(&str, &Registry) -> Result<Arc<dyn Solver>, InputError> + Send + Sync;
 

@@ -1,15 +1,15 @@
 //! Taking a folder for a sweep, and never someone else's.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::lock::Lock;
 use super::manifest::{Found, Manifest};
-use super::scan::header;
+use super::scan::has_header;
 use super::swap::Swap;
 use super::{MANIFEST, RESULTS, StoreError, TIMINGS};
-use crate::record::{ResultRow, SampleRow};
+use crate::record::{Results, Timings};
 
 /// Makes the folder if need be, locks it, and finishes any swap that a crash cut short.
 pub(super) fn claim(folder: &Path) -> Result<Lock, StoreError> {
@@ -29,22 +29,22 @@ pub(crate) fn move_aside(folder: &Path) -> Result<Option<PathBuf>, StoreError> {
     let mut lock = Lock::take(folder)?;
     // The real path, since a link to the folder must still lead to the new one.
     let real = folder.canonicalize().map_err(StoreError::reading(folder))?;
-    let aside = |number: u32| real.with_added_extension(format!("old-{number}"));
-    let aside = (1..u32::MAX).map(aside).find(|path| !path.exists()).unwrap_or_default();
+    let aside = free_name(&real, "old");
     fs::rename(&real, &aside).map_err(StoreError::writing(&aside))?;
     lock.moved_to(&aside);
     fs::create_dir(&real).map_err(StoreError::writing(folder))?;
     Ok(Some(aside))
 }
 
+/// The first `PATH.LABEL-N` that nothing has.
+pub(super) fn free_name(path: &Path, label: &str) -> PathBuf {
+    let names = (1..u32::MAX).map(|number| path.with_added_extension(format!("{label}-{number}")));
+    names.into_iter().find(|name| !name.exists()).unwrap_or_default()
+}
+
 pub(super) fn refuse_if_foreign(folder: &Path) -> Result<(), StoreError> {
-    let begins_with = |name, header: String| {
-        let mut start = vec![0; header.len()];
-        File::open(folder.join(name)).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == header.as_bytes()
-    };
     let names = visible_names(folder)?;
-    if names.is_empty() || begins_with(RESULTS, header::<ResultRow>()) || begins_with(TIMINGS, header::<SampleRow>()) {
+    if names.is_empty() || has_header::<Results>(folder) || has_header::<Timings>(folder) {
         return Ok(());
     }
     let stranger = names.iter().find(|name| ![MANIFEST, RESULTS, TIMINGS].contains(&name.as_str()));

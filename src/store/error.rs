@@ -12,6 +12,11 @@ pub(crate) enum StoreError {
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot write {}: {cause}; {}", path.display(), remedy(cause))]
     Write { path: PathBuf, cause: io::Error },
+    /// A CSV no longer holds what was written to it. Opening the folder again finds what is left.
+    #[error("{} was changed by another program while it was in use; leave it alone, and run the same command again", .0.display())]
+    Disturbed(PathBuf),
+    #[error("{} was moved or deleted during the run. If it was moved, it has what was finished: resume it there, with --out", .0.display())]
+    Moved(PathBuf),
 }
 
 fn remedy(cause: &io::Error) -> &'static str {

@@ -4,27 +4,40 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::thread;
+use std::time::SystemTime;
 
 use super::claim::claim;
+use super::dialect::header;
 use super::index::Index;
+use super::inventory::{Held, Inventory};
 use super::journal::Journal;
 use super::lock::Lock;
+use super::log::{Log, Restored};
 use super::manifest::{Found, Manifest, RunEntry};
-use super::scan::header;
-use super::survey::{Changes, Survey};
+use super::redo::{Changes, Redo};
+use super::scan::LostDigits;
 use super::swap::Swap;
 use super::{MANIFEST, RESULTS, RETIRED, SCRATCH, StoreError, TIMINGS};
 use crate::plan::{Due, Plan};
-use crate::record::{ResultRow, SampleRow};
+use crate::record::{Results, Sheet, Timings};
 use crate::run::Pool;
 
 pub(crate) struct Folder {
     path: PathBuf,
     pub manifest: Manifest,
-    /// Of `results.csv` and `timings.csv`.
-    indices: [Index; 2],
-    _lock: Lock,
+    logs: Csvs<Log>,
+    lock: Lock,
 }
+
+/// A thing for each of the two CSVs.
+#[derive(Default, PartialEq)]
+pub(crate) struct Csvs<T> {
+    pub results: T,
+    pub timings: T,
+}
+
+/// The length and date of each CSV, which tell whether it has been written to.
+pub(super) type Stamps = Csvs<Option<(u64, SystemTime)>>;
 
 /// What opening a folder found.
 pub(crate) struct Opened {
@@ -32,104 +45,184 @@ pub(crate) struct Opened {
     /// For each case of the plan.
     pub dues: Vec<Due>,
     pub changes: Changes,
+    pub lost_digits: Vec<LostDigits>,
     /// Whether there were rows, but no whole manifest to say where they came from.
     pub lost_manifest: bool,
 }
 
-/// The name and header of each CSV.
-fn csvs() -> [(&'static str, String); 2] {
-    [(RESULTS, header::<ResultRow>()), (TIMINGS, header::<SampleRow>())]
+/// Which of a folder's CSVs must be written anew, even if their lines are in place.
+#[derive(Clone, Copy)]
+pub(super) struct Rewrite {
+    pub current: bool,
+    pub retired: bool,
+}
+
+impl Rewrite {
+    /// For a folder that holds this, and this among its retired rows.
+    pub fn of(current: &Held, retired: &Held) -> Self {
+        Self { current: current.is_outdated, retired: current.unplanned + retired.planned > 0 || retired.is_outdated }
+    }
 }
 
 impl Folder {
-    /// Opens or makes a folder, and leaves in its CSVs just what the plan can use, less the solvers in `rerun`.
+    /// Opens or makes a folder, and leaves in its CSVs just what the plan can use, in this release's format.
     /// All is read before anything is written, so a folder that is refused stays as it was.
-    pub fn open(path: &Path, plan: &Plan, rerun: &[usize]) -> Result<Opened, StoreError> {
-        let lock = claim(path)?;
-        let found = Manifest::find(path)?;
-        let is_whole = matches!(found, Found::Whole(_));
-        let mut survey = Survey::new(plan, rerun, Some(path.join(SCRATCH)));
-        let current = survey.read(path, |_, _| true)?;
-        let retired = survey.read(&path.join(RETIRED), |_, _| true)?;
-        let dues = survey.dues();
-
-        let mut folder = Self::new(path, lock, plan, found.runs());
-        folder.adopt(&mut survey, plan, current.unplanned + retired.planned > 0, || Ok(()))?;
-        let changes = Changes { retired: current.unplanned, returned: retired.used, ..survey.changes };
-        Ok(Opened { folder, dues, changes, lost_manifest: !is_whole && current.planned + current.unplanned > 0 })
+    pub fn open(path: &Path, plan: &Plan, redo: &Redo) -> Result<Opened, StoreError> {
+        Self::read(path, claim(path)?, plan, redo)
     }
 
-    pub(super) fn new(path: &Path, lock: Lock, plan: &Plan, runs: Vec<RunEntry>) -> Self {
-        Self { path: path.into(), manifest: Manifest::new(plan, runs), indices: Default::default(), _lock: lock }
-    }
-
-    /// Makes the folder hold what a survey kept, which has this folder as its first source.
-    /// `confirm` may call it off once the lines are copied.
-    pub(super) fn adopt(
-        &mut self,
-        survey: &mut Survey,
-        plan: &Plan,
-        retired_changes: bool,
-        confirm: impl FnOnce() -> Result<(), StoreError>,
-    ) -> Result<(), StoreError> {
-        let swap = Swap::begin(&self.path);
-        self.indices = [std::mem::take(&mut survey.rows), std::mem::take(&mut survey.samples)];
-        for (index, (name, header)) in self.indices.iter_mut().zip(csvs()) {
-            let (path, sources) = (self.path.join(name), survey.files(name));
-            let mut unplanned = index.extract(|rank| rank >= plan.case_count());
-            if retired_changes {
-                swap.stage(&self.path.join(RETIRED).join(name), |file| unplanned.write(&sources, &header, file))?;
-            }
-            // After a crash all that must go is at the end, which needs neither time nor room on the disk.
-            let bytes = path.metadata().map_or(0, |file| file.len());
-            match index.end_if_packed(header.len() as u64).filter(|&end| end <= bytes && !retired_changes) {
-                Some(end) if end == bytes => {}
-                Some(end) => {
-                    let file = File::options().write(true).open(&path);
-                    file.and_then(|file| file.set_len(end)).map_err(StoreError::writing(&path))?;
-                }
-                None => swap.stage(&path, |file| index.write(&sources, &header, file))?,
-            }
+    /// Opens the folder again without letting go of it, to find what it holds now.
+    pub fn reopen(self, plan: &Plan) -> Result<Opened, StoreError> {
+        if !self.lock.is_in_place() {
+            return Err(StoreError::Moved(self.path));
         }
+        self.save_manifest()?;
+        drop(self.logs);
+        Self::read(&self.path, self.lock, plan, &Redo { keeps_memory_limits: true, ..Redo::default() })
+    }
+
+    fn read(path: &Path, lock: Lock, plan: &Plan, redo: &Redo) -> Result<Opened, StoreError> {
+        let (found, stamps) = (Manifest::find(path)?, Stamps::of(path));
+        let is_whole = matches!(found, Found::Whole(_));
+        let mut inventory = Inventory::new(plan, redo, Some(path.join(SCRATCH)));
+        let current = inventory.read(path, |_, _| true)?.refuse_strangers()?;
+        let retired = inventory.read(&path.join(RETIRED), |_, _| true)?.refuse_strangers()?;
+        let dues = inventory.dues();
+
+        let rewrite = Rewrite::of(&current, &retired);
+        let confirm =
+            || if Stamps::of(path) == stamps { Ok(()) } else { Err(StoreError::Disturbed(path.join(RESULTS))) };
+        let folder = Self::adopt(path, lock, &mut inventory, found.runs(), rewrite, confirm)?;
+        Ok(Opened {
+            folder,
+            dues,
+            changes: Changes { retired: current.unplanned, returned: retired.used, ..inventory.changes },
+            lost_digits: inventory.lost_digits,
+            lost_manifest: !is_whole && current.planned + current.unplanned > 0,
+        })
+    }
+
+    /// Makes the folder hold what an inventory kept, which has this folder as its first source.
+    /// `confirm` may call it off before the folder changes.
+    pub(super) fn adopt(
+        path: &Path,
+        lock: Lock,
+        inventory: &mut Inventory,
+        runs: Vec<RunEntry>,
+        rewrite: Rewrite,
+        confirm: impl FnOnce() -> Result<(), StoreError>,
+    ) -> Result<Self, StoreError> {
+        let (swap, manifest) = (Swap::begin(path), Manifest::new(inventory.plan, runs));
+        let (mut rows, mut samples) = (std::mem::take(&mut inventory.rows), std::mem::take(&mut inventory.samples));
+        let cuts = [
+            (RESULTS, stage::<Results>(&swap, path, &mut rows, inventory, rewrite)?),
+            (TIMINGS, stage::<Timings>(&swap, path, &mut samples, inventory, rewrite)?),
+        ];
         confirm()?;
-        self.commit(swap)
+        for (name, length) in cuts {
+            let (path, Some(length)) = (path.join(name), length) else { continue };
+            let file = File::options().write(true).open(&path);
+            file.and_then(|file| file.set_len(length)).map_err(StoreError::writing(&path))?;
+        }
+        commit(swap, path, &manifest)?;
+        let results = Log::open(path.join(RESULTS), rows, header::<Results>().len() as u64)?;
+        let timings = Log::open(path.join(TIMINGS), samples, header::<Timings>().len() as u64)?;
+        Ok(Self { path: path.into(), manifest, logs: Csvs { results, timings }, lock })
     }
 
     pub fn save_manifest(&self) -> Result<(), StoreError> {
-        self.commit(Swap::begin(&self.path))
+        commit(Swap::begin(&self.path), &self.path, &self.manifest)
     }
 
-    fn commit(&self, swap: Swap) -> Result<(), StoreError> {
-        swap.stage(&self.path.join(MANIFEST), |file| file.write_all(&self.manifest.json()))?;
-        swap.commit()
+    /// A journal with a lane for each worker.
+    pub fn journal<'a>(&'a mut self, run_id: &'a str, workers: usize) -> Journal<'a> {
+        Journal::new(&mut self.logs, &self.lock, run_id, workers)
     }
 
-    /// Lends `work` a journal, with a lane for each worker, that appends to the CSVs.
-    pub fn append(&mut self, run_id: &str, workers: usize, work: impl FnOnce(&Journal)) -> Result<(), StoreError> {
-        let journal = Journal::open(&self.path, std::mem::take(&mut self.indices), run_id, workers)?;
-        work(&journal);
-        self.indices = journal.close()?;
+    /// Puts the CSVs in plan order, and marks the folder complete once they are on the disk and `audit` has passed them.
+    /// It gets the files as they will stand. After that, nothing more may be written.
+    pub fn complete<T>(
+        &mut self,
+        pool: &Pool,
+        on_restore: impl FnMut(Restored),
+        audit: impl FnOnce(&Csvs<PathBuf>) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        self.logs.guard(&self.lock, on_restore)?;
+        let (swap, stamps) = (Swap::begin(&self.path), Stamps::of(&self.path));
+        let Csvs { results, timings } = &mut self.logs;
+        let (results, timings) =
+            pool.join(|| arrange::<Results>(&swap, results), || arrange::<Timings>(&swap, timings));
+        let audited = results.and_then(|results| {
+            let files = Csvs { results, timings: timings? };
+            thread::scope(|scope| {
+                let synced = scope.spawn(|| sync(&files.timings).and_then(|()| sync(&files.results)));
+                let audited = audit(&files);
+                synced.join().expect("a sync does not panic").and(audited)
+            })
+        });
+        // These lines were written here, so if they cannot be read, someone else has been at them.
+        let is_damaged = matches!(audited, Err(StoreError::Refused(_) | StoreError::Disturbed(_)));
+        if is_damaged || Stamps::of(&self.path) != stamps {
+            self.logs.guard(&self.lock, drop)?;
+            return Err(StoreError::Disturbed(self.path.join(RESULTS)));
+        }
+        let audited = audited?;
+        self.manifest.complete = true;
+        commit(swap, &self.path, &self.manifest).map(|()| audited)
+    }
+}
+
+/// Stages one CSV of a folder and its retired twin. Gives the length to cut it to instead, where that will do.
+fn stage<S: Sheet>(
+    swap: &Swap,
+    folder: &Path,
+    index: &mut Index,
+    inventory: &Inventory,
+    rewrite: Rewrite,
+) -> Result<Option<u64>, StoreError> {
+    let (path, sources, header) = (folder.join(S::FILE), inventory.files(S::FILE), header::<S>());
+    let mut unplanned = index.extract(|rank| rank >= inventory.plan.case_count());
+    if rewrite.retired {
+        swap.stage(&folder.join(RETIRED).join(S::FILE), |file| unplanned.write(&sources, &header, file))?;
+    }
+    // After a crash all that must go is at the end, which needs neither time nor room on the disk.
+    let bytes = path.metadata().map_or(0, |file| file.len());
+    match index.end_if_packed(header.len() as u64) {
+        Some(end) if end <= bytes && !rewrite.current && !rewrite.retired => Ok((end < bytes).then_some(end)),
+        _ => swap.stage(&path, |file| index.write(&sources, &header, file)).map(|_| None),
+    }
+}
+
+/// Gives the file that has a CSV's lines in plan order: itself, or one that is staged.
+fn arrange<S: Sheet>(swap: &Swap, log: &mut Log) -> Result<PathBuf, StoreError> {
+    let mut index = std::mem::take(&mut log.index);
+    if index.is_in_order() {
+        return Ok(log.path.clone());
+    }
+    swap.stage(&log.path, |file| index.write(std::slice::from_ref(&log.path), &header::<S>(), file))
+}
+
+fn sync(path: &Path) -> Result<(), StoreError> {
+    File::options().write(true).open(path).and_then(|file| file.sync_data()).map_err(StoreError::writing(path))
+}
+
+fn commit(swap: Swap, folder: &Path, manifest: &Manifest) -> Result<(), StoreError> {
+    swap.stage(&folder.join(MANIFEST), |file| file.write_all(&manifest.json()))?;
+    swap.commit()
+}
+
+impl Csvs<Log> {
+    pub(super) fn guard(&mut self, lock: &Lock, on_restore: impl FnMut(Restored)) -> Result<(), StoreError> {
+        // One may be past saving, and the other not.
+        let restored = [self.timings.guard(lock), self.results.guard(lock)];
+        restored.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().for_each(on_restore);
         Ok(())
     }
+}
 
-    /// Puts the CSVs in plan order, and marks the folder complete.
-    /// While that waits for the disk, `read` may read the folder, and finds its rows in the old order or the new.
-    pub fn complete<T>(&mut self, pool: &Pool, read: impl FnOnce(&Path) -> T) -> Result<T, StoreError> {
-        let swap = Swap::begin(&self.path);
-        let arrange = |mut index: Index, (name, header): (&str, String)| {
-            let path = [self.path.join(name)];
-            if index.is_in_order() {
-                return File::open(&path[0]).and_then(|file| file.sync_data()).map_err(StoreError::writing(&path[0]));
-            }
-            swap.stage(&path[0], |file| index.write(&path, &header, file))
-        };
-        let ([rows, samples], [results, timings]) = (std::mem::take(&mut self.indices), csvs());
-        let (rows, samples) = pool.join(|| arrange(rows, results), || arrange(samples, timings));
-        rows.and(samples)?;
-        self.manifest.complete = true;
-        thread::scope(|scope| {
-            let (commit, found) = (scope.spawn(|| self.commit(swap)), read(&self.path));
-            commit.join().expect("a commit does not panic").map(|()| found)
-        })
+impl Stamps {
+    pub(super) fn of(folder: &Path) -> Self {
+        let stamp = |name| folder.join(name).metadata().and_then(|file| Ok((file.len(), file.modified()?))).ok();
+        Self { results: stamp(RESULTS), timings: stamp(TIMINGS) }
     }
 }

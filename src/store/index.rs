@@ -51,6 +51,10 @@ impl Index {
         self.0.iter().try_fold(start, |end, extent| (extent.address == end).then(|| extent.end()))
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.0.iter().map(|extent| u64::from(extent.bytes)).sum()
+    }
+
     pub fn is_in_order(&self) -> bool {
         self.0.is_sorted_by_key(|extent| extent.rank)
     }

@@ -2,143 +2,120 @@
 //!
 //! A case's row in `results.csv` is its commit, and so is written after its samples.
 
-use std::fs::File;
-use std::io::Write;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::encode::Encoder;
-use super::index::Index;
-use super::{RESULTS, StoreError, TIMINGS};
+use super::StoreError;
+use super::folder::Csvs;
+use super::lock::Lock;
+use super::log::{Log, Restored};
 use crate::plan::CaseIndex;
-use crate::record::{ResultRow, Row, SampleRow};
-use crate::run::Record;
+use crate::record::{ResultRow, Results, SampleRow, Sheet, Timings};
+use crate::run::Finished;
+use crate::table::CsvLines;
 
 /// A worker writes its own lines once it has this many bytes of them.
 const LANE_BYTES: usize = 256 << 10;
 
-pub(crate) struct Journal {
-    run_id: String,
+pub(crate) struct Journal<'a> {
+    run_id: &'a str,
+    lock: &'a Lock,
     lanes: Vec<Lane>,
-    results: Log,
-    timings: Log,
-    /// Held while writing. After a failure a line may be torn, and nothing may follow it.
-    written: Mutex<Result<Written, StoreError>>,
+    writer: Mutex<Writer<'a>>,
 }
 
 /// One worker's lines that are not yet written, on cache lines of its own.
 #[derive(Default)]
 #[repr(align(128))]
-struct Lane(Mutex<[Pending; 2]>);
+struct Lane(Mutex<Csvs<Unwritten>>);
 
 #[derive(Default)]
-struct Pending {
-    encoder: Encoder,
+struct Unwritten {
+    text: CsvLines,
     lines: Vec<(CaseIndex, Range<u64>)>,
 }
 
-struct Log {
-    path: PathBuf,
-    file: File,
+struct Writer<'a> {
+    logs: &'a mut Csvs<Log>,
+    /// After one, a line may be torn, and nothing may follow it.
+    failure: Option<StoreError>,
 }
 
-/// The lines that `results.csv` and `timings.csv` hold, and the files' lengths.
-struct Written([(Index, u64); 2]);
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+fn hold<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Journal {
-    /// `indices` describe what `results.csv` and `timings.csv` hold so far.
-    pub(super) fn open(folder: &Path, indices: [Index; 2], run_id: &str, workers: usize) -> Result<Self, StoreError> {
-        let ((results, results_bytes), (timings, timings_bytes)) =
-            (Log::open(folder, RESULTS)?, Log::open(folder, TIMINGS)?);
-        let [rows, samples] = indices;
-        let written = Mutex::new(Ok(Written([(rows, results_bytes), (samples, timings_bytes)])));
-        Ok(Self {
-            run_id: run_id.into(),
-            lanes: (0..workers).map(|_| Lane::default()).collect(),
-            results,
-            timings,
-            written,
-        })
+impl<'a> Journal<'a> {
+    pub(super) fn new(logs: &'a mut Csvs<Log>, lock: &'a Lock, run_id: &'a str, workers: usize) -> Self {
+        let lanes = (0..workers).map(|_| Lane::default()).collect();
+        Self { run_id, lock, lanes, writer: Mutex::new(Writer { logs, failure: None }) }
     }
 
-    pub fn append(&self, worker: usize, record: Record) {
-        let (case, index, status) = (record.case.case(), record.case.index, record.status);
-        let mut lane = lock(&self.lanes[worker].0);
-        let [rows, samples] = &mut *lane;
-        for sample in record.samples {
-            samples.push(index, &SampleRow { case, status, sample, run_id: &self.run_id });
+    pub fn append(&self, worker: usize, Finished { planned, case, outcome, samples, .. }: Finished) {
+        let mut lane = hold(&self.lanes[worker].0);
+        for sample in samples {
+            lane.timings.push::<Timings>(planned.index, &SampleRow { case, sample, run_id: self.run_id });
         }
-        if let Some(outcome) = record.outcome {
-            rows.push(index, &ResultRow { case, outcome, limits: record.case.settings().limits });
+        if let Some(outcome) = outcome {
+            lane.results
+                .push::<Results>(planned.index, &ResultRow { case, outcome, limits: planned.settings().limits });
         }
-        if rows.encoder.bytes().len() + samples.encoder.bytes().len() >= LANE_BYTES {
+        if lane.results.text.bytes().len() + lane.timings.text.bytes().len() >= LANE_BYTES {
             self.write(&mut lane);
         }
     }
 
-    /// Hands every finished case to the system, which is enough to outlast a kill. False once a write has failed.
-    pub fn flush(&self) -> bool {
-        self.lanes.iter().for_each(|lane| self.write(&mut lock(&lane.0)));
-        lock(&self.written).is_ok()
+    /// Hands every finished case to the system, which is enough to outlast a kill, and puts back a file that was
+    /// replaced. False once a write has failed.
+    pub fn flush(&self, mut on_restore: impl FnMut(Restored)) -> bool {
+        self.lanes.iter().for_each(|lane| self.write(&mut hold(&lane.0)));
+        hold(&self.writer).attempt(|logs| logs.guard(self.lock, &mut on_restore))
     }
 
     /// Makes what was flushed outlast a power cut. Workers carry on meanwhile.
     pub fn sync(&self) {
-        for log in [&self.timings, &self.results] {
-            if let Err(cause) = log.file.sync_data() {
-                *lock(&self.written) = Err(StoreError::writing(&log.path)(cause));
-            }
+        let files = {
+            let Csvs { timings, results } = &*hold(&self.writer).logs;
+            [timings, results].map(|log| (log.path.clone(), log.file.clone()))
+        };
+        for (path, file) in files {
+            let synced = file.sync_data().map_err(StoreError::writing(&path));
+            hold(&self.writer).attempt(|_| synced);
         }
     }
 
-    pub(super) fn close(self) -> Result<[Index; 2], StoreError> {
-        self.flush();
-        let written = self.written.into_inner().unwrap_or_else(PoisonError::into_inner)?;
-        Ok(written.0.map(|(index, _)| index))
+    /// Gives the first failure, if there was one.
+    pub fn close(self) -> Result<(), StoreError> {
+        self.writer.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or(Ok(()), Err)
     }
 
-    fn write(&self, [rows, samples]: &mut [Pending; 2]) {
-        if rows.lines.is_empty() && samples.lines.is_empty() {
+    fn write(&self, Csvs { results, timings }: &mut Csvs<Unwritten>) {
+        if results.lines.is_empty() && timings.lines.is_empty() {
             return;
         }
-        let mut written = lock(&self.written);
-        if let Ok(Written([in_results, in_timings])) = &mut *written
-            && let Err(failure) =
-                self.timings.append(samples, in_timings).and_then(|()| self.results.append(rows, in_results))
-        {
-            *written = Err(failure);
-        }
-        drop(written);
-        for pending in [rows, samples] {
-            pending.encoder.clear();
-            pending.lines.clear();
+        hold(&self.writer).attempt(|logs| {
+            logs.timings.append(timings.text.bytes(), &timings.lines)?;
+            logs.results.append(results.text.bytes(), &results.lines)
+        });
+        for unwritten in [results, timings] {
+            unwritten.text.clear();
+            unwritten.lines.clear();
         }
     }
 }
 
-impl Pending {
-    fn push<'a>(&mut self, index: CaseIndex, row: &impl Row<'a>) {
-        self.lines.push((index, self.encoder.push(row)));
+impl Writer<'_> {
+    /// Whether all is still well.
+    fn attempt(&mut self, act: impl FnOnce(&mut Csvs<Log>) -> Result<(), StoreError>) -> bool {
+        if self.failure.is_none() {
+            self.failure = act(self.logs).err();
+        }
+        self.failure.is_none()
     }
 }
 
-impl Log {
-    fn open(folder: &Path, name: &str) -> Result<(Self, u64), StoreError> {
-        let path = folder.join(name);
-        let file = File::options().append(true).open(&path).map_err(StoreError::writing(&path))?;
-        let bytes = file.metadata().map_err(StoreError::reading(&path))?.len();
-        Ok((Self { path, file }, bytes))
-    }
-
-    fn append(&self, pending: &Pending, (index, bytes): &mut (Index, u64)) -> Result<(), StoreError> {
-        (&self.file).write_all(pending.encoder.bytes()).map_err(StoreError::writing(&self.path))?;
-        pending.lines.iter().for_each(|(case, line)| index.push(*case, 0, *bytes + line.start..*bytes + line.end));
-        *bytes += pending.encoder.bytes().len() as u64;
-        Ok(())
+impl Unwritten {
+    fn push<S: Sheet>(&mut self, index: CaseIndex, row: &S::Row<'_>) {
+        self.lines.push((index, self.text.push(S::cells(row))));
     }
 }

@@ -9,7 +9,7 @@ use crate::platform::is_same_file;
 
 pub(crate) struct Lock {
     path: PathBuf,
-    _held: File,
+    held: File,
 }
 
 impl Lock {
@@ -20,7 +20,7 @@ impl Lock {
             let file = File::options().append(true).create(true).open(&path).map_err(StoreError::writing(folder))?;
             match file.try_lock() {
                 // The last holder may have removed the file since it was opened.
-                Ok(()) if is_same_file(&file, &path) => return Ok(Self { path, _held: file }),
+                Ok(()) if is_same_file(&file, &path) => return Ok(Self { path, held: file }),
                 Ok(()) | Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
                 Err(TryLockError::Error(cause)) => return Err(StoreError::writing(&path)(cause)),
             }
@@ -31,6 +31,11 @@ impl Lock {
         )))
     }
 
+    /// Whether the folder still stands where it was locked.
+    pub fn is_in_place(&self) -> bool {
+        is_same_file(&self.held, &self.path)
+    }
+
     /// Follows the folder to a new name.
     pub fn moved_to(&mut self, folder: &Path) {
         self.path = folder.join(LOCK);
@@ -39,7 +44,9 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        fs::remove_file(&self.path).ok();
+        if self.is_in_place() {
+            fs::remove_file(&self.path).ok();
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! `manifest.json`: what a folder holds, and the runs that filled it.
 
+use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -9,9 +10,9 @@ use super::{MANIFEST, StoreError};
 use crate::case::Problem;
 use crate::config::Snapshot;
 use crate::plan::Plan;
+use crate::record::FORMAT_VERSION;
 
 const FORMAT: &str = "knightsweep results";
-const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -26,13 +27,13 @@ pub(crate) struct Manifest {
     pub runs: Vec<RunEntry>,
     /// In the config's order, which the shuffled rows of an unfinished sweep do not show.
     #[serde(default)]
-    solvers: Vec<Listed>,
+    solvers: Vec<ListedSolver>,
     /// The config that the folder was last opened with.
     pub sweep: Snapshot,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Listed {
+struct ListedSolver {
     problem: String,
     solver: String,
 }
@@ -83,13 +84,13 @@ impl Found {
 
 impl Manifest {
     pub(super) fn new(plan: &Plan, runs: Vec<RunEntry>) -> Self {
-        let mut solvers = Vec::new();
-        for block in &plan.sweep.blocks {
-            for solver in &block.solvers {
-                let listed = Listed { problem: block.problem.name().into(), solver: solver.about().name };
-                solvers.extend((!solvers.contains(&listed)).then_some(listed));
-            }
-        }
+        let mut seen = HashSet::new();
+        let named =
+            plan.sweep.blocks.iter().flat_map(|block| block.solvers.iter().map(|solver| (block.problem, solver)));
+        let solvers = named
+            .filter(|(problem, solver)| seen.insert((*problem, &solver.about.name)))
+            .map(|(problem, solver)| ListedSolver { problem: problem.name().into(), solver: solver.about.name.clone() })
+            .collect();
         Self {
             format: FORMAT.into(),
             format_version: FORMAT_VERSION,
@@ -104,7 +105,7 @@ impl Manifest {
 
     /// Each problem's solvers, in the order in which the config names them.
     pub fn solvers(&self) -> impl Iterator<Item = (Problem, &str)> {
-        self.solvers.iter().filter_map(|Listed { problem, solver }| {
+        self.solvers.iter().filter_map(|ListedSolver { problem, solver }| {
             Some((Problem::ALL.into_iter().find(|known| known.name() == problem)?, solver.as_str()))
         })
     }
@@ -133,11 +134,12 @@ impl Manifest {
         let refuse = |why: String| Err(StoreError::Refused(format!("{} {why}", path.display())));
         let damaged =
             |fault| refuse(format!("is damaged: {fault}. It was left as it is: restore it, or use `run --fresh`"));
-        let opening = format!("{{\n  \"format\": \"{FORMAT}\",\n  \"format_version\": {FORMAT_VERSION},");
-        let json: serde_json::Value = match serde_json::from_slice(&bytes) {
+        let opening = format!("{{\n  \"format\": \"{FORMAT}\",\n  \"format_version\": ");
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let json: serde_json::Value = match serde_json::from_slice(bytes) {
             Ok(json) => json,
             Err(fault) if fault.is_eof() && bytes.iter().zip(opening.bytes()).all(|(a, b)| *a == b) => {
-                return Ok(Found::CutOff(whole_runs(&String::from_utf8_lossy(&bytes))));
+                return Ok(Found::CutOff(whole_runs(&String::from_utf8_lossy(bytes))));
             }
             Err(fault) => return damaged(fault),
         };

@@ -1,30 +1,39 @@
 //! The results folder: its CSVs, its manifest and its lock, and their recovery after a crash.
 
 mod claim;
-mod encode;
+mod dialect;
 mod error;
 mod folder;
 mod index;
+mod inventory;
 mod journal;
 mod lock;
+mod log;
 mod manifest;
 mod merge;
+mod parser;
+mod redo;
+mod rounding;
 mod scan;
-mod survey;
+mod scratch;
 mod swap;
 
 pub(crate) use claim::move_aside;
 pub(crate) use error::StoreError;
-pub(crate) use folder::{Folder, Opened};
+pub(crate) use folder::{Csvs, Folder, Opened};
 pub(crate) use journal::Journal;
 pub(crate) use lock::{Lock, is_live};
+pub(crate) use log::Restored;
 pub(crate) use manifest::{Manifest, RunEntry};
 pub(crate) use merge::{Cover, Merged, Source, has_manifest, merge, preview_merge, shard_folder};
-pub(crate) use scan::{read_results, read_samples, sample_bytes};
-pub(crate) use survey::Changes;
+pub(crate) use redo::{Changes, Redo, Retry};
+pub(crate) use scan::{LostDigits, read, read_file, rows_at_most, sample_bytes};
+pub(crate) use swap::replace;
 
-const RESULTS: &str = "results.csv";
-const TIMINGS: &str = "timings.csv";
+use crate::record::{Results, Sheet, Timings};
+
+const RESULTS: &str = Results::FILE;
+const TIMINGS: &str = Timings::FILE;
 const MANIFEST: &str = "manifest.json";
 const RETIRED: &str = "retired";
 const LOCK: &str = ".lock";

@@ -16,8 +16,23 @@ const MARKER: &str = ".swapping";
 pub(super) struct Swap<'a>(&'a Path);
 
 /// The hidden name of the file that is to replace `path`.
-pub(super) fn staged(path: &Path) -> PathBuf {
+fn staged(path: &Path) -> PathBuf {
     path.with_file_name(format!(".{}.new", path.file_name().unwrap_or_default().display()))
+}
+
+/// Replaces one file. A reader sees the old one or the new, never a part.
+pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), StoreError> {
+    let replaced = stage(path, write).and_then(|file| file.sync_data()).and_then(|()| fs::rename(staged(path), path));
+    if replaced.is_err() {
+        fs::remove_file(staged(path)).ok();
+    }
+    replaced.map_err(StoreError::writing(path))
+}
+
+fn stage(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<File> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut file = File::create(staged(path))?;
+    write(&mut file).map(|()| file)
 }
 
 impl<'a> Swap<'a> {
@@ -25,13 +40,9 @@ impl<'a> Swap<'a> {
         Self(folder)
     }
 
-    /// Writes what is to replace `path`.
-    pub fn stage(&self, path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), StoreError> {
-        let attempt = || {
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            write(&mut File::create(staged(path))?)
-        };
-        attempt().map_err(StoreError::writing(path))
+    /// Writes what is to replace `path`, and gives its name until then.
+    pub fn stage(&self, path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<PathBuf, StoreError> {
+        stage(path, write).map(|_| staged(path)).map_err(StoreError::writing(path))
     }
 
     pub fn commit(self) -> Result<(), StoreError> {

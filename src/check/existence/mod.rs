@@ -5,7 +5,8 @@ mod rectangle;
 #[cfg(test)]
 mod tests;
 
-use std::convert::Infallible;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use crate::board::{Board, Square, Wrap};
 use graph::{Degrees, Graph};
@@ -19,12 +20,12 @@ pub(crate) enum Verdict {
 }
 
 const TOO_FEW_SQUARES: &str = "a closed tour needs three squares";
-const DISCONNECTED: &str = "connectivity: some squares cannot be reached";
-const UNEVEN_COLOURS: &str = "colour count: one colour has too many squares";
-const RARER_COLOUR: &str = "colour count: the start is on the rarer colour";
+pub(super) const DISCONNECTED: &str = "connectivity: some squares cannot be reached";
+pub(super) const UNEVEN_COLOURS: &str = "colour count: one colour has too many squares";
+pub(super) const RARER_COLOUR: &str = "colour count: the start is on the rarer colour";
 const FOUR_LINES: &str = "four lines: a tour must begin and end on the outer two";
-const DEAD_END: &str = "degrees: a closed tour cannot pass a dead end";
-const DEAD_ENDS: &str = "degrees: two dead ends besides the start";
+pub(super) const DEAD_END: &str = "degrees: a closed tour cannot pass a dead end";
+pub(super) const DEAD_ENDS: &str = "degrees: two dead ends besides the start";
 const DEAD_END_COLOUR: &str = "degrees: a dead end is not of the last square's colour";
 const FORCED_MOVES: &str = "degrees: squares with two neighbours force three moves at one square";
 
@@ -43,13 +44,26 @@ enum Summary {
 }
 
 impl Existence {
-    /// Sums up a board: at once if it is a rectangle or a wide wrapped board, else in linear time.
+    /// Sums up a board in about this much time, or not at all. The work is counted and not timed, so that the same
+    /// boards are summed up on every machine.
+    pub fn within(board: &Board, time: Duration, interrupt: &AtomicBool) -> Option<Self> {
+        let nanos_per_step = if board.wrap() == Wrap::Flat { 4 } else { 32 };
+        let mut steps_left = (time.as_nanos() / nanos_per_step) as u64;
+        let work = |steps| {
+            steps_left = steps_left.checked_sub(steps).ok_or(())?;
+            if interrupt.load(Relaxed) { Err(()) } else { Ok(()) }
+        };
+        Self::try_of(board, work).ok()
+    }
+
+    /// For a board that is known to be quick.
     pub fn of(board: &Board) -> Self {
-        let Ok(existence) = Self::try_of(board, |_| Ok::<_, Infallible>(()));
+        let Ok(existence) = Self::try_of(board, |_| Ok::<_, std::convert::Infallible>(()));
         existence
     }
 
-    /// The same, telling `work` often of the steps taken, and stopping at its first error.
+    /// Sums up a board: at once if it is a rectangle or a wide wrapped board, else in linear time.
+    /// It tells `work` often of the steps taken, and stops at its first error.
     pub fn try_of<E>(board: &Board, mut work: impl FnMut(u64) -> Result<(), E>) -> Result<Self, E> {
         if sides_suffice(board) {
             return Ok(Self(Summary::Sides));

@@ -2,15 +2,15 @@
 
 use std::io::{self, Write};
 
-use super::Answers;
 use crate::answer::Probability;
 use crate::board::{Square, Start};
 use crate::cli::console::Format;
 use crate::cli::single::CaseArgs;
-use crate::record::{Outcome, ResultRow, Row};
-use crate::table::{Cell, Table};
+use crate::record::{Column, Outcome, ResultRow, Results, Sheet};
+use crate::sweep::Probabilities;
+use crate::table::{Cell, CsvLines, Table};
 
-pub(super) fn write(answers: &Answers, case: &CaseArgs, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(answers: &Probabilities, case: &CaseArgs, out: &mut dyn Write) -> io::Result<()> {
     match (case.output.format, &answers.outcomes[..]) {
         (Format::Json, _) => rows(answers).try_for_each(|row| write_json(&row, out)),
         (Format::Csv, _) => write_csv(answers, out),
@@ -21,10 +21,10 @@ pub(super) fn write(answers: &Answers, case: &CaseArgs, out: &mut dyn Write) -> 
 }
 
 /// In a sweep's order: by start, then by k.
-fn rows(answers: &Answers) -> impl Iterator<Item = ResultRow<'_>> {
+fn rows(answers: &Probabilities) -> impl Iterator<Item = ResultRow<'_>> {
     let starts = answers.starts.len();
     (0..starts)
-        .flat_map(move |start| (start..answers.questions()).step_by(starts))
+        .flat_map(move |start| (start..answers.outcomes.len()).step_by(starts))
         .map(|question| answers.row(question))
 }
 
@@ -33,28 +33,25 @@ fn fraction(outcome: &Outcome) -> Option<String> {
 }
 
 fn write_json(row: &ResultRow, out: &mut dyn Write) -> io::Result<()> {
-    let mut fields = row.json_fields();
+    let mut fields = Results::json(row);
     fields.insert("fraction".into(), fraction(&row.outcome).into());
     writeln!(out, "{}", serde_json::Value::from(fields))
 }
 
 /// Row by row, since a grid may have millions.
-fn write_csv(answers: &Answers, out: &mut dyn Write) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    let written = writer.write_record(ResultRow::columns().chain(["fraction"])).and_then(|()| {
-        rows(answers).try_for_each(|row| {
-            let mut record = csv::StringRecord::new();
-            row.cells(&mut |cell| cell.spell(|text| record.push_field(text)));
-            record.push_field(&fraction(&row.outcome).unwrap_or_default());
-            writer.write_record(&record)
-        })
-    });
-    // The csv crate would hide a closed pipe inside an error of its own.
-    match written.map_err(csv::Error::into_kind) {
-        Ok(()) => writer.flush(),
-        Err(csv::ErrorKind::Io(cause)) => Err(cause),
-        Err(other) => Err(io::Error::other(format!("{other:?}"))),
+fn write_csv(answers: &Probabilities, out: &mut dyn Write) -> io::Result<()> {
+    // `fraction` keeps its place, before the columns of later formats.
+    let (first, later): (Vec<&Column>, Vec<&Column>) = Results::columns().partition(|column| column.since == 1);
+    let mut line = CsvLines::default();
+    let name = |column: &&Column| Cell::from(column.name);
+    line.push(first.iter().map(name).chain(["fraction".into()]).chain(later.iter().map(name)));
+    for row in rows(answers) {
+        let cell = |column: &&Column| Results::cell(&row, column);
+        line.push(first.iter().map(cell).chain([fraction(&row.outcome).into()]).chain(later.iter().map(cell)));
+        out.write_all(line.bytes())?;
+        line.clear();
     }
+    Ok(())
 }
 
 fn write_line(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
@@ -65,7 +62,7 @@ fn write_line(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// A row for each k that has an answer, without the columns that this solver leaves empty.
-fn curve(answers: &Answers) -> Table {
+fn curve(answers: &Probabilities) -> Table {
     let first = answers.outcomes.iter().find_map(|outcome| outcome.probability.as_ref());
     let extra =
         first.and_then(|first| first.std_error.map(|_| "std_error").or(first.fraction.as_ref().map(|_| "fraction")));
@@ -80,7 +77,7 @@ fn curve(answers: &Answers) -> Table {
 }
 
 /// The board for each k, with `#` for no square and `?` for no answer.
-fn write_grids(answers: &Answers, out: &mut dyn Write) -> io::Result<()> {
+fn write_grids(answers: &Probabilities, out: &mut dyn Write) -> io::Result<()> {
     let board = &answers.single.board;
     let grids = answers.ks.iter().zip(answers.outcomes.chunks(answers.starts.len()));
     for (&k, outcomes) in grids.filter(|(_, outcomes)| outcomes.iter().any(|outcome| outcome.probability.is_some())) {

@@ -9,6 +9,7 @@ use maud::Markup;
 
 use super::draw::{Axis, Chart, ChartPoint, Scale, Series, Style};
 use crate::analysis::{Dataset, Record, group_by};
+use crate::board::ShapeName;
 use crate::case::Problem;
 use crate::table::{Cell, Table};
 
@@ -109,7 +110,7 @@ struct Panel<'a> {
 fn by_shape<'a>(data: &Dataset, records: &[&'a Record]) -> Vec<Panel<'a>> {
     let key = |record: &&Record| {
         let instance = data.instance(record);
-        let is_mask = instance.board_shape.starts_with("mask:");
+        let is_mask = ShapeName::of(instance.board_shape).is_mask();
         (instance.closed, is_mask, if is_mask { 0 } else { data.shape(record) })
     };
     let panel = |((closed, is_mask, _), records): (_, Vec<&'a Record>)| {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Figure, FigureSection, MAX_POINTS, Panel, SectionText, by_shape, thinned};
-use crate::analysis::{Dataset, Record, Reply, group_by};
+use crate::analysis::{BriefAnswer, Dataset, Record, group_by};
 use crate::record::Instance;
 use crate::report::draw::{Axis, Chart, ChartPoint, Join, Scale, Series, Style};
 use crate::report::words::describe;
@@ -29,8 +29,8 @@ pub(super) struct Chance {
 
 /// The probability by some cases of one instance: computed if any is, else sampled.
 pub(super) fn best_answer(records: &[&Record]) -> Option<Chance> {
-    let answers = records.iter().filter(|record| record.is_decided()).filter_map(|record| match record.reply {
-        Reply::Probability { value, log10, sampled } => Some((sampled, Chance { value, log10 })),
+    let answers = records.iter().filter(|record| record.is_decided()).filter_map(|record| match record.answer {
+        BriefAnswer::Probability { value, log10, sampled } => Some((sampled, Chance { value, log10 })),
         _ => None,
     });
     answers.min_by_key(|&(sampled, _)| sampled).map(|(_, answer)| answer)

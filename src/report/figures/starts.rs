@@ -3,7 +3,7 @@
 use super::probability::{FAINT, LOG_PROBABILITY, PROBABILITY, best_answer};
 use super::{Figure, FigureSection, MAX_PANELS, SectionText, TIME, by_shape, thinned};
 use crate::analysis::stats::Mean;
-use crate::analysis::{CaseCounts, Dataset, Record, Reply, group_by};
+use crate::analysis::{BriefAnswer, CaseCounts, Dataset, Record, group_by};
 use crate::board::Square;
 use crate::case::Problem;
 use crate::record::{StartKind, Status};
@@ -64,7 +64,10 @@ fn measure(data: &Dataset, records: &[&Record], in_blocks: bool) -> (Axis, Measu
         }
         Problem::Probability => (PROBABILITY, |_, records| mean(records, |record| Some(best_answer(&[record])?.value))),
         Problem::Count => (Axis { label: "tours", column: "tours", scale: Scale::Count }, |_, records| {
-            mean(records, |record| if let Reply::Tours(tours) = record.reply { Some(tours as f64) } else { None })
+            mean(
+                records,
+                |record| if let BriefAnswer::Tours(tours) = record.answer { Some(tours as f64) } else { None },
+            )
         }),
         Problem::Tour if is_pooled && has_failures => (SUCCESS, success),
         Problem::Tour => match work.next() {
@@ -78,7 +81,7 @@ fn measure(data: &Dataset, records: &[&Record], in_blocks: bool) -> (Axis, Measu
 
 /// The mean of the answers, leaving out sampled ones if any is computed.
 fn mean(records: &[&Record], answer: fn(&Record) -> Option<f64>) -> Option<Heat> {
-    let is_sampled = |record: &&Record| matches!(record.reply, Reply::Probability { sampled: true, .. });
+    let is_sampled = |record: &&Record| matches!(record.answer, BriefAnswer::Probability { sampled: true, .. });
     let decided = group_by(records.iter().copied().filter(|record| record.is_decided()), is_sampled);
     let Some(best) = decided.into_values().next() else {
         return Some(if records.iter().any(|record| record.status.is_limit()) { Heat::Limited } else { Heat::Failed });

@@ -17,8 +17,11 @@ mod symmetry;
 mod tests;
 mod window;
 
+use std::time::Duration;
+
 use super::{About, Accuracy, Family};
-use crate::case::Problem;
+use crate::board::Wrap;
+use crate::case::{Problem, Task};
 use pass::PassFn;
 pub(crate) use pass::Queries;
 
@@ -44,18 +47,41 @@ pub(crate) struct OnePass {
     pub run: PassFn,
     /// As [`Solver::memory`](super::Solver::memory).
     pub bytes: fn(Queries) -> u64,
+    /// Whether the solver, asked one question, leaves out the moves that change nothing.
+    shortens: bool,
 }
 
 impl OnePass {
     /// The pass of the solver with this name, if it has one.
     pub fn of(solver: &str) -> Option<Self> {
         match solver {
-            "dp" => Some(Self { run: dp::pass, bytes: dp::bytes }),
-            "dp-plain" => Some(Self { run: plain::pass, bytes: plain::bytes }),
-            "exact" => Some(Self { run: exact::pass, bytes: exact::bytes }),
+            "dp" => Some(Self { run: dp::pass, bytes: dp::bytes, shortens: true }),
+            "dp-plain" => Some(Self { run: plain::pass, bytes: plain::bytes, shortens: false }),
+            "exact" => Some(Self { run: exact::pass, bytes: exact::bytes, shortens: true }),
             _ => None,
         }
     }
+
+    /// Whether it beats asking the questions one by one.
+    pub fn pays(&self, queries: Queries) -> bool {
+        let k = queries.last_k();
+        let is_instant = |&start| pass::shortened(&Task::probability(queries.board, start, k)).k < k;
+        queries.starts.len() * queries.ks.len() > 1 && !(self.shortens && queries.starts.iter().all(is_instant))
+    }
+}
+
+/// Whether `dp` is likely to take over half of this time, on a task that suits `spectral`.
+pub(crate) fn is_beyond_dp(task: &Task, time: Duration) -> bool {
+    const NANOS_PER_MOVE: f64 = 80.0;
+    const NANOS_PER_CELL: f64 = 0.3;
+    /// The walks that matter spread over about this many squares for each move.
+    const SPREAD: f64 = 500.0;
+    let (board, k) = (task.board, pass::shortened(task).k as f64);
+    // A wrapped board folds into one column.
+    let cells = if board.wrap() == Wrap::Flat { board.square_count() } else { board.rows().into() } as f64;
+    let nanos = k * (NANOS_PER_MOVE + NANOS_PER_CELL * cells.min(SPREAD * k));
+    // `spectral` works on the whole board, which pays only once the walks have long covered it.
+    nanos > time.as_nanos() as f64 / 2.0 && SPREAD * k > 10.0 * cells
 }
 
 fn about(name: &str, accuracy: Accuracy, summary: &str) -> About {

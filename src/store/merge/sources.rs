@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use crate::plan::Shard;
-use crate::store::{MANIFEST, Manifest, RESULTS, StoreError, TIMINGS, is_live};
+use crate::store::folder::Stamps;
+use crate::store::{MANIFEST, Manifest, StoreError, is_live};
 
 const SHARDS: &str = "shards";
-/// A survey numbers its sources in 14 bits.
+/// An inventory numbers its sources in 14 bits.
 const MAX_SOURCES: usize = 16_000;
 
 /// A results folder that a merge only reads.
@@ -20,9 +20,6 @@ pub(crate) struct Source {
     pub is_named: bool,
     stamps: Stamps,
 }
-
-/// The length and date of each CSV.
-type Stamps = [Option<(u64, SystemTime)>; 2];
 
 /// Where a submitted sweep keeps a shard.
 pub(crate) fn shard_folder(folder: &Path, Shard { number, count }: Shard) -> PathBuf {
@@ -43,9 +40,11 @@ impl Source {
         let mut found = BTreeMap::new();
         for (path, is_named) in shards.map(|path| (path, false)).chain(named.iter().map(|path| (path.clone(), true))) {
             let real = path.canonicalize().map_err(StoreError::reading(&path))?;
-            found.insert(real, Self { manifest: Manifest::read(&path)?, stamps: stamps(&path), path, is_named });
+            found.insert(real, Self { manifest: Manifest::read(&path)?, stamps: Stamps::of(&path), path, is_named });
         }
-        out.canonicalize().ok().and_then(|real| found.remove(&real));
+        if let Ok(real) = out.canonicalize() {
+            found.remove(&real);
+        }
         if found.len() > MAX_SOURCES {
             return Err(StoreError::Refused(format!(
                 "that is past the limit of {MAX_SOURCES} folders; merge in parts"
@@ -56,14 +55,10 @@ impl Source {
 
     /// A merge copies lines by their place in the file, which a run may change.
     pub(super) fn check_at_rest(&self) -> Result<(), StoreError> {
-        if is_live(&self.path) || stamps(&self.path) != self.stamps {
+        if is_live(&self.path) || Stamps::of(&self.path) != self.stamps {
             let path = self.path.display();
             return Err(StoreError::Refused(format!("{path} is in use by a live run; wait for it, or stop it")));
         }
         Ok(())
     }
-}
-
-fn stamps(folder: &Path) -> Stamps {
-    [RESULTS, TIMINGS].map(|name| folder.join(name).metadata().and_then(|file| Ok((file.len(), file.modified()?))).ok())
 }

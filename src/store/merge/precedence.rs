@@ -4,13 +4,13 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::record::{Outcome, ResultRow, Status};
-use crate::store::survey::Survey;
-use crate::store::{StoreError, read_results};
+use crate::record::{Outcome, ResultRow, Results, Status};
+use crate::store::inventory::Inventory;
+use crate::store::{StoreError, read};
 
 /// How much a row tells. Only an answer is the same on every machine.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Worth {
+enum Precedence {
     #[default]
     NeverRan,
     CutShort,
@@ -19,38 +19,39 @@ enum Worth {
 
 /// The best of a case's rows so far.
 #[derive(Clone, Copy, Default)]
-struct Leader {
-    worth: Worth,
+struct BestRow {
+    precedence: Precedence,
     digest: u64,
     folder: u16,
     /// Whether a finished run of this very sweep had the case, so that it has all the samples that it could get.
     is_settled: bool,
 }
 
-pub(super) struct Election(Vec<Leader>);
+pub(super) struct BestRows(Vec<BestRow>);
 
-impl Election {
+impl BestRows {
     /// Reads each folder, with whether it is a finished run of this sweep, and refuses answers that conflict.
-    pub fn hold(survey: &mut Survey, cases: u32, folders: &[(&Path, bool)]) -> Result<Self, StoreError> {
-        let mut leaders = vec![Leader::default(); cases as usize];
+    pub fn find(inventory: &mut Inventory, folders: &[(&Path, bool)]) -> Result<Self, StoreError> {
+        let mut best_rows = vec![BestRow::default(); inventory.plan.case_count() as usize];
         let (mut first_conflict, mut conflicts) = (None, 0u64);
         for (&(path, is_finished), folder) in folders.iter().zip(0..) {
-            read_results(path, |row| {
-                let Some(leader) = leaders.get_mut(survey.rank(row.case.id) as usize) else { return };
-                let (worth, digest) = (worth(&row), digest(&row.outcome));
-                leader.is_settled |= is_finished;
-                if worth > leader.worth {
-                    *leader = Leader { worth, digest, folder, ..*leader };
-                } else if worth == Worth::Answer && digest != leader.digest {
+            read::<Results>(path, |row, line| {
+                let best = best_rows.get_mut(inventory.rank(row.case.id) as usize);
+                let Some(best) = best.filter(|_| line.rounded.is_none()) else { return };
+                let (precedence, digest) = (precedence(&row), digest(&row.outcome));
+                best.is_settled |= is_finished;
+                if precedence > best.precedence {
+                    *best = BestRow { precedence, digest, folder, ..*best };
+                } else if precedence == Precedence::Answer && digest != best.digest {
                     conflicts += 1;
-                    first_conflict.get_or_insert_with(|| (row.case.id, [folders[usize::from(leader.folder)].0, path]));
+                    first_conflict.get_or_insert_with(|| (row.case.id, [folders[usize::from(best.folder)].0, path]));
                 }
             })?;
         }
-        let Some((id, rivals)) = first_conflict else { return Ok(Self(leaders)) };
+        let Some((id, rivals)) = first_conflict else { return Ok(Self(best_rows)) };
         let mut message = String::from("the folders hold conflicting answers, so nothing was merged:\n");
         for folder in rivals {
-            read_results(folder, |row| {
+            read::<Results>(folder, |row, _| {
                 if row.case.id == id {
                     message += &format!("  {}: {}: {}\n", folder.display(), row.case, describe(&row.outcome));
                 }
@@ -64,7 +65,7 @@ impl Election {
 
     /// Whether no other row of its case tells more.
     pub fn admits(&self, rank: u32, row: &ResultRow) -> bool {
-        worth(row) == self.0[rank as usize].worth
+        precedence(row) == self.0[rank as usize].precedence
     }
 
     pub fn is_settled(&self, rank: usize) -> bool {
@@ -72,15 +73,16 @@ impl Election {
     }
 
     pub fn never_ran(&self, rank: usize) -> bool {
-        self.0[rank].worth == Worth::NeverRan
+        self.0[rank].precedence == Precedence::NeverRan
     }
 }
 
-fn worth(row: &ResultRow) -> Worth {
+fn precedence(row: &ResultRow) -> Precedence {
     match row.outcome.status {
-        Status::MemoryLimit => Worth::NeverRan,
-        Status::Timeout | Status::NodeLimit | Status::Error => Worth::CutShort,
-        _ => Worth::Answer,
+        Status::MemoryLimit => Precedence::NeverRan,
+        Status::Timeout | Status::NodeLimit | Status::Error => Precedence::CutShort,
+        _ if row.outcome.is_unconfirmed() => Precedence::CutShort,
+        _ => Precedence::Answer,
     }
 }
 

@@ -1,0 +1,93 @@
+//! The one way in which a solver is run and timed, whether it is in this process or a program.
+
+mod in_process;
+mod pause;
+
+use std::borrow::Cow;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+pub(crate) use in_process::{InProcess, catch_panic};
+pub(crate) use pause::watch_for_pauses;
+
+use crate::answer::Answer;
+use crate::case::{Limits, Task};
+use crate::record::{Case, Sample, Status};
+use crate::solver::{Budget, Stop};
+
+/// How often a lap is taken again after the process was paused. A machine that suspends it in turns must not hold it
+/// for ever.
+const MOST_RETAKES: u32 = 8;
+
+/// Runs one solver for one worker. It may keep a process between laps.
+pub(crate) trait Executor: Send {
+    fn lap(&mut self, attempt: &Attempt) -> Lap;
+}
+
+/// What an executor is to solve, and what it may spend.
+#[derive(Clone, Copy)]
+pub(crate) struct Attempt<'a> {
+    pub case: &'a Case<'a>,
+    pub task: &'a Task<'a>,
+    /// The solves in the lap. Only an executor whose laps [can batch](Lap::can_batch) is asked for several.
+    pub iterations: u64,
+    /// For all the iterations together.
+    pub limits: Limits,
+    /// The bytes that a solve may take beyond its estimate.
+    pub spare_memory: u64,
+    pub interrupt: &'a AtomicBool,
+}
+
+/// A batch's times, and what its last solve gave.
+pub(crate) struct Lap {
+    pub result: Result<Answer, NoAnswer>,
+    pub nodes: u64,
+    pub iterations: u64,
+    pub wall: Duration,
+    pub cpu: Duration,
+    pub can_batch: bool,
+}
+
+/// Why a lap has no [`Answer`].
+pub(crate) enum NoAnswer {
+    /// With the solver's last words, if it has any.
+    Stopped(Stop, Cow<'static, str>),
+    /// What it gave is so wrong that no answer can hold it.
+    Invalid(String),
+}
+
+impl From<Stop> for NoAnswer {
+    fn from(stop: Stop) -> Self {
+        Self::Stopped(stop, "".into())
+    }
+}
+
+impl<'a> Attempt<'a> {
+    pub fn budget(&self, began: Instant) -> Budget<'a> {
+        Budget::until(began + self.limits.time, self.limits.nodes, self.spare_memory, self.interrupt)
+    }
+
+    /// Takes a lap, and takes it again if the process was stopped meanwhile, since the wall clock ran on.
+    pub fn run(&self, executor: &mut dyn Executor) -> Lap {
+        for _ in 0..MOST_RETAKES {
+            let mark = pause::Mark::now();
+            let lap = executor.lap(self);
+            let timed_out = matches!(lap.result, Err(NoAnswer::Stopped(Stop::Timeout, _)));
+            let due = if timed_out { self.limits.time } else { lap.wall };
+            let was_off_the_cpu = lap.cpu < due - due / 10;
+            let is_spoilt = was_off_the_cpu && if timed_out { mark.await_news() } else { mark.was_paused() };
+            if !is_spoilt {
+                return lap;
+            }
+        }
+        executor.lap(self)
+    }
+}
+
+impl Lap {
+    pub fn sample(&self, status: Status, repetition: u32) -> Sample {
+        let per_solve = |time: Duration| (time.as_nanos() as f64 * 100.0 / self.iterations as f64).round() / 100.0;
+        let (wall_ns, cpu_ns) = (per_solve(self.wall), per_solve(self.cpu));
+        Sample { status, repetition, iterations: self.iterations, wall_ns, cpu_ns, ..Sample::BLANK }
+    }
+}

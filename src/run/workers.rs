@@ -1,0 +1,125 @@
+//! The workers of a plan. Each pulls one case at a time, so no quick case is ever parked behind a slow one.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::pool::Pool;
+use super::referee::Referees;
+use super::trial::{BoardFacts, Measured, Trial};
+use crate::board::Board;
+use crate::executor::Executor;
+use crate::plan::{CaseIndex, Due, Plan, PlannedCase};
+use crate::record::{Case, Outcome, Sample, Status};
+
+/// A pool at work on one plan, with all that it keeps from one workload to the next.
+pub(crate) struct Workers<'a> {
+    pool: &'a Pool,
+    plan: &'a Plan,
+    workers: Vec<Mutex<Worker>>,
+    /// For each solver.
+    referees: Vec<Option<&'static Referees>>,
+    /// For each board.
+    facts: Vec<BoardFacts>,
+}
+
+#[derive(Default)]
+struct Worker {
+    /// By the solver's place in the plan.
+    executors: BTreeMap<usize, Box<dyn Executor>>,
+    board: Option<(usize, Arc<Board>)>,
+}
+
+pub(crate) struct Workload<'a> {
+    /// The cases to run, in the order to run them.
+    pub cases: &'a [CaseIndex],
+    pub due: &'a (dyn Fn(CaseIndex) -> Due + Sync),
+    /// Once set, cases in flight are dropped and no more are begun.
+    pub interrupt: &'a AtomicBool,
+}
+
+/// A case that has had what was due.
+pub(crate) struct Finished<'a> {
+    pub planned: PlannedCase<'a>,
+    pub case: Case<'a>,
+    /// None if the case has its row and only lacked samples.
+    pub outcome: Option<Outcome>,
+    pub samples: Vec<Sample>,
+    /// A failure that `outcome` does not show.
+    pub late_fault: Option<Outcome>,
+    /// The worker's whole time on it, checks included.
+    pub took: Duration,
+}
+
+impl<'a> Workers<'a> {
+    pub fn new(pool: &'a Pool, plan: &'a Plan) -> Self {
+        Self {
+            pool,
+            plan,
+            workers: (0..pool.jobs()).map(|_| Mutex::default()).collect(),
+            referees: plan.solvers.iter().map(|contender| Referees::of(&contender.about)).collect(),
+            facts: plan.boards.iter().map(|_| BoardFacts::default()).collect(),
+        }
+    }
+
+    /// Runs the cases. `sink` gets each on its worker's thread, with that worker's number;
+    /// `tick` is called on this thread several times a second.
+    pub fn run(&self, work: &Workload, sink: impl Fn(usize, Finished) + Sync, tick: impl FnMut()) {
+        let next = AtomicUsize::new(0);
+        let pull_cases = |number: usize| {
+            let mut worker = self.workers[number].lock().unwrap_or_else(PoisonError::into_inner);
+            let mut began = Instant::now();
+            while let Some(&index) = work.cases.get(next.fetch_add(1, Relaxed)) {
+                let Some(finished) = self.finish(&mut worker, self.plan.case(index), work) else { return };
+                let ended = Instant::now();
+                sink(number, Finished { took: ended - began, ..finished });
+                began = ended;
+            }
+        };
+        self.pool.broadcast(pull_cases, tick);
+    }
+
+    /// None if interrupted.
+    fn finish(&self, worker: &mut Worker, planned: PlannedCase<'a>, work: &Workload) -> Option<Finished<'a>> {
+        let (contender, case, solver) = (planned.contender(), planned.case(), planned.solver_index());
+        let first_repetition = match (work.due)(planned.index) {
+            Due::Samples(repetition) => Some(repetition),
+            _ => None,
+        };
+        let trial = Trial {
+            contender,
+            case: &case,
+            task: planned.task(planned.board(&mut worker.board)),
+            settings: planned.settings(),
+            first_repetition: first_repetition.unwrap_or(0),
+            referees: self.referees[solver],
+            facts: &self.facts[planned.board_index()],
+            interrupt: work.interrupt,
+        };
+        let executor = worker.executors.entry(solver).or_insert_with(|| contender.executor());
+        let Measured { outcome, samples, late_fault, .. } = self.admit_and_run(&trial, &mut **executor)?;
+        let (outcome, late_fault) = match first_repetition {
+            None => (Some(outcome), late_fault),
+            Some(_) => (None, Some(outcome).filter(|outcome| outcome.status.is_failure()).or(late_fault)),
+        };
+        Some(Finished { planned, case, outcome, samples, late_fault, took: Duration::ZERO })
+    }
+
+    /// A solver that outgrows its estimate starts again with more, until that would pass the limit.
+    fn admit_and_run(&self, trial: &Trial, executor: &mut dyn Executor) -> Option<Measured> {
+        let gate = &self.pool.gate;
+        let mut memory = trial.memory_needed().max(gate.small).min(gate.limit);
+        loop {
+            let _permit = gate.admit(memory);
+            if trial.interrupt.load(Relaxed) {
+                return None;
+            }
+            let measured = trial.run(executor, memory)?;
+            if measured.outcome.status != Status::MemoryLimit || memory == gate.limit {
+                return Some(measured);
+            }
+            memory = memory.saturating_mul(4).min(gate.limit);
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Which of the stored rows and samples a plan can use, and what is still due.
+//!
+//! A line that can stay as it is, is only noted in an index. Any other is spelt anew into a scratch file: that is how
+//! an older format is migrated, another program's dialect undone, and a row given new limits.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::index::Index;
+use super::redo::{Changes, Redo};
+use super::scan::{Line, LostDigits, scan};
+use super::scratch::Scratch;
+use super::{RESULTS, StoreError, TIMINGS};
+use crate::config::MAX_REPEATS;
+use crate::plan::{Due, Plan};
+use crate::record::{CaseId, IdMap, Outcome, ResultRow, Results, SampleRow, Sheet, Status, Timings};
+
+/// The source number of the scratch file.
+const SCRATCH_SOURCE: u16 = 1 << 14;
+
+/// The row that a case has, and the samples that go with it.
+#[derive(Clone, Copy)]
+struct Slot {
+    /// The last folder that had such a row.
+    source: u16,
+    status: Status,
+    /// Whether a sample hit a limit or failed, after which none is taken.
+    has_ended: bool,
+    /// The repetitions that came from the folders before it.
+    inherited: u32,
+    next_repetition: u32,
+}
+
+/// Ranks are places in the plan. Rows that it does not name get the ranks after those.
+pub(super) struct Inventory<'a> {
+    pub plan: &'a Plan,
+    redo: &'a Redo,
+    ranks: IdMap<CaseId, u32>,
+    slots: Vec<Option<Slot>>,
+    /// The folders read so far. A case belongs to the first that has a usable row for it.
+    sources: Vec<PathBuf>,
+    scratch: Scratch,
+    pub rows: Index,
+    pub samples: Index,
+    pub changes: Changes,
+    pub lost_digits: Vec<LostDigits>,
+}
+
+/// What one folder held.
+#[derive(Default)]
+pub(super) struct Held {
+    pub used: u64,
+    pub planned: u64,
+    pub unplanned: u64,
+    /// Whether some line or header is not as this release writes it.
+    pub is_outdated: bool,
+    /// A CSV with a column of the user's own, and that column.
+    stranger: Option<(PathBuf, String)>,
+}
+
+impl Held {
+    /// A folder that is to be written anew must lose nothing by it.
+    pub fn refuse_strangers(self) -> Result<Self, StoreError> {
+        let Some((path, column)) = &self.stranger else { return Ok(self) };
+        Err(StoreError::Refused(format!(
+            "{} has a column `{column}`, which would be lost when its rows are written anew. It was left as it is: \
+             keep a copy, and delete that column here",
+            path.display()
+        )))
+    }
+}
+
+impl<'a> Inventory<'a> {
+    /// `scratch` is a file that it may use and will remove. Without one, its indices cannot be written.
+    pub fn new(plan: &'a Plan, redo: &'a Redo, scratch: Option<PathBuf>) -> Self {
+        Self {
+            plan,
+            redo,
+            ranks: IdMap::default(),
+            slots: vec![None; plan.case_count() as usize],
+            sources: Vec::new(),
+            scratch: Scratch::at(scratch),
+            rows: Index::default(),
+            samples: Index::default(),
+            changes: Changes::default(),
+            lost_digits: Vec::new(),
+        }
+    }
+
+    /// Takes in a folder's CSVs. `admits` sees each planned row with its rank, and may pass it over.
+    pub fn read(&mut self, folder: &Path, admits: impl Fn(u32, &ResultRow) -> bool) -> Result<Held, StoreError> {
+        let mut held = Held::default();
+        self.sources.push(folder.into());
+        let (results, timings) = (folder.join(RESULTS), folder.join(TIMINGS));
+        let of_rows = scan::<Results>(&results, |row, line| {
+            held.is_outdated |= line.bytes.is_none();
+            let rank = self.rank(row.case.id);
+            if rank >= self.plan.case_count() {
+                held.unplanned += 1;
+                return self.take_row(rank, row, line, &results).map(drop);
+            }
+            held.planned += 1;
+            if line.rounded.is_some() {
+                self.changes.rounded += 1;
+            } else if admits(rank, &row) {
+                held.used += u64::from(self.take_row(rank, row, line, &results)?);
+            }
+            Ok(())
+        })?;
+        let mut samples = SampleFindings::default();
+        let of_samples = scan::<Timings>(&timings, |row, line| {
+            held.is_outdated |= line.bytes.is_none();
+            self.take_sample(&row, line, &timings, &mut samples)
+        })?;
+        self.amend_rows(samples)?;
+        self.scratch.flush()?;
+        for (path, scanned) in [(results, of_rows), (timings, of_samples)] {
+            held.is_outdated |= scanned.is_outdated;
+            held.stranger = held.stranger.or(scanned.stranger.map(|column| (path, column)));
+            self.lost_digits.extend(scanned.lost_digits);
+        }
+        Ok(held)
+    }
+
+    pub fn rank(&mut self, id: CaseId) -> u32 {
+        // A new folder has no row, and so is spared this map.
+        if self.ranks.is_empty() {
+            self.ranks.reserve(self.plan.case_count() as usize);
+            self.ranks.extend(self.plan.cases().map(|case| (case.case().id, case.index)));
+        }
+        *self.ranks.entry(id).or_insert_with(|| {
+            self.slots.push(None);
+            self.slots.len() as u32 - 1
+        })
+    }
+
+    /// The number of the folder that is being read.
+    fn source(&self) -> u16 {
+        self.sources.len() as u16 - 1
+    }
+
+    /// Whether the row becomes its case's.
+    fn take_row(&mut self, rank: u32, mut row: ResultRow, line: &Line, path: &Path) -> Result<bool, StoreError> {
+        let (source, status) = (self.source(), row.outcome.status);
+        if let Some(slot) = &mut self.slots[rank as usize] {
+            if slot.source == source {
+                return Err(StoreError::damaged(path, line.number, "its case has a row already"));
+            } else if slot.status == status {
+                // A repeat may have samples that the first row lacks.
+                *slot = Slot { source, inherited: slot.next_repetition, ..*slot };
+            }
+            return Ok(false);
+        }
+        let old_limits = row.limits;
+        if rank < self.plan.case_count() {
+            let limits = self.redo.limits(self.plan.case(rank), &row.outcome, old_limits, &mut self.changes);
+            let Some(limits) = limits else { return Ok(false) };
+            row.limits = limits;
+        }
+        let (place, bytes) = self.locate::<Results>(&row, line.bytes.clone().filter(|_| row.limits == old_limits))?;
+        self.rows.push(rank, place, bytes);
+        self.slots[rank as usize] = Some(Slot { source, status, has_ended: false, inherited: 0, next_repetition: 0 });
+        Ok(true)
+    }
+
+    /// Samples of a case without a row here are left out: a crash came before its commit.
+    fn take_sample(
+        &mut self,
+        row: &SampleRow,
+        line: &Line,
+        path: &Path,
+        found: &mut SampleFindings,
+    ) -> Result<(), StoreError> {
+        let (source, sample) = (self.source(), &row.sample);
+        let Some(&rank) = self.ranks.get(&row.case.id) else { return Ok(()) };
+        let Some(slot) = self.slots[rank as usize].as_mut().filter(|slot| slot.source == source) else { return Ok(()) };
+        let repetition = sample.repetition;
+        if repetition < slot.inherited {
+            return Ok(());
+        } else if u64::from(repetition) > MAX_REPEATS {
+            return Err(StoreError::damaged(path, line.number, "its `repetition` cannot be read"));
+        } else if repetition >= slot.next_repetition {
+            found.gaps.extend((slot.next_repetition..repetition).map(|missing| (rank, missing)));
+            slot.next_repetition = repetition + 1;
+        } else if !found.gaps.remove(&(rank, repetition)) {
+            return Err(StoreError::damaged(path, line.number, "its case has that sample already"));
+        }
+        slot.has_ended |= !sample.status.is_repeated();
+        if rank < self.plan.case_count() && self.redo.drops(sample) {
+            found.dropped.insert(rank);
+        } else if rank < self.plan.case_count() && sample.status == Status::Invalid && slot.status != Status::Invalid {
+            slot.status = Status::Invalid;
+            found.overturned.insert(rank, repetition);
+        }
+        let (place, bytes) = self.locate::<Timings>(row, line.bytes.clone())?;
+        self.samples.push(rank, place, bytes);
+        Ok(())
+    }
+
+    /// The source and the bytes that hold a row's line: where it stands, if it may stay so.
+    fn locate<S: Sheet>(&mut self, row: &S::Row<'_>, stands: Option<Bytes>) -> Result<(u16, Bytes), StoreError> {
+        match stands {
+            Some(bytes) => Ok((self.source(), bytes)),
+            None => Ok((SCRATCH_SOURCE, self.scratch.push::<S>(row)?)),
+        }
+    }
+
+    /// Drops or replaces the rows that their samples speak against.
+    fn amend_rows(&mut self, SampleFindings { dropped, overturned, .. }: SampleFindings) -> Result<(), StoreError> {
+        if dropped.is_empty() && overturned.is_empty() {
+            return Ok(());
+        }
+        self.rows.extract(|rank| dropped.contains(&rank) || overturned.contains_key(&rank));
+        self.samples.extract(|rank| dropped.contains(&rank));
+        for (&rank, repetition) in overturned.iter().filter(|(rank, _)| !dropped.contains(rank)) {
+            let planned = self.plan.case(rank);
+            let outcome = Outcome::bare(Status::Invalid, format!("in repetition {repetition}: a wrong answer"));
+            let row = ResultRow { case: planned.case(), outcome, limits: planned.settings().limits };
+            self.rows.push(rank, SCRATCH_SOURCE, self.scratch.push::<Results>(&row)?);
+        }
+        self.changes.rerun += dropped.len() as u64;
+        dropped.into_iter().for_each(|rank| self.slots[rank as usize] = None);
+        Ok(())
+    }
+
+    /// What each case needs. One that has lost its first sample, which decided its status, loses its row too.
+    pub fn dues(&mut self) -> Vec<Due> {
+        self.ranks = IdMap::default();
+        let dues: Vec<Due> = (self.plan.cases().zip(&self.slots))
+            .map(|(case, slot)| match *slot {
+                Some(Slot { status: Status::Unsupported | Status::MemoryLimit, .. }) => Due::Nothing,
+                None | Some(Slot { next_repetition: 0, .. }) => Due::Everything,
+                Some(Slot { status, has_ended: false, next_repetition, .. })
+                    if status.is_repeated() && next_repetition < case.settings().repeats =>
+                {
+                    Due::Samples(next_repetition)
+                }
+                Some(_) => Due::Nothing,
+            })
+            .collect();
+        self.rows.extract(|rank| dues.get(rank as usize) == Some(&Due::Everything));
+        dues
+    }
+
+    /// The files that the sources in the index of `results.csv` or `timings.csv` stand for.
+    pub fn files(&self, name: &str) -> Vec<PathBuf> {
+        let mut files: Vec<_> = self.sources.iter().map(|folder| folder.join(name)).collect();
+        files.resize(usize::from(SCRATCH_SOURCE), PathBuf::new());
+        files.extend(self.scratch.path.clone());
+        files
+    }
+}
+
+type Bytes = std::ops::Range<u64>;
+
+/// What a folder's samples show, by rank.
+#[derive(Default)]
+struct SampleFindings {
+    /// The repetitions that were passed over, which may still come in a file that was sorted.
+    gaps: HashSet<(u32, u32)>,
+    /// The cases that the user wants run again.
+    dropped: HashSet<u32>,
+    /// The cases that had their row before this repetition gave a wrong answer.
+    overturned: HashMap<u32, u32>,
+}

@@ -1,0 +1,102 @@
+//! Which stored rows run again, and what the others become under a changed config.
+
+use std::str::FromStr;
+
+use crate::case::Limits;
+use crate::input::{InputError, normal_name, unknown};
+use crate::plan::PlannedCase;
+use crate::record::{Outcome, Sample, Status};
+
+/// The rows that the user wants dropped.
+#[derive(Clone, Default)]
+pub(crate) struct Redo {
+    /// By their places in the plan.
+    pub solvers: Vec<usize>,
+    pub retries: Vec<Retry>,
+    /// Whether a `memory_limit` row stays. A run drops it, since the row does not record that limit.
+    pub keeps_memory_limits: bool,
+}
+
+/// A kind of ending to try again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Retry {
+    /// The time-outs that [had little CPU](Sample::is_starved).
+    Starved,
+    Status(Status),
+}
+
+/// How a folder differs from what the plan wants.
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// Rows that the plan does not name, newly put aside.
+    pub retired: u64,
+    /// Rows that come back from being put aside.
+    pub returned: u64,
+    /// Rows that hit a limit which may since have been raised.
+    pub retried: u64,
+    /// Rows that the user wants run again.
+    pub rerun: u64,
+    /// Rows that keep the larger limits which they ran under.
+    pub above_limits: u64,
+    /// Rows that run again because they have lost digits.
+    pub rounded: u64,
+}
+
+impl Redo {
+    /// The limits that a row should show now, or None if its case must run again.
+    pub(super) fn limits(
+        &self,
+        case: PlannedCase,
+        outcome: &Outcome,
+        old: Limits,
+        changes: &mut Changes,
+    ) -> Option<Limits> {
+        let new = case.settings().limits;
+        let (old_nodes, new_nodes) = (old.nodes.unwrap_or(u64::MAX), new.nodes.unwrap_or(u64::MAX));
+        let was_held_back = match outcome.status {
+            Status::Timeout => new.time > old.time,
+            Status::NodeLimit => new_nodes > old_nodes,
+            Status::MemoryLimit => !self.keeps_memory_limits,
+            _ => outcome.is_unconfirmed() && new.time > old.time,
+        };
+        if self.solvers.contains(&case.solver_index()) || self.retries.contains(&Retry::Status(outcome.status)) {
+            changes.rerun += 1;
+            return None;
+        } else if was_held_back {
+            changes.retried += 1;
+            return None;
+        }
+        // A row takes a new limit only where it would have come out the same under it.
+        let spent = outcome.nodes.unwrap_or(if outcome.status == Status::Timeout { old_nodes } else { 0 });
+        let nodes = if spent <= new_nodes { new.nodes } else { old.nodes };
+        let limits = Limits { time: old.time.max(new.time), nodes };
+        changes.above_limits += u64::from(limits != new);
+        Some(limits)
+    }
+
+    /// Whether this sample's case is to run again.
+    pub(super) fn drops(&self, sample: &Sample) -> bool {
+        self.retries.iter().any(|retry| match *retry {
+            Retry::Starved => sample.is_starved(),
+            Retry::Status(status) => sample.status == status,
+        })
+    }
+}
+
+impl FromStr for Retry {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        const STARVED: &str = "starved";
+        let name = normal_name(text).replace('-', "_");
+        let is_named = |known: &str| name == known || name.strip_suffix('s') == Some(known);
+        let statuses = Status::ALL.into_iter().filter(|status| !matches!(status, Status::Solved | Status::NoTour));
+        match statuses.clone().find(|status| is_named(status.name())) {
+            Some(status) => Ok(Self::Status(status)),
+            None if is_named(STARVED) => Ok(Self::Starved),
+            None => {
+                Err(unknown("ending", text, &Vec::from_iter([STARVED].into_iter().chain(statuses.map(Status::name)))))
+            }
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Filling a results folder: resuming, sharding, repairing and finishing it.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::engine::{Driven, Engine, Ledger};
+use super::provenance::{differences, now_text, this_run};
+use super::room;
+use super::scheduler::FullSweep;
+use super::{Audit, StopReason};
+use crate::plan::{CaseIndex, Due, Shard};
+use crate::spell::{counted, grouped};
+use crate::store::{Changes, Folder, Opened, Redo, RunEntry, StoreError, move_aside};
+
+/// A program that keeps changing the CSVs must not keep the run going for ever.
+const MOST_REPAIRS: u32 = 20;
+/// Long enough for an editor to finish saving.
+const SETTLING_TIME: Duration = Duration::from_millis(300);
+
+/// What a run is to do with its folder.
+pub(crate) struct RunOptions<'a> {
+    pub folder: &'a Path,
+    /// Whether to move the old folder aside.
+    pub is_fresh: bool,
+    pub redo: Redo,
+    pub shard: Option<Shard>,
+    /// False for a case that is done elsewhere.
+    pub is_wanted: &'a dyn Fn(CaseIndex) -> bool,
+    /// The solvers that cannot run now. Their cases keep the folder unfinished.
+    pub withheld: &'a [&'a str],
+}
+
+pub(crate) enum RunEnd {
+    Complete(Audit),
+    /// Without a reason, cases were withheld.
+    Stopped {
+        reason: Option<StopReason>,
+        done: u64,
+        planned: u64,
+    },
+}
+
+/// One start of the program on a folder.
+struct Run<'a> {
+    engine: Engine<'a>,
+    options: &'a RunOptions<'a>,
+    /// For each case, its shard's number.
+    shard_numbers: Option<Vec<u16>>,
+    /// Its place among the manifest's runs, once it has had something to run.
+    entry: Option<usize>,
+}
+
+impl Engine<'_> {
+    /// Runs what the folder lacks, and completes it.
+    pub fn fill(self, options: &RunOptions) -> anyhow::Result<RunEnd> {
+        room::check_for_run(self.plan, options.shard)?;
+        if options.is_fresh
+            && let Some(aside) = move_aside(options.folder)?
+        {
+            self.observer.note(format!("moved the old folder to {}", aside.display()));
+        }
+        let mut opened = Folder::open(options.folder, self.plan, &options.redo)?;
+        self.describe(&opened);
+        let shard_numbers = options.shard.map(|shard| self.plan.shard_numbers(shard.count));
+        let mut run = Run { engine: self, options, shard_numbers, entry: None };
+        let mut repairs = 0;
+        loop {
+            let Opened { mut folder, dues, .. } = opened;
+            match run.pass(&mut folder, dues) {
+                Ok(Some(ending)) => return Ok(ending),
+                Ok(None) => {}
+                Err(StoreError::Disturbed(path)) if repairs < MOST_REPAIRS => {
+                    let path = path.display();
+                    self.observer.warning(format!("{path} was changed during the run; what it has lost runs again"));
+                    std::thread::sleep(SETTLING_TIME);
+                    repairs += 1;
+                }
+                Err(failure) => return Err(failure.into()),
+            }
+            // Cases have run, so this is a failure and no longer a refusal.
+            opened = folder.reopen(self.plan).map_err(|cause| anyhow::anyhow!("cannot carry on: {cause}"))?;
+        }
+    }
+
+    fn describe(&self, opened: &Opened) {
+        if opened.lost_manifest {
+            let warning = "manifest.json was missing or cut off, so it may no longer describe every earlier run";
+            self.observer.warning(warning.into());
+        }
+        opened.lost_digits.iter().for_each(|loss| self.observer.warning(loss.to_string()));
+        let Changes { retired, returned, retried, rerun, above_limits, rounded } = opened.changes;
+        for (rows, what) in [
+            (retired, "moved to retired/, since the config no longer plans them"),
+            (returned, "came back from retired/"),
+            (retried, "hit a limit that may have been raised, and will run again"),
+            (rerun, "dropped, to run again"),
+            (above_limits, "ran under larger limits than the config has, and keep them; --rerun SOLVER redoes them"),
+            (rounded, "lost digits, and will run again"),
+        ] {
+            if rows > 0 {
+                self.observer.note(format!("{} {what}", counted(rows, "row")));
+            }
+        }
+    }
+}
+
+impl Run<'_> {
+    /// Runs what is due. None if the folder must be read again before it is complete.
+    fn pass(&mut self, folder: &mut Folder, dues: Vec<Due>) -> Result<Option<RunEnd>, StoreError> {
+        let Engine { plan, pool, observer, stop } = self.engine;
+        let due = |index: CaseIndex| dues[index as usize];
+        let mut cases = plan.schedule(|index| due(index) != Due::Nothing && self.is_ours(index));
+        // Rows of other shards that the folder happens to hold stay in it.
+        let is_held = |&index: &CaseIndex| self.is_ours(index) || due(index) != Due::Everything;
+        let (planned, to_run) = ((0..plan.case_count()).filter(is_held).count() as u64, cases.len() as u64);
+        let share = self.options.shard.filter(|_| planned < plan.case_count().into());
+        (folder.manifest.planned_cases, folder.manifest.shard) = (planned, share.map(|shard| shard.to_string()));
+
+        let place = self.options.folder.display();
+        if to_run > 0 {
+            let before =
+                if to_run < planned { format!("; {} done before", grouped(planned - to_run)) } else { "".into() };
+            let (count, jobs) = (counted(to_run, "case"), counted(pool.jobs() as u64, "job"));
+            observer.note(format!("running {count} on {jobs} into {place}{before}"));
+            cases.retain(|&index| !self.options.withheld.contains(&&*plan.case(index).contender().about.name));
+            let driven = self.record(folder, &dues, cases)?;
+            let left = to_run - driven.finished.into_inner();
+            if left > 0 {
+                return Ok(Some(RunEnd::Stopped { reason: stop.reason(), done: planned - left, planned }));
+            } else if driven.has_overturned.into_inner() {
+                return Ok(None);
+            }
+        } else if self.entry.is_none() {
+            observer.note(format!("nothing to run: {place} has all {}", counted(planned, "case")));
+        }
+        drop(dues);
+        self.engine.conclude(folder).map(|audit| Some(RunEnd::Complete(audit)))
+    }
+
+    fn is_ours(&self, index: CaseIndex) -> bool {
+        let shard = self.options.shard.zip(self.shard_numbers.as_ref());
+        (self.options.is_wanted)(index) && shard.is_none_or(|(own, all)| u32::from(all[index as usize]) == own.number)
+    }
+
+    /// Runs the cases under this run's entry in the manifest.
+    fn record(&mut self, folder: &mut Folder, dues: &[Due], cases: Vec<CaseIndex>) -> Result<Driven, StoreError> {
+        let entry = self.entry.unwrap_or_else(|| self.add_entry(&mut folder.manifest.runs));
+        self.entry = Some(entry);
+        folder.manifest.runs[entry].ended = None;
+        folder.save_manifest()?;
+        let run_id = folder.manifest.runs[entry].run_id.clone();
+        let journal = folder.journal(&run_id, self.engine.pool.jobs());
+        let driven = self.engine.drive(&mut FullSweep(Some(cases)), Some(Ledger { journal: &journal, dues }));
+        journal.close()?;
+        folder.manifest.runs[entry].ended = Some(now_text());
+        folder.save_manifest()?;
+
+        let programs = self.engine.plan.sweep.programs.iter();
+        for name in programs.filter(|program| program.check_unchanged().is_err()).map(|program| &*program.about.name) {
+            if !self.options.withheld.contains(&name) {
+                let warning = format!("{name} changed during the run, so its rows may mix two versions; run again");
+                self.engine.observer.warning(warning);
+            }
+        }
+        Ok(driven)
+    }
+
+    fn add_entry(&self, runs: &mut Vec<RunEntry>) -> usize {
+        let Engine { plan, pool, observer, .. } = self.engine;
+        let entry = RunEntry {
+            jobs: pool.jobs(),
+            pinned: pool.is_pinned,
+            memory_limit: pool.memory(),
+            shard: self.options.shard.map(|shard| shard.to_string()),
+            config: plan.sweep.snapshot.config.clone(),
+            ..this_run()
+        };
+        if !entry.optimised {
+            observer.warning("this is a debug build, so its timings mean little; build with --release".into());
+        }
+        let changed = runs.last().map_or(Vec::new(), |earlier| differences(earlier, &entry));
+        if !changed.is_empty() {
+            observer
+                .warning(format!("resuming with {}; `run_id` tells the runs' timings apart", changed.join(" and ")));
+        }
+        runs.push(entry);
+        runs.len() - 1
+    }
+}

@@ -1,0 +1,39 @@
+//! Refusing work whose bookkeeping will not fit in memory. A failed allocation would end the process without a word.
+
+use std::path::Path;
+
+use crate::input::{InputError, refusal};
+use crate::plan::{Plan, Shard};
+use crate::platform::usable_memory;
+use crate::spell::{counted, spell_size};
+use crate::store::rows_at_most;
+
+/// For each case of the plan: what is due, and where its stored row lies.
+const BYTES_PER_PLANNED_CASE: u64 = 56;
+/// For each case in the folder: the places of its lines, and its part in the audit.
+const BYTES_PER_HELD_CASE: u64 = 100;
+const BYTES_PER_LOADED_CASE: u64 = 170;
+
+/// For `run`, and for `merge`, which has no shard.
+pub(crate) fn check_for_run(plan: &Plan, shard: Option<Shard>) -> Result<(), InputError> {
+    let cases = u64::from(plan.case_count());
+    let held = cases / shard.map_or(1, |shard| shard.count.into());
+    check(cases, cases * BYTES_PER_PLANNED_CASE + held * BYTES_PER_HELD_CASE)
+}
+
+/// For a command that holds a folder's rows in memory.
+pub(super) fn check_for_loading(folder: &Path, planned_cases: u64) -> Result<(), InputError> {
+    let cases = rows_at_most(folder).min(planned_cases);
+    check(cases, cases * BYTES_PER_LOADED_CASE)
+}
+
+fn check(cases: u64, bytes: u64) -> Result<(), InputError> {
+    let room = usable_memory();
+    if bytes <= room {
+        return Ok(());
+    }
+    let (cases, bytes, room) = (counted(cases, "case"), spell_size(bytes), spell_size(room));
+    Err(refusal!(
+        "{cases} take about {bytes} to keep track of, and {room} is free; split the sweep, or give it more memory"
+    ))
+}

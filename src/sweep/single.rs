@@ -1,0 +1,96 @@
+//! Questions outside a sweep, run and checked as a sweep would.
+
+use std::sync::atomic::AtomicBool;
+
+use crate::answer::Answer;
+use crate::board::{Board, BoardSpec, Square, Start};
+use crate::case::{Limits, Problem, Task};
+use crate::config::{Contender, Settings};
+use crate::input::{InputError, refusal};
+use crate::platform::usable_memory;
+use crate::record::{Case, Instance, ResultRow, Variant};
+use crate::run::{BoardFacts, Referees, Trial};
+
+/// A board and its starts as the user names them, and the limits of a solve.
+pub(crate) struct Setup {
+    pub spec: BoardSpec,
+    pub board_seed: u64,
+    pub start: Start,
+    pub limits: Limits,
+}
+
+/// A board that is ready for tasks.
+pub(crate) struct Single {
+    pub board: Board,
+    pub setup: Setup,
+    shape_name: String,
+    facts: BoardFacts,
+    memory: u64,
+}
+
+impl Single {
+    pub fn new(setup: Setup) -> Result<Self, InputError> {
+        let (memory, board) = (usable_memory(), setup.spec.board(setup.board_seed));
+        let single = Self { board, shape_name: setup.spec.shape_name(), setup, facts: BoardFacts::default(), memory };
+        if single.starts().next().is_none() {
+            let (start, rows, cols) = (single.setup.start, single.board.rows(), single.board.cols());
+            return Err(refusal!(
+                "this {rows}x{cols} board has no square {start}; rows and columns count from 0, and `board` shows the squares"
+            ));
+        }
+        Ok(single)
+    }
+
+    /// The squares that the start names: at least one.
+    pub fn starts(&self) -> impl Iterator<Item = Square> {
+        self.setup.start.squares(&self.board, self.setup.board_seed)
+    }
+
+    /// Solves and checks a task on the board. The answer comes along if the solver gave one.
+    pub fn solve<'a>(
+        &'a self,
+        contender: &'a Contender,
+        task: Task,
+        limits: Limits,
+    ) -> (ResultRow<'a>, Option<Answer>) {
+        let case = self.case(contender, &task);
+        let trial = Trial {
+            contender,
+            case: &case,
+            task,
+            settings: Settings::once(limits),
+            first_repetition: 0,
+            referees: Referees::of(&contender.about),
+            facts: &self.facts,
+            interrupt: &AtomicBool::new(false),
+        };
+        let (outcome, answer) = trial.run_alone(self.memory);
+        (ResultRow { case, outcome, limits }, answer)
+    }
+
+    /// The columns that a sweep would write for this task.
+    pub(super) fn case<'a>(&'a self, Contender { about, .. }: &'a Contender, task: &Task) -> Case<'a> {
+        let (Setup { spec, board_seed, start, .. }, is_probability) =
+            (&self.setup, task.problem == Problem::Probability);
+        let instance = Instance {
+            problem: task.problem,
+            board_shape: &self.shape_name,
+            rows: self.board.rows(),
+            cols: self.board.cols(),
+            squares: self.board.square_count(),
+            board_seed: (spec.is_seeded() || *start == Start::Random).then_some(*board_seed),
+            start: (*start).into(),
+            square: task.start,
+            k: is_probability.then_some(task.k),
+            closed: (!is_probability).then_some(task.closed),
+            ..Instance::BLANK
+        };
+        let variant = Variant {
+            solver: &about.name,
+            order: about.ordered.then_some(task.order),
+            seed: about.seeded.then_some(task.seed),
+        };
+        let instance_id = instance.id(spec.content_hash());
+        Case { id: variant.id(instance_id, about.fingerprint), instance_id, instance, variant }
+    }
+}
