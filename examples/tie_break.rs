@@ -28,8 +28,11 @@ fn open_squares_nearby(to: &Candidate) -> f64 {
 }
 
 fn main() -> ExitCode {
-    let registry = Registry::default()
-        .with_tie_break("edge", "The nearest to an edge", distance_to_edge)
-        .with_rule("snug", "The fewest unvisited squares nearby", &["reach"], open_squares_nearby);
+    let registry = Registry::default().with_tie_break("edge", "The nearest to an edge", distance_to_edge).with_rule(
+        "snug",
+        "The fewest unvisited squares nearby",
+        &["reach"],
+        open_squares_nearby,
+    );
     knightsweep::main(registry)
 }

@@ -198,6 +198,18 @@ impl Table {
         self.rows.push(cells.into_iter().map(Cell::into_owned).collect());
     }
 
+    /// Makes integers of the column at this place, if its numbers are all whole.
+    pub fn make_whole(&mut self, place: usize) {
+        let is_whole = |cell: &Cell| !matches!(*cell, Cell::Float(number) if number as u64 as f64 != number);
+        if self.rows.iter().all(|row| is_whole(&row[place])) {
+            for row in &mut self.rows {
+                if let Cell::Float(number) = row[place] {
+                    row[place] = Cell::Int(number as u64);
+                }
+            }
+        }
+    }
+
     /// Whether the column at this place holds only numbers, and so is set to the right.
     pub fn is_numeric(&self, place: usize) -> bool {
         self.rows.iter().all(|row| row[place].is_number() || row[place] == Cell::Empty)

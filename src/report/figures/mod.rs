@@ -91,6 +91,9 @@ impl Figure {
                 points.push([label.as_str().into()].into_iter().chain(numbers).chain([mark.into()]));
             }
         }
+        if matches!(chart.x.column, "squares" | "k" | "instances") {
+            points.make_whole(1);
+        }
         Some(Self { subject, notes, svg: chart.draw(), points })
     }
 }

@@ -142,6 +142,9 @@ fn heat_map(data: &Dataset, records: Vec<&Record>) -> Option<Figure> {
         };
         points.push([at.row.into(), at.col.into(), number, mark]);
     }
+    if matches!(value.scale, Scale::Count | Scale::LogCount) {
+        points.make_whole(2);
+    }
     let mut notes = Vec::new();
     if block > 1 {
         notes.push(format!("Each cell merges {block}x{block} squares."));
