@@ -13,6 +13,7 @@ mod executor;
 mod expr;
 mod external;
 mod input;
+mod metrics;
 mod param;
 mod plan;
 mod platform;

@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use super::{Attempt, Executor, Lap};
 use crate::answer::Answer;
+use crate::metrics::Metrics;
 use crate::platform::thread_cpu_time;
 use crate::solver::{Solver, Stop};
 
@@ -43,7 +44,16 @@ impl Executor for InProcess {
             Ok(Ok(_)) if wall > limits.time => Err(Stop::Timeout),
             Ok(result) => result,
         };
-        Lap { result: result.map_err(Into::into), nodes: budget.nodes(), iterations, wall, cpu, can_batch: true }
+        Lap {
+            result: result.map_err(Into::into),
+            nodes: budget.nodes(),
+            iterations,
+            wall,
+            cpu,
+            can_batch: true,
+            peak_bytes: None,
+            metrics: Metrics::default(),
+        }
     }
 }
 

@@ -12,6 +12,7 @@ pub(crate) use pause::watch_for_pauses;
 
 use crate::answer::Answer;
 use crate::case::{Limits, Task};
+use crate::metrics::Metrics;
 use crate::record::{Case, Sample, Status};
 use crate::solver::{Budget, Stop};
 
@@ -46,6 +47,9 @@ pub(crate) struct Lap {
     pub wall: Duration,
     pub cpu: Duration,
     pub can_batch: bool,
+    /// The most bytes that one solve held at once. None if they were not measured.
+    pub peak_bytes: Option<u64>,
+    pub metrics: Metrics,
 }
 
 /// Why a lap has no [`Answer`].
@@ -88,6 +92,7 @@ impl Lap {
     pub fn sample(&self, status: Status, repetition: u32) -> Sample {
         let per_solve = |time: Duration| (time.as_nanos() as f64 * 100.0 / self.iterations as f64).round() / 100.0;
         let (wall_ns, cpu_ns) = (per_solve(self.wall), per_solve(self.cpu));
-        Sample { status, repetition, iterations: self.iterations, wall_ns, cpu_ns, ..Sample::BLANK }
+        let Self { iterations, peak_bytes, .. } = *self;
+        Sample { status, repetition, iterations, wall_ns, cpu_ns, peak_bytes, metrics: self.metrics.to_string().into() }
     }
 }

@@ -33,7 +33,7 @@ impl Executor for ProcessPerSample {
 }
 
 fn lap(result: Result<Answer, NoAnswer>, wall: Duration, cpu: Duration) -> Lap {
-    Lap { result, nodes: 0, iterations: 1, wall, cpu, can_batch: false }
+    Lap { result, nodes: 0, iterations: 1, wall, cpu, can_batch: false, peak_bytes: None, metrics: Default::default() }
 }
 
 /// One line of JSON. The mask may be vast, so it is written row by row.
