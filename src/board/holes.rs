@@ -1,90 +1,144 @@
 //! Boards with holes drawn from a seed.
 
-use std::fmt;
-use std::str::FromStr;
-
-use super::{Board, Sides};
+use super::share::Share;
+use super::{Board, Builder, Sides};
 use crate::draws::Draws;
-use crate::input::{InputError, parse_scaled, refusal};
 
-const DECIMALS: usize = 12;
-const WHOLE: u64 = 10u64.pow(DECIMALS as u32);
+/// Numbers are drawn in batches and marked afterwards, so that the cache misses of a vast board overlap.
+const BATCH: usize = 512;
 
-/// A share below 1, kept in decimal so that 0.29 of 100 is 29.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Share(u64);
-
-impl Share {
-    /// This share of a count, rounded down.
-    fn of(self, count: u64) -> u64 {
-        (u128::from(self.0) * u128::from(count) / u128::from(WHOLE)) as u64
-    }
+/// The holes of a board, before they are drawn.
+#[derive(Clone, Copy)]
+pub(super) struct Holes {
+    pub sides: Sides,
+    pub share: Share,
+    /// Whether each colour loses as many squares as the other.
+    pub balanced: bool,
 }
 
-impl FromStr for Share {
-    type Err = InputError;
+impl Holes {
+    pub fn count(self) -> u64 {
+        let count = self.share.of(self.sides.area());
+        if self.balanced { count / 2 * 2 } else { count }
+    }
 
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        if text.contains(',') {
-            return Err(refusal!("`{text}` has a comma; write {}", text.replace(',', ".")));
+    /// The most bytes that [`Holes::draw`] holds.
+    pub fn bytes(self) -> u64 {
+        let samples = self.sides.area() / 8 + 6 * size_of::<u64>() as u64;
+        samples + Builder::bytes(self.sides, self.most_runs())
+    }
+
+    /// A bound on the runs of squares, which a draw passes with a chance below 10^-20.
+    fn most_runs(self) -> u64 {
+        let (area, rows, holes) = (self.sides.area(), u64::from(self.sides.rows), self.count());
+        let squares = area - holes;
+        // A run begins a row or follows a hole. Moving one hole changes their number by two at most.
+        let likely = holes * squares / area + 16 * holes.min(squares).isqrt();
+        squares.min(rows + holes.min(likely + 1))
+    }
+
+    pub fn draw<E>(self, seed: u64, work: &mut impl FnMut(u64) -> Result<(), E>) -> Result<Board, E> {
+        let (area, cols) = (self.sides.area(), u64::from(self.sides.cols));
+        let keys = [seed, self.sides.rows.into(), cols];
+        let place = |row: u32, col: u32| u64::from(row) * cols + u64::from(col);
+        if !self.balanced {
+            let holes = Sample::draw(&mut Draws::new("holes", &keys), self.count(), area, work)?;
+            return self.board(|row, col| holes.bits_from(place(row, col)), work);
         }
-        let scaled = match text.strip_suffix('%') {
-            Some(percent) => parse_scaled(percent, WHOLE / 100),
-            None => parse_scaled(text, WHOLE),
+        let mut draws = Draws::new("balanced-holes", &keys);
+        let light = Sample::draw(&mut draws, self.count() / 2, area.div_ceil(2), work)?;
+        let dark = Sample::draw(&mut draws, self.count() / 2, area / 2, work)?;
+        // Places 2i and 2i + 1 in reading order always differ in colour, so half a place numbers the squares of each.
+        let holes_from = |row: u32, col: u32| {
+            let (first, second) = if (row + col).is_multiple_of(2) { (&light, &dark) } else { (&dark, &light) };
+            let place = place(row, col);
+            spread(first.bits_from(place / 2)) | spread(second.bits_from(place.div_ceil(2))) << 1
         };
-        match scaled.filter(|scaled| scaled.whole < WHOLE.into()) {
-            Some(scaled) if scaled.exact => Ok(Self(scaled.whole as u64)),
-            Some(_) => Err(refusal!("`{text}` is past the limit of {DECIMALS} decimals for a share; round it")),
-            None => Err(refusal!("`{text}` is not a share of holes; give one from 0 to below 1, as in 0.05 or 5%")),
+        self.board(holes_from, work)
+    }
+
+    /// `holes_from(row, col)` has a bit for each of 64 columns from `col` on, which is set for a hole.
+    fn board<E>(
+        self,
+        holes_from: impl Fn(u32, u32) -> u64,
+        work: &mut impl FnMut(u64) -> Result<(), E>,
+    ) -> Result<Board, E> {
+        let Sides { rows, cols } = self.sides;
+        let mut builder = Builder::new(self.sides, self.most_runs());
+        for row in 0..rows {
+            for col in (0..cols).step_by(64) {
+                let width = (cols - col).min(64);
+                work(width.into())?;
+                let mut squares = !holes_from(row, col) & (u64::MAX >> (64 - width));
+                while squares != 0 {
+                    let start = squares.trailing_zeros();
+                    let end = start + (squares >> start).trailing_ones();
+                    builder.add(col + start..col + end);
+                    squares &= u64::MAX.unbounded_shl(end);
+                }
+            }
+            builder.end_row();
         }
+        Ok(builder.finish())
     }
 }
 
-impl fmt::Display for Share {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(format!("0.{:0DECIMALS$}", self.0).trim_end_matches('0').trim_end_matches('.'))
-    }
+/// Moves bit i of the low 32 to bit 2i.
+fn spread(bits: u64) -> u64 {
+    let mut bits = bits & 0xffff_ffff;
+    bits = (bits | bits << 16) & 0x0000_ffff_0000_ffff;
+    bits = (bits | bits << 8) & 0x00ff_00ff_00ff_00ff;
+    bits = (bits | bits << 4) & 0x0f0f_0f0f_0f0f_0f0f;
+    bits = (bits | bits << 2) & 0x3333_3333_3333_3333;
+    (bits | bits << 1) & 0x5555_5555_5555_5555
 }
 
-/// An even choice among the numbers below a bound, as a bit for each.
-struct Choice(Vec<u64>);
+/// An even choice among the numbers below a bound, as a bit for each, and a spare word for reading past the end.
+struct Sample(Vec<u64>);
 
-impl Choice {
-    /// Floyd's algorithm, which takes one draw for each number chosen.
-    fn draw(draws: &mut Draws, count: u64, bound: u64) -> Self {
-        let mut choice = Self(vec![0; bound.div_ceil(64) as usize]);
-        for last in bound - count..bound {
-            let drawn = draws.below(last + 1);
-            let number = if choice.has(drawn) { last } else { drawn };
-            choice.0[(number / 64) as usize] |= 1 << (number % 64);
+impl Sample {
+    /// Floyd's algorithm: for each `last` in turn it takes a number up to `last`, or `last` itself if that is taken.
+    fn draw<E>(
+        draws: &mut Draws,
+        count: u64,
+        bound: u64,
+        work: &mut impl FnMut(u64) -> Result<(), E>,
+    ) -> Result<Self, E> {
+        let mut words = vec![0u64; (bound / 64) as usize + 2];
+        let mut batch = [0u32; BATCH];
+        for first in (bound - count..bound).step_by(BATCH) {
+            let batch = &mut batch[..BATCH.min((bound - first) as usize)];
+            work(batch.len() as u64)?;
+            for (drawn, last) in batch.iter_mut().zip(first..) {
+                *drawn = draws.below(last + 1) as u32;
+            }
+            // No branch and no address depends on a word that is still on its way from memory.
+            for (&drawn, last) in batch.iter().zip(first..) {
+                let word = &mut words[(drawn / 64) as usize];
+                let was_taken = *word >> (drawn % 64) & 1;
+                *word |= 1 << (drawn % 64);
+                words[(last / 64) as usize] |= was_taken << (last % 64);
+            }
         }
-        choice
+        Ok(Self(words))
     }
 
-    fn has(&self, number: u64) -> bool {
-        self.0[(number / 64) as usize] >> (number % 64) & 1 == 1
+    /// The bits of the 64 numbers from `number` on.
+    fn bits_from(&self, number: u64) -> u64 {
+        let (word, shift) = ((number / 64) as usize, (number % 64) as u32);
+        self.0[word] >> shift | self.0[word + 1].unbounded_shl(64 - shift)
     }
-}
-
-pub(super) fn even(sides: Sides, share: Share, seed: u64) -> Board {
-    let mut draws = Draws::new("holes", &[seed, sides.rows.into(), sides.cols.into()]);
-    let holes = Choice::draw(&mut draws, share.of(sides.area()), sides.area());
-    Board::from_fn(sides.rows, sides.cols, |at| !holes.has(u64::from(at.row * sides.cols + at.col)))
-}
-
-pub(super) fn balanced(sides: Sides, share: Share, seed: u64) -> Board {
-    let mut draws = Draws::new("balanced-holes", &[seed, sides.rows.into(), sides.cols.into()]);
-    let area = sides.area();
-    let holes = [area.div_ceil(2), area / 2].map(|squares| Choice::draw(&mut draws, share.of(area) / 2, squares));
-    // Places 2i and 2i + 1 in reading order always differ in colour, so half a place numbers the squares of each.
-    Board::from_fn(sides.rows, sides.cols, |at| {
-        !holes[((at.row + at.col) % 2) as usize].has(u64::from(at.row * sides.cols + at.col) / 2)
-    })
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashSet;
+
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::board::strategies::seeded;
+    use crate::board::{Shape, Square};
 
     #[test]
     fn the_number_of_holes_is_exact() {
@@ -92,11 +146,44 @@ mod tests {
             [(10, 10, "0.29", 29), (7, 9, "10%", 6), (1, 1, "0.99", 0), (5, 8, "0.99", 39)]
         {
             let (sides, share) = (Sides { rows, cols }, share.parse().unwrap());
-            assert_eq!(even(sides, share, 3).square_count(), sides.area() - holes);
-            let board = balanced(sides, share, 3);
+            assert_eq!(Shape::Holes(share).board(sides, 3).square_count(), sides.area() - holes);
+            let board = Shape::BalancedHoles(share).board(sides, 3);
             let light = board.squares().filter(|at| (at.row + at.col) % 2 == 0).count() as u64;
             assert_eq!(light, sides.area().div_ceil(2) - holes / 2);
             assert_eq!(board.square_count() - light, sides.area() / 2 - holes / 2);
+        }
+    }
+
+    /// Floyd's sample of some squares, as `docs/boards.md` defines it.
+    fn plain_sample(draws: &mut Draws, count: u64, squares: &[Square]) -> HashSet<Square> {
+        let mut taken = HashSet::new();
+        for last in squares.len() - count as usize..squares.len() {
+            if !taken.insert(squares[draws.below(last as u64 + 1) as usize]) {
+                taken.insert(squares[last]);
+            }
+        }
+        taken
+    }
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn boards_are_those_of_the_definition(rows in 1..20u32, cols in 1..200u32, percent in 0..100, seed in 0..99u64) {
+            let (sides, share) = (Sides { rows, cols }, format!("{percent}%").parse::<Share>().unwrap());
+            let (count, keys) = (share.of(sides.area()), [seed, rows.into(), cols.into()]);
+            let squares: Vec<Square> = Shape::Rect.board(sides, 0).squares().collect();
+            let even = plain_sample(&mut Draws::new("holes", &keys), count, &squares);
+            let (light, dark): (Vec<_>, Vec<_>) = squares.iter().partition(|at| (at.row + at.col) % 2 == 0);
+            let mut draws = Draws::new("balanced-holes", &keys);
+            let mut balanced = plain_sample(&mut draws, count / 2, &light);
+            balanced.extend(plain_sample(&mut draws, count / 2, &dark));
+            for (shape, holes) in [(Shape::Holes(share), even), (Shape::BalancedHoles(share), balanced)] {
+                let board = shape.board(sides, seed);
+                prop_assert_eq!(&board, &Board::from_fn(rows, cols, |at| !holes.contains(&at)));
+                prop_assert_eq!(board.square_count(), shape.square_count(sides));
+                prop_assert!(board.bytes() + sides.area() / 8 <= shape.bytes(sides));
+            }
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Squares, moves, shapes and masks.
 
+mod builder;
 mod holes;
 mod mask;
 mod moves;
 mod name;
+mod numbering;
 mod shape;
+mod share;
 mod spec;
 mod start;
 #[cfg(test)]
@@ -13,9 +16,11 @@ pub(crate) mod strategies;
 use std::fmt;
 use std::ops::Range;
 
+use builder::Builder;
 pub(crate) use mask::Mask;
 pub(crate) use moves::{Move, MoveOrder};
 pub(crate) use name::ShapeName;
+pub(crate) use numbering::NumberedBoard;
 pub(crate) use shape::Shape;
 pub(crate) use spec::{BoardName, BoardSpec, Sides};
 pub(crate) use start::Start;
@@ -66,40 +71,41 @@ pub struct Board {
 }
 
 impl Board {
+    /// The bytes that a full board holds.
+    const FULL_BYTES: u64 = (size_of::<Self>() + size_of::<Range<u32>>()) as u64;
+
     /// A board with every square. Wrapped boards are always full.
     pub(crate) fn full(rows: u32, cols: u32, wrap: Wrap) -> Self {
         let square_count = u64::from(rows) * u64::from(cols);
-        Self { rows, cols, wrap, square_count, runs: Vec::from_iter(Some(0..cols)), row_bounds: Vec::new() }
+        Self { rows, cols, wrap, square_count, runs: vec![Range { start: 0, end: cols }], row_bounds: Vec::new() }
     }
 
-    /// A flat board from each row's runs of columns, given from left to right. Runs may be empty or overlap.
-    pub(crate) fn from_runs<R>(rows: u32, cols: u32, mut runs_of: impl FnMut(u32) -> R) -> Self
+    /// A flat board from each row's runs of columns, given from left to right.
+    #[cfg(test)]
+    pub(crate) fn from_runs<R>(rows: u32, cols: u32, runs_of: impl Fn(u32) -> R) -> Self
     where
         R: IntoIterator<Item = Range<u32>>,
     {
-        let mut runs: Vec<Range<u32>> = Vec::new();
-        let mut row_bounds = vec![0];
+        let mut builder = Builder::new(Sides { rows, cols }, 0);
         for row in 0..rows {
-            let first = runs.len();
-            for run in runs_of(row).into_iter().filter(|run| !run.is_empty()) {
-                match runs[first..].last_mut() {
-                    Some(last) if run.start <= last.end => last.end = last.end.max(run.end),
-                    _ => runs.push(run),
-                }
+            for run in runs_of(row) {
+                builder.add(run);
             }
-            row_bounds.push(runs.len() as u32);
+            builder.end_row();
         }
-        let square_count = runs.iter().map(|run| run.len() as u64).sum();
-        let full = Self::full(rows, cols, Wrap::Flat);
-        if square_count == full.square_count { full } else { Self { square_count, runs, row_bounds, ..full } }
+        builder.finish()
     }
 
     /// A flat board of the squares that pass a test.
     pub(crate) fn from_fn(rows: u32, cols: u32, has: impl Fn(Square) -> bool) -> Self {
-        let has = &has;
-        Self::from_runs(rows, cols, |row| {
-            (0..cols).filter(move |&col| has(Square { row, col })).map(|col| col..col + 1)
-        })
+        let mut builder = Builder::new(Sides { rows, cols }, 0);
+        for row in 0..rows {
+            for col in (0..cols).filter(|&col| has(Square { row, col })) {
+                builder.add(col..col + 1);
+            }
+            builder.end_row();
+        }
+        builder.finish()
     }
 
     /// The number of rows.

@@ -44,16 +44,27 @@ impl MoveOrder {
     /// The targets from the top left to the bottom right: 81726354.
     pub const READING: Self = Self([Move::M8, Move::M1, Move::M7, Move::M2, Move::M6, Move::M3, Move::M5, Move::M4]);
 
-    /// All 40,320 orders, rising from 12345678.
-    pub fn all() -> impl Iterator<Item = Self> {
-        (0..40_320).map(|mut rank| {
-            let (mut moves, mut block) = (Move::ALL, 40_320);
-            for place in 0..8 {
-                block /= 8 - place;
-                moves[place..=place + rank / block].rotate_right(1);
-                rank %= block;
-            }
-            Self(moves)
+    /// The number of orders.
+    pub const COUNT: u32 = 40_320;
+
+    /// The order at this place among all, which rise from 12345678.
+    pub fn from_rank(mut rank: u32) -> Self {
+        let mut moves = Move::ALL;
+        let mut orders_per_move = Self::COUNT;
+        for place in 0..8 {
+            orders_per_move /= 8 - place as u32;
+            let chosen = place + (rank / orders_per_move) as usize;
+            moves[place..=chosen].rotate_right(1);
+            rank %= orders_per_move;
+        }
+        Self(moves)
+    }
+
+    /// The order's place among all.
+    pub fn rank(self) -> u32 {
+        (0..8).fold(0, |rank, place| {
+            let later_and_lower = self.0[place..].iter().filter(|later| later.index() < self.0[place].index());
+            rank * (8 - place as u32) + later_and_lower.count() as u32
         })
     }
 
@@ -99,8 +110,8 @@ mod tests {
 
     #[test]
     fn all_orders_are_distinct_permutations_in_rising_order() {
-        let digits: Vec<_> = MoveOrder::all().map(MoveOrder::digits).collect();
-        assert_eq!(digits.len(), 40_320);
+        let digits: Vec<_> = (0..MoveOrder::COUNT).map(|rank| MoveOrder::from_rank(rank).digits()).collect();
+        assert!((0..MoveOrder::COUNT).all(|rank| MoveOrder::from_rank(rank).rank() == rank));
         assert!(digits.is_sorted_by(|a, b| a < b));
         assert!(digits.iter().all(|order| MoveOrder::from_digits(order).is_some()));
     }

@@ -1,11 +1,13 @@
 //! The named shapes.
 
+use std::convert::Infallible;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use super::holes::{self, Share};
-use super::{Board, Sides, Wrap};
+use super::holes::Holes;
+use super::share::Share;
+use super::{Board, Builder, Sides, Square, Wrap};
 use crate::input::{InputError, parse_integer, refusal, split_argument, unknown};
 
 /// A rule that makes a board of any size.
@@ -63,41 +65,105 @@ impl Shape {
     }
 
     pub fn board(self, sides: Sides, board_seed: u64) -> Board {
-        let Sides { rows, cols } = sides;
-        let (m, n) = (u64::from(rows), u64::from(cols));
-        // Twice a row's distance from the middle, and its distance from the nearer edge.
-        let u = |row: u32| (2 * u64::from(row)).abs_diff(m - 1);
-        let depth = |row: u32| row.min(rows - 1 - row);
-        // The columns with |2c - (n-1)| <= v.
-        let centred = |v: u64| -> [Range<u32>; 1] {
-            let margin = (n - 1).saturating_sub(v).div_ceil(2) as u32;
-            [Range { start: margin, end: cols - margin }]
-        };
-        match self {
-            Self::Rect => Board::full(rows, cols, Wrap::Flat),
-            Self::Cylinder => Board::full(rows, cols, Wrap::Cylinder),
-            Self::Torus => Board::full(rows, cols, Wrap::Torus),
-            Self::Mobius => Board::full(rows, cols, Wrap::Mobius),
-            Self::Diamond => Board::from_runs(rows, cols, |row| centred((m - u(row)) * n / m)),
-            Self::Disc => {
-                Board::from_runs(rows, cols, |row| centred(((m * n).pow(2) - (u(row) * n).pow(2)).isqrt() / m))
+        let Ok(board) = self.try_board(sides, board_seed, &mut |_| Ok::<(), Infallible>(()));
+        board
+    }
+
+    pub(super) fn try_board<E>(
+        self,
+        sides: Sides,
+        board_seed: u64,
+        work: &mut impl FnMut(u64) -> Result<(), E>,
+    ) -> Result<Board, E> {
+        match self.form(sides) {
+            Form::Full(wrap) => Ok(Board::full(sides.rows, sides.cols, wrap)),
+            Form::Holed(holes) => holes.draw(board_seed, work),
+            Form::Rows { most_runs } => {
+                let mut builder = Builder::new(sides, most_runs);
+                for row in 0..sides.rows {
+                    work(1)?;
+                    for run in self.runs(sides, row) {
+                        builder.add(run);
+                    }
+                    builder.end_row();
+                }
+                Ok(builder.finish())
             }
-            Self::Triangle => Board::from_runs(rows, cols, |row| Some(0..(u64::from(row + 1) * n).div_ceil(m) as u32)),
-            Self::Cross => Board::from_runs(rows, cols, |row| {
-                let margin = if depth(row) < rows / 3 { cols / 3 } else { 0 };
-                Some(margin..cols - margin)
-            }),
-            Self::Ell => {
-                Board::from_runs(rows, cols, |row| Some(0..if row < rows / 2 { cols - cols / 2 } else { cols }))
-            }
-            Self::Frame(width) => Board::from_runs(rows, cols, |row| {
-                let side = if depth(row) < width { cols } else { width.min(cols) };
-                [0..side, cols - side..cols]
-            }),
-            Self::Holes(share) => holes::even(sides, share, board_seed),
-            Self::BalancedHoles(share) => holes::balanced(sides, share, board_seed),
         }
     }
+
+    pub(super) fn bytes(self, sides: Sides) -> u64 {
+        match self.form(sides) {
+            Form::Full(_) => Board::FULL_BYTES,
+            Form::Holed(holes) => holes.bytes(),
+            Form::Rows { most_runs } => Builder::bytes(sides, most_runs),
+        }
+    }
+
+    pub(super) fn square_count(self, sides: Sides) -> u64 {
+        match self.form(sides) {
+            Form::Full(_) => sides.area(),
+            Form::Holed(holes) => sides.area() - holes.count(),
+            Form::Rows { .. } => {
+                (0..sides.rows).flat_map(|row| self.runs(sides, row)).map(|run| run.len() as u64).sum()
+            }
+        }
+    }
+
+    /// Whether the board has this square, unless only its holes can tell.
+    pub(super) fn contains(self, sides: Sides, Square { row, col }: Square) -> Option<bool> {
+        if row >= sides.rows || col >= sides.cols {
+            return Some(false);
+        }
+        (!self.is_seeded()).then(|| self.runs(sides, row).iter().any(|run| run.contains(&col)))
+    }
+
+    fn form(self, sides: Sides) -> Form {
+        let rows = u64::from(sides.rows);
+        match self {
+            Self::Rect => Form::Full(Wrap::Flat),
+            Self::Cylinder => Form::Full(Wrap::Cylinder),
+            Self::Torus => Form::Full(Wrap::Torus),
+            Self::Mobius => Form::Full(Wrap::Mobius),
+            Self::Diamond | Self::Disc | Self::Triangle | Self::Cross | Self::Ell => Form::Rows { most_runs: rows },
+            Self::Frame(_) => Form::Rows { most_runs: 2 * rows },
+            Self::Holes(share) => Form::Holed(Holes { sides, share, balanced: false }),
+            Self::BalancedHoles(share) => Form::Holed(Holes { sides, share, balanced: true }),
+        }
+    }
+
+    /// A row's columns, before any holes are drawn, as two runs that do not overlap. Either may be empty.
+    fn runs(self, Sides { rows, cols }: Sides, row: u32) -> [Range<u32>; 2] {
+        let (m, n) = (u64::from(rows), u64::from(cols));
+        // Twice the row's distance from the middle, and its distance from the nearer edge.
+        let u = (2 * u64::from(row)).abs_diff(m - 1);
+        let depth = row.min(rows - 1 - row);
+        // The columns with |2c - (n-1)| <= v.
+        let centred = |v: u64| {
+            let margin = (n - 1).saturating_sub(v).div_ceil(2) as u32;
+            margin..cols - margin
+        };
+        let only = match self {
+            Self::Diamond => centred((m - u) * n / m),
+            Self::Disc => centred(((m * n).pow(2) - (u * n).pow(2)).isqrt() / m),
+            Self::Triangle => 0..(u64::from(row + 1) * n).div_ceil(m) as u32,
+            Self::Cross if depth < rows / 3 => cols / 3..cols - cols / 3,
+            Self::Ell if row < rows / 2 => 0..cols - cols / 2,
+            Self::Frame(width) if depth >= width && width <= cols / 2 => return [0..width, cols - width..cols],
+            _ => 0..cols,
+        };
+        [only, cols..cols]
+    }
+}
+
+/// How a shape's board is made.
+enum Form {
+    Full(Wrap),
+    /// From a formula for each row.
+    Rows {
+        most_runs: u64,
+    },
+    Holed(Holes),
 }
 
 impl FromStr for Shape {
@@ -145,7 +211,6 @@ impl fmt::Display for Shape {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::board::Square;
 
     fn defines(shape: Shape, m: u32, n: u32, Square { row: r, col: c }: Square) -> bool {
         let (u, v) = ((2 * r).abs_diff(m - 1), (2 * c).abs_diff(n - 1));
@@ -168,6 +233,12 @@ mod tests {
                 let board = shape.board(Sides { rows: m, cols: n }, 0);
                 let defined = Board::from_fn(m, n, |square| defines(shape, m, n, square));
                 assert!(board.square_count() > 0 && board.squares().eq(defined.squares()), "{shape} {m}x{n}");
+                let sides = Sides { rows: m, cols: n };
+                assert_eq!(shape.square_count(sides), board.square_count(), "{shape} {m}x{n}");
+                assert!(shape.bytes(sides) >= board.bytes(), "{shape} {m}x{n}");
+                for square in (0..=m).flat_map(|row| (0..=n).map(move |col| Square { row, col })) {
+                    assert_eq!(shape.contains(sides, square), Some(board.contains(square)), "{shape} {m}x{n}");
+                }
             }
         }
     }

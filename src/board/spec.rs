@@ -1,12 +1,13 @@
 //! Boards as users name them, before they are made.
 
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Board, Mask, Shape, ShapeName};
+use super::{Board, Mask, Shape, ShapeName, Square};
 use crate::input::{InputError, is_grouped, is_number, parse_integer, refusal};
-use crate::spell::grouped;
+use crate::spell::{grouped, spell_size};
 
 const MAX_SIDE: u64 = 10_000_000;
 /// With its border, a board of this many squares still has indices below 2^31.
@@ -68,9 +69,51 @@ pub(crate) enum BoardSpec {
 
 impl BoardSpec {
     pub fn board(&self, board_seed: u64) -> Board {
+        let Ok(board) = self.try_board(board_seed, &mut |_| Ok::<(), Infallible>(()));
+        board
+    }
+
+    /// The same, telling `work` often of the steps taken, and stopping at its first error.
+    pub fn try_board<E>(&self, board_seed: u64, work: &mut impl FnMut(u64) -> Result<(), E>) -> Result<Board, E> {
         match self {
-            Self::Shaped(shape, sides) => shape.board(*sides, board_seed),
-            Self::Mask(mask) => mask.board.clone(),
+            Self::Shaped(shape, sides) => shape.try_board(*sides, board_seed, work),
+            Self::Mask(mask) => Ok(mask.board.clone()),
+        }
+    }
+
+    /// The most bytes that making the board takes, from above.
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Self::Shaped(shape, sides) => shape.bytes(*sides),
+            Self::Mask(mask) => mask.board.bytes(),
+        }
+    }
+
+    /// Refuses a board that cannot be made in `memory` bytes.
+    pub fn check_fits(&self, memory: u64) -> Result<(), InputError> {
+        if self.bytes() <= memory {
+            return Ok(());
+        }
+        let (shape, Sides { rows, cols }) = (self.shape_name(), self.sides());
+        let (needed, free) = (spell_size(self.bytes()), spell_size(memory));
+        Err(refusal!(
+            "making {shape} {rows}x{cols} takes about {needed} of memory, and {free} is free; choose a smaller board"
+        ))
+    }
+
+    /// The same for every board seed, and known without making the board.
+    pub fn square_count(&self) -> u64 {
+        match self {
+            Self::Shaped(shape, sides) => shape.square_count(*sides),
+            Self::Mask(mask) => mask.board.square_count(),
+        }
+    }
+
+    /// Whether the board has this square, unless that depends on the board seed.
+    pub fn contains(&self, square: Square) -> Option<bool> {
+        match self {
+            Self::Shaped(shape, sides) => shape.contains(*sides, square),
+            Self::Mask(mask) => Some(mask.board.contains(square)),
         }
     }
 
@@ -113,6 +156,21 @@ impl Board {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn making_a_vast_board_stops_when_told() {
+        for (shape, rows, cols) in
+            [("holes:90%", 30_000, 30_000), ("balanced-holes:0", 1, 10_000_000), ("disc", 10_000_000, 9)]
+        {
+            let spec = BoardSpec::Shaped(shape.parse().unwrap(), Sides { rows, cols });
+            let mut steps = 0;
+            let made = spec.try_board(0, &mut |more| {
+                steps += more;
+                if steps < 10_000 { Ok(()) } else { Err(steps) }
+            });
+            assert!(made.is_err_and(|steps| steps < 11_000), "{shape}");
+        }
+    }
 
     #[test]
     fn sides_are_told_from_files() {

@@ -25,18 +25,42 @@ pub(crate) enum Start {
 impl Start {
     /// The squares that this names on a board: all for `all`, none if the board lacks it, else one.
     pub fn squares(self, board: &Board, board_seed: u64) -> Box<dyn Iterator<Item = Square> + '_> {
-        let square = match self {
-            Self::All => return Box::new(board.squares()),
-            Self::Corner => board.squares().next(),
+        match self {
+            Self::All => Box::new(board.squares()),
+            _ => Box::new(self.first_square(board, board_seed).into_iter()),
+        }
+    }
+
+    /// The first of those squares.
+    pub fn first_square(self, board: &Board, board_seed: u64) -> Option<Square> {
+        match self {
+            Self::All | Self::Corner => board.squares().next(),
             Self::Center => center(board),
-            Self::Random => {
-                let mut draws = Draws::new("start", &[board_seed, board.rows().into(), board.cols().into()]);
-                nth_square(board, draws.below(board.square_count()))
+            Self::Random => nth_square(board, Self::random_place(board, board_seed)),
+            Self::At(_) | Self::Chess { .. } => {
+                self.fixed_square(board.rows()).filter(|&square| board.contains(square))
             }
+        }
+    }
+
+    /// Whether this names a square by its coordinates, so that a board may lack it.
+    pub fn is_fixed(self) -> bool {
+        matches!(self, Self::At(_) | Self::Chess { .. })
+    }
+
+    /// The coordinates that a fixed start names on a board of this many rows.
+    pub fn fixed_square(self, rows: u32) -> Option<Square> {
+        match self {
             Self::At(square) => Some(square),
-            Self::Chess { file, rank } => board.rows().checked_sub(rank).map(|row| Square::new(row, file.into())),
-        };
-        Box::new(square.filter(|&square| board.contains(square)).into_iter())
+            Self::Chess { file, rank } => rows.checked_sub(rank).map(|row| Square::new(row, file.into())),
+            _ => None,
+        }
+    }
+
+    /// The place, in reading order, of the random start.
+    pub fn random_place(board: &Board, board_seed: u64) -> u32 {
+        let mut draws = Draws::new("start", &[board_seed, board.rows().into(), board.cols().into()]);
+        draws.below(board.square_count()) as u32
     }
 }
 
@@ -55,12 +79,15 @@ fn center(board: &Board) -> Option<Square> {
 }
 
 /// Skips whole runs, so that a vast board costs no more than its rows.
-fn nth_square(board: &Board, mut place: u64) -> Option<Square> {
+fn nth_square(board: &Board, mut place: u32) -> Option<Square> {
+    if board.is_full() {
+        return Some(Square::new(place / board.cols(), place % board.cols()));
+    }
     for row in 0..board.rows() {
         for run in board.runs(row) {
-            match place.checked_sub(run.len() as u64) {
+            match place.checked_sub(run.len() as u32) {
                 Some(rest) => place = rest,
-                None => return Some(Square::new(row, run.start + place as u32)),
+                None => return Some(Square::new(row, run.start + place)),
             }
         }
     }
@@ -141,7 +168,7 @@ mod tests {
             let nearest = board.squares().min_by_key(|at| at.row.abs_diff(row).pow(2) + at.col.abs_diff(col).pow(2));
             prop_assert_eq!(center(&board), nearest);
             let place = board.squares().position(|at| at == start).unwrap();
-            prop_assert_eq!(nth_square(&board, place as u64), Some(start));
+            prop_assert_eq!(nth_square(&board, place as u32), Some(start));
         }
     }
 }

@@ -9,6 +9,7 @@ use super::console::{Exit, Format, FormatArg};
 use crate::board::{BoardName, BoardSpec, Mask, Shape};
 use crate::config::check_seed;
 use crate::input::{InputError, parse_integer, refusal};
+use crate::platform::usable_memory;
 
 /// Print a board as a mask file
 #[derive(clap::Args)]
@@ -53,6 +54,7 @@ impl BoardArgs {
 
 pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let spec = args.board.spec()?;
+    spec.check_fits(usable_memory())?;
     let board = spec.board(args.board.board_seed);
     match args.output.format {
         Format::Text => board.mask_rows().try_for_each(|row| writeln!(out, "{row}"))?,
@@ -61,15 +63,19 @@ pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
             writeln!(out, "{}", cells.join(","))
         })?,
         Format::Json => {
-            let object = json!({
+            let head = json!({
                 "board_shape": spec.shape_name(),
                 "rows": board.rows(),
                 "cols": board.cols(),
                 "squares": board.square_count(),
                 "board_seed": spec.is_seeded().then_some(args.board.board_seed),
-                "mask": board.mask_rows().collect::<Vec<_>>(),
             });
-            writeln!(out, "{object}")?;
+            // The mask may be far larger than the board, so it is written a row at a time.
+            write!(out, "{},\"mask\":[", head.to_string().trim_end_matches('}'))?;
+            for (place, row) in board.mask_rows().enumerate() {
+                write!(out, "{}\"{row}\"", if place > 0 { "," } else { "" })?;
+            }
+            writeln!(out, "]}}")?;
         }
     }
     Ok(Exit::Done)

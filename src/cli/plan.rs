@@ -1,6 +1,5 @@
 //! `plan`: what a sweep would run.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -8,10 +7,9 @@ use anyhow::Context;
 use serde_json::json;
 
 use super::console::{self, Exit, Format, FormatArg};
-use crate::case::Problem;
-use crate::config::Sweep;
+use crate::config::{Block, Sweep};
 use crate::input::{InputError, parse_integer, parse_size, refusal};
-use crate::plan::Plan;
+use crate::plan::{Cost, Costs, Plan, describe_axes};
 use crate::platform;
 use crate::run::{Pool, Referees, memory_needed};
 use crate::solver::Registry;
@@ -19,8 +17,6 @@ use crate::spell::{counted, grouped, spell_seconds, spell_size};
 use crate::table::Table;
 
 const MAX_JOBS: u64 = 4096;
-/// About what a line of either CSV takes beside its shape and its solver.
-const LINE_BYTES: u64 = 115;
 
 /// Show a sweep's cases and what they could cost, and run nothing
 #[derive(clap::Args)]
@@ -80,106 +76,115 @@ pub(super) fn load(config: &Path, registry: &Registry) -> Result<Plan, InputErro
     Ok(plan)
 }
 
-/// What some cases could cost.
-#[derive(Default)]
-struct Cost {
-    cases: u64,
-    worst_seconds: f64,
-    largest_bytes: u64,
-    too_large: u64,
-    disk_bytes: u64,
-}
-
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let plan = load(&args.config, registry)?;
-    let (jobs, memory) = (args.resources.jobs(), args.resources.memory());
-    let (by_solver, total) = costs(&plan, memory);
-    let table = solver_table(&plan, &by_solver, args.output.format);
-    let (skipped, worst_seconds) = (&plan.skipped, total.worst_seconds / total.cases.min(jobs as u64) as f64);
-    let lines = plan.sweep.snapshot.lines();
-    let blocks = plan.sweep.blocks.iter().map(|block| (block, lines.at(block.span.start)));
+    warn_if_too_large_to_order(&plan);
+    let memory = args.resources.memory();
+    let referees: Vec<_> = plan.solvers.iter().map(|contender| Referees::of(&contender.about)).collect();
+    let costs = plan.costs(memory, |solver, task| memory_needed(&plan.solvers[solver], task, referees[solver]));
+    let estimate = Estimate { plan: &plan, costs, jobs: args.resources.jobs(), memory };
     match args.output.format {
-        Format::Csv => table.write_csv(out)?,
-        Format::Json => {
-            let blocks = blocks.map(|(block, line)| {
-                let axes: serde_json::Map<_, _> =
-                    block.axes().into_iter().map(|(key, values)| (key.into(), values.into())).collect();
-                json!({ "problem": block.problem.name(), "line": line, "axes": axes })
-            });
-            let object = json!({
-                "cases": total.cases,
-                "blocks": blocks.collect::<Vec<_>>(),
-                "solvers": table.json_rows().collect::<Vec<_>>(),
-                "skipped": { "missing_starts": skipped.missing_starts, "filtered": skipped.filtered, "repeated": skipped.repeated },
-                "jobs": jobs,
-                "worst_case_s": worst_seconds,
-                "memory_bytes": total.largest_bytes,
-                "cases_past_memory": total.too_large,
-                "disk_bytes": total.disk_bytes,
-            });
-            writeln!(out, "{object}")?;
-        }
-        Format::Text => {
-            for (block, line) in blocks {
-                writeln!(out, "[[{}]] at line {line}", block.problem)?;
-                block.axes().into_iter().try_for_each(|(key, values)| writeln!(out, "  {key:12}{values}"))?;
-                writeln!(out)?;
-            }
-            table.write_text(out)?;
-            writeln!(out, "\ncases    {}", grouped(total.cases))?;
-            skipped.reasons().into_iter().try_for_each(|reason| writeln!(out, "skipped  {reason}"))?;
-            let (worst, jobs) = (spell_seconds(worst_seconds), counted(jobs as u64, "job"));
-            writeln!(out, "time     {worst} on {jobs} in the worst case, where every sample takes its whole limit")?;
-            writeln!(
-                out,
-                "memory   {} for the largest case, of {} allowed",
-                spell_size(total.largest_bytes),
-                spell_size(memory)
-            )?;
-            if total.too_large > 0 {
-                writeln!(out, "         {} will not fit, and end as memory_limit", counted(total.too_large, "case"))?;
-            }
-            writeln!(
-                out,
-                "disk     about {}, and as much again while the rows are put in order",
-                spell_size(total.disk_bytes)
-            )?;
-        }
+        Format::Text => estimate.write_text(out)?,
+        Format::Json => writeln!(out, "{}", estimate.json())?,
+        Format::Csv => estimate.solver_table(Format::Csv).write_csv(out)?,
     }
     Ok(Exit::Done)
 }
 
-/// The cost of each problem's solvers, and of the whole.
-fn costs(plan: &Plan, memory: u64) -> (BTreeMap<(Problem, usize), Cost>, Cost) {
-    let (mut by_solver, mut total) = (BTreeMap::<_, Cost>::new(), Cost::default());
-    let mut board = None;
-    let referees: Vec<_> = plan.solvers.iter().map(|contender| Referees::of(&contender.about)).collect();
-    for case in plan.cases() {
-        let (task, settings, columns) = (case.task(case.board(&mut board)), case.settings(), case.case());
-        let bytes = memory_needed(case.contender(), &task, referees[case.solver_index()]);
-        let line = LINE_BYTES + (columns.instance.board_shape.len() + columns.variant.solver.len()) as u64;
-        for cost in [by_solver.entry((task.problem, case.solver_index())).or_default(), &mut total] {
-            cost.cases += 1;
-            cost.worst_seconds += settings.worst_seconds();
-            cost.largest_bytes = cost.largest_bytes.max(bytes);
-            cost.too_large += u64::from(bytes > memory);
-            cost.disk_bytes += line * u64::from(1 + settings.repeats);
-        }
+fn warn_if_too_large_to_order(plan: &Plan) {
+    let (needed, free) = (plan.schedule_bytes(plan.case_count().into()), platform::usable_memory());
+    if needed > free {
+        let [needed, sharded, free] = [needed, plan.shard_bytes(), free].map(spell_size);
+        console::warning(format!(
+            "`run` needs about {needed} to put these cases in order ({sharded} to deal them to shards), and {free} is \
+             free here; use a larger machine, or split the sweep"
+        ));
     }
-    (by_solver, total)
 }
 
-fn solver_table(plan: &Plan, by_solver: &BTreeMap<(Problem, usize), Cost>, format: Format) -> Table {
-    let is_text = format == Format::Text;
-    let costs = if is_text { ["worst-case time", "memory"] } else { ["worst_case_s", "memory_bytes"] };
-    let mut table = Table::new(["problem", "solver", "cases"].into_iter().chain(costs));
-    for (&(problem, solver), cost) in by_solver {
-        let head = [problem.name().into(), plan.solvers[solver].about.name.as_str().into(), cost.cases.into()];
-        table.push(head.into_iter().chain(if is_text {
-            [spell_seconds(cost.worst_seconds).into(), spell_size(cost.largest_bytes).into()]
-        } else {
-            [cost.worst_seconds.into(), cost.largest_bytes.into()]
-        }));
+/// What a sweep could cost on some jobs, in some bytes of memory.
+struct Estimate<'a> {
+    plan: &'a Plan,
+    costs: Costs,
+    jobs: usize,
+    memory: u64,
+}
+
+impl Estimate<'_> {
+    fn worst_seconds(&self) -> f64 {
+        let total = self.costs.total;
+        total.worst_seconds / total.cases.min(self.jobs as u64) as f64
     }
-    table
+
+    /// Each block with its line in the config.
+    fn blocks(&self) -> impl Iterator<Item = (&Block, usize)> {
+        let lines = self.plan.sweep.snapshot.lines();
+        self.plan.sweep.blocks.iter().map(move |block| (block, lines.at(block.span.start)))
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let (total, skipped) = (self.costs.total, &self.plan.skipped);
+        let blocks = self.blocks().map(|(block, line)| {
+            let axes: serde_json::Map<_, _> =
+                describe_axes(block).into_iter().map(|(key, values)| (key.into(), values.into())).collect();
+            json!({ "problem": block.problem.name(), "line": line, "axes": axes })
+        });
+        json!({
+            "cases": total.cases,
+            "blocks": blocks.collect::<Vec<_>>(),
+            "solvers": self.solver_table(Format::Json).json_rows().collect::<Vec<_>>(),
+            "skipped": {
+                "missing_starts": skipped.missing_starts,
+                "filtered": skipped.filtered,
+                "repeated": skipped.repeated,
+            },
+            "jobs": self.jobs,
+            "worst_case_s": self.worst_seconds(),
+            "memory_bytes": total.largest_bytes,
+            "cases_past_memory": total.too_large,
+            "disk_bytes": total.disk_bytes,
+        })
+    }
+
+    fn write_text(&self, out: &mut dyn Write) -> anyhow::Result<()> {
+        for (block, line) in self.blocks() {
+            writeln!(out, "[[{}]] at line {line}", block.problem)?;
+            for (key, values) in describe_axes(block) {
+                writeln!(out, "  {key:12}{values}")?;
+            }
+            writeln!(out)?;
+        }
+        self.solver_table(Format::Text).write_text(out)?;
+        let Cost { cases, largest_bytes, too_large, disk_bytes, .. } = self.costs.total;
+        writeln!(out, "\ncases    {}", grouped(cases))?;
+        for reason in self.plan.skipped.reasons() {
+            writeln!(out, "skipped  {reason}")?;
+        }
+        let (worst, jobs) = (spell_seconds(self.worst_seconds()), counted(self.jobs as u64, "job"));
+        writeln!(out, "time     {worst} on {jobs} in the worst case, where every sample takes its whole limit")?;
+        let [largest, allowed, disk] = [largest_bytes, self.memory, disk_bytes].map(spell_size);
+        writeln!(out, "memory   {largest} for the largest case, of {allowed} allowed")?;
+        if too_large > 0 {
+            let about = if self.costs.is_sampled { "about " } else { "" };
+            writeln!(out, "         {about}{} will not fit, and end as memory_limit", counted(too_large, "case"))?;
+        }
+        writeln!(out, "disk     about {disk}, and as much again while the rows are put in order")?;
+        Ok(())
+    }
+
+    fn solver_table(&self, format: Format) -> Table {
+        let is_text = format == Format::Text;
+        let [time, memory] = if is_text { ["worst-case time", "memory"] } else { ["worst_case_s", "memory_bytes"] };
+        let mut table = Table::new(["problem", "solver", "cases", time, memory]);
+        for (&(problem, solver), cost) in &self.costs.by_solver {
+            let [time, memory] = if is_text {
+                [spell_seconds(cost.worst_seconds).into(), spell_size(cost.largest_bytes).into()]
+            } else {
+                [cost.worst_seconds.into(), cost.largest_bytes.into()]
+            };
+            let solver = self.plan.solvers[solver].about.name.as_str();
+            table.push([problem.name().into(), solver.into(), cost.cases.into(), time, memory]);
+        }
+        table
+    }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::document::{Key, Parsed, Section, Value, is_key};
-use super::{Contender, Integers, Names, Settings, Where, settings};
+use super::{Contender, Fault, IntRange, Integers, Names, Settings, Where, settings};
 use crate::board::{BoardName, Mask, MoveOrder, Shape, Sides, Start};
 use crate::case::{MAX_K, MAX_SEED, Problem};
 use crate::input::{InputError, is_number, normal_name, refusal, unknown};
@@ -40,7 +40,8 @@ pub(crate) struct Block {
     pub ks: Integers,
     pub closed: Vec<bool>,
     pub solvers: Vec<Contender>,
-    pub orders: Vec<MoveOrder>,
+    /// By their [ranks](MoveOrder::rank).
+    pub orders: Integers,
     pub seeds: Integers,
     pub filter: Option<Where>,
     pub settings: Settings,
@@ -99,7 +100,7 @@ impl Block {
                 section.with("closed", |value| value.read_each(parse_closed))?.map_or(vec![false], |all| all.concat()),
             ),
             solvers: parse_solvers(block, section.get("solvers")?, problem, names)?,
-            orders: section.with("orders", parse_orders)?.unwrap_or(vec![MoveOrder::READING]),
+            orders: section.with("orders", parse_orders)?.unwrap_or(Integers(vec![rank_of(MoveOrder::READING)])),
             seeds: seeds("seeds")?,
             filter,
             settings: outer.overridden_by(&section)?,
@@ -109,17 +110,32 @@ impl Block {
         Ok(parsed)
     }
 
-    pub(super) fn unused_axes(&self) -> impl Iterator<Item = &'static str> {
-        let only_masks =
-            matches!(&self.sizes, Sizes::Listed(all) if all.iter().all(|one| matches!(one, Listed::Mask(_))));
-        let has_holes = !only_masks && self.shapes.iter().any(|shape| shape.is_seeded());
+    pub fn fault(&self, cause: InputError) -> Fault {
+        Fault { span: self.span.clone(), cause }
+    }
+
+    /// The keys whose values multiply no case.
+    pub fn unused_axes(&self) -> impl Iterator<Item = &'static str> {
         let used = [
-            ("shapes", !only_masks),
-            ("board_seeds", has_holes || self.starts.contains(&Start::Random)),
+            ("shapes", self.uses_shapes()),
+            ("board_seeds", self.uses_board_seeds()),
             ("orders", self.solvers.iter().any(|solver| solver.about.ordered)),
             ("seeds", self.solvers.iter().any(|solver| solver.about.seeded)),
         ];
         used.into_iter().filter(|(_, used)| !used).map(|(key, _)| key)
+    }
+
+    pub fn uses_board_seeds(&self) -> bool {
+        let has_holes = self.uses_shapes() && self.shapes.iter().any(|shape| shape.is_seeded());
+        has_holes || self.starts.contains(&Start::Random)
+    }
+
+    /// A mask has its own shape.
+    fn uses_shapes(&self) -> bool {
+        match &self.sizes {
+            Sizes::Product { .. } => true,
+            Sizes::Listed(all) => all.iter().any(|one| matches!(one, Listed::Sides(_))),
+        }
     }
 }
 
@@ -221,12 +237,16 @@ fn parse_closed(text: &str) -> Result<&'static [bool], InputError> {
     }
 }
 
-fn parse_orders(value: Value) -> Parsed<Vec<MoveOrder>> {
-    let names =
-        distinct(each_name(value, |text| if normal_name(text) == "all" { Ok(None) } else { text.parse().map(Some) })?);
-    Ok(distinct(
-        names.into_iter().flat_map(|name| name.map_or_else(|| MoveOrder::all().collect(), |order| vec![order])),
-    ))
+fn parse_orders(value: Value) -> Parsed<Integers> {
+    let ranks = |text: &str| match normal_name(text).as_str() {
+        "all" => Ok(IntRange::below(MoveOrder::COUNT.into())),
+        _ => text.parse().map(rank_of),
+    };
+    Ok(Integers(distinct(each_name(value, ranks)?)))
+}
+
+fn rank_of(order: MoveOrder) -> IntRange {
+    u64::from(order.rank()).into()
 }
 
 fn parse_solvers(block: Value, value: Option<Value>, problem: Problem, names: &Names) -> Parsed<Vec<Contender>> {

@@ -8,10 +8,16 @@ use crate::case::Problem;
 use crate::expr::{Filter, Mistake};
 use crate::input::refusal;
 
+const VARIABLES: [&str; 4] = ["m", "n", "squares", "k"];
+const SQUARES: usize = 2;
+const K: usize = 3;
+
 /// A condition over `m`, `n`, `squares` and, in a probability, `k`.
 pub(crate) struct Where {
     filter: Filter,
     pub text: String,
+    pub reads_squares: bool,
+    pub reads_k: bool,
     place: Place,
 }
 
@@ -31,15 +37,18 @@ impl Place {
 
 impl Where {
     pub(super) fn parse(value: Value, problem: Problem, config: &str) -> Parsed<Self> {
-        let variables: &[&str] = match problem {
-            Problem::Probability => &["m", "n", "squares", "k"],
-            _ => &["m", "n", "squares"],
-        };
+        let variables = if problem == Problem::Probability { &VARIABLES[..] } else { &VARIABLES[..K] };
         let (text, span) = (value.text()?, value.span());
         let text_start = config[span.clone()].find(&*text).map(|offset| span.start + offset);
         let place = Place { span, text_start };
         let filter = Filter::parse(&text, variables, &[]).map_err(|mistake| place.fault(mistake))?;
-        Ok(Self { filter, text: text.to_lowercase(), place })
+        Ok(Self {
+            reads_squares: filter.reads(SQUARES),
+            reads_k: filter.reads(K),
+            filter,
+            text: text.to_lowercase(),
+            place,
+        })
     }
 
     pub fn holds(&self, m: u64, n: u64, squares: u64, k: u64) -> Result<bool, Fault> {

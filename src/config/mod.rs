@@ -1,6 +1,5 @@
 //! TOML to a validated sweep.
 
-mod axes;
 mod block;
 mod condition;
 mod contender;

@@ -5,20 +5,33 @@ use std::str::FromStr;
 use crate::input::{InputError, check_list_commas, is_number, parse_integer, refusal};
 
 /// A rising run of integers. It is never spelt out until its length has been judged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct IntRange {
     first: u64,
     bound: u64,
     stride: Stride,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Stride {
     Step(u64),
     Times(u64),
 }
 
 impl IntRange {
+    /// The first `count` integers from 0, for a count from 1 up.
+    pub(super) fn below(count: u64) -> Self {
+        Self { first: 0, bound: count - 1, stride: Stride::Step(1) }
+    }
+
+    /// The distance between two values, if it is always the same.
+    pub fn step(self) -> Option<u64> {
+        match self.stride {
+            Stride::Step(step) => Some(step),
+            Stride::Times(_) => None,
+        }
+    }
+
     pub fn values(self) -> impl Iterator<Item = u64> + Clone {
         let next = move |&value: &u64| match self.stride {
             Stride::Step(step) => value.checked_add(step),

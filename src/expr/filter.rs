@@ -20,6 +20,11 @@ impl Filter {
         Variables { integers, texts }.condition(&parse(text)?).map(Self)
     }
 
+    /// Whether the condition names the integer at this place.
+    pub fn reads(&self, place: usize) -> bool {
+        self.0.reads(place)
+    }
+
     /// Whether the condition holds for these values, which are in the order of their names.
     ///
     /// A comparison with a missing integer is false.
@@ -138,6 +143,15 @@ enum Gap<'a> {
 }
 
 impl Condition {
+    fn reads(&self, place: usize) -> bool {
+        match self {
+            Self::Not(inner) => inner.reads(place),
+            Self::Logic(_, both) => both.iter().any(|one| one.reads(place)),
+            Self::Compare(first, chain) => first.reads(place) || chain.iter().any(|(_, operand)| operand.reads(place)),
+            Self::TextIs { .. } => false,
+        }
+    }
+
     /// The error is the place of arithmetic that has no result.
     fn holds(&self, integers: &[impl Value], texts: &[&str]) -> Result<bool, &Span> {
         Ok(match self {
@@ -171,6 +185,14 @@ fn chain_holds<'a>(
 }
 
 impl Integer {
+    fn reads(&self, wanted: usize) -> bool {
+        match self {
+            Self::Constant(_) => false,
+            Self::Variable { place } => *place == wanted,
+            Self::Arithmetic(_, both, _) => both.iter().any(|one| one.reads(wanted)),
+        }
+    }
+
     fn value(&self, integers: &[impl Value]) -> Result<i128, Gap<'_>> {
         match self {
             Self::Constant(number) => Ok(*number),

@@ -2,80 +2,83 @@
 
 use std::collections::HashMap;
 
+use super::axis::Axis;
 use crate::board::MoveOrder;
-use crate::config::{Block, Contender, Settings};
-use crate::solver::About;
+use crate::config::{Block, Contender};
 
-#[derive(Clone, Copy)]
-pub(super) struct Entry {
-    pub solver: u32,
-    pub order: Option<MoveOrder>,
-    pub seed: Option<u64>,
-    pub settings: Settings,
-}
-
-pub(super) type Lineup = Vec<Entry>;
-
-/// The length of a block's lineup, without making it.
-pub(super) fn lineup_size(block: &Block) -> u64 {
-    block.solvers.iter().map(|solver| &solver.about).fold(0, |sum, about| {
-        let orders = if about.ordered { block.orders.len() as u64 } else { 1 };
-        sum.saturating_add(orders.saturating_mul(if about.seeded { block.seeds.count() } else { 1 }))
-    })
-}
-
+/// The solvers of a sweep, each once.
 #[derive(Default)]
-pub(super) struct Lineups {
-    pub solvers: Vec<Contender>,
-    pub all: Vec<Lineup>,
-    /// Blocks overlap on many instances in the same way, so each overlap is worked out once.
-    overlaps: HashMap<(u32, u32), (u32, u32)>,
+pub(super) struct Solvers {
+    pub all: Vec<Contender>,
+    indices: HashMap<String, u32>,
 }
 
-impl Lineups {
-    /// Adds a block's lineup, and gives its place.
-    pub fn add_block(&mut self, block: &Block) -> u32 {
-        let mut lineup = Vec::new();
-        for contender in block.solvers.iter().cloned() {
-            let About { ordered, seeded, .. } = contender.about;
-            let known = self.solvers.iter().position(|known| known.about.name == contender.about.name);
-            let solver = known.unwrap_or(self.solvers.len()) as u32;
-            self.solvers.extend(known.is_none().then_some(contender));
-            for order in axis(ordered, block.orders.iter().copied()) {
-                let entry = |seed| Entry { solver, order, seed, settings: block.settings };
-                lineup.extend(axis(seeded, block.seeds.values()).map(entry));
-            }
-        }
-        self.add(lineup)
-    }
-
-    /// Where one instance meets two lineups: the earlier under the larger limits, and the later without their common cases.
-    pub fn overlap(&mut self, earlier: u32, later: u32) -> (u32, u32) {
-        if let Some(&known) = self.overlaps.get(&(earlier, later)) {
-            return known;
-        }
-        let key = |entry: &Entry| (entry.solver, entry.order, entry.seed);
-        let mut raised = self.all[earlier as usize].clone();
-        let places: HashMap<_, _> = raised.iter().map(key).zip(0..).collect();
-        let mut rest = self.all[later as usize].clone();
-        rest.retain(|entry| {
-            let Some(&place) = places.get(&key(entry)) else { return true };
-            let twin: &mut Entry = &mut raised[place];
-            twin.settings = twin.settings.larger(entry.settings);
-            false
-        });
-        let both = (self.add(raised), self.add(rest));
-        self.overlaps.insert((earlier, later), both);
-        both
-    }
-
-    fn add(&mut self, lineup: Lineup) -> u32 {
-        self.all.push(lineup);
-        self.all.len() as u32 - 1
+impl Solvers {
+    fn index_of(&mut self, contender: &Contender) -> u32 {
+        *self.indices.entry(contender.about.name.clone()).or_insert_with(|| {
+            self.all.push(contender.clone());
+            self.all.len() as u32 - 1
+        })
     }
 }
 
-/// An axis multiplies only the solvers that use it; the others get one empty cell.
-fn axis<T>(used: bool, values: impl Iterator<Item = T>) -> impl Iterator<Item = Option<T>> {
-    values.take(if used { usize::MAX } else { 1 }).map(move |value| used.then_some(value))
+/// A block's cases on one instance: by solver, then by order, then by seed.
+pub(super) struct Lineup {
+    pub entrants: Vec<Entrant>,
+    /// By their ranks.
+    pub orders: Axis,
+    pub seeds: Axis,
+    pub len: u32,
+}
+
+/// One solver's part of a lineup. An axis multiplies only the solvers that use it.
+#[derive(Clone, Copy)]
+pub(super) struct Entrant {
+    /// Its index among the sweep's solvers.
+    pub solver: u32,
+    pub first_place: u32,
+    pub ordered: bool,
+    pub seeded: bool,
+    pub seed_count: u32,
+    pub len: u32,
+}
+
+impl Lineup {
+    /// The caller has held the block's count of cases to the limit.
+    pub fn new(block: &Block, solvers: &mut Solvers) -> Self {
+        let orders = Axis::whole_if(block.solvers.iter().any(|solver| solver.about.ordered), &block.orders);
+        let seeds = Axis::whole_if(block.solvers.iter().any(|solver| solver.about.seeded), &block.seeds);
+        let mut entrants = Vec::with_capacity(block.solvers.len());
+        let mut first_place = 0;
+        for contender in &block.solvers {
+            let (ordered, seeded) = (contender.about.ordered, contender.about.seeded);
+            let seed_count = if seeded { seeds.len() } else { 1 };
+            let len = if ordered { orders.len() * seed_count } else { seed_count };
+            entrants.push(Entrant {
+                solver: solvers.index_of(contender),
+                first_place,
+                ordered,
+                seeded,
+                seed_count,
+                len,
+            });
+            first_place += len;
+        }
+        Self { entrants, orders, seeds, len: first_place }
+    }
+
+    pub fn entrant(&self, place: u32) -> &Entrant {
+        &self.entrants[self.entrants.partition_point(|entrant| entrant.first_place <= place) - 1]
+    }
+
+    /// The order of the case at this place, which is `entrant`'s.
+    pub fn order(&self, entrant: &Entrant, place: u32) -> Option<MoveOrder> {
+        let rank = || self.orders.value((place - entrant.first_place) / entrant.seed_count);
+        entrant.ordered.then(|| MoveOrder::from_rank(rank() as u32))
+    }
+
+    /// The seed of the case at this place, which is `entrant`'s.
+    pub fn seed(&self, entrant: &Entrant, place: u32) -> Option<u64> {
+        entrant.seeded.then(|| self.seeds.value((place - entrant.first_place) % entrant.seed_count))
+    }
 }

@@ -1,11 +1,12 @@
 //! Shares of a sweep.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BinaryHeap;
 use std::fmt;
 use std::str::FromStr;
 
-use super::{CaseIndex, Group, Plan};
+use super::schedule::Group;
+use super::{CaseIndex, Plan};
 use crate::input::{InputError, parse_integer, refusal};
 use crate::spell::grouped;
 
@@ -46,11 +47,30 @@ impl fmt::Display for Shard {
     }
 }
 
+/// An instance that is to be dealt to a shard.
+struct Parcel {
+    cases: u32,
+    size: u64,
+    /// Its first group, which also orders instances by their ids.
+    first_group: u32,
+}
+
+/// What a shard holds. The lightest comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Load {
+    cases: u32,
+    work: u128,
+    number: u16,
+}
+
 impl Plan {
     /// The numbers, in order, of the shards among `count` that have a case which passes the test.
     pub fn shards_with(&self, count: u32, test: impl Fn(CaseIndex) -> bool) -> Vec<u32> {
-        let numbers = self.shard_numbers(count).into_iter().zip(0..).filter(|&(_, index)| test(index));
-        numbers.map(|(number, _)| number.into()).collect::<BTreeSet<_>>().into_iter().collect()
+        let mut found = vec![false; count as usize + 1];
+        for (number, index) in self.shard_numbers(count).into_iter().zip(0..) {
+            found[usize::from(number)] |= test(index);
+        }
+        (1..=count).filter(|&number| found[number as usize]).collect()
     }
 
     /// For each case, the number of its shard among `count`. An instance's cases stay together.
@@ -58,19 +78,38 @@ impl Plan {
     /// Instances are dealt from the largest down, each to the shard with the fewest cases and then the least work,
     /// so that every shard gets its part of each size.
     pub fn shard_numbers(&self, count: u32) -> Vec<u16> {
-        let groups = self.groups_by_instance();
-        let cases = |groups: &[&Group]| groups.iter().map(|group| self.indices(group).len()).sum::<usize>();
-        let size = |groups: &[&Group]| groups[0].size(&self.boards[groups[0].board as usize]);
-        let mut instances: Vec<_> = groups.chunk_by(|one, next| one.id == next.id).collect();
-        instances.sort_by_cached_key(|groups| Reverse((cases(groups), size(groups))));
-        let mut loads: BinaryHeap<_> = (1..=count as u16).map(|number| Reverse((0, 0u128, number))).collect();
+        let groups = self.groups_by_instance(self.case_count as usize, |_| true);
+        let groups_from = |first: u32| {
+            let groups = &groups[first as usize..];
+            groups.iter().take_while(|group| group.id == groups[0].id)
+        };
+        let mut parcels = Vec::with_capacity(groups.len());
+        let mut first_group = 0;
+        for instance in groups.chunk_by(|one, next| one.id == next.id) {
+            let cases = instance.iter().map(|group| group.cases.len() as u32).sum();
+            parcels.push(Parcel { cases, size: self.case(instance[0].cases.start).size(), first_group });
+            first_group += instance.len() as u32;
+        }
+        parcels.sort_unstable_by_key(|parcel| (Reverse((parcel.cases, parcel.size)), parcel.first_group));
+
+        let mut loads: BinaryHeap<_> =
+            (1..=count as u16).map(|number| Reverse(Load { cases: 0, work: 0, number })).collect();
         let mut numbers = vec![0; self.case_count as usize];
-        for groups in instances {
+        for parcel in parcels {
             let Some(mut lightest) = loads.peek_mut() else { break };
-            let Reverse((held, work, number)) = *lightest;
-            *lightest = Reverse((held + cases(groups), work + u128::from(size(groups)), number));
-            groups.iter().flat_map(|group| self.indices(group)).for_each(|index| numbers[index as usize] = number);
+            let Reverse(load) = &mut *lightest;
+            load.cases += parcel.cases;
+            load.work += u128::from(parcel.size);
+            for group in groups_from(parcel.first_group) {
+                numbers[group.cases.start as usize..group.cases.end as usize].fill(load.number);
+            }
         }
         numbers
+    }
+
+    /// The most bytes that [`Plan::shard_numbers`] takes, its result included.
+    pub fn shard_bytes(&self) -> u64 {
+        let numbers = u64::from(self.case_count) * size_of::<u16>() as u64;
+        self.most_groups() * (size_of::<Group>() + size_of::<Parcel>()) as u64 + numbers
     }
 }

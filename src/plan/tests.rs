@@ -4,13 +4,23 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::*;
+use crate::board::MoveOrder;
 use crate::config::Snapshot;
+use crate::record::Case;
 use crate::solver::Registry;
 
 /// The plan of a config that names no file.
 pub(crate) fn plan_with(config: &str, registry: &Registry) -> Result<Plan, InputError> {
+    Plan::new(sweep(config, registry)?)
+}
+
+fn sweep(config: &str, registry: &Registry) -> Result<Sweep, InputError> {
     let snapshot = Snapshot { path: "sweep.toml".into(), config: config.into(), ..Snapshot::default() };
-    Plan::new(Sweep::restore(snapshot, registry)?)
+    Sweep::restore(snapshot, registry)
+}
+
+fn plan_within(memory: u64, config: &str) -> Result<Plan, InputError> {
+    build::plan(sweep(config, &Registry::default())?, memory)
 }
 
 pub(crate) fn plan(config: &str) -> Result<Plan, InputError> {
@@ -127,4 +137,75 @@ fn the_schedule_holds_each_case_once_and_spreads_solvers_evenly() {
     let order = plan.schedule(|_| true);
     assert_eq!((order.len(), order.iter().collect::<HashSet<_>>().len()), (50_400, 50_400));
     assert_eq!(order[..1000].iter().filter(|&&index| plan.case(index).solver_index() == 1).count(), 200);
+}
+
+#[test]
+fn a_hundred_million_cases_take_a_few_kilobytes_however_they_arise() {
+    let probability = "[[probability]]\nk = 1\nn = 8";
+    for (config, last_case) in [
+        ("[[tour]]\nn = 5\nsolvers = 'rotation'\nseeds = '1..1e8'".into(), "seed Some(100000000)"),
+        ("[[tour]]\nn = 5\nsolvers = 'warnsdorff:roth+random'\norders = 'all'\nseeds = '1..2480'".into(), "87654321"),
+        ("[[probability]]\nn = 8\nk = ['1..5e7', '6e7..109999999']".into(), "k Some(109999999)"),
+        ("[[probability]]\nk = 1\nn = 10000\nstarts = 'all'".into(), "(9999, 9999)"),
+        (format!("{probability}\nstarts = 'random'\nboard_seeds = '1..1e8'"), "board seed Some(100000000)"),
+    ] {
+        let plan = plan_within(10_000, &config).unwrap();
+        assert!(plan.case_count() > 99_990_000, "{config}");
+        let Case { instance, variant, .. } = plan.case(plan.case_count() - 1).case();
+        let (board_seed, square, k, seed) = (instance.board_seed, instance.square, instance.k, variant.seed);
+        let order = variant.order.unwrap_or(MoveOrder::READING);
+        let last = format!("board seed {board_seed:?}, {square}, k {k:?}, {order}, seed {seed:?}");
+        assert!(last.contains(last_case), "{last}");
+    }
+}
+
+#[test]
+fn vast_blocks_that_overlap_take_a_few_bits_a_case() {
+    let config = "[[probability]]\nn = 8\nk = '1..5e7'\n[[probability]]\nn = 8\nk = '10000001..6e7'\nrepeats = 9";
+    let plan = plan_within(40_000_000, config).unwrap();
+    assert_eq!((plan.case_count(), plan.skipped.repeated), (60_000_000, 40_000_000));
+    for (index, repeats) in [(9_999_999, 3), (10_000_000, 9), (49_999_999, 9), (59_999_999, 9)] {
+        let case = plan.case(index);
+        assert_eq!((case.case().instance.k, case.settings().repeats), (Some(u64::from(index) + 1), repeats));
+    }
+}
+
+#[test]
+fn what_will_not_fit_is_refused_with_its_cause() {
+    let seeds = "[[tour]]\nn = 5\nsolvers = 'rotation'\nseeds = '1..1e7'\n";
+    for (config, cause) in [
+        ("[[tour]]\nm = '1..300'\nn = '1..300'", "the sweep's boards take more than the 1 MB"),
+        ("[[tour]]\nn = 9\nshapes = 'holes:0.1'\nboard_seeds = '1..1e5'", "fewer sizes, shapes or `board_seeds`"),
+        ("[[tour]]\nn = 3000\nshapes = 'holes:0.1'", "making holes:0.1 3000x3000 takes about"),
+        ("[[probability]]\nn = '1..99'\nk = '1..5e4'\nwhere = 'k > n'", "the values of k that `where` picks"),
+        (&format!("{seeds}starts = ['corner', '9,9']"), "the starts that its boards lack"),
+        (&seeds.repeat(2), "make the blocks overlap less"),
+    ] {
+        let error = plan_within(1_000_000, config).err().unwrap_or_else(|| panic!("accepted: {config}")).0;
+        assert!(error.contains(cause) && error.contains("sweep.toml:"), "{error}");
+    }
+}
+
+#[test]
+fn planning_draws_no_holes_for_a_start_that_every_board_has() {
+    let config = "[[tour]]\nn = 30000\nshapes = 'holes:10%'\nboard_seeds = '1..1000'\nstarts = ['center', '30000,0']";
+    let plan = plan_within(u64::MAX, config).unwrap();
+    assert_eq!((plan.case_count(), plan.case(3999).size()), (4000, 810_000_000));
+}
+
+#[test]
+fn the_memory_of_a_large_sweep_is_sampled_and_its_largest_case_is_found() {
+    let plan = plan("[[probability]]\nn = [9, 8]\nk = ['5e6..6e6', '1..4999999']\nsolvers = ['dp', 'exact']").unwrap();
+    let costs = plan.costs(5_000_000, |solver, task| task.k * solver as u64 + task.board.square_count());
+    assert!(costs.is_sampled);
+    assert_eq!((costs.total.cases, costs.total.largest_bytes), (24_000_000, 6_000_081));
+    assert!(costs.total.too_large.abs_diff(2_000_000) < 100_000, "{}", costs.total.too_large);
+}
+
+#[test]
+fn ordering_cases_takes_bytes_for_each_instance_and_each_case() {
+    let plan = plan("[[probability]]\nn = 8\nk = '1..1000'\nsolvers = ['dp', 'monte-carlo']\nseeds = '1..9'").unwrap();
+    assert_eq!(plan.schedule_bytes(10_000), 16 * 1000 + 4 * 10_000 + 8 * 10);
+    assert_eq!(plan.schedule_bytes(5), (16 + 4 + 8) * 5);
+    assert_eq!(plan.shard_bytes(), 32 * 1000 + 2 * 10_000);
 }

@@ -35,8 +35,11 @@ fn needed_blocks() -> BTreeSet<BlockId> {
 }
 
 fn find(block: BlockId) -> Vec<Move> {
-    let mut attempts =
-        MoveOrder::all().step_by(331).zip(1..).map(|(order, attempt)| BlockSearch::new(block, order, attempt));
+    let mut attempts = (0..MoveOrder::COUNT)
+        .step_by(331)
+        .map(MoveOrder::from_rank)
+        .zip(1..)
+        .map(|(order, attempt)| BlockSearch::new(block, order, attempt));
     let found = attempts.find_map(|mut search| search.extend(search.tile.first).then_some(search.tile.moves));
     found.unwrap_or_else(|| panic!("no walk found for {block:?}"))
 }

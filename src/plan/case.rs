@@ -1,0 +1,162 @@
+//! One case of a plan, worked out from its mention.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use super::boards::PlannedBoard;
+use super::layout::{BlockAxes, Mention, Opening, Visit};
+use super::lineup::Entrant;
+use super::{CaseIndex, Plan};
+use crate::board::{Board, MoveOrder, Square, Start};
+use crate::case::{Problem, Task};
+use crate::config::{Contender, Settings};
+use crate::record::{Case, Instance, InstanceId, Variant};
+
+/// A view of one case of a plan. Only its columns, its task and its board may need a board to be made.
+#[derive(Clone, Copy)]
+pub(crate) struct PlannedCase<'a> {
+    pub index: CaseIndex,
+    plan: &'a Plan,
+    mention: Mention,
+    visit: &'a Visit,
+    axes: &'a BlockAxes,
+    entrant: &'a Entrant,
+    /// Its place in the lineup.
+    place: u32,
+}
+
+impl<'a> PlannedCase<'a> {
+    /// The case at a mention of a visit.
+    pub(super) fn at(plan: &'a Plan, visit: &'a Visit, mention: Mention) -> Self {
+        let axes = plan.layout.axes_of(visit);
+        let place = (mention - visit.first) % axes.lineup.len;
+        Self { index: plan.cases.rank(mention), plan, mention, visit, axes, entrant: axes.lineup.entrant(place), place }
+    }
+
+    /// The case's columns.
+    pub fn case(self) -> Case<'a> {
+        let about = &self.contender().about;
+        let variant = Variant { solver: &about.name, order: self.order(), seed: self.seed() };
+        let instance = self.instance();
+        let instance_id = instance.id(self.planned_board().spec.content_hash());
+        Case { id: variant.id(instance_id, about.fingerprint), instance_id, instance, variant }
+    }
+
+    pub fn problem(self) -> Problem {
+        self.axes.problem
+    }
+
+    /// The case's place in [`Plan::boards`].
+    pub fn board_index(self) -> usize {
+        self.visit.board as usize
+    }
+
+    /// The case's place in [`Plan::solvers`].
+    pub fn solver_index(self) -> usize {
+        self.entrant.solver as usize
+    }
+
+    pub fn contender(self) -> &'a Contender {
+        &self.plan.solvers[self.solver_index()]
+    }
+
+    pub fn settings(self) -> Settings {
+        self.plan.raised.get(self.mention).unwrap_or(self.plan.sweep.blocks[self.visit.block as usize].settings)
+    }
+
+    /// A rough measure of the work, for telling large instances from small.
+    pub fn size(self) -> u64 {
+        u64::from(self.planned_board().squares()).saturating_mul(self.k() + 1)
+    }
+
+    /// The case's board, kept in `held` for as long as the next cases have the same one.
+    pub fn board(self, held: &mut Option<(usize, Arc<Board>)>) -> &Board {
+        let Ok(board) = self.try_board(held, &mut |_| Ok::<(), Infallible>(()));
+        board
+    }
+
+    /// The same, telling `work` often of the steps taken to make it, and stopping at its first error.
+    pub fn try_board<'held, E>(
+        self,
+        held: &'held mut Option<(usize, Arc<Board>)>,
+        work: &mut impl FnMut(u64) -> Result<(), E>,
+    ) -> Result<&'held Board, E> {
+        // Another case's board goes before this one is made.
+        let same = held.take().filter(|(index, _)| *index == self.board_index());
+        let board = match same {
+            Some((_, board)) => board,
+            None => self.planned_board().try_board(work)?,
+        };
+        Ok(&held.insert((self.board_index(), board)).1)
+    }
+
+    pub fn task(self, board: &Board) -> Task<'_> {
+        self.task_from(self.square(self.opening()), board)
+    }
+
+    pub(super) fn task_from(self, start: Square, board: &Board) -> Task<'_> {
+        let (order, seed) = (self.order().unwrap_or(MoveOrder::READING), self.seed().unwrap_or(0));
+        Task { problem: self.problem(), k: self.k(), seed, order, ..Task::tour(board, start, self.closed()) }
+    }
+
+    pub(super) fn instance_id(self) -> InstanceId {
+        self.instance().id(self.planned_board().spec.content_hash())
+    }
+
+    pub(super) fn planned_board(self) -> &'a PlannedBoard {
+        &self.plan.boards[self.board_index()]
+    }
+
+    pub(super) fn opening(self) -> Opening {
+        self.axes.opening((self.mention - self.visit.first) / self.visit.mentions_per_opening, self.planned_board())
+    }
+
+    fn instance(self) -> Instance<'a> {
+        let (board, opening, problem) = (self.planned_board(), self.opening(), self.problem());
+        let sides = board.spec.sides();
+        Instance {
+            problem,
+            board_shape: &board.shape_name,
+            rows: sides.rows,
+            cols: sides.cols,
+            squares: board.squares().into(),
+            board_seed: self.board_seed(opening),
+            start: opening.start.into(),
+            square: self.square(opening),
+            k: (problem == Problem::Probability).then(|| self.k()),
+            closed: (problem != Problem::Probability).then(|| self.closed()),
+            ..Instance::BLANK
+        }
+    }
+
+    /// If the holes or the start depend on one.
+    fn board_seed(self, opening: Opening) -> Option<u64> {
+        let board = self.planned_board();
+        if board.spec.is_seeded() {
+            return Some(board.holes_seed);
+        }
+        (opening.start == Start::Random).then(|| self.axes.board_seeds.value(opening.place))
+    }
+
+    fn square(self, opening: Opening) -> Square {
+        self.planned_board().square(opening.start, opening.place, self.board_seed(opening).unwrap_or(0))
+    }
+
+    fn k(self) -> u64 {
+        let within_opening = (self.mention - self.visit.first) % self.visit.mentions_per_opening;
+        self.plan.layout.ks_of(self.visit).value(within_opening / self.axes.mentions_per_k())
+    }
+
+    fn closed(self) -> bool {
+        let instance = (self.mention - self.visit.first) / self.axes.lineup.len;
+        self.axes.closed[instance as usize % self.axes.closed.len()]
+    }
+
+    fn order(self) -> Option<MoveOrder> {
+        self.axes.lineup.order(self.entrant, self.place)
+    }
+
+    fn seed(self) -> Option<u64> {
+        self.axes.lineup.seed(self.entrant, self.place)
+    }
+}

@@ -1,0 +1,74 @@
+//! A block's axes, spelt out for a reader.
+
+use super::axis::Axis;
+use crate::board::{MoveOrder, ShapeName};
+use crate::case::Problem;
+use crate::config::{Block, Integers, Listed, Sizes};
+use crate::spell::{grouped, spell_seconds};
+
+/// A longer list of numbers or orders shows only its ends.
+const MOST_SHOWN: u32 = 16;
+
+/// Each key that bears on the cases of a block that has been planned, with its values.
+pub(crate) fn describe_axes(block: &Block) -> Vec<(&'static str, String)> {
+    let mut axes = Vec::new();
+    let unused: Vec<_> = block.unused_axes().collect();
+    let mut add = |key, values: &dyn Fn() -> String| {
+        if !unused.contains(&key) {
+            axes.push((key, values()));
+        }
+    };
+    add("shapes", &|| list(&block.shapes));
+    match &block.sizes {
+        Sizes::Product { m, n } => {
+            if let Some(m) = m {
+                add("m", &|| integers(m));
+            }
+            add("n", &|| integers(n));
+        }
+        Sizes::Listed(all) => add("boards", &|| list(all.iter().map(board))),
+    }
+    add("board_seeds", &|| integers(&block.board_seeds));
+    add("starts", &|| block.starts.iter().map(ToString::to_string).collect::<Vec<_>>().join("  "));
+    match block.problem {
+        Problem::Probability => add("k", &|| integers(&block.ks)),
+        _ => add("closed", &|| list(&block.closed)),
+    }
+    add("solvers", &|| list(block.solvers.iter().map(|solver| &solver.about.name)));
+    add("orders", &|| ends(&block.orders, |rank| MoveOrder::from_rank(rank as u32).to_string()));
+    add("seeds", &|| integers(&block.seeds));
+    if let Some(condition) = &block.filter {
+        add("where", &|| condition.text.clone());
+    }
+    let settings = block.settings;
+    add("repeats", &|| settings.repeats.to_string());
+    add("time_limit", &|| spell_seconds(settings.limits.time.as_secs_f64()));
+    if let Some(nodes) = settings.limits.nodes {
+        add("node_limit", &|| grouped(nodes));
+    }
+    axes
+}
+
+fn board(listed: &Listed) -> String {
+    match listed {
+        Listed::Sides(sides) => format!("{}x{}", sides.rows, sides.cols),
+        Listed::Mask(mask) => ShapeName::Mask(&mask.stem).to_string(),
+    }
+}
+
+fn integers(values: &Integers) -> String {
+    ends(values, |value| value.to_string())
+}
+
+fn list<T: ToString>(values: impl IntoIterator<Item = T>) -> String {
+    values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+fn ends(values: &Integers, spell: impl Fn(u64) -> String) -> String {
+    let axis = Axis::new(values);
+    if axis.len() <= MOST_SHOWN {
+        return list(values.values().map(spell));
+    }
+    let (first, last) = (list(values.values().take(4).map(&spell)), spell(axis.value(axis.len() - 1)));
+    format!("{first}, ..., {last} ({} values)", grouped(axis.len().into()))
+}

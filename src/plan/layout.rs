@@ -1,0 +1,141 @@
+//! How mentions are numbered.
+//!
+//! Each visit is a block on one board. Its mentions are the product of its axes, the last running fastest:
+//!
+//! ```text
+//! opening × k × closed × place in the lineup
+//! └─── an instance ──┘
+//! ```
+//!
+//! The openings are the block's starts as listed, with `all` spread over its squares. On a board without holes,
+//! `random` comes again at the end, for each board seed after the first.
+
+use std::ops::Range;
+
+use super::axis::Axis;
+use super::boards::PlannedBoard;
+use super::lineup::{Lineup, Solvers};
+use crate::board::{BoardSpec, Start};
+use crate::case::Problem;
+use crate::config::Block;
+
+/// The number of a case as a block names it, before repeats and missing starts are left out.
+pub(super) type Mention = u32;
+
+/// The axes of a block that are the same on all its boards.
+pub(super) struct BlockAxes {
+    pub problem: Problem,
+    pub starts: Vec<Start>,
+    /// The index of `all` among the starts.
+    pub all: Option<usize>,
+    pub has_random_start: bool,
+    pub board_seeds: Axis,
+    pub closed: Vec<bool>,
+    pub lineup: Lineup,
+}
+
+/// One of the squares from which a visit's cases begin.
+#[derive(Clone, Copy)]
+pub(super) struct Opening {
+    pub start: Start,
+    /// For `all`, the square's place in reading order. For `random`, the board seed's place on its axis.
+    pub place: u32,
+}
+
+impl BlockAxes {
+    pub fn new(block: &Block, solvers: &mut Solvers) -> Self {
+        Self {
+            problem: block.problem,
+            starts: block.starts.clone(),
+            all: block.starts.iter().position(|&start| start == Start::All),
+            has_random_start: block.starts.contains(&Start::Random),
+            board_seeds: Axis::whole_if(block.uses_board_seeds(), &block.board_seeds),
+            closed: block.closed.clone(),
+            lineup: Lineup::new(block, solvers),
+        }
+    }
+
+    pub fn opening_count(&self, spec: &BoardSpec) -> u64 {
+        let more_squares = if self.all.is_some() { spec.square_count() - 1 } else { 0 };
+        let more_seeds = if self.has_random_start && !spec.is_seeded() { self.board_seeds.len() - 1 } else { 0 };
+        self.starts.len() as u64 + more_squares + u64::from(more_seeds)
+    }
+
+    /// The number of the first opening of the start at this index. Past the last start come the further board seeds.
+    pub fn first_opening(&self, start_index: usize, board: &PlannedBoard) -> u32 {
+        let follows_all = self.all.is_some_and(|all| all < start_index);
+        start_index as u32 + if follows_all { board.squares() - 1 } else { 0 }
+    }
+
+    pub fn opening(&self, number: u32, board: &PlannedBoard) -> Opening {
+        let start_index = match self.all.and_then(|all| number.checked_sub(all as u32)) {
+            Some(place) if place < board.squares() => return Opening { start: Start::All, place },
+            Some(_) => number - (board.squares() - 1),
+            None => number,
+        };
+        match self.starts.get(start_index as usize) {
+            Some(&start) => Opening { start, place: 0 },
+            None => Opening { start: Start::Random, place: start_index + 1 - self.starts.len() as u32 },
+        }
+    }
+
+    pub fn mentions_per_k(&self) -> u32 {
+        self.closed.len() as u32 * self.lineup.len
+    }
+}
+
+/// A block on one of its boards.
+#[derive(Clone, Copy)]
+pub(super) struct Visit {
+    pub first: Mention,
+    pub openings: u32,
+    pub mentions_per_opening: u32,
+    /// Indices into the lists of the [`Layout`].
+    pub block: u32,
+    pub board: u32,
+    pub ks: u32,
+}
+
+impl Visit {
+    pub fn mentions(&self) -> Range<Mention> {
+        self.first..self.first + self.openings * self.mentions_per_opening
+    }
+
+    pub fn mentions_of(&self, opening: u32) -> Range<Mention> {
+        let first = self.first + opening * self.mentions_per_opening;
+        first..first + self.mentions_per_opening
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Layout {
+    pub blocks: Vec<BlockAxes>,
+    /// The values of k of each block, and each choice among them that `where` makes on some board.
+    pub ks: Vec<Axis>,
+    /// In plan order.
+    pub visits: Vec<Visit>,
+}
+
+impl Layout {
+    pub fn mention_count(&self) -> u32 {
+        self.visits.last().map_or(0, |visit| visit.mentions().end)
+    }
+
+    pub fn visit_with(&self, mention: Mention) -> &Visit {
+        &self.visits[self.visits.partition_point(|visit| visit.first <= mention) - 1]
+    }
+
+    pub fn axes_of(&self, visit: &Visit) -> &BlockAxes {
+        &self.blocks[visit.block as usize]
+    }
+
+    pub fn ks_of(&self, visit: &Visit) -> &Axis {
+        &self.ks[visit.ks as usize]
+    }
+
+    /// The mentions of each of a visit's instances.
+    pub fn instances(&self, visit: &Visit) -> impl Iterator<Item = Range<Mention>> {
+        let len = self.axes_of(visit).lineup.len;
+        visit.mentions().step_by(len as usize).map(move |first| first..first + len)
+    }
+}
