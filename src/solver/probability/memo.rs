@@ -2,12 +2,14 @@
 
 use super::count::{WalkCount, Wide};
 use super::pass::filled;
-use super::recursive::Stack;
 use super::window::Window;
 use crate::answer::Answer;
 use crate::board::{Move, Square, Wrap};
 use crate::case::Task;
 use crate::solver::{About, Budget, Solver, Stop};
+
+/// The calls that the stack has room for at first. It doubles from there, up to k.
+const FIRST_DEPTH: u64 = 1 << 16;
 
 pub(super) struct Memo;
 
@@ -25,7 +27,8 @@ impl Solver for Memo {
         let part = task.k.div_ceil(16);
         let layer = |depth| MemoLayer::shape(task, depth).len() * size_of::<Wide>() + 2 * size_of::<MemoLayer>() + 16;
         let parts = (1..=16).map(|sixteenth| part.saturating_mul(layer((sixteenth * part).min(task.k)) as u64));
-        parts.fold(Stack::<MemoFrame>::bytes(task.k), u64::saturating_add)
+        let callers = task.k.saturating_mul(size_of::<MemoFrame>() as u64);
+        parts.fold(callers, u64::saturating_add)
     }
 }
 
@@ -88,10 +91,10 @@ fn count_walks(task: &Task, budget: &mut Budget) -> Result<Wide, Stop> {
     }
     // Layer d holds the squares d + 1 moves from the start.
     let mut layers: Vec<MemoLayer> = Vec::new();
-    let mut callers = Stack::new(task.k);
+    let mut callers = Vec::with_capacity(task.k.min(FIRST_DEPTH) as usize);
     let mut call = MemoFrame::on(task.start);
     loop {
-        let depth = callers.depth();
+        let depth = callers.len() as u64;
         let Some(&step) = Move::ALL.get(call.tried) else {
             let count = Wide::sum(call.counts.each_ref());
             let Some(caller) = callers.pop() else { return Ok(count) };
@@ -115,7 +118,10 @@ fn count_walks(task: &Task, budget: &mut Budget) -> Result<Wide, Stop> {
         }
         match *layers[depth as usize].cell(to) {
             Wide::ZERO => {
-                callers.push(call, budget)?;
+                if callers.len() == callers.capacity() {
+                    callers.reserve_exact(depth.min(task.k - depth) as usize);
+                }
+                callers.push(call);
                 call = MemoFrame::on(to);
             }
             known => call.take(known),

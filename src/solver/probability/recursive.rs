@@ -5,8 +5,8 @@ use crate::board::{Move, Square};
 use crate::case::Task;
 use crate::solver::{About, Budget, Solver, Stop};
 
-/// The depth that the estimate of memory covers. A deeper stack asks for its memory as it grows.
-const ESTIMATED_DEPTH: usize = 1 << 16;
+/// The most [`Callers`] that are held, whatever k is.
+const KEPT_CALLS: usize = 1 << 10;
 
 pub(super) struct Recursive;
 
@@ -22,7 +22,7 @@ impl Solver for Recursive {
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        Stack::<RecursionFrame>::bytes(task.k)
+        (Callers::capacity(task.k) * size_of::<RecursionFrame>()) as u64
     }
 }
 
@@ -37,10 +37,10 @@ fn count_walks(task: &Task, budget: &mut Budget) -> Result<u64, Stop> {
     if task.k == 0 {
         return Ok(1);
     }
-    let mut callers = Stack::<RecursionFrame>::new(task.k);
+    let mut callers = Callers::new(task.k);
     let (mut square, mut tried, mut walks) = (task.start, 0, 0);
     loop {
-        if callers.depth() + 1 == task.k {
+        if callers.await_last_move() {
             let ends = Move::ALL.iter().filter(|&&step| task.board.step(square, step).is_some()).count() as u64;
             budget.spend(ends)?;
             walks += ends;
@@ -50,7 +50,7 @@ fn count_walks(task: &Task, budget: &mut Budget) -> Result<u64, Stop> {
             tried += 1;
             if let Some(to) = task.board.step(square, step) {
                 budget.node()?;
-                callers.push(RecursionFrame { square, tried }, budget)?;
+                callers.push(RecursionFrame { square, tried });
                 (square, tried) = (to, 0);
             }
         } else if let Some(caller) = callers.pop() {
@@ -61,33 +61,65 @@ fn count_walks(task: &Task, budget: &mut Budget) -> Result<u64, Stop> {
     }
 }
 
-/// The calls that wait for a deeper one.
-pub(super) struct Stack<T>(Vec<T>);
+/// The latest of the calls that wait for a deeper one. A full stack forgets its older half.
+///
+/// That changes no answer and no count of nodes. To return to a forgotten call, a solve must first follow every walk of
+/// [`KEPT_CALLS`] / 2 moves from the call below it. Every move can be undone, so if any square in reach has two moves,
+/// those walks number 2^256 or more, and the solve never gets that far. If none has, the forgotten calls had no other
+/// move to try.
+struct Callers {
+    latest: Vec<RecursionFrame>,
+    /// The moves left at the oldest call that is kept.
+    moves_left: u64,
+}
 
-impl<T> Stack<T> {
-    pub fn bytes(k: u64) -> u64 {
-        k.min(ESTIMATED_DEPTH as u64) * size_of::<T>() as u64
+impl Callers {
+    fn capacity(k: u64) -> usize {
+        k.min(KEPT_CALLS as u64) as usize
     }
 
-    pub fn new(k: u64) -> Self {
-        Self(Vec::with_capacity(k.min(ESTIMATED_DEPTH as u64) as usize))
+    fn new(k: u64) -> Self {
+        Self { latest: Vec::with_capacity(Self::capacity(k)), moves_left: k }
     }
 
-    pub fn depth(&self) -> u64 {
-        self.0.len() as u64
+    /// Whether the call that they wait for makes a walk's last move.
+    fn await_last_move(&self) -> bool {
+        self.latest.len() as u64 + 1 == self.moves_left
     }
 
     #[inline]
-    pub fn push(&mut self, call: T, budget: &mut Budget) -> Result<(), Stop> {
-        if self.0.len() == self.0.capacity() {
-            budget.reserve(size_of_val(&self.0[..]) as u64)?;
-            self.0.reserve_exact(self.0.len());
+    fn push(&mut self, call: RecursionFrame) {
+        if self.latest.len() == KEPT_CALLS {
+            self.forget_older_half();
         }
-        self.0.push(call);
-        Ok(())
+        self.latest.push(call);
     }
 
-    pub fn pop(&mut self) -> Option<T> {
-        self.0.pop()
+    #[cold]
+    fn forget_older_half(&mut self) {
+        self.latest.drain(..KEPT_CALLS / 2);
+        self.moves_left -= KEPT_CALLS as u64 / 2;
+    }
+
+    fn pop(&mut self) -> Option<RecursionFrame> {
+        self.latest.pop()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::board::Board;
+
+    #[test]
+    fn a_lone_walk_is_followed_to_its_end_at_any_depth() {
+        let board = Board::new("rect", 2, 3, 0).unwrap();
+        for k in [1023, 1024, 1025, 1026, 1537, 1538, 100_000] {
+            let mut budget = Budget::new(Duration::from_secs(3600));
+            let walks = count_walks(&Task::probability(&board, Square::new(0, 0), k), &mut budget);
+            assert_eq!((walks, budget.nodes()), (Ok(1), k + 1));
+        }
     }
 }
