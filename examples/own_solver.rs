@@ -4,9 +4,14 @@
 //! cargo run --release --example own_solver -- tour 5 --solver depth-first
 //! ```
 
+use std::alloc::System;
 use std::process::ExitCode;
 
-use knightsweep::{About, Answer, Budget, Problem, Registry, Solver, Square, Stop, Task};
+use knightsweep::{About, Answer, Budget, CountingAllocator, Problem, Registry, Solver, Square, Stop, Task};
+
+/// Without it, `peak_bytes` is empty.
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator::new(System);
 
 struct DepthFirst;
 
@@ -16,36 +21,45 @@ impl Solver for DepthFirst {
     }
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        let (rows, cols) = (task.board.rows() as usize, task.board.cols() as usize);
-        let place = |square: Square| square.row as usize * cols + square.col as usize;
-        let mut visited = vec![false; rows * cols];
-        // Each square of the path, with the moves from it that are still to try.
-        let mut path = Vec::new();
-        let mut next = Some(task.start);
-        loop {
-            if let Some(square) = next {
-                // This counts `nodes`, and ends the solve at a limit or on Ctrl-C.
-                budget.node()?;
-                visited[place(square)] = true;
-                path.push((square, task.neighbours(square)));
-                let closes = || path.len() >= 3 && task.neighbours(square).any(|to| to == task.start);
-                if path.len() as u64 == task.board.square_count() && (!task.closed || closes()) {
-                    return Ok(Answer::Tour(path.iter().map(|(square, _)| *square).collect::<Vec<_>>().into()));
-                }
-            }
-            let Some((last, untried)) = path.last_mut() else {
-                return Ok(Answer::NoTour("every path was tried".into()));
-            };
-            next = untried.find(|&to| !visited[place(to)]);
-            if next.is_none() {
-                visited[place(*last)] = false;
-                path.pop();
-            }
-        }
+        let mut backtracks = 0;
+        // No `?` here, so that a search that hits a limit reports its metric too.
+        let result = search(task, budget, &mut backtracks);
+        budget.metric("backtracks", backtracks as f64);
+        result
     }
 
     fn memory(&self, task: &Task) -> u64 {
         256 * u64::from(task.board.rows()) * u64::from(task.board.cols())
+    }
+}
+
+fn search(task: &Task, budget: &mut Budget, backtracks: &mut u64) -> Result<Answer, Stop> {
+    let (rows, cols) = (task.board.rows() as usize, task.board.cols() as usize);
+    let place = |square: Square| square.row as usize * cols + square.col as usize;
+    let mut visited = vec![false; rows * cols];
+    // Each square of the path, with the moves from it that are still to try.
+    let mut path = Vec::new();
+    let mut next = Some(task.start);
+    loop {
+        if let Some(square) = next {
+            // This counts `nodes`, and ends the solve at a limit or on Ctrl-C.
+            budget.node()?;
+            visited[place(square)] = true;
+            path.push((square, task.neighbours(square)));
+            let closes = || path.len() >= 3 && task.neighbours(square).any(|to| to == task.start);
+            if path.len() as u64 == task.board.square_count() && (!task.closed || closes()) {
+                return Ok(Answer::Tour(path.iter().map(|(square, _)| *square).collect::<Vec<_>>().into()));
+            }
+        }
+        let Some((last, untried)) = path.last_mut() else {
+            return Ok(Answer::NoTour("every path was tried".into()));
+        };
+        next = untried.find(|&to| !visited[place(to)]);
+        if next.is_none() {
+            visited[place(*last)] = false;
+            path.pop();
+            *backtracks += 1;
+        }
     }
 }
 

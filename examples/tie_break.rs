@@ -7,9 +7,14 @@
 //!
 //! Configs can name them too: alone, in a chain such as `warnsdorff:edge+random`, or with `warnsdorff-backtracking`.
 
+use std::alloc::System;
 use std::process::ExitCode;
 
-use knightsweep::{Candidate, Registry, Square};
+use knightsweep::{Candidate, CountingAllocator, Registry, Square};
+
+/// Without it, `peak_bytes` is empty.
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator::new(System);
 
 /// Of the squares that tie, those with the least key stay.
 fn distance_to_edge(&Candidate { board, square, .. }: &Candidate) -> i64 {

@@ -13,7 +13,6 @@ pub(crate) struct Metrics(Vec<(String, f64)>);
 
 impl Metrics {
     /// Sets a metric, in place of any value that it had. An error gives the cause and the fix.
-    #[allow(dead_code)]
     pub fn insert(&mut self, name: &str, value: f64) -> Result<(), String> {
         if !is_name(name) {
             let name = name.escape_debug();

@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use super::MetricsInbox;
+
 /// Steps of a few nanoseconds each between two looks at the clock.
 const STEPS_PER_POLL: u64 = 1 << 14;
 
@@ -31,6 +33,8 @@ pub struct Budget<'a> {
     unpolled: u64,
     /// Bytes that the solve may take beyond its estimate.
     spare_memory: u64,
+    /// None where nobody keeps the metrics.
+    inbox: Option<&'a MetricsInbox>,
 }
 
 impl Budget<'static> {
@@ -49,7 +53,12 @@ impl<'a> Budget<'a> {
         interrupt: &'a AtomicBool,
     ) -> Self {
         let node_limit = node_limit.unwrap_or(u64::MAX);
-        Self { deadline, interrupt, node_limit, nodes: 0, unpolled: STEPS_PER_POLL, spare_memory }
+        Self { deadline, interrupt, node_limit, nodes: 0, unpolled: STEPS_PER_POLL, spare_memory, inbox: None }
+    }
+
+    /// The same budget, with a place for its metrics.
+    pub(crate) fn reporting_to(self, inbox: &'a MetricsInbox) -> Self {
+        Self { inbox: Some(inbox), ..self }
     }
 
     /// The same budget with a node limit.
@@ -81,6 +90,18 @@ impl<'a> Budget<'a> {
         }
     }
 
+    /// Reports a number of the solver's own, for the `metrics` column. It is kept even if the solve then hits a limit.
+    ///
+    /// The last value under a name stands. A call is on the clock, so count in a variable and report it at the end.
+    ///
+    /// A name is a letter followed by letters, digits and `_`, a value is finite, and a solve has at most 32 names.
+    /// Anything else makes the case an `error`.
+    pub fn metric(&mut self, name: &str, value: f64) {
+        if let Some(inbox) = self.inbox {
+            inbox.put(name, value);
+        }
+    }
+
     /// Counts several nodes. If they pass the limit, the count stops on it.
     #[inline]
     pub(crate) fn spend(&mut self, nodes: u64) -> Result<(), Stop> {
@@ -103,6 +124,12 @@ impl<'a> Budget<'a> {
     pub(crate) fn reserve(&mut self, bytes: u64) -> Result<(), Stop> {
         self.spare_memory = self.spare_memory.checked_sub(bytes).ok_or(Stop::MemoryLimit)?;
         Ok(())
+    }
+
+    /// The bytes that [`Budget::reserve`] can still grant.
+    #[cfg(test)]
+    pub(crate) fn spare_memory(&self) -> u64 {
+        self.spare_memory
     }
 
     /// Looks at the clock and the interrupt now.

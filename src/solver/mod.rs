@@ -3,6 +3,7 @@
 mod budget;
 #[cfg(test)]
 mod contract;
+mod inbox;
 mod name;
 pub(crate) mod probability;
 mod registry;
@@ -10,6 +11,7 @@ mod setting;
 pub(crate) mod tour;
 
 pub use budget::{Budget, Stop};
+pub(crate) use inbox::{MetricsInbox, Reported};
 pub(crate) use name::{EXTERNAL, SolverName};
 pub use registry::Registry;
 pub(crate) use registry::{Family, is_plain_name};

@@ -1,5 +1,7 @@
 //! What every solver in the registry must keep to.
 
+mod memory;
+
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -13,8 +15,11 @@ use crate::board::{Board, Square};
 use crate::case::{Problem, Task};
 use crate::check::{check_path, check_tour};
 
+/// A solver with one of its problems, and its name.
+type Entrant = (Problem, String, Arc<dyn Solver>);
+
 /// Each solver and example variant, once for each of its problems.
-fn every_solver() -> Vec<(Problem, String, Arc<dyn Solver>)> {
+fn every_solver() -> Vec<Entrant> {
     let registry = Registry::default();
     let mut all = Vec::new();
     for (about, family) in registry.families() {
