@@ -7,6 +7,7 @@ use std::str::FromStr;
 use crate::expr::Filter;
 use crate::input::{InputError, unknown};
 use crate::record::{self, Case, ColumnType, ResultRow, Results, Role, Sheet};
+use crate::solver::SolverName;
 use crate::table::{Cell, Code};
 
 /// The names that configs have for some columns.
@@ -107,7 +108,10 @@ impl FromStr for RowFilter {
             .partition(|(_, column)| matches!(column.kind, ColumnType::Integer | ColumnType::Count));
         let ((number_names, numbers), (text_names, texts)): ((Vec<_>, _), (Vec<_>, _)) =
             (numbers.into_iter().unzip(), texts.into_iter().unzip());
-        let filter = Filter::parse(text, &number_names, &text_names).map_err(|mistake| mistake.explain(text))?;
+        let mut filter = Filter::parse(text, &number_names, &text_names).map_err(|mistake| mistake.explain(text))?;
+        if let Some(solver) = text_names.iter().position(|name| *name == "solver") {
+            filter.respell(solver, &|name| SolverName::of(name).with_tidy_params());
+        }
         Ok(Self { filter, text: text.into(), numbers, texts })
     }
 }

@@ -13,6 +13,7 @@ mod plan;
 mod probability;
 mod progress;
 mod report;
+mod rules;
 mod run;
 mod show;
 mod single;

@@ -1,5 +1,6 @@
 //! `run`: runs or resumes a sweep.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,9 +9,9 @@ use super::console::{self, Exit, Format, FormatArg};
 use super::plan::{Resources, load};
 use super::progress::{Meter, stop_token};
 use super::summary::conclude;
-use crate::input::{InputError, normal_name, parse_duration, unknown};
+use crate::input::{InputError, parse_duration};
 use crate::plan::{Plan, Shard};
-use crate::solver::Registry;
+use crate::solver::{Registry, SolverName};
 use crate::spell::{command_line, counted, grouped, spell_seconds};
 use crate::store::{Redo, Retry};
 use crate::sweep::{Engine, Observer, RunEnd, RunOptions};
@@ -35,7 +36,7 @@ pub(super) struct Args {
     /// Stop cleanly after this long, as in 8h
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     stop_after: Option<Duration>,
-    /// Drop this solver's rows and run its cases again; may be repeated
+    /// Drop this solver's rows and run its cases again, at each setting that the name leaves open; may be repeated
     #[arg(long, value_name = "SOLVER")]
     rerun: Vec<String>,
     /// Run again the cases that ended so: a status such as `error`, or `starved` for the time-outs that had little CPU
@@ -63,7 +64,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let how_to_resume = format!("to resume, run: {}", resume_command());
     let stop = stop_token(args.stop_after, format!("stopped; {how_to_resume}"), drop)?;
     let plan = load(&args.config, registry)?;
-    let solvers = args.rerun.iter().map(|name| solver_place(&plan, name)).collect::<Result<_, _>>()?;
+    let solvers = solver_places(&plan, &args.rerun)?;
     let pool = args.resources.pool(args.resources.jobs(), args.pin)?;
     let options = RunOptions {
         folder: &args.out.unwrap_or_else(|| default_folder(&args.config)),
@@ -105,10 +106,11 @@ pub(super) fn tell(
     }
 }
 
-fn solver_place(plan: &Plan, name: &str) -> Result<usize, InputError> {
+/// The places in the plan of the solvers that these names mean.
+fn solver_places(plan: &Plan, typed: &[String]) -> Result<BTreeSet<usize>, InputError> {
     let names: Vec<&str> = plan.solvers.iter().map(|contender| contender.about.name.as_str()).collect();
-    let place = names.iter().position(|known| normal_name(known) == normal_name(name));
-    place.ok_or_else(|| unknown("solver of this sweep", name, &names))
+    let places = typed.iter().map(|name| SolverName::of(name).find_all("solver of this sweep", &names));
+    Ok(places.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }
 
 /// This command without the flags that would throw work away again.

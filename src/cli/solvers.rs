@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::console::{Exit, Format, FormatArg};
+use super::rules::RulesArg;
 use crate::solver::{About, Registry};
 use crate::table::Table;
 
@@ -11,16 +12,19 @@ use crate::table::Table;
 #[command(after_help = "Example:\n  knightsweep solvers --format csv")]
 pub(super) struct Args {
     #[command(flatten)]
+    rules: RulesArg,
+    #[command(flatten)]
     output: FormatArg,
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    let registry = args.rules.added_to(registry)?;
     let mut table = Table::new(["solver", "problems", "uses", "argument", "description"]);
     for (about, family) in registry.families() {
         add(&mut table, about, family.variants.as_ref().map(|variants| variants.syntax), &about.summary);
     }
     for rule in registry.rules() {
-        add(&mut table, &registry.solver(&format!("warnsdorff:{}", rule.name))?.about(), None, &rule.summary);
+        add(&mut table, &registry.unset_solver(&format!("warnsdorff:{}", rule.name))?.about(), None, &rule.summary);
     }
     args.output.format.write(&table, out)?;
     if args.output.format == Format::Text {
@@ -34,8 +38,9 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
 
 fn add(table: &mut Table, about: &About, argument: Option<&str>, description: &str) {
     let problems: Vec<_> = about.problems.iter().map(|problem| problem.name()).collect();
+    let params = about.params.iter().map(|param| format!("params.{param}"));
     let axes = [about.ordered.then_some("orders"), about.seeded.then_some("seeds")];
-    let axes: Vec<_> = axes.into_iter().flatten().collect();
+    let axes: Vec<_> = axes.into_iter().flatten().map(String::from).chain(params).collect();
     table.push([
         about.name.as_str().into(),
         problems.join(" ").into(),

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::console::Format;
 use crate::analysis::Dataset;
-use crate::input::{InputError, normal_name, refusal, unknown};
+use crate::input::{InputError, refusal};
 use crate::report::Document;
+use crate::solver::SolverName;
 use crate::sweep::Stored;
 
 /// A results folder, and the part of it to look at.
@@ -39,8 +40,7 @@ impl SelectionArgs {
     pub fn baselines(&self, data: &Dataset) -> Result<Vec<usize>, InputError> {
         let place = |name: &String| {
             let exact = data.solvers.iter().position(|solver| solver == name);
-            let loose = || data.solvers.iter().position(|solver| normal_name(solver) == normal_name(name));
-            let place = exact.or_else(loose).ok_or_else(|| unknown("baseline", name, &data.solvers))?;
+            let place = exact.map_or_else(|| SolverName::of(name).find_one("baseline", &data.solvers), Ok)?;
             if data.records.iter().all(|record| data.solver(record) != place) {
                 return Err(refusal!("the baseline `{name}` has no result here; choose another, or loosen --where"));
             }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::console::{self, Exit, Format};
 use super::drawing::{SvgArg, sound_path};
+use super::rules::RulesArg;
 use super::single::{CaseArgs, explain};
 use crate::answer::Path;
 use crate::board::{Board, MoveOrder, Square, Start};
@@ -24,6 +25,8 @@ pub(super) struct Args {
     /// One of those that `solvers` lists
     #[arg(long, default_value = "auto")]
     solver: String,
+    #[command(flatten)]
+    rules: RulesArg,
     /// The order in which to try moves: `reading`, or the digits 1 to 8
     #[arg(long, default_value = "reading")]
     order: MoveOrder,
@@ -35,7 +38,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let solver = registry.solver_of(Problem::Tour, &args.solver)?.into();
+    let solver = args.rules.added_to(registry)?.solver_of(Problem::Tour, &args.solver)?.into();
     let single = args.case.single()?;
     let (board, format) = (&single.board, args.case.output.format);
     args.svg.admit(board)?;

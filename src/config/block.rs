@@ -6,13 +6,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::document::{Key, Parsed, Section, Value, is_key};
-use super::{Contender, Fault, IntRange, Integers, Names, Settings, Where, settings};
+use super::params::ParamAxis;
+use super::solvers::SolverAxes;
+use super::{Contender, Fault, IntRange, Integers, Names, Settings, Where, params, settings};
 use crate::board::{BoardName, Mask, MoveOrder, Shape, Sides, Start};
 use crate::case::{MAX_K, MAX_SEED, Problem};
 use crate::input::{InputError, is_number, normal_name, refusal, unknown};
 use crate::spell::grouped;
 
-pub(super) const AXES: [Key; 12] = [
+pub(super) const AXES: [Key; 13] = [
     ("n", &[]),
     ("m", &[]),
     ("k", &[]),
@@ -20,6 +22,7 @@ pub(super) const AXES: [Key; 12] = [
     ("shapes", &["shape"]),
     ("starts", &["start"]),
     ("solvers", &["solver"]),
+    params::KEY,
     ("orders", &["order"]),
     ("seeds", &["seed"]),
     ("board_seeds", &["board_seed"]),
@@ -39,7 +42,11 @@ pub(crate) struct Block {
     /// Just 0 but for a probability.
     pub ks: Integers,
     pub closed: Vec<bool>,
+    /// Each at one setting of its parameters.
     pub solvers: Vec<Contender>,
+    /// As listed, before `params` multiplies them.
+    pub solver_names: Vec<String>,
+    pub params: Vec<ParamAxis>,
     /// By their [ranks](MoveOrder::rank).
     pub orders: Integers,
     pub seeds: Integers,
@@ -86,6 +93,8 @@ impl Block {
             ks => ks.unwrap_or_else(Integers::zero),
         };
         let seeds = |key| Ok(section.with(key, |value| integers(value, check_seed))?.unwrap_or_else(Integers::zero));
+        let SolverAxes { names: solver_names, params, contenders } =
+            SolverAxes::parse(block, &section, problem, names)?;
         let mut parsed = Self {
             problem,
             span: block.span(),
@@ -99,7 +108,9 @@ impl Block {
             closed: distinct(
                 section.with("closed", |value| value.read_each(parse_closed))?.map_or(vec![false], |all| all.concat()),
             ),
-            solvers: parse_solvers(block, section.get("solvers")?, problem, names)?,
+            solvers: contenders,
+            solver_names,
+            params,
             orders: section.with("orders", parse_orders)?.unwrap_or(Integers(vec![rank_of(MoveOrder::READING)])),
             seeds: seeds("seeds")?,
             filter,
@@ -151,12 +162,12 @@ fn each_name<T>(value: Value, read: impl Fn(&str) -> Result<T, InputError>) -> P
 }
 
 /// Splits at commas, but for one inside a number, as in `holes:0,05`, which that number's reader explains.
-fn split_names(text: &str) -> Vec<&str> {
+pub(super) fn split_names(text: &str) -> Vec<&str> {
     let mut names = Vec::new();
     let mut start = 0;
     for (comma, _) in text.match_indices(',') {
-        let argument = text[start..comma].split_once(':').map(|(_, argument)| argument.replace(',', ""));
-        let next = text[comma + 1..].split([',', '%']).next().unwrap_or_default();
+        let argument = text[start..comma].rsplit_once([':', '=']).map(|(_, argument)| argument.replace(',', ""));
+        let next = text[comma + 1..].split([',', '%', '@']).next().unwrap_or_default();
         let is_in_number = argument.is_some_and(|argument| is_number(&argument)) && is_number(next);
         if !is_in_number {
             names.push(&text[start..comma]);
@@ -247,20 +258,4 @@ fn parse_orders(value: Value) -> Parsed<Integers> {
 
 fn rank_of(order: MoveOrder) -> IntRange {
     u64::from(order.rank()).into()
-}
-
-fn parse_solvers(block: Value, value: Option<Value>, problem: Problem, names: &Names) -> Parsed<Vec<Contender>> {
-    let find = |name: &str| names.solver(name, problem);
-    let defaults: &[&str] = match problem {
-        Problem::Probability => &["dp"],
-        Problem::Tour => &["backtracking", "warnsdorff", "warnsdorff:pohl", "warnsdorff:roth"],
-        Problem::Count => &["pruned"],
-    };
-    let mut solvers = match value {
-        Some(value) => each_name(value, find)?,
-        None => defaults.iter().map(|name| find(name)).collect::<Result<_, _>>().map_err(|cause| block.fault(cause))?,
-    };
-    let mut seen = HashSet::new();
-    solvers.retain(|solver| seen.insert(solver.about.name.clone()));
-    Ok(solvers)
 }

@@ -1,9 +1,8 @@
 //! A block's `where`.
 
-use std::ops::Range;
-
 use super::Fault;
 use super::document::{Parsed, Value};
+use super::place::TextPlace;
 use crate::case::Problem;
 use crate::expr::{Filter, Mistake};
 use crate::input::refusal;
@@ -18,29 +17,13 @@ pub(crate) struct Where {
     pub text: String,
     pub reads_squares: bool,
     pub reads_k: bool,
-    place: Place,
-}
-
-/// Where a condition stands in the config.
-struct Place {
-    span: Range<usize>,
-    /// The byte at which its text begins, unless the config spells it with escapes.
-    text_start: Option<usize>,
-}
-
-impl Place {
-    fn fault(&self, Mistake { span, cause }: Mistake) -> Fault {
-        let span = self.text_start.map_or(self.span.clone(), |start| start + span.start..start + span.end);
-        Fault { span, cause }
-    }
+    place: TextPlace,
 }
 
 impl Where {
     pub(super) fn parse(value: Value, problem: Problem, config: &str) -> Parsed<Self> {
         let variables = if problem == Problem::Probability { &VARIABLES[..] } else { &VARIABLES[..K] };
-        let (text, span) = (value.text()?, value.span());
-        let text_start = config[span.clone()].find(&*text).map(|offset| span.start + offset);
-        let place = Place { span, text_start };
+        let (text, place) = (value.text()?, TextPlace::of(value, config)?);
         let filter = Filter::parse(&text, variables, &[]).map_err(|mistake| place.fault(mistake))?;
         Ok(Self {
             reads_squares: filter.reads(SQUARES),

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use crate::case::Task;
 use crate::executor::{Executor, InProcess, catch_panic};
 use crate::external::Program;
-use crate::solver::{About, Solver};
+use crate::input::InputError;
+use crate::param::Setting;
+use crate::solver::{About, Solver, solver_at};
 
 /// A solver of a sweep, in this process or not.
 #[derive(Clone)]
@@ -21,6 +23,16 @@ enum Method {
 }
 
 impl Contender {
+    /// The solver at a setting of the parameters in its `about`.
+    pub(super) fn at(&self, setting: &Setting) -> Result<Self, InputError> {
+        Ok(match &self.method {
+            Method::Solver(solver) => solver_at(solver, setting)?.into(),
+            Method::Program(program) => {
+                Arc::new(Program { about: self.about.at(setting)?, ..(**program).clone() }).into()
+            }
+        })
+    }
+
     pub fn executor(&self) -> Box<dyn Executor> {
         match &self.method {
             Method::Solver(solver) => Box::new(InProcess(solver.clone())),

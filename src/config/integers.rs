@@ -36,21 +36,25 @@ impl FromStr for Integers {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let text = text.trim();
         check_list_commas(text)?;
-        let items = match text.strip_prefix('[') {
-            Some(rest) => {
-                rest.strip_suffix(']').ok_or_else(|| refusal!("`{text}` lacks its `]`; write \"{text}]\""))?
-            }
-            None => text,
-        };
-        let items = items.trim_end();
-        let range = |item: &str| match item.trim().trim_matches(['"', '\'']) {
-            "" => Err(refusal!("`{text}` lacks a number; write one like 12, \"5..8\" or \"[5, 8]\"")),
-            item => item.parse(),
-        };
-        items.strip_suffix(',').unwrap_or(items).split(',').map(range).collect::<Result<_, _>>().map(Self)
+        list_items(text)?.into_iter().map(str::parse).collect::<Result<_, _>>().map(Self)
     }
+}
+
+/// The items of a list in one string, with or without its brackets and quotes.
+pub(super) fn list_items(text: &str) -> Result<Vec<&str>, InputError> {
+    let text = text.trim();
+    let items = match text.strip_prefix('[') {
+        Some(rest) => rest.strip_suffix(']').ok_or_else(|| refusal!("`{text}` lacks its `]`; write \"{text}]\""))?,
+        None => text,
+    };
+    let items = items.trim_end();
+    let items = items.strip_suffix(',').unwrap_or(items).split(',');
+    let items: Vec<_> = items.map(|item| item.trim().trim_matches(['"', '\''])).collect();
+    if items.contains(&"") {
+        return Err(refusal!("`{text}` lacks a number; write one like 12, \"5..8\" or \"[5, 8]\""));
+    }
+    Ok(items)
 }
 
 #[cfg(test)]

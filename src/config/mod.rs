@@ -3,13 +3,18 @@
 mod block;
 mod condition;
 mod contender;
+mod decimals;
 mod document;
 mod external;
 mod integers;
 mod names;
+mod params;
+mod place;
 mod range;
+mod rule;
 mod settings;
 mod snapshot;
+mod solvers;
 #[cfg(test)]
 mod tests;
 
@@ -20,7 +25,7 @@ pub(crate) use block::{Block, Listed, Sizes, check_k, check_seed};
 use condition::Where;
 pub(crate) use contender::Contender;
 pub(crate) use document::Fault;
-use document::{Key, Parsed, Value, is_key};
+use document::{Key, Parsed, Section, Value, is_key};
 pub(crate) use integers::Integers;
 use names::{Names, Origin};
 pub(crate) use range::IntRange;
@@ -49,8 +54,7 @@ pub(crate) struct Sweep {
 impl Sweep {
     /// Reads a config and the files that it names.
     pub fn load(path: &Path, registry: &Registry) -> Result<Self, InputError> {
-        let snapshot = Snapshot { path: path.into(), config: read_text(path, MAX_FILE_BYTES)?, ..Snapshot::default() };
-        Self::parse(snapshot, Origin::Disk, registry)
+        Self::parse(read(path)?, Origin::Disk, registry)
     }
 
     /// The sweep that a snapshot was taken of. No file is read.
@@ -72,16 +76,14 @@ impl Sweep {
     }
 }
 
-/// The blocks, and the doubts about their numbers.
+/// The blocks, and the doubts about them.
 fn parse_blocks(text: &str, names: &mut Names) -> Parsed<(Vec<Block>, Vec<Fault>)> {
     let text = document::lower_booleans(text);
     let root = document::parse(&text)?;
-    let top = Value(&root).section(&[&BLOCKS[..], &settings::KEYS, &[external::KEY]].concat(), |key| {
-        let is_axis = block::AXES.iter().any(|axis| is_key(axis, key));
-        is_axis.then(|| refusal!("`{key}` belongs in a block; put a line such as [[tour]] or [[probability]] above it"))
-    })?;
+    let top = top_section(Value(&root))?;
     let settings = Settings::default().overridden_by(&top)?;
     top.all(external::KEY.0).try_for_each(|tables| names.declare(tables))?;
+    top.all(rule::KEY.0).try_for_each(|tables| names.declare_rules(tables))?;
     let mut tables = Vec::new();
     for problem in Problem::ALL {
         for value in top.all(problem.name()) {
@@ -93,5 +95,31 @@ fn parse_blocks(text: &str, names: &mut Names) -> Parsed<(Vec<Block>, Vec<Fault>
     }
     tables.sort_by_key(|(_, table)| table.span().start);
     let blocks = tables.into_iter().map(|(problem, table)| Block::parse(problem, table, settings, names, &text));
-    Ok((blocks.collect::<Parsed<_>>()?, Value(&root).doubts()))
+    let blocks: Vec<Block> = blocks.collect::<Parsed<_>>()?;
+    let mut doubts = Value(&root).doubts();
+    doubts.extend(blocks.iter().flat_map(|block| &block.params).filter_map(|axis| axis.doubt()));
+    Ok((blocks, doubts))
+}
+
+fn top_section(root: Value) -> Parsed<Section> {
+    root.section(&[&BLOCKS[..], &settings::KEYS, &[external::KEY, rule::KEY]].concat(), |key| {
+        let is_axis = block::AXES.iter().any(|axis| is_key(axis, key));
+        is_axis.then(|| refusal!("`{key}` belongs in a block; put a line such as [[tour]] or [[probability]] above it"))
+    })
+}
+
+/// The registry with the rules of a config, whose blocks are not read.
+pub(crate) fn with_rules_of(path: &Path, registry: &Registry) -> Result<Registry, InputError> {
+    let (snapshot, mut registry) = (read(path)?, registry.clone());
+    let text = document::lower_booleans(&snapshot.config);
+    let declared = document::parse(&text).and_then(|root| {
+        let top = top_section(Value(&root))?;
+        top.all(rule::KEY.0).try_for_each(|tables| rule::declare(tables, &text, &mut registry).map(drop))
+    });
+    declared.map_err(|fault| snapshot.explain(fault))?;
+    Ok(registry)
+}
+
+fn read(path: &Path) -> Result<Snapshot, InputError> {
+    Ok(Snapshot { path: path.into(), config: read_text(path, MAX_FILE_BYTES)?, ..Snapshot::default() })
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::document::{Parsed, Value};
 use super::external::{self, Declared};
+use super::rule::{self, DeclaredRule};
 use super::{Contender, Snapshot};
 use crate::board::Mask;
 use crate::case::Problem;
@@ -21,17 +22,20 @@ pub(super) enum Origin {
 }
 
 pub(super) struct Names<'a> {
-    registry: &'a Registry,
+    /// With the config's rules.
+    registry: Registry,
     snapshot: &'a Snapshot,
     origin: Origin,
     /// Under their paths as the config has them.
     pub masks: BTreeMap<String, Arc<Mask>>,
     pub programs: Vec<Declared>,
+    pub rules: Vec<DeclaredRule>,
 }
 
 impl<'a> Names<'a> {
-    pub fn new(registry: &'a Registry, snapshot: &'a Snapshot, origin: Origin) -> Self {
-        Self { registry, snapshot, origin, masks: BTreeMap::new(), programs: Vec::new() }
+    pub fn new(registry: &Registry, snapshot: &'a Snapshot, origin: Origin) -> Self {
+        let registry = registry.clone();
+        Self { registry, snapshot, origin, masks: BTreeMap::new(), programs: Vec::new(), rules: Vec::new() }
     }
 
     /// Takes in the tables under `external`.
@@ -40,14 +44,27 @@ impl<'a> Names<'a> {
         external::declare(tables, &std::path::absolute(&folder).unwrap_or(folder), &mut self.programs)
     }
 
+    /// Takes in the tables under `rule`.
+    pub fn declare_rules(&mut self, tables: Value) -> Parsed<()> {
+        self.rules.extend(rule::declare(tables, &self.snapshot.config, &mut self.registry)?);
+        Ok(())
+    }
+
+    /// The solver of a name without parameters, which awaits their values if it has any.
     pub fn solver(&self, name: &str, problem: Problem) -> Result<Contender, InputError> {
         let normal = normal_name(name);
         match SolverName::of(&normal).program() {
             Some(name) => Ok(external::find(&self.programs, name, problem, |draft| self.identify(draft))?.into()),
-            _ if self.programs.iter().any(|one| one.is_called(&normal)) && self.registry.solver(name).is_err() => {
+            _ if self.programs.iter().any(|one| one.is_called(&normal))
+                && self.registry.unset_solver(name).is_err() =>
+            {
                 Err(refusal!("a program's name has a prefix; write `{EXTERNAL}:{}`", name.trim()))
             }
-            _ => self.registry.solver_of(problem, name).map(Contender::from),
+            _ => {
+                let solver = Contender::from(self.registry.unset_solver(name)?);
+                self.registry.check_problem(problem, &solver.about)?;
+                Ok(solver)
+            }
         }
     }
 

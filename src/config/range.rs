@@ -9,13 +9,37 @@ use crate::input::{InputError, check_list_commas, is_number, parse_integer, refu
 pub(crate) struct IntRange {
     first: u64,
     bound: u64,
-    stride: Stride,
+    stride: Stride<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Stride {
-    Step(u64),
-    Times(u64),
+pub(super) enum Stride<T> {
+    Step(T),
+    Times(T),
+}
+
+/// The parts of what may be a range, whatever its kind of number.
+pub(super) struct RangeText<'a> {
+    before_stride: &'a str,
+    pub stride: Option<Stride<&'a str>>,
+}
+
+impl<'a> RangeText<'a> {
+    /// From a text in lower case.
+    pub fn of(text: &'a str) -> Self {
+        match (text.split_once("step"), text.split_once("times")) {
+            (Some((before_stride, step)), _) => Self { before_stride, stride: Some(Stride::Step(step)) },
+            (_, Some((before_stride, factor))) => Self { before_stride, stride: Some(Stride::Times(factor)) },
+            _ => Self { before_stride: text, stride: None },
+        }
+    }
+
+    pub fn ends(&self) -> Option<(&'a str, &'a str)> {
+        let split =
+            ["..=", "...", "..", "…", "–", "—", "to", "-"].iter().find_map(|dots| self.before_stride.split_once(dots));
+        // A minus sign may belong to a number.
+        split.filter(|_| !is_number(self.before_stride)).map(|(first, bound)| (first.trim(), bound.trim()))
+    }
 }
 
 impl IntRange {
@@ -71,20 +95,19 @@ impl FromStr for IntRange {
     fn from_str(text: &str) -> Result<Self, InputError> {
         check_list_commas(text)?;
         let typed = text.trim().to_lowercase();
-        let (ends, stride) = match (typed.split_once("step"), typed.split_once("times")) {
-            (Some((ends, step)), _) => (ends, Some(Stride::Step(parse_integer(step)?))),
-            (_, Some((ends, factor))) => (ends, Some(Stride::Times(parse_integer(factor)?))),
-            _ => (typed.as_str(), None),
+        let range = RangeText::of(&typed);
+        let stride = match range.stride {
+            Some(Stride::Step(step)) => Some(Stride::Step(parse_integer(step)?)),
+            Some(Stride::Times(factor)) => Some(Stride::Times(parse_integer(factor)?)),
+            None => None,
         };
-        let split = ["..=", "...", "..", "…", "–", "—", "to", "-"].iter().find_map(|dots| ends.split_once(dots));
-        // A minus sign may belong to a number.
-        let Some((first, bound)) = split.filter(|_| !is_number(ends)) else {
+        let Some((first, bound)) = range.ends() else {
             return match stride {
-                None => parse_integer(ends).map(Self::from),
+                None => parse_integer(&typed).map(Self::from),
                 Some(_) => Err(refusal!("`{text}` lacks an end; write a range like \"8..64 step 8\"")),
             };
         };
-        if first.trim().is_empty() || bound.trim().is_empty() {
+        if first.is_empty() || bound.is_empty() {
             return Err(refusal!("`{text}` lacks an end; write a range like \"5..8\""));
         }
         let (first, bound) = (parse_integer(first)?, parse_integer(bound)?);

@@ -25,6 +25,11 @@ impl Filter {
         self.0.reads(place)
     }
 
+    /// Rewrites what the text at this place is compared with, so that it may be typed in any spelling.
+    pub fn respell(&mut self, place: usize, respell: &impl Fn(&str) -> String) {
+        self.0.respell(place, respell);
+    }
+
     /// Whether the condition holds for these values, which are in the order of their names.
     ///
     /// A comparison with a missing integer is false.
@@ -143,6 +148,15 @@ enum Gap<'a> {
 }
 
 impl Condition {
+    fn respell(&mut self, wanted: usize, respell: &impl Fn(&str) -> String) {
+        match self {
+            Self::Not(inner) => inner.respell(wanted, respell),
+            Self::Logic(_, both) => both.iter_mut().for_each(|side| side.respell(wanted, respell)),
+            Self::TextIs { place, text } if *place == wanted => *text = respell(text),
+            Self::TextIs { .. } | Self::Compare(..) => {}
+        }
+    }
+
     fn reads(&self, place: usize) -> bool {
         match self {
             Self::Not(inner) => inner.reads(place),

@@ -34,7 +34,6 @@ pub(crate) struct Formula {
 pub(crate) struct FormulaParameter {
     pub name: String,
     /// Where it first stands.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub span: Span,
     slot: Slot,
 }

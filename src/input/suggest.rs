@@ -25,19 +25,24 @@ fn compact(text: &str) -> String {
 pub(crate) fn unknown<S: AsRef<str>>(kind: &str, given: &str, known: &[S]) -> InputError {
     let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
     let given: String = given.chars().take(60).collect();
-    let typed = normal_name(&given);
-    let nearest = known
+    match nearest(&given, &known) {
+        Some(name) => refusal!("unknown {kind} `{given}`; did you mean `{name}`?"),
+        None => refusal!("unknown {kind} `{given}`; use one of: {}", known.join(", ")),
+    }
+}
+
+/// The name that `given` is likely a slip for.
+pub(crate) fn nearest<'a>(given: &str, known: &[&'a str]) -> Option<&'a str> {
+    let typed = normal_name(given);
+    known
         .iter()
         .map(|name| (strsim::damerau_levenshtein(&typed, &normal_name(name)), *name))
         .filter(|&(distance, name)| {
             (distance < typed.len() && distance <= name.len().div_ceil(3))
                 || (typed.len() >= 4 && name.starts_with(&typed))
         })
-        .min_by_key(|&(distance, _)| distance);
-    match nearest {
-        Some((_, name)) => refusal!("unknown {kind} `{given}`; did you mean `{name}`?"),
-        None => refusal!("unknown {kind} `{given}`; use one of: {}", known.join(", ")),
-    }
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, name)| name)
 }
 
 #[cfg(test)]

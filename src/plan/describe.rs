@@ -34,7 +34,13 @@ pub(crate) fn describe_axes(block: &Block) -> Vec<(&'static str, String)> {
         Problem::Probability => add("k", &|| integers(&block.ks)),
         _ => add("closed", &|| list(&block.closed)),
     }
-    add("solvers", &|| list(block.solvers.iter().map(|solver| &solver.about.name)));
+    add("solvers", &|| list(&block.solver_names));
+    for param in block.params.iter().filter(|param| param.is_used) {
+        let values = &param.values;
+        add("params", &|| {
+            format!("{} = {}", param.name, abridged(values.len() as u32, |at| values[at as usize].to_string()))
+        });
+    }
     add("orders", &|| ends(&block.orders, |rank| MoveOrder::from_rank(rank as u32).to_string()));
     add("seeds", &|| integers(&block.seeds));
     if let Some(condition) = &block.filter {
@@ -66,9 +72,12 @@ fn list<T: ToString>(values: impl IntoIterator<Item = T>) -> String {
 
 fn ends(values: &Integers, spell: impl Fn(u64) -> String) -> String {
     let axis = Axis::new(values);
-    if axis.len() <= MOST_SHOWN {
-        return list(values.values().map(spell));
+    abridged(axis.len(), |place| spell(axis.value(place)))
+}
+
+fn abridged(len: u32, spell: impl Fn(u32) -> String) -> String {
+    if len <= MOST_SHOWN {
+        return list((0..len).map(spell));
     }
-    let (first, last) = (list(values.values().take(4).map(&spell)), spell(axis.value(axis.len() - 1)));
-    format!("{first}, ..., {last} ({} values)", grouped(axis.len().into()))
+    format!("{}, ..., {} ({} values)", list((0..4).map(&spell)), spell(len - 1), grouped(len.into()))
 }

@@ -8,11 +8,11 @@ use crate::record::Case;
 use crate::solver::SolverName;
 use crate::spell::shell_word;
 
-/// The command that answers a case without its results folder, if one can: masks, external programs and counts
-/// are known only there.
+/// The command that answers a case without its results folder, if one can: masks, programs, added rules and
+/// counts are known only there.
 pub(crate) fn direct_command(Case { instance, variant, .. }: &Case, limits: Limits) -> Option<String> {
     let shape: Shape = instance.board_shape.parse().ok()?;
-    if SolverName::of(variant.solver).program().is_some() || instance.problem == Problem::Count {
+    if SolverName::of(variant.solver).may_need_config() || instance.problem == Problem::Count {
         return None;
     }
     let number = |value: Option<u64>| value.map(|value| value.to_string());

@@ -15,7 +15,9 @@ pub(crate) use inbox::{MetricsInbox, Reported};
 pub(crate) use name::{EXTERNAL, SolverName};
 pub use registry::Registry;
 pub(crate) use registry::{Family, is_plain_name};
+pub(crate) use setting::solver_at;
 pub use tour::Candidate;
+pub(crate) use tour::RULE_VARIABLES;
 
 use crate::answer::Answer;
 use crate::case::{Problem, Task};

@@ -1,25 +1,90 @@
 //! The parts of a solver's name.
 
+use super::tour::has_added_rule;
+use crate::input::{InputError, normal_name, refusal, unknown};
+use crate::param::{Setting, split_setting};
+use crate::spell::grouped;
+
 /// The family of users' programs, as in `external:mine`. Configs define its members.
 pub(crate) const EXTERNAL: &str = "external";
 
-/// A name such as `dp`, `warnsdorff:roth+random` or `external:mine`, taken apart.
+/// A name such as `dp`, `warnsdorff:roth+random` or `external:mine@a=2`, taken apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SolverName<'a> {
     pub family: &'a str,
     pub argument: Option<&'a str>,
+    /// The family and the argument, which all the settings of a solver share.
+    pub without_params: &'a str,
+    params: &'a str,
 }
 
 impl<'a> SolverName<'a> {
     pub fn of(name: &'a str) -> Self {
-        match name.split_once(':') {
-            Some((family, argument)) => Self { family, argument: Some(argument) },
-            None => Self { family: name, argument: None },
-        }
+        let (without_params, params) = split_setting(name);
+        let (family, argument) = match without_params.split_once(':') {
+            Some((family, argument)) => (family, Some(argument)),
+            None => (without_params, None),
+        };
+        Self { family, argument, without_params, params }
+    }
+
+    /// The values of its parameters.
+    pub fn setting(self) -> Result<Setting, InputError> {
+        self.params.parse()
+    }
+
+    /// The name with its parameters in their one order and spelling, if they can be read.
+    pub fn with_tidy_params(self) -> String {
+        let params = self.setting().map_or_else(|_| self.params.into(), |setting| setting.to_string());
+        format!("{}{params}", self.without_params.trim())
     }
 
     /// The NAME of `external:NAME`.
     pub fn program(self) -> Option<&'a str> {
         self.argument.filter(|_| self.family == EXTERNAL)
+    }
+
+    /// Whether it may owe its meaning to a config, as a program and a rule that is not built in do.
+    pub fn may_need_config(self) -> bool {
+        self.program().is_some() || has_added_rule(self)
+    }
+
+    /// The parts of its argument, which in a chain of tie-breaks are the rules.
+    pub fn rules(self) -> impl Iterator<Item = &'a str> {
+        self.argument.into_iter().flat_map(|chain| chain.split('+'))
+    }
+
+    /// The places among `known` of the solvers that a typed name means: each setting that has the values it gives.
+    pub fn find_all(self, kind: &str, known: &[impl AsRef<str>]) -> Result<Vec<usize>, InputError> {
+        let (wanted, given) = (normal_name(self.without_params), self.setting()?);
+        let names: Vec<_> = known.iter().map(|name| SolverName::of(name.as_ref())).collect();
+        let mut places: Vec<_> =
+            (0..names.len()).filter(|&at| normal_name(names[at].without_params) == wanted).collect();
+        let Some(&first) = places.first() else {
+            let mut solvers: Vec<_> = names.iter().map(|name| name.without_params).collect();
+            solvers.dedup();
+            return Err(unknown(kind, self.without_params, &solvers));
+        };
+        let has_given = |own: Setting| given.iter().all(|(param, value)| own.get(param) == Some(value));
+        places.retain(|&place| names[place].setting().is_ok_and(has_given));
+        if places.is_empty() {
+            let (name, example) = (names[first].without_params, known[first].as_ref());
+            return Err(refusal!("`{name}` has no setting `{given}` here; name one that it has, such as `{example}`"));
+        }
+        Ok(places)
+    }
+
+    /// As [`Self::find_all`], for a name that must mean one solver.
+    pub fn find_one(self, kind: &str, known: &[impl AsRef<str>]) -> Result<usize, InputError> {
+        let places = self.find_all(kind, known)?;
+        if let [first, _, ..] = places[..] {
+            let (count, example) = (grouped(places.len() as u64), known[first].as_ref());
+            let name = self.without_params;
+            return Err(refusal!(
+                "`{name}{}` has {count} settings; name one as the {kind}, such as `{example}`",
+                self.params
+            ));
+        }
+        Ok(places[0])
     }
 }

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::setting::solver_at;
 use super::tour::{Candidate, RULE_VARIABLES, TieBreak};
-use super::{About, EXTERNAL, Solver, probability, tour};
+use super::{About, EXTERNAL, Solver, probability, solver_at, tour};
 use crate::case::Problem;
 use crate::expr::{Formula, FormulaParameter, Mistake};
 use crate::input::{InputError, normal_name, refusal, split_argument, unknown};
@@ -13,18 +12,20 @@ use crate::param::{declared_names, split_setting};
 type Make = dyn Fn(&str, &Registry) -> Result<Arc<dyn Solver>, InputError> + Send + Sync;
 
 /// A solver, and the variants of it that are named with an argument, as in `warnsdorff:roth`.
+#[derive(Clone)]
 pub(crate) struct Family {
     pub plain: Arc<dyn Solver>,
     pub variants: Option<Variants>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Variants {
     /// How the argument is written in a listing, as in `WALKS`.
     pub syntax: &'static str,
     /// Arguments that cover the variants' code, for the contract test.
     #[cfg_attr(not(test), expect(dead_code))]
     pub examples: &'static [&'static str],
-    make: Box<Make>,
+    make: Arc<Make>,
 }
 
 impl Family {
@@ -39,12 +40,13 @@ impl Family {
         examples: &'static [&'static str],
         make: fn(&str, &Registry) -> Result<S, InputError>,
     ) -> Self {
-        let make: Box<Make> = Box::new(move |argument, registry| Ok(Arc::new(make(argument, registry)?)));
+        let make: Arc<Make> = Arc::new(move |argument, registry| Ok(Arc::new(make(argument, registry)?)));
         Self { variants: Some(Variants { syntax, examples, make }), ..self }
     }
 }
 
 /// The solvers that configs and commands can name. The default has the built-in ones.
+#[derive(Clone)]
 pub struct Registry {
     families: Vec<(About, Family)>,
     rules: Vec<TieBreak>,
@@ -72,6 +74,9 @@ impl Registry {
             return Err(refusal!("a program runs only in a sweep, as `external:NAME` beside an [external.NAME] table"));
         }
         let Some(family) = self.family(head) else {
+            if self.rules.iter().any(|rule| rule.name == head) {
+                return Err(refusal!("`{head}` is a rule, and no solver; write `warnsdorff:{head}`"));
+            }
             let names: Vec<_> = self.families.iter().map(|(about, _)| &about.name).collect();
             return Err(unknown("solver", head, &names));
         };
@@ -223,12 +228,17 @@ impl Registry {
     /// The solver of this name, if it takes on the problem.
     pub(crate) fn solver_of(&self, problem: Problem, name: &str) -> Result<Arc<dyn Solver>, InputError> {
         let solver = self.solver(name)?;
-        if solver.about().problems.contains(&problem) {
-            return Ok(solver);
+        self.check_problem(problem, &solver.about())?;
+        Ok(solver)
+    }
+
+    pub(crate) fn check_problem(&self, problem: Problem, about: &About) -> Result<(), InputError> {
+        if about.problems.contains(&problem) {
+            return Ok(());
         }
         let fitting = self.families.iter().filter(|(about, _)| about.problems.contains(&problem));
         let names: Vec<_> = fitting.map(|(about, _)| about.name.as_str()).collect();
-        Err(refusal!("`{}` does not solve {problem} cases; use one of: {}", name.trim(), names.join(", ")))
+        Err(refusal!("`{}` does not solve {problem} cases; use one of: {}", about.name, names.join(", ")))
     }
 
     pub(crate) fn families(&self) -> &[(About, Family)] {

@@ -93,10 +93,10 @@ impl<'a> RowParser<'a> {
     }
 }
 
-/// Ids are hashes of the case's cells, and so a checksum, save where a mask or a program went into them.
+/// Ids are hashes of the case's cells, and so a checksum, save where a mask, a program or a formula went into them.
 fn has_own_ids(case: &Case) -> bool {
     let has_mask = ShapeName::of(case.instance.board_shape).is_mask();
-    let has_program = SolverName::of(case.variant.solver).program().is_some();
+    let may_have_fingerprint = SolverName::of(case.variant.solver).may_need_config();
     (has_mask || case.instance.id(0) == case.instance_id)
-        && (has_program || case.variant.id(case.instance_id, 0) == case.id)
+        && (may_have_fingerprint || case.variant.id(case.instance_id, 0) == case.id)
 }

@@ -1,5 +1,6 @@
 //! Which stored rows run again, and what the others become under a changed config.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use crate::case::Limits;
@@ -11,7 +12,7 @@ use crate::record::{Outcome, Sample, Status};
 #[derive(Clone, Default)]
 pub(crate) struct Redo {
     /// By their places in the plan.
-    pub solvers: Vec<usize>,
+    pub solvers: BTreeSet<usize>,
     pub retries: Vec<Retry>,
     /// Whether a `memory_limit` row stays. A run drops it, since the row does not record that limit.
     pub keeps_memory_limits: bool,

@@ -9,6 +9,7 @@ use super::room;
 use super::scheduler::FullSweep;
 use super::{Audit, StopReason};
 use crate::plan::{CaseIndex, Due, Shard};
+use crate::solver::SolverName;
 use crate::spell::{counted, grouped};
 use crate::store::{Changes, Folder, Opened, Redo, RunEntry, StoreError, move_aside};
 
@@ -122,7 +123,8 @@ impl Run<'_> {
                 if to_run < planned { format!("; {} done before", grouped(planned - to_run)) } else { "".into() };
             let (count, jobs) = (counted(to_run, "case"), counted(pool.jobs() as u64, "job"));
             observer.note(format!("running {count} on {jobs} into {place}{before}"));
-            cases.retain(|&index| !self.options.withheld.contains(&&*plan.case(index).contender().about.name));
+            let is_withheld = |name| self.options.withheld.contains(&SolverName::of(name).without_params);
+            cases.retain(|&index| !is_withheld(&plan.case(index).contender().about.name));
             let driven = self.record(folder, &dues, cases)?;
             let left = to_run - driven.finished.into_inner();
             if left > 0 {

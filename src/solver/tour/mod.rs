@@ -6,7 +6,7 @@ mod count;
 mod search;
 
 pub use classic::Candidate;
-pub(crate) use classic::{RULE_VARIABLES, TieBreak};
+pub(crate) use classic::{RULE_VARIABLES, TieBreak, has_added_rule};
 
 use super::Family;
 

@@ -3,6 +3,7 @@
 mod precedence;
 mod sources;
 
+use std::collections::BTreeSet;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -41,7 +42,7 @@ struct Union<'a> {
     rewrite: Rewrite,
 }
 
-static KEEP_ALL: Redo = Redo { solvers: Vec::new(), retries: Vec::new(), keeps_memory_limits: true };
+static KEEP_ALL: Redo = Redo { solvers: BTreeSet::new(), retries: Vec::new(), keeps_memory_limits: true };
 
 /// Adds the sources' rows, samples and runs to what `out` holds. All is read before anything is written.
 pub(crate) fn merge(plan: &Plan, sources: &[Source], out: &Path) -> Result<Merged, StoreError> {

@@ -19,6 +19,8 @@ mod subtrees;
 #[cfg(test)]
 mod tests;
 
+use std::sync::LazyLock;
+
 pub use candidate::Candidate;
 pub(crate) use formula::RULE_VARIABLES;
 use grid::DegreeGrid;
@@ -30,7 +32,7 @@ use crate::board::{Board, Wrap};
 use crate::case::{Problem, Task};
 use crate::input::InputError;
 use crate::param::declared_names;
-use crate::solver::{About, Budget, Family, Registry, Solver, Stop};
+use crate::solver::{About, Budget, Family, Registry, Solver, SolverName, Stop};
 
 const DEAD_END: &str = "dead end";
 const NOT_CLOSED: &str = "the path does not close";
@@ -47,6 +49,13 @@ pub(super) fn families() -> Vec<Family> {
             Classic::new(Method::WarnsdorffBacktracking, rules, registry)
         }),
     ]
+}
+
+/// Whether a name has a chain of rules, of which one is not built in.
+pub(crate) fn has_added_rule(name: SolverName) -> bool {
+    static BUILT_IN: LazyLock<Vec<TieBreak>> = LazyLock::new(TieBreak::built_in);
+    let is_built_in = |rule| BUILT_IN.iter().any(|known| known.name == rule);
+    name.family.starts_with("warnsdorff") && !name.rules().all(is_built_in)
 }
 
 /// The greedy walk that most often tours such a board. A torus has no centre, and plain ties do best there.

@@ -101,7 +101,11 @@ impl RuleChain {
                 ));
             }
             let Some(tie_break) = known.iter().find(|known| known.name == name) else {
-                return Err(unknown("rule", name, &Vec::from_iter(known.iter().map(|known| &known.name))));
+                let unknown = unknown("rule", name, &Vec::from_iter(known.iter().map(|known| &known.name)));
+                let stop = if unknown.0.ends_with('?') { "" } else { "." };
+                return Err(refusal!(
+                    "{unknown}{stop} A config defines one as [rule.{name}], and `tour` reads it with --config"
+                ));
             };
             if names[..place].contains(&name) {
                 return Err(refusal!("the rule `{name}` is repeated, and would break no more ties; name it once"));

@@ -1,0 +1,90 @@
+//! A block's `solvers`, each at every setting of its parameters.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::block::split_names;
+use super::document::{Fault, Parsed, Section, Value};
+use super::params::{self, MAX_SETTINGS, ParamAxis};
+use super::{Contender, Names};
+use crate::case::Problem;
+use crate::input::refusal;
+use crate::param::{Setting, split_setting};
+use crate::solver::SolverName;
+use crate::spell::grouped;
+
+/// The two axes that together make a block's solvers.
+#[derive(Default)]
+pub(super) struct SolverAxes {
+    /// As listed, each in its one spelling.
+    pub names: Vec<String>,
+    pub params: Vec<ParamAxis>,
+    /// Each at one setting, and each once.
+    pub contenders: Vec<Contender>,
+}
+
+impl SolverAxes {
+    pub fn parse(block: Value, section: &Section, problem: Problem, names: &Names) -> Parsed<Self> {
+        let params = section.with(params::KEY.0, params::parse)?.unwrap_or_default();
+        let mut axes = Self { params, ..Self::default() };
+        match section.get("solvers")? {
+            Some(list) => list.items()?.into_iter().try_for_each(|item| {
+                split_names(&item.text()?).into_iter().try_for_each(|name| axes.add(name, item.span(), problem, names))
+            })?,
+            None => defaults(problem).iter().try_for_each(|name| axes.add(name, block.span(), problem, names))?,
+        }
+        let mut seen = HashSet::new();
+        axes.contenders.retain(|contender| seen.insert(contender.about.name.clone()));
+        seen.clear();
+        axes.names.retain(|name| seen.insert(name.clone()));
+        Ok(axes)
+    }
+
+    /// Adds a solver at every setting of the parameters that its name leaves without a value.
+    fn add(&mut self, typed: &str, span: Range<usize>, problem: Problem, names: &Names) -> Parsed<()> {
+        let here = |cause| Fault { span: span.clone(), cause };
+        let (name, given) = split_setting(typed);
+        let solver = names.solver(name, problem).map_err(here)?;
+        let given: Setting = given.parse().map_err(here)?;
+        let unset = solver.about.unset_params(&given).map_err(here)?;
+        let name = format!("{}{given}", solver.about.name);
+
+        self.params.iter_mut().for_each(|axis| axis.is_used |= unset.contains(&axis.name.as_str()));
+        let axis = |param: &&str| {
+            let axis = self.params.iter().find(|axis| axis.name == *param);
+            axis.ok_or_else(|| self.lacking(&name, param, &span, names))
+        };
+        let axes = unset.iter().map(axis).collect::<Parsed<Vec<_>>>()?;
+        if params::count(&axes) > MAX_SETTINGS - self.contenders.len() {
+            let counts: Vec<_> =
+                axes.iter().map(|axis| format!("{} of `{}`", grouped(axis.values.len() as u64), axis.name)).collect();
+            let (counts, limit) = (counts.join(" by "), grouped(MAX_SETTINGS as u64));
+            return Err(here(refusal!(
+                "`{name}` passes the limit of {limit} settings in a block, with {counts}; give fewer values"
+            )));
+        }
+        for setting in params::settings(given, &axes) {
+            self.contenders.push(solver.at(&setting).map_err(here)?);
+        }
+        self.names.push(name);
+        Ok(())
+    }
+
+    /// The fault of a parameter without values. It marks the formula that names it, if one does.
+    fn lacking(&self, solver: &str, param: &str, span: &Range<usize>, names: &Names) -> Fault {
+        let cause = refusal!(
+            "`{solver}` lacks a value for `{param}`; give it in its block, as in params = {{ {param} = [1, 2] }}"
+        );
+        let given: Vec<_> = self.params.iter().map(|axis| axis.name.as_str()).collect();
+        let mut rules = names.rules.iter().filter(|rule| SolverName::of(solver).rules().any(|name| name == rule.name));
+        rules.find_map(|rule| rule.lacks(param, &given, &cause)).unwrap_or(Fault { span: span.clone(), cause })
+    }
+}
+
+fn defaults(problem: Problem) -> &'static [&'static str] {
+    match problem {
+        Problem::Probability => &["dp"],
+        Problem::Tour => &["backtracking", "warnsdorff", "warnsdorff:pohl", "warnsdorff:roth"],
+        Problem::Count => &["pruned"],
+    }
+}
