@@ -3,9 +3,7 @@
 use super::share::Share;
 use super::{Board, Builder, Sides};
 use crate::draws::Draws;
-
-/// Numbers are drawn in batches and marked afterwards, so that the cache misses of a vast board overlap.
-const BATCH: usize = 512;
+use crate::platform::prefetch;
 
 /// The holes of a board, before they are drawn.
 #[derive(Clone, Copy)]
@@ -105,20 +103,35 @@ impl Sample {
         work: &mut impl FnMut(u64) -> Result<(), E>,
     ) -> Result<Self, E> {
         let mut words = vec![0u64; (bound / 64) as usize + 2];
-        let mut batch = [0u32; BATCH];
-        for first in (bound - count..bound).step_by(BATCH) {
-            let batch = &mut batch[..BATCH.min((bound - first) as usize)];
-            work(batch.len() as u64)?;
-            for (drawn, last) in batch.iter_mut().zip(first..) {
-                *drawn = draws.below(last + 1) as u32;
-            }
-            // No branch and no address depends on a word that is still on its way from memory.
-            for (&drawn, last) in batch.iter().zip(first..) {
+        let mut first = bound - count;
+        // Each number is drawn 64 turns early, and waits here while its word comes from memory.
+        let mut ahead = [0u64; 64];
+        for last in first..bound.min(first + 64) {
+            ahead[(last % 64) as usize] = draws.below(last + 1);
+        }
+        while first < bound {
+            let own_word = first / 64;
+            let end = bound.min(64 * (own_word + 1));
+            work(end - first)?;
+            // The bits of `last` gather in a register, so that no turn waits for the one before it.
+            let mut own_bits = 0;
+            for last in first..end {
+                let slot = &mut ahead[(last % 64) as usize];
+                let drawn = *slot;
+                if last + 64 < bound {
+                    *slot = draws.below(last + 64 + 1);
+                    prefetch(&words[(*slot / 64) as usize]);
+                }
                 let word = &mut words[(drawn / 64) as usize];
+                if drawn / 64 == own_word {
+                    *word |= own_bits;
+                }
                 let was_taken = *word >> (drawn % 64) & 1;
                 *word |= 1 << (drawn % 64);
-                words[(last / 64) as usize] |= was_taken << (last % 64);
+                own_bits |= was_taken << (last % 64);
             }
+            words[own_word as usize] |= own_bits;
+            first = end;
         }
         Ok(Self(words))
     }

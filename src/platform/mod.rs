@@ -42,3 +42,16 @@ pub(crate) fn vector_instructions() -> &'static str {
     #[cfg(not(target_arch = "x86_64"))]
     if cfg!(target_feature = "neon") { "neon" } else { "none" }
 }
+
+/// Asks for a value to be brought into the cache, where the CPU takes such hints.
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has SSE, and a prefetch changes nothing that a program can see.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = value;
+}
