@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
-use super::tests::plan;
+use super::tests::plan_within;
 use super::{CaseIndex, Plan};
 use crate::board::strategies::seeded;
 use crate::board::{BoardSpec, MoveOrder, Sides, Start};
@@ -159,7 +159,7 @@ fn block() -> impl Strategy<Value = String> {
     let tour = vec![
         Just("[[tour]]\n".to_owned()).boxed(),
         line("closed", &["true", "false"]),
-        line("solvers", &["warnsdorff", "warnsdorff:roth+random", "rotation", "construct"]),
+        line("solvers", &["warnsdorff", "ordered-and-seeded", "rotation", "construct"]),
         line("orders", &["reading", "12345678", "12345687"]),
     ];
     (prop_oneof![probability, tour], common).prop_map(|(own, common)| own.concat() + &common.concat())
@@ -170,7 +170,7 @@ proptest! {
 
     #[test]
     fn plans_are_those_of_a_planner_that_stores_every_case(blocks in prop::collection::vec(block(), 1..5)) {
-        let plan = match plan(&blocks.concat()) {
+        let plan = match plan_within(u64::MAX, &blocks.concat()) {
             Err(refusal) if refusal.0.contains("has no case") => return Err(TestCaseError::reject("no case")),
             plan => plan.unwrap(),
         };

@@ -4,10 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::*;
+use crate::answer::Answer;
 use crate::board::MoveOrder;
+use crate::case::{Problem, Task};
 use crate::config::Snapshot;
 use crate::record::Case;
-use crate::solver::Registry;
+use crate::solver::{About, Budget, Registry, Solver, Stop};
 
 /// The plan of a config that names no file.
 pub(crate) fn plan_with(config: &str, registry: &Registry) -> Result<Plan, InputError> {
@@ -19,8 +21,21 @@ fn sweep(config: &str, registry: &Registry) -> Result<Sweep, InputError> {
     Sweep::restore(snapshot, registry)
 }
 
-fn plan_within(memory: u64, config: &str) -> Result<Plan, InputError> {
-    build::plan(sweep(config, &Registry::default())?, memory)
+/// Both axes multiply its cases, as they do no built-in solver's.
+struct OrderedAndSeeded;
+
+impl Solver for OrderedAndSeeded {
+    fn about(&self) -> About {
+        About::new("ordered-and-seeded", &[Problem::Tour], "").ordered().seeded()
+    }
+
+    fn solve(&self, _: &Task, _: &mut Budget) -> Result<Answer, Stop> {
+        Err(Stop::Timeout)
+    }
+}
+
+pub(super) fn plan_within(memory: u64, config: &str) -> Result<Plan, InputError> {
+    build::plan(sweep(config, &Registry::default().with_solver(OrderedAndSeeded))?, memory)
 }
 
 pub(crate) fn plan(config: &str) -> Result<Plan, InputError> {
@@ -144,7 +159,7 @@ fn a_hundred_million_cases_take_a_few_kilobytes_however_they_arise() {
     let probability = "[[probability]]\nk = 1\nn = 8";
     for (config, last_case) in [
         ("[[tour]]\nn = 5\nsolvers = 'rotation'\nseeds = '1..1e8'".into(), "seed Some(100000000)"),
-        ("[[tour]]\nn = 5\nsolvers = 'warnsdorff:roth+random'\norders = 'all'\nseeds = '1..2480'".into(), "87654321"),
+        ("[[tour]]\nn = 5\nsolvers = 'ordered-and-seeded'\norders = 'all'\nseeds = '1..2480'".into(), "87654321"),
         ("[[probability]]\nn = 8\nk = ['1..5e7', '6e7..109999999']".into(), "k Some(109999999)"),
         ("[[probability]]\nk = 1\nn = 10000\nstarts = 'all'".into(), "(9999, 9999)"),
         (format!("{probability}\nstarts = 'random'\nboard_seeds = '1..1e8'"), "board seed Some(100000000)"),
