@@ -1,6 +1,6 @@
 //! Names: one spelling for many, and the near miss of a wrong one.
 
-use super::{InputError, refusal};
+use super::{InputError, parse_integer, refusal};
 
 /// Lower case without spaces, with `-` for `_`, and `center` for `centre`.
 pub(crate) fn normal_name(text: &str) -> String {
@@ -15,6 +15,15 @@ pub(crate) fn split_argument(text: &str) -> (String, Option<String>) {
         Some((name, argument)) => (normal_name(name), Some(compact(argument))),
         None => (normal_name(text), None),
     }
+}
+
+/// Whether two names differ only in spelling, as `Monte_Carlo:1e3` and `monte-carlo:1000` do.
+pub(crate) fn same_name(one: &str, other: &str) -> bool {
+    let numbered = |text| {
+        let (name, argument) = split_argument(text);
+        Some((name, parse_integer(&argument?).ok()?))
+    };
+    normal_name(one) == normal_name(other) || (numbered(one).is_some() && numbered(one) == numbered(other))
 }
 
 fn compact(text: &str) -> String {
@@ -48,6 +57,12 @@ pub(crate) fn nearest<'a>(given: &str, known: &[&'a str]) -> Option<&'a str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_number_in_a_name_may_have_any_spelling() {
+        assert!(same_name("Monte_Carlo:1_000", "monte-carlo:1000") && same_name("a:b_c", "A:b-c"));
+        assert!(!same_name("monte-carlo:1e4", "monte-carlo:1000") && !same_name("a:b", "a:c"));
+    }
 
     #[test]
     fn a_near_miss_is_suggested_and_a_far_one_gets_the_list() {

@@ -1,7 +1,7 @@
 //! The parts of a solver's name.
 
 use super::tour::has_added_rule;
-use crate::input::{InputError, normal_name, refusal, unknown};
+use crate::input::{InputError, refusal, same_name, unknown};
 use crate::param::{Setting, split_setting};
 use crate::spell::grouped;
 
@@ -56,10 +56,10 @@ impl<'a> SolverName<'a> {
 
     /// The places among `known` of the solvers that a typed name means: each setting that has the values it gives.
     pub fn find_all(self, kind: &str, known: &[impl AsRef<str>]) -> Result<Vec<usize>, InputError> {
-        let (wanted, given) = (normal_name(self.without_params), self.setting()?);
+        let given = self.setting()?;
         let names: Vec<_> = known.iter().map(|name| SolverName::of(name.as_ref())).collect();
         let mut places: Vec<_> =
-            (0..names.len()).filter(|&at| normal_name(names[at].without_params) == wanted).collect();
+            (0..names.len()).filter(|&at| same_name(names[at].without_params, self.without_params)).collect();
         let Some(&first) = places.first() else {
             let mut solvers: Vec<_> = names.iter().map(|name| name.without_params).collect();
             solvers.dedup();
