@@ -77,6 +77,10 @@ impl<'a> Value<'a> {
         Fault { span: self.span(), cause }
     }
 
+    pub fn is_list(self) -> bool {
+        self.0.get_ref().is_array()
+    }
+
     pub fn is_number(self) -> bool {
         self.0.get_ref().is_integer() || self.0.get_ref().is_float()
     }

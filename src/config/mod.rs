@@ -1,5 +1,6 @@
 //! TOML to a validated sweep.
 
+mod axes;
 mod block;
 mod condition;
 mod contender;
@@ -21,7 +22,8 @@ mod tests;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use block::{Block, Listed, Sizes, check_k, check_seed};
+pub(crate) use axes::{check_k, check_seed};
+pub(crate) use block::{Block, Listed, Sizes};
 use condition::Where;
 pub(crate) use contender::Contender;
 pub(crate) use document::Fault;

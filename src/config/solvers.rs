@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::block::split_names;
+use super::axes::split_names;
 use super::document::{Fault, Parsed, Section, Value};
 use super::params::{self, MAX_SETTINGS, ParamAxis};
 use super::{Contender, Names};
