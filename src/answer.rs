@@ -82,6 +82,8 @@ pub struct Probability {
     pub(crate) percent: u8,
     pub(crate) std_error: Option<f64>,
     pub(crate) fraction: Option<Fraction>,
+    /// Half of the last digit that a program printed, or 0.
+    pub(crate) rounding: f64,
 }
 
 /// `numerator` / 2^`halvings` in lowest terms. Its digits, which are dear, are worked out only when it is printed.
@@ -151,7 +153,7 @@ impl Probability {
 impl From<f64> for Probability {
     fn from(value: f64) -> Self {
         let percent = (value * 100.0).round_ties_even() as u8;
-        Self { value, log10: value.log10(), percent, std_error: None, fraction: None }
+        Self { value, log10: value.log10(), percent, std_error: None, fraction: None, rounding: 0.0 }
     }
 }
 

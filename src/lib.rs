@@ -15,6 +15,7 @@ mod external;
 mod heap;
 mod input;
 mod metrics;
+mod notation;
 mod param;
 mod plan;
 mod platform;

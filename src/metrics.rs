@@ -12,6 +12,10 @@ const MOST_METRICS: usize = 32;
 pub(crate) struct Metrics(Vec<(String, f64)>);
 
 impl Metrics {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), *value))
+    }
+
     /// Sets a metric, in place of any value that it had. An error gives the cause and the fix.
     pub fn insert(&mut self, name: &str, value: f64) -> Result<(), String> {
         if !is_name(name) {

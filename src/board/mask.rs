@@ -31,17 +31,20 @@ impl Mask {
         let board = parse_board(text).map_err(|cause| refusal!("mask {}: {cause}", path.display()))?;
         // The stem goes into CSV cells, which hold no line break.
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace(char::is_control, " ");
-        Ok(Self { stem, hash: xxh3_64(mask_text(&board).as_bytes()), board })
+        Ok(Self { stem, hash: xxh3_64(board.mask_text().as_bytes()), board })
     }
 
     /// The mask as a clean file has it.
     pub fn text(&self) -> String {
-        mask_text(&self.board)
+        self.board.mask_text()
     }
 }
 
-fn mask_text(board: &Board) -> String {
-    board.mask_rows().map(|row| row + "\n").collect()
+impl Board {
+    /// The board as a clean mask file.
+    pub(crate) fn mask_text(&self) -> String {
+        self.mask_rows().map(|row| row + "\n").collect()
+    }
 }
 
 fn parse_board(text: &str) -> Result<Board, InputError> {
@@ -140,7 +143,7 @@ mod tests {
         #[test]
         fn any_text_is_refused_or_read_as_a_board_that_round_trips(text in "[.#01,;\" \t\n…é]{0,12}") {
             if let Ok(board) = parse_board(&text) {
-                prop_assert_eq!(parse_board(&mask_text(&board)), Ok(board));
+                prop_assert_eq!(parse_board(&board.mask_text()), Ok(board));
             }
         }
     }

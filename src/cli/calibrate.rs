@@ -12,7 +12,7 @@ use crate::config::{Sweep, parse_time_limit};
 use crate::input::refusal;
 use crate::solver::Registry;
 use crate::spell::spell_seconds;
-use crate::sweep::{Calibration, PoolTiming};
+use crate::sweep::{Calibration, PoolTiming, build_programs};
 use crate::table::{Cell, Table};
 
 /// The distortion that a published figure can bear.
@@ -54,10 +54,12 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     }
     let stop = stop_token(None, "stopped".into(), drop)?;
     let sweep = Sweep::load(&args.config, registry)?;
+    let meter = Meter::new(Verbosity::Notes);
+    build_programs(&sweep, &stop, &meter)?;
     let calibration = Calibration::new(sweep, args.time_limit, args.cases.into(), args.seed)?;
     let sizes = std::iter::successors(Some(1), |&jobs| (jobs < most_jobs).then(|| most_jobs.min(2 * jobs)));
     let pools = sizes.map(|jobs| args.resources.pool(jobs, args.pin)).collect::<Result<Vec<_>, _>>()?;
-    let lines = match calibration.measure(&pools, &stop, &Meter::new(Verbosity::Notes)) {
+    let lines = match calibration.measure(&pools, &stop, &meter) {
         Ok(lines) => lines,
         Err(reason) => return Ok(reason.into()),
     };

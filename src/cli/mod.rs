@@ -15,6 +15,7 @@ mod progress;
 mod report;
 mod rules;
 mod run;
+mod serve;
 mod show;
 mod single;
 mod solvers;
@@ -69,6 +70,7 @@ enum Command {
     Probability(probability::Args),
     Board(board::Args),
     Solvers(solvers::Args),
+    Serve(serve::Args),
     Completions(manual::CompletionsArgs),
     Man(manual::ManArgs),
 }
@@ -100,6 +102,7 @@ fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyho
         Command::Probability(args) => probability::run(args, registry, out),
         Command::Board(args) => board::run(args, out),
         Command::Solvers(args) => solvers::run(args, registry, out),
+        Command::Serve(args) => serve::run(args, registry, out),
         Command::Completions(args) => manual::completions(args, out),
         Command::Man(args) => manual::man(args, out),
     }

@@ -69,6 +69,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let options = RunOptions {
         folder: &args.out.unwrap_or_else(|| default_folder(&args.config)),
         is_fresh: args.fresh,
+        builds: true,
         redo: Redo { solvers, retries: args.retry, ..Redo::default() },
         shard: args.shard,
         is_wanted: &|_| true,

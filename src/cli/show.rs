@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 
 use super::console::{self, Exit, Format, FormatArg};
 use super::drawing::{SvgArg, sound_path};
@@ -14,7 +15,7 @@ use crate::input::{InputError, refusal};
 use crate::record::{CaseId, Outcome, ResultRow, Results, Sheet, Status};
 use crate::report::{describe, describe_variant, direct_command, outcome};
 use crate::solver::Registry;
-use crate::spell::{command_line, counted};
+use crate::spell::{command_line, counted, shell_word};
 use crate::sweep::Replay;
 use crate::table::Table;
 
@@ -68,10 +69,14 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
 /// A results folder is data, perhaps someone else's, so it starts no program unasked.
 fn admit(program: &Program, is_trusted: bool) -> Result<(), InputError> {
     if !is_trusted {
-        let (command, folder) = (command_line(program.command.clone()), program.folder.display());
+        let commands = [program.recipe.build.clone(), program.words()].into_iter().filter(|words| !words.is_empty());
+        let variables = program.recipe.env.iter().map(|(name, value)| format!("{name}={} ", shell_word(&value.text)));
+        let command = String::from_iter(variables) + &Vec::from_iter(commands.map(command_line)).join(" && ");
+        let folder = program.recipe.folder.display();
         return Err(refusal!("showing this case runs `{command}` in {folder}; add --trust to allow that"));
     }
-    program.check_unchanged().map_err(|cause| refusal!("cannot run {} again: {cause}", program.about.name))
+    program.check_unchanged().map_err(|cause| refusal!("cannot run {} again: {cause}", program.about.name))?;
+    program.build(&AtomicBool::new(false))
 }
 
 fn summary(ended: &Outcome) -> String {

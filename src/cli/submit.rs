@@ -9,6 +9,7 @@ use anyhow::Context;
 use super::console::{self, Exit, Format, FormatArg};
 use super::merge::join;
 use super::plan::load;
+use super::progress::{Meter, Verbosity};
 use super::run::default_folder;
 use crate::cluster::{self, Job, JobId, Jobs, SlurmFolder, Submission, spell_ranges};
 use crate::input::{InputError, parse_integer, refusal};
@@ -16,7 +17,7 @@ use crate::plan::Shard;
 use crate::solver::Registry;
 use crate::spell::{command_line, counted};
 use crate::store::{self, Source};
-use crate::sweep::check_for_run;
+use crate::sweep::{StopToken, build_programs, check_for_run};
 use crate::table::Table;
 
 /// The pause between looks at the queue grows from the first to the last, to spare the controller.
@@ -75,6 +76,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         return preview(&jobs, &submission, &slurm, format, out);
     }
     cluster::check_sbatch()?;
+    build_programs(&plan.sweep, &StopToken::default(), &Meter::new(Verbosity::Notes))?;
     // This makes the folder, and takes in what earlier tasks have left.
     let submission = Submission::new(&plan, args.shards, &store::merge(&plan, &sources, &path)?.covers);
     if submission.shards.is_empty() {

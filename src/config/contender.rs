@@ -27,9 +27,7 @@ impl Contender {
     pub(super) fn at(&self, setting: &Setting) -> Result<Self, InputError> {
         Ok(match &self.method {
             Method::Solver(solver) => solver_at(solver, setting)?.into(),
-            Method::Program(program) => {
-                Arc::new(Program { about: self.about.at(setting)?, ..(**program).clone() }).into()
-            }
+            Method::Program(program) => Arc::new(program.at(setting)?).into(),
         })
     }
 

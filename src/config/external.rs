@@ -1,87 +1,174 @@
 //! The `[external.NAME]` tables: users' programs as solvers.
 
-use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use toml::Spanned;
 
-use super::document::{Fault, Key, Parsed, Value};
+use super::document::{Fault, Key, Parsed, Section, Value};
+use super::params::check_unreserved;
 use crate::case::Problem;
-use crate::external::Program;
-use crate::input::{InputError, normal_name, refusal, unknown};
+use crate::external::{Placeholders, Program, Protocol, Recipe, Template};
+use crate::input::{InputError, normal_name, parse_integer, parse_size, refusal, unknown};
+use crate::param::{Setting, param_name};
 use crate::solver::{About, EXTERNAL, is_plain_name};
 
 pub(super) const KEY: Key = (EXTERNAL, &["externals"]);
-const KEYS: [Key; 5] = [("command", &[]), ("files", &["file"]), ("seeded", &[]), ("ordered", &[]), ("tolerance", &[])];
+const KEYS: [Key; 15] = [
+    ("command", &[]),
+    ("protocol", &[]),
+    ("build", &[]),
+    ("files", &["file"]),
+    ("env", &["environment"]),
+    ("params", &["param", "parameters"]),
+    ("seeded", &[]),
+    ("ordered", &[]),
+    ("tolerance", &[]),
+    ("memory", &[]),
+    ("exit_codes", &["exit_code"]),
+    ("warmup", &["warm_up"]),
+    ("stdin", &[]),
+    ("no_tour", &[]),
+    ("gave_up", &[]),
+];
+const PROTOCOLS: [(&str, Protocol); 3] =
+    [("json", Protocol::Json), ("lines", Protocol::Lines), ("text", Protocol::Text)];
+/// The keys that only one protocol has.
+const OWN_KEYS: [(&str, &str); 4] = [("warmup", "lines"), ("stdin", "text"), ("no_tour", "text"), ("gave_up", "text")];
 const DEFAULT_TOLERANCE: f64 = 1e-9;
+const MAX_WARMUP: u64 = 1_000_000;
 const EXAMPLE: &str = "[external.mine], then command = [\"python3\", \"my_solver.py\"]";
 
-/// A program's files are looked at only once a block names it.
-pub(super) struct Declared {
-    draft: Program,
-    pub used: OnceCell<Arc<Program>>,
-}
-
-impl Declared {
-    pub fn is_called(&self, name: &str) -> bool {
-        normal_name(self.draft.name()) == normal_name(name)
-    }
-}
-
-/// Adds the tables under `external` to `all`.
-pub(super) fn declare(tables: Value, folder: &Path, all: &mut Vec<Declared>) -> Parsed<()> {
+/// Adds the tables under `external` to `all`, each without its identity. `params` are those that the blocks name.
+pub(super) fn declare(tables: Value, folder: &Path, params: &BTreeSet<String>, all: &mut Vec<Program>) -> Parsed<()> {
     let misshapen = |value: Value| value.fault(refusal!("a program needs a table with its name: {EXAMPLE}"));
     for (name, table) in tables.entries().map_err(|_| misshapen(tables))? {
         table.entries().map_err(|_| misshapen(table))?;
         let name = check_name(&name, all).map_err(|cause| Fault { span: name.span(), cause })?;
-        all.push(Declared { draft: parse_program(&name, table, folder)?, used: OnceCell::new() });
+        all.push(parse_program(&name, table, folder, params)?);
     }
     Ok(())
 }
 
-fn check_name(name: &Spanned<&str>, others: &[Declared]) -> Result<String, InputError> {
+pub(super) fn is_called(program: &Program, name: &str) -> bool {
+    normal_name(program.name()) == normal_name(name)
+}
+
+/// The program that a block calls `external:NAME`.
+pub(super) fn find<'a>(all: &'a [Program], name: &str) -> Result<&'a Program, InputError> {
+    all.iter().find(|program| is_called(program, name)).ok_or_else(|| match all {
+        [] => refusal!("the config has no table for `{EXTERNAL}:{name}`; add one such as {EXAMPLE}"),
+        _ => unknown("external program", name, &Vec::from_iter(all.iter().map(Program::name))),
+    })
+}
+
+fn check_name(name: &Spanned<&str>, others: &[Program]) -> Result<String, InputError> {
     let name = *name.get_ref();
-    match others.iter().find(|other| other.is_called(name)) {
-        Some(other) => Err(refusal!("`{name}` and `{}` are spellings of one name; rename one", other.draft.name())),
+    match others.iter().find(|other| is_called(other, name)) {
+        Some(other) => Err(refusal!("`{name}` and `{}` are spellings of one name; rename one", other.name())),
         None if is_plain_name(name) => Ok(name.into()),
         None => Err(refusal!("`{name}` cannot name a program; use letters, digits, `-` and `_`")),
     }
 }
 
-fn parse_program(name: &str, table: Value, folder: &Path) -> Parsed<Program> {
+fn parse_program(name: &str, table: Value, folder: &Path, declared: &BTreeSet<String>) -> Parsed<Program> {
     let section = table.section(&KEYS, |_| None)?;
-    let flag = |key| Ok(section.with(key, |value| value.read(parse_flag))?.unwrap_or(false));
-    let tolerance = section.with("tolerance", |value| value.read(parse_tolerance))?.unwrap_or(DEFAULT_TOLERANCE);
-    let about = About {
-        seeded: flag("seeded")?,
-        ordered: flag("ordered")?,
-        ..About::new(&format!("{EXTERNAL}:{name}"), &[Problem::Probability, Problem::Tour], "The user's own program")
-            .tolerance(tolerance)
+    let recipe = parse_recipe(table, &section, folder, declared)?;
+    let flag = |key, variable| {
+        let is_implied = recipe.templates().any(|template| template.has_variable(variable));
+        Ok(section.with(key, |value| value.read(parse_flag))?.unwrap_or(is_implied))
     };
-    let command = section.with("command", parse_command)?;
-    let command = command.ok_or_else(|| table.fault(refusal!("this program lacks `command`; write {EXAMPLE}")))?;
-    let files = section.with("files", words)?.unwrap_or_default();
-    Ok(Program { about, command, files, folder: folder.into() })
+    let tolerance = section.with("tolerance", |value| value.read(parse_tolerance))?.unwrap_or(DEFAULT_TOLERANCE);
+    let mut params =
+        BTreeSet::from_iter(section.with("params", |list| list.read_each(param_name))?.unwrap_or_default());
+    params.extend(recipe.templates().flat_map(Template::params).map(String::from));
+    params.iter().try_for_each(|name| check_unreserved(name)).map_err(|cause| table.fault(cause))?;
+    let about = About {
+        seeded: flag("seeded", "seed")?,
+        ordered: flag("ordered", "order")?,
+        params: params.into_iter().collect(),
+        ..About::new(&format!("{EXTERNAL}:{name}"), &Problem::ALL, "The user's own program").tolerance(tolerance)
+    };
+    Ok(Program { about, recipe: Arc::new(recipe), setting: Setting::default(), indirect_hash: 0 })
+}
+
+fn parse_recipe(table: Value, section: &Section, folder: &Path, declared: &BTreeSet<String>) -> Parsed<Recipe> {
+    let (protocol_name, protocol) =
+        section.with("protocol", |value| value.read(parse_protocol))?.unwrap_or(PROTOCOLS[0]);
+    for (key, owner) in OWN_KEYS.into_iter().filter(|(_, owner)| *owner != protocol_name) {
+        if let Some(value) = section.get(key)? {
+            return Err(value.fault(refusal!("`{key}` belongs to protocol = \"{owner}\"; add that, or remove the key")));
+        }
+    }
+    let placeholders = match protocol {
+        Protocol::Json => Placeholders::Declared(&|name| declared.contains(name)),
+        Protocol::Lines => Placeholders::Parameters,
+        Protocol::Text => Placeholders::Case,
+    };
+    let template = |text: &str| Template::parse(&word(text)?, placeholders);
+    let command = section.with("command", |value| parse_command("command", value).and(value.read_each(template)))?;
+    let phrases = |key| Ok(section.with(key, |list| list.read_each(parse_phrase))?.unwrap_or_default());
+    Ok(Recipe {
+        protocol,
+        command: command.ok_or_else(|| table.fault(refusal!("this program lacks `command`; write {EXAMPLE}")))?,
+        env: section.with("env", |table| parse_env(table, template))?.unwrap_or_default(),
+        stdin: section.with("stdin", |value| value.read(template))?,
+        build: section.with("build", |value| parse_command("build", value))?.unwrap_or_default(),
+        files: section.with("files", words)?.unwrap_or_default(),
+        folder: folder.into(),
+        warmup: section.with("warmup", |value| value.read(parse_warmup))?.unwrap_or(1),
+        exit_codes: section.with("exit_codes", |list| list.read_each(parse_exit_code))?.unwrap_or(vec![0]),
+        memory: section.with("memory", |value| value.read(parse_memory))?,
+        no_tour: phrases("no_tour")?,
+        gave_up: phrases("gave_up")?,
+        notices: Default::default(),
+    })
+}
+
+fn word(text: &str) -> Result<String, InputError> {
+    if text.contains('\0') { Err(refusal!("remove the NUL character")) } else { Ok(text.into()) }
 }
 
 fn words(list: Value) -> Parsed<Vec<String>> {
     if list.0.get_ref().as_array().is_some_and(|items| items.is_empty()) {
         return Ok(Vec::new());
     }
-    list.read_each(|word| if word.contains('\0') { Err(refusal!("remove the NUL character")) } else { Ok(word.into()) })
+    list.read_each(word)
 }
 
-fn parse_command(value: Value) -> Parsed<Vec<String>> {
+fn parse_command(key: &str, value: Value) -> Parsed<Vec<String>> {
     let command = words(value)?;
     match command.first() {
         Some(line) if !value.0.get_ref().is_array() && line.contains(' ') => {
             let words = shlex::split(line).unwrap_or_default();
-            Err(value.fault(refusal!("no shell reads `command`, so give it as a list of words: {words:?}")))
+            Err(value.fault(refusal!("no shell reads `{key}`, so give it as a list of words: {words:?}")))
         }
         Some(program) if !program.is_empty() => Ok(command),
-        _ => Err(value.fault(refusal!("`command` must begin with a program; write {EXAMPLE}"))),
+        _ => Err(value.fault(refusal!("`{key}` must begin with a program; write {EXAMPLE}"))),
     }
+}
+
+fn parse_env(table: Value, template: impl Fn(&str) -> Result<Template, InputError>) -> Parsed<Vec<(String, Template)>> {
+    let entries =
+        table.entries().map_err(|_| table.fault(refusal!("`env` is a table; write env = {{ THREADS = \"1\" }}")))?;
+    let mut env = Vec::new();
+    for (key, value) in entries {
+        let name = *key.get_ref();
+        let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+        if name.is_empty() || name.starts_with(|first: char| first.is_ascii_digit()) || !name.chars().all(is_in_name) {
+            let cause = refusal!("`{name}` cannot name a variable; use letters and `_`, and then digits too");
+            return Err(Fault { span: key.span(), cause });
+        }
+        env.push((name.to_owned(), value.read(&template)?));
+    }
+    env.sort_by(|one, other| one.0.cmp(&other.0));
+    Ok(env)
+}
+
+fn parse_protocol(text: &str) -> Result<(&'static str, Protocol), InputError> {
+    let known = PROTOCOLS.into_iter().find(|(name, _)| *name == normal_name(text));
+    known.ok_or_else(|| unknown("protocol", text, &PROTOCOLS.map(|(name, _)| name)))
 }
 
 fn parse_flag(text: &str) -> Result<bool, InputError> {
@@ -93,24 +180,27 @@ fn parse_tolerance(text: &str) -> Result<f64, InputError> {
     tolerance.ok_or_else(|| refusal!("`{text}` is no tolerance; give a relative error from 0 up, as in 1e-6"))
 }
 
-/// The program that a block calls `external:NAME`, with its fingerprint from `identify`.
-pub(super) fn find(
-    all: &[Declared],
-    name: &str,
-    problem: Problem,
-    identify: impl FnOnce(&Program) -> Result<u64, InputError>,
-) -> Result<Arc<Program>, InputError> {
-    let Some(Declared { draft, used }) = all.iter().find(|one| one.is_called(name)) else {
-        return Err(match all {
-            [] => refusal!("the config has no table for `{EXTERNAL}:{name}`; add one such as {EXAMPLE}"),
-            _ => unknown("external program", name, &all.iter().map(|one| one.draft.name()).collect::<Vec<_>>()),
-        });
-    };
-    if !draft.about.problems.contains(&problem) {
-        return Err(refusal!("an external program cannot answer {problem} cases; a solver written in Rust can"));
-    } else if let Some(program) = used.get() {
-        return Ok(program.clone());
+fn parse_warmup(text: &str) -> Result<u32, InputError> {
+    match parse_integer(text)? {
+        requests @ ..=MAX_WARMUP => Ok(requests as u32),
+        _ => Err(refusal!("`{text}` is past the limit of {MAX_WARMUP} requests for `warmup`")),
     }
-    let about = About { fingerprint: identify(draft)?, ..draft.about.clone() };
-    Ok(used.get_or_init(|| Arc::new(Program { about, ..draft.clone() })).clone())
+}
+
+fn parse_exit_code(text: &str) -> Result<i32, InputError> {
+    parse_integer(text)?
+        .try_into()
+        .ok()
+        .map(|code: u8| code.into())
+        .ok_or_else(|| refusal!("an exit status is at most 255"))
+}
+
+fn parse_memory(text: &str) -> Result<u64, InputError> {
+    let bytes = Some(parse_size(text)?).filter(|&bytes| bytes >= 1_000_000);
+    bytes.ok_or_else(|| refusal!("no program fits in `{text}`; give a size with its unit, as in \"2GB\""))
+}
+
+fn parse_phrase(text: &str) -> Result<String, InputError> {
+    let phrase = Some(text.trim().to_lowercase()).filter(|phrase| !phrase.is_empty());
+    phrase.ok_or_else(|| refusal!("an empty phrase is in every output; give the program's own words"))
 }

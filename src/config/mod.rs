@@ -46,7 +46,7 @@ const BLOCKS: [Key; 3] = [("probability", &["probabilities"]), ("tour", &["tours
 pub(crate) struct Sweep {
     /// As written.
     pub blocks: Vec<Block>,
-    /// Those that some block names.
+    /// Those that some block names, and those of their settings that have files of their own.
     pub programs: Vec<Arc<Program>>,
     pub snapshot: Snapshot,
     /// What was read one way, and may have been meant another.
@@ -67,12 +67,9 @@ impl Sweep {
     fn parse(mut snapshot: Snapshot, origin: Origin, registry: &Registry) -> Result<Self, InputError> {
         let mut names = Names::new(registry, &snapshot, origin);
         let (blocks, doubts) = parse_blocks(&snapshot.config, &mut names).map_err(|fault| snapshot.explain(fault))?;
-        let programs: Vec<_> = names.programs.into_iter().filter_map(|declared| declared.used.into_inner()).collect();
+        let programs: Vec<_> = names.identified.into_inner().into_values().collect();
         snapshot.masks = names.masks.into_iter().map(|(name, mask)| (name, mask.text())).collect();
-        snapshot.programs = programs
-            .iter()
-            .map(|program| (program.name().into(), format!("{:016x}", program.about.fingerprint)))
-            .collect();
+        snapshot.record_programs(&programs);
         snapshot.path = std::path::absolute(&snapshot.path).unwrap_or(snapshot.path);
         Ok(Self { blocks, programs, snapshot, doubts })
     }
@@ -84,7 +81,6 @@ fn parse_blocks(text: &str, names: &mut Names) -> Parsed<(Vec<Block>, Vec<Fault>
     let root = document::parse(&text)?;
     let top = top_section(Value(&root))?;
     let settings = Settings::default().overridden_by(&top)?;
-    top.all(external::KEY.0).try_for_each(|tables| names.declare(tables))?;
     top.all(rule::KEY.0).try_for_each(|tables| names.declare_rules(tables))?;
     let mut tables = Vec::new();
     for problem in Problem::ALL {
@@ -92,6 +88,8 @@ fn parse_blocks(text: &str, names: &mut Names) -> Parsed<(Vec<Block>, Vec<Fault>
             tables.extend(value.items()?.into_iter().map(|table| (problem, table)));
         }
     }
+    let params = tables.iter().flat_map(|&(_, table)| solvers::params_given(table)).collect();
+    top.all(external::KEY.0).try_for_each(|tables| names.declare(tables, &params))?;
     if tables.is_empty() {
         return Err(Value(&root).fault(refusal!("the config has no block; add [[probability]], [[tour]] or [[count]]")));
     }

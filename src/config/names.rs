@@ -1,18 +1,20 @@
 //! The masks and solvers that a config names.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use super::document::{Parsed, Value};
-use super::external::{self, Declared};
+use super::external;
 use super::rule::{self, DeclaredRule};
 use super::{Contender, Snapshot};
 use crate::board::Mask;
 use crate::case::Problem;
-use crate::external::Program;
+use crate::external::{Identity, Program};
 use crate::input::{InputError, normal_name, refusal};
-use crate::solver::{EXTERNAL, Registry, SolverName};
+use crate::param::Setting;
+use crate::solver::{About, EXTERNAL, Registry, SolverName};
 
 /// Where the things that a config names come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,20 +30,30 @@ pub(super) struct Names<'a> {
     origin: Origin,
     /// Under their paths as the config has them.
     pub masks: BTreeMap<String, Arc<Mask>>,
-    pub programs: Vec<Declared>,
+    declared: Vec<Program>,
+    /// By name: the programs that some block names, and those of their settings that have files of their own.
+    pub identified: RefCell<BTreeMap<String, Arc<Program>>>,
     pub rules: Vec<DeclaredRule>,
 }
 
 impl<'a> Names<'a> {
     pub fn new(registry: &Registry, snapshot: &'a Snapshot, origin: Origin) -> Self {
         let registry = registry.clone();
-        Self { registry, snapshot, origin, masks: BTreeMap::new(), programs: Vec::new(), rules: Vec::new() }
+        Self {
+            registry,
+            snapshot,
+            origin,
+            masks: BTreeMap::new(),
+            declared: Vec::new(),
+            identified: RefCell::default(),
+            rules: Vec::new(),
+        }
     }
 
     /// Takes in the tables under `external`.
-    pub fn declare(&mut self, tables: Value) -> Parsed<()> {
+    pub fn declare(&mut self, tables: Value, params: &BTreeSet<String>) -> Parsed<()> {
         let folder = self.snapshot.folder().join(".");
-        external::declare(tables, &std::path::absolute(&folder).unwrap_or(folder), &mut self.programs)
+        external::declare(tables, &std::path::absolute(&folder).unwrap_or(folder), params, &mut self.declared)
     }
 
     /// Takes in the tables under `rule`.
@@ -54,8 +66,8 @@ impl<'a> Names<'a> {
     pub fn solver(&self, name: &str, problem: Problem) -> Result<Contender, InputError> {
         let normal = normal_name(name);
         match SolverName::of(&normal).program() {
-            Some(name) => Ok(external::find(&self.programs, name, problem, |draft| self.identify(draft))?.into()),
-            _ if self.programs.iter().any(|one| one.is_called(&normal))
+            Some(name) => self.identify(external::find(&self.declared, name)?),
+            _ if self.declared.iter().any(|program| external::is_called(program, &normal))
                 && self.registry.unset_solver(name).is_err() =>
             {
                 Err(refusal!("a program's name has a prefix; write `{EXTERNAL}:{}`", name.trim()))
@@ -68,13 +80,32 @@ impl<'a> Names<'a> {
         }
     }
 
-    fn identify(&self, program: &Program) -> Result<u64, InputError> {
-        match self.origin {
-            Origin::Disk => program.fingerprint(),
-            Origin::Snapshot => (self.snapshot.programs.get(program.name()))
-                .and_then(|digits| u64::from_str_radix(digits, 16).ok())
-                .ok_or_else(|| refusal!("the saved sweep lacks the fingerprint of `{}`", program.name())),
+    /// A solver at a setting of the parameters in its `about`.
+    pub fn at(&self, solver: &Contender, setting: &Setting) -> Result<Contender, InputError> {
+        let solver = solver.at(setting)?;
+        match solver.program().filter(|program| program.has_files_by_setting()) {
+            Some(program) => self.identify(program),
+            None => Ok(solver),
         }
+    }
+
+    /// A program's files are looked at only once a block names it.
+    fn identify(&self, program: &Program) -> Result<Contender, InputError> {
+        let name = program.name();
+        if let Some(known) = self.identified.borrow().get(name) {
+            return Ok(known.clone().into());
+        }
+        let Identity { fingerprint, indirect } = match self.origin {
+            Origin::Disk => program.identify()?,
+            Origin::Snapshot => self
+                .snapshot
+                .identity(name)
+                .ok_or_else(|| refusal!("the saved sweep lacks the fingerprint of `{name}`"))?,
+        };
+        let about = About { fingerprint, ..program.about.clone() };
+        let program = Arc::new(Program { about, indirect_hash: indirect, ..program.clone() });
+        self.identified.borrow_mut().insert(name.into(), program.clone());
+        Ok(program.into())
     }
 
     pub fn mask(&mut self, path: &Path) -> Result<Arc<Mask>, InputError> {

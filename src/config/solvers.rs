@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::axes::split_names;
-use super::document::{Fault, Parsed, Section, Value};
+use super::document::{Fault, Parsed, Section, Value, is_key};
 use super::params::{self, MAX_SETTINGS, ParamAxis};
 use super::{Contender, Names};
 use crate::case::Problem;
-use crate::input::refusal;
+use crate::input::{normal_name, refusal};
 use crate::param::{Setting, split_setting};
 use crate::solver::SolverName;
 use crate::spell::grouped;
@@ -64,7 +64,7 @@ impl SolverAxes {
             )));
         }
         for setting in params::settings(given, &axes) {
-            self.contenders.push(solver.at(&setting).map_err(here)?);
+            self.contenders.push(names.at(&solver, &setting).map_err(here)?);
         }
         self.names.push(name);
         Ok(())
@@ -79,6 +79,24 @@ impl SolverAxes {
         let mut rules = names.rules.iter().filter(|rule| SolverName::of(solver).rules().any(|name| name == rule.name));
         rules.find_map(|rule| rule.lacks(param, &given, &cause)).unwrap_or(Fault { span: span.clone(), cause })
     }
+}
+
+/// The parameters to which a block gives values, in `params` or in a solver's name. Faults are left for its parsing.
+pub(super) fn params_given(block: Value) -> Vec<String> {
+    let mut names = Vec::new();
+    for (key, value) in block.entries().unwrap_or_default() {
+        if is_key(&params::KEY, &normal_name(key.get_ref())) {
+            names.extend(
+                value.entries().unwrap_or_default().iter().map(|(name, _)| name.get_ref().trim().to_lowercase()),
+            );
+        }
+        for text in value.items().unwrap_or_default().into_iter().filter_map(|item| item.text().ok()) {
+            let settings =
+                split_names(&text).into_iter().filter_map(|name| split_setting(name).1.parse::<Setting>().ok());
+            settings.for_each(|setting| names.extend(setting.iter().map(|(name, _)| name.to_owned())));
+        }
+    }
+    names
 }
 
 fn defaults(problem: Problem) -> &'static [&'static str] {

@@ -1,89 +1,132 @@
 //! Whether a program is there, and which version of it.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
-use super::Program;
+use super::sources::is_script;
+use super::{Program, Protocol};
 use crate::input::{InputError, refusal};
 use crate::platform::process::{find_on_path, is_executable};
 
-/// An interpreter's first operand that ends so is a file that must exist.
-const SCRIPT_ENDINGS: [&str; 12] = ["jar", "java", "jl", "js", "lua", "mjs", "php", "pl", "py", "R", "rb", "sh"];
+/// Which version of a program it is. The config's folder is no part of that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Identity {
+    /// A hash of its table and of the files that it names, which goes into its cases' ids.
+    pub fingerprint: u64,
+    /// A hash of the code that it shows only [indirectly](Program::indirect_files), or 0 if there is none.
+    /// The ids of format 1 did not cover that, so it is kept in the manifest instead.
+    pub indirect: u64,
+}
 
 impl Program {
-    /// A hash of the command and of the files that it or `files` names, if the program can be run.
-    ///
-    /// What is found on the PATH is left out, since every machine has its own `python3`, and so is the config's folder.
-    pub fn fingerprint(&self) -> Result<u64, InputError> {
-        self.check_present()?;
-        let words = self.command.iter().fold(0, |hash, word| xxh3_64_with_seed(word.as_bytes(), hash));
-        let operands = self.command.iter().skip(usize::from(self.own_path().is_none()));
-        let named = operands.flat_map(|word| word.split_once('=').map(|(_, value)| value).into_iter().chain([&**word]));
-        let mut names: Vec<&str> = named.filter(|name| self.folder.join(name).is_file()).collect();
-        names.extend(self.files.iter().map(String::as_str));
-        names.sort_unstable();
-        names.dedup();
-        names.into_iter().map(|name| self.folder.join(name)).try_fold(words, |hash, path| {
-            hash_file(&path, hash).map_err(|cause| refusal!("cannot read {}: {cause}", path.display()))
+    /// Its identity as its files are now, if it can be run or built.
+    pub fn identify(&self) -> Result<Identity, InputError> {
+        let recipe = &self.recipe;
+        self.check_present(&if recipe.build.is_empty() { self.words() } else { recipe.build.clone() })?;
+        let mut words = Vec::from_iter(recipe.command.iter().map(|word| word.text.clone()));
+        // A key at its default adds nothing, so that a table keeps the ids that it had before there was such a key.
+        let mut add = |key: &str, value: &str| words.push(format!("\0{key}\0{value}"));
+        recipe.build.iter().for_each(|word| add("build", word));
+        recipe.env.iter().for_each(|(name, value)| add(name, &value.text));
+        recipe.stdin.iter().for_each(|stdin| add("stdin", &stdin.text));
+        if recipe.protocol != Protocol::Json {
+            add("protocol", if recipe.protocol == Protocol::Lines { "lines" } else { "text" });
+        }
+        let table = words.iter().fold(0, |hash, word| xxh3_64_with_seed(word.as_bytes(), hash));
+        Ok(Identity {
+            fingerprint: self.hash_files(self.named_files(), table)?,
+            indirect: self.hash_files(self.indirect_files(), 0)?,
         })
+    }
+
+    pub fn identity(&self) -> Identity {
+        Identity { fingerprint: self.about.fingerprint, indirect: self.indirect_hash }
     }
 
     /// Checks that its files are still those that its cases were planned with.
     pub fn check_unchanged(&self) -> Result<(), InputError> {
-        let is_same = self.fingerprint()? == self.about.fingerprint;
+        let (now, planned) = (self.identify()?, self.identity());
+        // A sweep that an older release saved has no indirect hash.
+        let is_same = now.fingerprint == planned.fingerprint && [0, now.indirect].contains(&planned.indirect);
         is_same.then_some(()).ok_or_else(|| refusal!("its files have changed since its cases were planned"))
     }
 
-    fn check_present(&self) -> Result<(), InputError> {
-        let (word, folder) = (&self.command[0], self.folder.display());
-        match self.own_path() {
-            Some(path) if is_executable(&path) => self.check_interpreter(&path)?,
+    /// Whether a parameter may choose one of its files, so that each setting has an identity of its own.
+    pub fn has_files_by_setting(&self) -> bool {
+        let chosen =
+            self.recipe.command.iter().zip(self.words()).filter(|(template, _)| template.params().next().is_some());
+        let has_ending = |word: &str| word.split('.').skip(1).any(|ending| ending.starts_with(char::is_alphabetic));
+        let has_words = || self.setting.iter().any(|(_, value)| value.number().is_none());
+        chosen.into_iter().any(|(_, word)| word.contains('/') || has_ending(&word) || has_words())
+    }
+
+    /// A warning, if an edit of the program would go unnoticed.
+    pub fn unwatched(&self) -> Option<String> {
+        let (named, is_built) = (self.named_files(), !self.recipe.build.is_empty());
+        let has_source = named.iter().chain(&self.indirect_files()).any(|name| !is_built || !name.ends_with(".sh"));
+        let is_chosen =
+            !self.about.params.is_empty() && self.recipe.command.iter().any(|word| word.params().next().is_some());
+        let name = &self.about.name;
+        (!has_source && !is_chosen).then(|| {
+            format!("{name} names no file that can be watched, so an edit would keep its old rows; list its sources under `files`")
+        })
+    }
+
+    fn hash_files(&self, names: BTreeSet<String>, seed: u64) -> Result<u64, InputError> {
+        names.iter().map(|name| self.recipe.folder.join(name)).try_fold(seed, |hash, path| {
+            hash_file(&path, hash).map_err(|cause| refusal!("cannot read {}: {cause}", path.display()))
+        })
+    }
+
+    /// Checks that its command or its build can start, as far as no placeholder hides that.
+    pub(super) fn check_present(&self, words: &[String]) -> Result<(), InputError> {
+        let (word, here) = (&words[0], &self.recipe.folder);
+        let folder = here.display();
+        match self.recipe.own_path(word) {
+            _ if word.contains('{') => {}
+            Some(path) if is_executable(&path) => self.check_interpreter(word, &path)?,
             Some(path) if path.is_file() => {
                 return Err(refusal!("{word} is not executable; `chmod +x` it, or put its interpreter before it"));
             }
             Some(_) => {
                 return Err(refusal!("there is no program {word}; paths start from the config's folder, {folder}"));
             }
-            None if find_on_path(word, &self.folder).is_some() => {}
-            None if self.folder.join(word).is_file() => {
+            None if find_on_path(word, here).is_some() || self.recipe.env.iter().any(|(name, _)| name == "PATH") => {}
+            None if here.join(word).is_file() => {
                 return Err(refusal!("`{word}` is not on the PATH; for the file beside the config, write ./{word}"));
             }
             None => return Err(refusal!("there is no program `{word}` on the PATH; install it, or give its path")),
         }
-        let script = self.command[1..].iter().find(|word| !word.starts_with('-')).filter(|word| is_script(word));
-        match script.into_iter().chain(&self.files).find(|name| !self.folder.join(name).is_file()) {
-            Some(name) if self.folder.join(name).is_dir() => {
-                Err(refusal!("{name} is a folder; list its files instead"))
-            }
+        let script = words[1..].iter().find(|word| !word.starts_with('-')).filter(|word| is_script(word));
+        let script = script.filter(|script| !self.is_build_output(script) || words != self.recipe.build);
+        match script.into_iter().chain(&self.recipe.files).find(|name| !here.join(name).is_file()) {
+            Some(name) if here.join(name).is_dir() => Err(refusal!("{name} is a folder; list its files instead")),
             Some(name) => Err(refusal!("there is no file {name}; paths start from the config's folder, {folder}")),
             None => Ok(()),
         }
     }
 
     /// The program on a script's `#!` line must be there too.
-    fn check_interpreter(&self, script: &Path) -> Result<(), InputError> {
+    fn check_interpreter(&self, word: &str, script: &Path) -> Result<(), InputError> {
         let mut start = Vec::new();
         // A program may be executable and yet not readable; hashing it will say so.
         File::open(script).and_then(|file| file.take(256).read_to_end(&mut start)).ok();
         let start = String::from_utf8_lossy(&start);
         let line = start.strip_prefix("#!").and_then(|rest| rest.split('\n').next()).unwrap_or_default();
         let missing = match line.split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] {
-            [first, ..] if !is_executable(&self.folder.join(first)) => first,
-            ["/usr/bin/env", name] if !name.starts_with('-') && find_on_path(name, &self.folder).is_none() => name,
+            [first, ..] if !is_executable(&self.recipe.folder.join(first)) => first,
+            ["/usr/bin/env", name] if !name.starts_with('-') && find_on_path(name, &self.recipe.folder).is_none() => {
+                name
+            }
             _ => return Ok(()),
         };
         let fix = if missing.ends_with('\r') { "save it with Unix line ends" } else { "install it, or mend that line" };
-        Err(refusal!("there is no program {missing:?}, which the first line of {} names; {fix}", self.command[0]))
+        Err(refusal!("there is no program {missing:?}, which the first line of {word} names; {fix}"))
     }
-}
-
-fn is_script(word: &str) -> bool {
-    let ending = Path::new(word).extension().and_then(|ending| ending.to_str());
-    // A line for a shell, a class path or a pattern is no file's name.
-    !word.contains([' ', '\n', ':', '=', '*']) && ending.is_some_and(|ending| SCRIPT_ENDINGS.contains(&ending))
 }
 
 fn hash_file(path: &Path, seed: u64) -> io::Result<u64> {

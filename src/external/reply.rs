@@ -1,27 +1,45 @@
-//! What a program prints, as an answer.
+//! What a program prints as JSON, as an answer.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::session::one_line;
+use super::Program;
+use super::process::last_words;
+use super::values::{amount, diagnose, diagnose_path, elapsed, value, whole_count};
 use crate::answer::{Answer, Path};
 use crate::board::Square;
-use crate::case::Task;
+use crate::case::{Problem, Task};
 use crate::check::check_path;
+use crate::executor::{Attempt, Lap, NoAnswer};
+use crate::metrics::Metrics;
+use crate::platform::process::Output;
+use crate::solver::Stop;
 
 const SHOWN_BYTES: usize = 60;
 const KEPT_DETAIL_BYTES: usize = 200;
+/// An object with none of these is a line of some log.
+const ANSWER_KEYS: [&str; 4] = ["path", "probability", "tours", "status"];
+/// With the nanoseconds in each one's unit.
+const TIME_KEYS: [(&str, f64); 4] = [("elapsed_ns", 1.0), ("elapsed_us", 1e3), ("elapsed_ms", 1e6), ("elapsed_s", 1e9)];
 
-/// Other keys are the program's own business. Numbers are doubles, since many languages print no other kind.
-#[derive(Deserialize)]
+/// Other keys are the program's own business. Most numbers are doubles, since many languages print no other kind.
+#[derive(Default)]
 pub(super) struct Reply {
+    case_id: Option<String>,
     status: Option<Claim>,
     path: Option<Vec<[f64; 2]>>,
     probability: Option<f64>,
+    tours: Option<u64>,
     detail: Option<String>,
-    nodes: Option<f64>,
-    elapsed_ns: Option<f64>,
+    nodes: u64,
+    elapsed: Option<Duration>,
+    /// A key that looks like a time, in no known unit.
+    unread_time: Option<String>,
+    metrics: Metrics,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -31,63 +49,207 @@ enum Claim {
     NoTour,
     GaveUp,
     Unsupported,
+    Timeout,
+    NodeLimit,
+    Error,
 }
 
-/// Why a reply holds no [`Answer`].
+/// Why a program's output holds no [`Answer`].
 pub(super) enum Flaw {
     Garbled(String),
-    /// The first bad move of a path that no [`Path`] can hold.
+    /// What is wrong with a path that no [`Path`] can hold.
     Illegal(String),
 }
 
+/// What a program was seen to take for a sample.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    wall: Duration,
+    cpu: Duration,
+    pub peak_bytes: Option<u64>,
+}
+
+type Fields<'a> = BTreeMap<Cow<'a, str>, &'a RawValue>;
+
 impl Reply {
-    pub fn parse(stdout: &[u8]) -> Result<Self, Flaw> {
-        let text = stdout.strip_prefix("\u{feff}".as_bytes()).unwrap_or(stdout).trim_ascii();
-        let garbled = |fault: &str| Flaw::Garbled(format!("{fault}; it printed `{}`", excerpt(text, SHOWN_BYTES)));
-        let reply: Self = match text {
-            [] => return Err(Flaw::Garbled("the program printed nothing".into())),
-            [b'{', ..] => serde_json::from_slice(text).map_err(|fault| {
-                garbled(&format!(
-                    "the reply is malformed: {}",
-                    excerpt(fault.to_string().as_bytes(), KEPT_DETAIL_BYTES)
+    /// The one reply among all that a program printed. It begins a line, and may take several.
+    pub fn among(stdout: &[u8]) -> Result<Self, Flaw> {
+        let text = String::from_utf8_lossy(stdout);
+        let text = text.trim_start_matches('\u{feff}').trim();
+        let (mut rest, mut replies) = (text, Vec::new());
+        while !rest.is_empty() {
+            let (reply, length) = Self::at_start_of(rest);
+            replies.extend(reply);
+            rest = rest[length..].trim_start();
+            if length == 0 {
+                rest = rest.split_once('\n').map_or("", |(_, next)| next.trim_start());
+            }
+        }
+        let garbled =
+            |fault: &str| Flaw::Garbled(format!("{fault}; it printed `{}`", excerpt(text.as_bytes(), SHOWN_BYTES)));
+        match replies.iter().filter(|reply| reply.is_ok()).count() {
+            2.. => Err(garbled("the program printed more than one reply")),
+            _ if text.is_empty() => Err(Flaw::Garbled("the program printed nothing".into())),
+            _ => replies.into_iter().max_by_key(Result::is_ok).unwrap_or_else(|| {
+                Err(garbled(
+                    "no line begins with a reply, which is a JSON object with just one of `path`, `probability`, `tours` \
+                     and `status`; for other output, use protocol = \"text\"",
                 ))
-            })?,
-            _ => return Err(garbled("the reply must be one JSON object, with all other output on stderr")),
-        };
-        if reply.nodes.iter().chain(&reply.elapsed_ns).any(|number| *number < 0.0) {
-            return Err(garbled("the reply's `nodes` and `elapsed_ns` cannot be negative"));
+            }),
+        }
+    }
+
+    /// None for a line of a log.
+    pub fn on_line(line: &[u8]) -> Option<Result<Self, Flaw>> {
+        Self::at_start_of(String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim()).0
+    }
+
+    /// The reply that begins a text, if one seems to, and the length of the JSON object there.
+    fn at_start_of(text: &str) -> (Option<Result<Self, Flaw>>, usize) {
+        if !text.starts_with('{') {
+            return (None, 0);
+        }
+        let garbled =
+            |fault: String| Flaw::Garbled(format!("{fault}; it printed `{}`", excerpt(text.as_bytes(), SHOWN_BYTES)));
+        let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Fields>();
+        match stream.next() {
+            Some(Ok(fields)) => {
+                let is_reply = ANSWER_KEYS.iter().any(|&key| fields.contains_key(key));
+                (is_reply.then(|| Self::of(&fields).map_err(garbled)), stream.byte_offset())
+            }
+            Some(Err(fault)) => {
+                let read: String = text.split_inclusive('\n').take(fault.line().max(1)).collect();
+                let is_meant = ANSWER_KEYS
+                    .iter()
+                    .any(|key| read.contains(&format!("{key}\"")) || read.contains(&format!("'{key}'")));
+                (is_meant.then(|| Err(garbled(diagnose(&read, &fault)))), 0)
+            }
+            None => (None, 0),
+        }
+    }
+
+    fn of(fields: &Fields) -> Result<Self, String> {
+        let mut reply = Self::default();
+        for (key, raw) in fields.iter().map(|(key, raw)| (&**key, raw.get())).filter(|(_, raw)| *raw != "null") {
+            match key {
+                "case_id" => reply.case_id = serde_json::from_str(raw).ok(),
+                "status" => reply.status = Some(value(key, raw, "solved, no_tour, gave_up or unsupported, in quotes")?),
+                "path" => reply.path = Some(serde_json::from_str(raw).map_err(|_| diagnose_path(raw))?),
+                "probability" => reply.probability = Some(value(key, raw, "a number such as 0.25, with no quotes")?),
+                "tours" => reply.tours = Some(whole_count(raw.trim_matches('"'))?),
+                "detail" => reply.detail = Some(value(key, raw, "a string")?),
+                "nodes" => reply.nodes = whole_count(raw).or_else(|_| amount(key, raw).map(|nodes| nodes as u64))?,
+                "metrics" => {
+                    let metrics: BTreeMap<String, f64> =
+                        value(key, raw, "an object of numbers, as in {\"restarts\": 3}")?;
+                    metrics.iter().try_for_each(|(name, &value)| reply.metrics.insert(name, value))?;
+                }
+                _ => match TIME_KEYS.iter().find(|(known, _)| *known == key) {
+                    Some(_) if key != TIME_KEYS[0].0 && fields.contains_key(TIME_KEYS[0].0) => {}
+                    Some(&(_, unit)) => reply.elapsed = elapsed(key, raw, unit)?,
+                    None if key.starts_with("elapsed")
+                        || key == "time"
+                        || key.starts_with("time_") && key != "time_limit_s" =>
+                    {
+                        reply.unread_time = Some(key.into());
+                    }
+                    None => {}
+                },
+            }
         }
         Ok(reply)
     }
 
-    pub fn nodes(&self) -> u64 {
-        self.nodes.unwrap_or(0.0) as u64
+    /// The lap of a program that has replied, well or badly.
+    pub fn conclude(
+        reply: Result<Self, Flaw>,
+        usage: Usage,
+        output: &Output,
+        program: &Program,
+        attempt: &Attempt,
+    ) -> Lap {
+        let mut reply = match reply {
+            Ok(reply) => reply,
+            Err(flaw) => return usage.lap(flaw.outcome(output)),
+        };
+        if let Some(key) = reply.unread_time.as_ref().filter(|_| reply.elapsed.is_none()) {
+            let (name, key) =
+                (crate::param::split_setting(&program.about.name).0, excerpt(key.as_bytes(), SHOWN_BYTES));
+            program.notice(format!(
+                "{name} replies with `{key}`, which is not read; to time itself, it must call that `elapsed_ns`"
+            ));
+        }
+        let usage = reply.elapsed.map_or(usage, |elapsed| Usage { wall: elapsed, cpu: elapsed, ..usage });
+        let (nodes, metrics) = (reply.nodes, std::mem::take(&mut reply.metrics));
+        let is_past = |&limit: &u64| nodes > limit || matches!(reply.status, Some(Claim::NodeLimit));
+        if let Some(limit) = attempt.limits.nodes.filter(is_past) {
+            return Lap { nodes: limit, metrics, ..usage.lap(Err(Stop::NodeLimit.into())) };
+        } else if matches!(reply.status, Some(Claim::Timeout)) {
+            return Lap { metrics, ..usage.lap(Err(Stop::Timeout.into())) };
+        }
+        Lap { nodes, metrics, ..usage.lap(reply.answer(attempt).or_else(|flaw| flaw.outcome(output))) }
     }
 
-    pub fn elapsed(&self) -> Option<Duration> {
-        self.elapsed_ns.map(|nanos| Duration::from_nanos(nanos.round() as u64))
-    }
-
-    pub fn answer(self, task: &Task) -> Result<Answer, Flaw> {
+    fn answer(self, Attempt { case, task, .. }: &Attempt) -> Result<Answer, Flaw> {
+        if let Some(other) = self.case_id.filter(|id| *id != case.id.to_string()) {
+            return Err(Flaw::Garbled(format!(
+                "the reply is to another case, {}",
+                excerpt(other.as_bytes(), SHOWN_BYTES)
+            )));
+        }
         let detail = self.detail.map(|detail| excerpt(detail.as_bytes(), KEPT_DETAIL_BYTES));
         let path = self.path.filter(|path| !path.is_empty() || matches!(self.status, None | Some(Claim::Solved)));
         let path = path.map(|places| to_path(&places, task)).transpose()?;
-        Ok(match (self.status.unwrap_or(Claim::Solved), path, self.probability) {
-            (Claim::Solved, Some(path), None) => Answer::Tour(path),
+        // Beside another answer, a count is the program's own business.
+        let tours = self.tours.filter(|_| task.problem == Problem::Count);
+        Ok(match (self.status.unwrap_or(Claim::Solved), path, self.probability, tours) {
+            (Claim::Solved, Some(path), None, None) => Answer::Tour(path),
             // Adding 0 turns -0 into 0.
-            (Claim::Solved, None, Some(probability)) => Answer::Probability((probability + 0.0).into()),
-            // No such claim reaches a row unless the referee bears it out.
-            (Claim::NoTour, None, None) => Answer::NoTour(detail.map_or("confirmed by auto".into(), Into::into)),
-            (Claim::GaveUp, path, None) => Answer::GaveUp(path, detail.unwrap_or_default().into()),
-            (Claim::Unsupported, None, None) => Answer::Unsupported(detail.unwrap_or_default().into()),
+            (Claim::Solved, None, Some(probability), None) => Answer::Probability((probability + 0.0).into()),
+            (Claim::Solved, None, None, Some(tours)) => Answer::Count(tours),
+            (Claim::NoTour, None, None, None | Some(0)) => no_tour(detail),
+            (Claim::GaveUp, path, None, None) => Answer::GaveUp(path, detail.unwrap_or_default().into()),
+            (Claim::Unsupported, None, None, None) => Answer::Unsupported(detail.unwrap_or_default().into()),
+            (Claim::Error, ..) => Answer::Error(detail.unwrap_or_else(|| "the program says so".into()).into()),
             _ => {
-                return Err(Flaw::Garbled("the reply must hold just one of `path`, `probability` and `status`".into()));
+                return Err(Flaw::Garbled(format!(
+                    "the reply must hold just one of `path`, `probability`, `tours` and `status`, to suit a {} case",
+                    task.problem
+                )));
             }
         })
     }
 }
 
-fn to_path(places: &[[f64; 2]], task: &Task) -> Result<Path, Flaw> {
+/// No such claim reaches a row unless the referee bears it out.
+pub(super) fn no_tour(detail: Option<String>) -> Answer {
+    Answer::NoTour(detail.map_or("confirmed by auto".into(), Into::into))
+}
+
+impl Flaw {
+    pub fn outcome(self, output: &Output) -> Result<Answer, NoAnswer> {
+        match self {
+            Self::Garbled(fault) => {
+                Ok(Answer::Error(Vec::from_iter([fault].into_iter().chain(last_words(output))).join("; ").into()))
+            }
+            Self::Illegal(fault) => Err(NoAnswer::Invalid(fault)),
+        }
+    }
+}
+
+impl Usage {
+    /// Where the system tells no CPU time, the wall time stands for it.
+    pub fn new(wall: Duration, cpu: Option<Duration>, peak_bytes: Option<u64>) -> Self {
+        Self { wall, cpu: cpu.unwrap_or(wall), peak_bytes }
+    }
+
+    pub fn lap(self, result: Result<Answer, NoAnswer>) -> Lap {
+        let Self { wall, cpu, peak_bytes } = self;
+        Lap { result, nodes: 0, iterations: 1, wall, cpu, can_batch: false, peak_bytes, metrics: Metrics::default() }
+    }
+}
+
+pub(super) fn to_path(places: &[[f64; 2]], task: &Task) -> Result<Path, Flaw> {
     let index = |number: f64| Some(number as u32).filter(|&index| f64::from(index) == number);
     let squares: Vec<Square> =
         places.iter().map_while(|&[row, col]| Some(Square::new(index(row)?, index(col)?))).collect();
@@ -102,6 +264,11 @@ fn to_path(places: &[[f64; 2]], task: &Task) -> Result<Path, Flaw> {
     }))
 }
 
-fn excerpt(text: &[u8], most_bytes: usize) -> String {
+pub(super) fn excerpt(text: &[u8], most_bytes: usize) -> String {
     if text.len() > most_bytes { one_line(&text[..most_bytes]) + "..." } else { one_line(text) }
+}
+
+/// Bytes as text, with one space for each stretch of blanks, line breaks and control codes.
+pub(super) fn one_line(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace(char::is_control, " ").split_whitespace().collect::<Vec<_>>().join(" ")
 }

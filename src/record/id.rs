@@ -88,6 +88,10 @@ impl Variant<'_> {
 }
 
 impl<const LETTER: u8> Id<LETTER> {
+    pub fn toggled(self, bits: u64) -> Self {
+        Self(self.0 ^ bits)
+    }
+
     pub fn from_ascii(text: &str) -> Option<Self> {
         let digits = text.strip_prefix(char::from(LETTER)).filter(|digits| digits.len() == 16)?;
         u64::from_str_radix(digits, 16).ok().map(Self)

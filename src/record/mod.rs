@@ -169,7 +169,7 @@ pub(crate) struct Case<'a> {
 }
 
 impl Case<'_> {
-    const BLANK: Self = Self {
+    pub const BLANK: Self = Self {
         id: id::Id(0),
         instance_id: id::Id(0),
         instance: Instance::BLANK,

@@ -67,7 +67,7 @@ macro_rules! probability {
 
 /// A probability before its columns are read. [`Outcome::is_whole`] finds any part that is left so.
 const UNREAD: Probability =
-    Probability { value: f64::NAN, log10: f64::NAN, percent: u8::MAX, std_error: None, fraction: None };
+    Probability { value: f64::NAN, log10: f64::NAN, percent: u8::MAX, std_error: None, fraction: None, rounding: 0.0 };
 
 const fn column(name: &'static str, kind: ColumnType, role: Role, access: Access) -> Column {
     Column { name, kind, role, since: 1, default: "", access }

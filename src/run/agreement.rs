@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::f64::consts::LN_10;
 
 use crate::config::Contender;
+use crate::external::Protocol;
 use crate::record::{IdMap, InstanceId, Outcome, ResultRow, Status};
 use crate::solver::Accuracy;
 
@@ -35,6 +36,12 @@ impl Bounds {
             (Status::NoTour, ..) => exactly(Estimate::Tours(0)),
             (Status::Solved, None, _) => exactly(Estimate::Tours(outcome.tours.unwrap_or(1))),
             (Status::Solved, Some(p), Accuracy::Sampled { walks }) => Self::sampled(p.value, walks as f64),
+            (Status::Solved, Some(p), Accuracy::Relative { base, .. }) if p.rounding > 0.0 => {
+                let error = p.rounding + base * p.value;
+                let [low, high] =
+                    [(p.value - error).max(0.0), p.value + error].map(|end| Estimate::Log10Probability(end.log10()));
+                Self { low, high }
+            }
             (Status::Solved, Some(p), _) if p.log10 == f64::NEG_INFINITY => {
                 exactly(Estimate::Log10Probability(p.log10))
             }
@@ -92,6 +99,11 @@ impl<'a> Agreement<'a> {
     /// Takes in a row, and describes its conflict with an earlier one, if it has any.
     pub fn conflict(&mut self, ResultRow { case, outcome, .. }: &ResultRow) -> Option<String> {
         let place = *self.places.get(case.variant.solver)?;
+        // A row does not keep how many digits were printed. The referee has seen them.
+        let is_text = self.solvers[place].program().is_some_and(|program| program.recipe.protocol == Protocol::Text);
+        if is_text && outcome.probability.is_some() {
+            return None;
+        }
         let claim = Bounds::of(outcome, self.solvers[place].about.accuracy, case.instance.k.unwrap_or(0))?;
         let by = place as u32;
         let known =

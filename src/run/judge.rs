@@ -20,6 +20,7 @@ pub(super) fn judge(task: &Task, &Lap { ref result, nodes, .. }: &Lap) -> Option
             Stop::Interrupted => return None,
             Stop::Timeout => Outcome::bare(Status::Timeout, last_words.clone()),
             Stop::NodeLimit => Outcome::bare(Status::NodeLimit, ""),
+            Stop::MemoryLimit if !last_words.is_empty() => Outcome::bare(Status::MemoryLimit, last_words.clone()),
             Stop::MemoryLimit => Outcome::bare(Status::MemoryLimit, "outgrew the memory limit"),
         },
     };
@@ -86,7 +87,11 @@ fn check(task: &Task, answer: &Answer) -> Result<Outcome, String> {
             if !probability.is_in_range() {
                 return Err(format!("the probability {} is not between 0 and 1", probability.value));
             }
-            Outcome { probability: Some(probability.clone()), ..solved }
+            let detail = match probability.rounding {
+                0.0 => "".into(),
+                rounding => format!("as printed, to within {rounding:e}").into(),
+            };
+            Outcome { probability: Some(probability.clone()), detail, ..solved }
         }
         (Problem::Tour, Answer::Tour(path)) => {
             check_tour(task.board, task.start, task.closed, path)?;

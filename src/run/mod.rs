@@ -1,6 +1,7 @@
 //! Running cases and judging their answers: the only rayon pool. No file is known here.
 
 mod agreement;
+mod executors;
 mod gate;
 mod judge;
 mod pool;

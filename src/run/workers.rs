@@ -1,10 +1,10 @@
 //! The workers of a plan. Each pulls one case at a time, so no quick case is ever parked behind a slow one.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::executors::Executors;
 use super::pool::Pool;
 use super::referee::Referees;
 use super::trial::{BoardFacts, Measured, Trial};
@@ -26,8 +26,7 @@ pub(crate) struct Workers<'a> {
 
 #[derive(Default)]
 struct Worker {
-    /// By the solver's place in the plan.
-    executors: BTreeMap<usize, Box<dyn Executor>>,
+    executors: Executors,
     board: Option<(usize, Arc<Board>)>,
 }
 
@@ -97,8 +96,8 @@ impl<'a> Workers<'a> {
             facts: &self.facts[planned.board_index()],
             interrupt: work.interrupt,
         };
-        let executor = worker.executors.entry(solver).or_insert_with(|| contender.executor());
-        let Measured { outcome, samples, late_fault, .. } = self.admit_and_run(&trial, &mut **executor)?;
+        let executor = worker.executors.of(solver, contender);
+        let Measured { outcome, samples, late_fault, .. } = self.admit_and_run(&trial, executor)?;
         let (outcome, late_fault) = match first_repetition {
             None => (Some(outcome), late_fault),
             Some(_) => (None, Some(outcome).filter(|outcome| outcome.status.is_failure()).or(late_fault)),
@@ -116,7 +115,11 @@ impl<'a> Workers<'a> {
                 return None;
             }
             let measured = trial.run(executor, memory)?;
-            if measured.outcome.status != Status::MemoryLimit || memory == gate.limit {
+            // A program's limit is its own.
+            if measured.outcome.status != Status::MemoryLimit
+                || memory == gate.limit
+                || trial.contender.program().is_some()
+            {
                 return Some(measured);
             }
             memory = memory.saturating_mul(4).min(gate.limit);

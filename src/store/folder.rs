@@ -46,6 +46,8 @@ pub(crate) struct Opened {
     pub dues: Vec<Due>,
     pub changes: Changes,
     pub lost_digits: Vec<LostDigits>,
+    /// The programs with indirect files of which the folder had no record.
+    pub newly_watched: Vec<String>,
     /// Whether there were rows, but no whole manifest to say where they came from.
     pub lost_manifest: bool,
 }
@@ -85,8 +87,12 @@ impl Folder {
         let (found, stamps) = (Manifest::find(path)?, Stamps::of(path));
         let is_whole = matches!(found, Found::Whole(_));
         let mut inventory = Inventory::new(plan, redo, Some(path.join(SCRATCH)));
-        let current = inventory.read(path, |_, _| true)?.refuse_strangers()?;
-        let retired = inventory.read(&path.join(RETIRED), |_, _| true)?.refuse_strangers()?;
+        let current = inventory.read(path, found.sweep(), |_, _| true)?.refuse_strangers()?;
+        let retired = inventory.read(&path.join(RETIRED), found.sweep(), |_, _| true)?.refuse_strangers()?;
+        let is_unproven = |name: &&String| {
+            found.sweep().and_then(|sweep| sweep.identity(name)).is_some_and(|then| then.indirect == 0)
+        };
+        let newly_watched = plan.sweep.snapshot.indirect_files.keys().filter(is_unproven).cloned().collect();
         let dues = inventory.dues();
 
         let rewrite = Rewrite::of(&current, &retired);
@@ -98,6 +104,7 @@ impl Folder {
             dues,
             changes: Changes { retired: current.unplanned, returned: retired.used, ..inventory.changes },
             lost_digits: inventory.lost_digits,
+            newly_watched,
             lost_manifest: !is_whole && current.planned + current.unplanned > 0,
         })
     }

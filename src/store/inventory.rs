@@ -10,10 +10,11 @@ use super::index::Index;
 use super::redo::{Changes, Redo};
 use super::scan::{Line, LostDigits, scan};
 use super::scratch::Scratch;
+use super::versions::current_id;
 use super::{RESULTS, StoreError, TIMINGS};
-use crate::config::MAX_REPEATS;
+use crate::config::{MAX_REPEATS, Snapshot};
 use crate::plan::{Due, Plan};
-use crate::record::{CaseId, IdMap, Outcome, ResultRow, Results, SampleRow, Sheet, Status, Timings};
+use crate::record::{Case, CaseId, IdMap, Outcome, ResultRow, Results, SampleRow, Sheet, Status, Timings};
 
 /// The source number of the scratch file.
 const SCRATCH_SOURCE: u16 = 1 << 14;
@@ -87,12 +88,19 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    /// Takes in a folder's CSVs. `admits` sees each planned row with its rank, and may pass it over.
-    pub fn read(&mut self, folder: &Path, admits: impl Fn(u32, &ResultRow) -> bool) -> Result<Held, StoreError> {
+    /// Takes in the CSVs of a folder that was last opened with `sweep`.
+    /// `admits` sees each planned row with its rank, and may pass it over.
+    pub fn read(
+        &mut self,
+        folder: &Path,
+        sweep: Option<&Snapshot>,
+        admits: impl Fn(u32, &ResultRow) -> bool,
+    ) -> Result<Held, StoreError> {
         let mut held = Held::default();
         self.sources.push(folder.into());
         let (results, timings) = (folder.join(RESULTS), folder.join(TIMINGS));
-        let of_rows = scan::<Results>(&results, |row, line| {
+        let of_rows = scan::<Results>(&results, |mut row, line| {
+            let line = &self.bring_up_to_date(&mut row.case, line, sweep);
             held.is_outdated |= line.bytes.is_none();
             let rank = self.rank(row.case.id);
             if rank >= self.plan.case_count() {
@@ -108,7 +116,8 @@ impl<'a> Inventory<'a> {
             Ok(())
         })?;
         let mut samples = SampleFindings::default();
-        let of_samples = scan::<Timings>(&timings, |row, line| {
+        let of_samples = scan::<Timings>(&timings, |mut row, line| {
+            let line = &self.bring_up_to_date(&mut row.case, line, sweep);
             held.is_outdated |= line.bytes.is_none();
             self.take_sample(&row, line, &timings, &mut samples)
         })?;
@@ -122,16 +131,31 @@ impl<'a> Inventory<'a> {
         Ok(held)
     }
 
-    pub fn rank(&mut self, id: CaseId) -> u32 {
+    /// Gives a case [the id that it is to have](current_id), and its line as it then stands.
+    pub fn bring_up_to_date(&mut self, case: &mut Case, line: &Line, sweep: Option<&Snapshot>) -> Line {
+        let (plan, stored) = (self.plan, case.id);
+        case.id = current_id(case, sweep, &plan.sweep.snapshot, |id| {
+            self.ranks().get(&id).is_some_and(|&rank| rank < plan.case_count())
+        });
+        Line { bytes: line.bytes.clone().filter(|_| case.id == stored), ..*line }
+    }
+
+    fn ranks(&mut self) -> &mut IdMap<CaseId, u32> {
         // A new folder has no row, and so is spared this map.
         if self.ranks.is_empty() {
             self.ranks.reserve(self.plan.case_count() as usize);
             self.ranks.extend(self.plan.cases().map(|case| (case.case().id, case.index)));
         }
-        *self.ranks.entry(id).or_insert_with(|| {
+        &mut self.ranks
+    }
+
+    pub fn rank(&mut self, id: CaseId) -> u32 {
+        let next = self.slots.len() as u32;
+        let rank = *self.ranks().entry(id).or_insert(next);
+        if rank == next {
             self.slots.push(None);
-            self.slots.len() as u32 - 1
-        })
+        }
+        rank
     }
 
     /// The number of the folder that is being read.

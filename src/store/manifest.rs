@@ -68,15 +68,20 @@ pub(crate) struct RunEntry {
 /// What a folder has under the manifest's name.
 pub(super) enum Found {
     Nothing,
-    Whole(Manifest),
+    Whole(Box<Manifest>),
     /// The start of one, with the runs that are whole in it.
     CutOff(Vec<RunEntry>),
 }
 
 impl Found {
+    pub fn sweep(&self) -> Option<&Snapshot> {
+        if let Self::Whole(manifest) = self { Some(&manifest.sweep) } else { None }
+    }
+
     pub fn runs(self) -> Vec<RunEntry> {
         match self {
-            Self::Whole(Manifest { runs, .. }) | Self::CutOff(runs) => runs,
+            Self::Whole(manifest) => manifest.runs,
+Self::CutOff(runs) => runs,
             Self::Nothing => Vec::new(),
         }
     }
@@ -113,7 +118,7 @@ impl Manifest {
     pub fn read(folder: &Path) -> Result<Self, StoreError> {
         let name = folder.display();
         match Self::find(folder)? {
-            Found::Whole(manifest) => Ok(manifest),
+            Found::Whole(manifest) => Ok(*manifest),
             Found::Nothing => Err(StoreError::Refused(format!(
                 "{name} is not a results folder: it has no {MANIFEST}; give the folder that `run` wrote"
             ))),

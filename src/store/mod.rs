@@ -17,6 +17,7 @@ mod rounding;
 mod scan;
 mod scratch;
 mod swap;
+mod versions;
 
 pub(crate) use claim::move_aside;
 pub(crate) use error::StoreError;

@@ -47,6 +47,8 @@ impl Engine<'_> {
             is_well = self.run_round(&workers, &cases, scheduler, ledger, &driven);
         }
         self.observer.progress(None);
+        let notices = self.plan.sweep.programs.iter().flat_map(|program| program.take_notices());
+        notices.for_each(|notice| self.observer.warning(notice));
         driven
     }
 

@@ -7,7 +7,8 @@ use super::engine::{Driven, Engine, Ledger};
 use super::provenance::{differences, now_text, this_run};
 use super::room;
 use super::scheduler::FullSweep;
-use super::{Audit, StopReason};
+use super::{Audit, StopReason, build_programs};
+use crate::param::split_setting;
 use crate::plan::{CaseIndex, Due, Shard};
 use crate::solver::SolverName;
 use crate::spell::{counted, grouped};
@@ -23,6 +24,8 @@ pub(crate) struct RunOptions<'a> {
     pub folder: &'a Path,
     /// Whether to move the old folder aside.
     pub is_fresh: bool,
+    /// False for a task of a cluster, whose programs were built when it was submitted.
+    pub builds: bool,
     pub redo: Redo,
     pub shard: Option<Shard>,
     /// False for a case that is done elsewhere.
@@ -55,6 +58,9 @@ impl Engine<'_> {
     /// Runs what the folder lacks, and completes it.
     pub fn fill(self, options: &RunOptions) -> anyhow::Result<RunEnd> {
         room::check_for_run(self.plan, options.shard)?;
+        if options.builds {
+            build_programs(&self.plan.sweep, self.stop, self.observer)?;
+        }
         if options.is_fresh
             && let Some(aside) = move_aside(options.folder)?
         {
@@ -87,6 +93,12 @@ impl Engine<'_> {
         if opened.lost_manifest {
             let warning = "manifest.json was missing or cut off, so it may no longer describe every earlier run";
             self.observer.warning(warning.into());
+        }
+        for name in &opened.newly_watched {
+            self.observer.warning(format!(
+                "the folder has no record of the scripts behind external:{name}, and takes them to be unchanged; \
+                 if they are not, use --rerun external:{name}"
+            ));
         }
         opened.lost_digits.iter().for_each(|loss| self.observer.warning(loss.to_string()));
         let Changes { retired, returned, retried, rerun, above_limits, rounded } = opened.changes;
@@ -124,7 +136,9 @@ impl Run<'_> {
             let (count, jobs) = (counted(to_run, "case"), counted(pool.jobs() as u64, "job"));
             observer.note(format!("running {count} on {jobs} into {place}{before}"));
             let is_withheld = |name| self.options.withheld.contains(&SolverName::of(name).without_params);
-            cases.retain(|&index| !is_withheld(&plan.case(index).contender().about.name));
+            let withheld = self.options.withheld;
+let is_withheld = |name: &str| withheld.contains(&name) || withheld.contains(&split_setting(name).0);
+cases.retain(|&index| withheld.is_empty() || !is_withheld(&plan.case(index).contender().about.name));
             let driven = self.record(folder, &dues, cases)?;
             let left = to_run - driven.finished.into_inner();
             if left > 0 {

@@ -64,7 +64,8 @@ pub(crate) fn common_plan(sources: &[Source], out: &Path, registry: &Registry) -
     for (path, sweep) in sweeps {
         if known.iter().any(|other| other.has_content_of(sweep)) {
             continue;
-        } else if !restore(path, sweep)?.has_cases_of(&plan) {
+        } else if !restore(path, sweep)?.has_cases_of(&plan) || !known.iter().all(|other| other.has_programs_of(sweep))
+        {
             return Err(refusal!(
                 "{} and {} hold different sweeps: their configs, masks or programs differ. Nothing was merged: \
                  leave one out, or name the sweep to keep with --config",

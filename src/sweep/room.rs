@@ -18,7 +18,8 @@ const BYTES_PER_LOADED_CASE: u64 = 170;
 pub(crate) fn check_for_run(plan: &Plan, shard: Option<Shard>) -> Result<(), InputError> {
     let cases = u64::from(plan.case_count());
     let held = cases / shard.map_or(1, |shard| shard.count.into());
-    check(cases, cases * BYTES_PER_PLANNED_CASE + held * BYTES_PER_HELD_CASE)
+    let ordering = plan.schedule_bytes(held).max(shard.map_or(0, |_| plan.shard_bytes()));
+    check(cases, cases * BYTES_PER_PLANNED_CASE + held * BYTES_PER_HELD_CASE + ordering)
 }
 
 /// For a command that holds a folder's rows in memory.

@@ -1,6 +1,7 @@
 //! Questions outside a sweep, run and checked as a sweep would.
 
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use crate::answer::Answer;
 use crate::board::{Board, BoardSpec, Square, Start};
@@ -10,6 +11,11 @@ use crate::input::{InputError, refusal};
 use crate::platform::usable_memory;
 use crate::record::{Case, Instance, ResultRow, Variant};
 use crate::run::{BoardFacts, Referees, Trial};
+use crate::solver::Budget;
+use crate::spell::spell_seconds;
+
+/// Making the board gets the time limit, and no less than this.
+const LEAST_MAKING_TIME: Duration = Duration::from_secs(1);
 
 /// A board and its starts as the user names them, and the limits of a solve.
 pub(crate) struct Setup {
@@ -30,7 +36,13 @@ pub(crate) struct Single {
 
 impl Single {
     pub fn new(setup: Setup) -> Result<Self, InputError> {
-        let (memory, board) = (usable_memory(), setup.spec.board(setup.board_seed));
+        let (memory, time) = (usable_memory(), setup.limits.time.max(LEAST_MAKING_TIME));
+        setup.spec.check_fits(memory)?;
+        let mut budget = Budget::new(time);
+        let board = setup.spec.try_board(setup.board_seed, &mut |steps| budget.work(steps)).map_err(|_| {
+            let time = spell_seconds(time.as_secs_f64());
+            refusal!("making this board takes more than {time}; raise --time-limit, or choose a smaller board")
+        })?;
         let single = Self { board, shape_name: setup.spec.shape_name(), setup, facts: BoardFacts::default(), memory };
         if single.starts().next().is_none() {
             let (start, rows, cols) = (single.setup.start, single.board.rows(), single.board.cols());

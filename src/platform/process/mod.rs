@@ -5,12 +5,57 @@ mod linux;
 #[cfg(any(test, not(target_os = "linux")))]
 mod portable;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::time::Duration;
 
 #[cfg(target_os = "linux")]
 pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use portable::*;
+
+/// A program to start. No shell reads its words.
+pub(crate) struct Launch<'a> {
+    /// The program, and then its arguments.
+    pub words: Vec<OsString>,
+    pub env: Vec<(&'a str, String)>,
+    pub folder: &'a Path,
+}
+
+/// What a program has printed.
+#[derive(Default)]
+pub(crate) struct Output {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+/// How a program ended, and what it and all that it started have used, where the system tells.
+pub(crate) struct Ended {
+    pub status: ExitStatus,
+    pub cpu: Option<Duration>,
+    /// Of the largest process.
+    pub peak_bytes: Option<u64>,
+}
+
+/// A look at a live program, with all that it has started.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Census {
+    /// Of the processes that are alive, to the nanosecond.
+    pub cpu: Duration,
+    /// Of those that have ended, to within [`Census::tick`].
+    pub reaped_cpu: Duration,
+    pub tick: Duration,
+    /// It changes whenever a process ends.
+    pub reaped_faults: u64,
+    /// It changes whenever a live process touches new memory.
+    pub faults: u64,
+    pub resident_bytes: u64,
+    pub threads: u32,
+    pub is_running: bool,
+    /// Whether some thread waits for its standard input.
+    pub is_reading: bool,
+}
 
 /// The program of this name that a command run in `folder` would find on the PATH.
 pub(crate) fn find_on_path(name: &str, folder: &Path) -> Option<PathBuf> {

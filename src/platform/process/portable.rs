@@ -1,30 +1,114 @@
-//! What stands in for process groups elsewhere: the child alone, and no CPU time.
+//! What stands in for process groups elsewhere: the child alone, with no CPU time or memory, and a thread for each pipe.
 #![cfg_attr(target_os = "linux", allow(dead_code))]
 
-use std::io;
+use std::io::{self, Read, Write};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::thread;
 use std::time::Duration;
+
+use super::{Census, Ended, Launch, Output};
 
 pub(crate) const WARNING_SIGNAL: Option<i32> = None;
 
-pub(crate) struct Group {
-    pub leader: Child,
-}
+pub(crate) struct ProcessGroup(Child);
 
-impl Group {
-    pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        command.spawn().map(|leader| Self { leader })
+impl ProcessGroup {
+    pub fn spawn(Launch { words, env, folder }: Launch) -> io::Result<(Self, Pipes)> {
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).envs(env).current_dir(folder);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        match Pipes::of(&mut child) {
+            Ok(pipes) => Ok((Self(child), pipes)),
+            Err(cause) => Self(child).end().and(Err(cause)),
+        }
     }
 
     pub fn has_exited(&mut self) -> bool {
-        !matches!(self.leader.try_wait(), Ok(None))
+        !matches!(self.0.try_wait(), Ok(None))
     }
 
-    pub fn end(mut self) -> io::Result<(ExitStatus, Option<Duration>)> {
-        self.leader.kill()?;
-        Ok((self.leader.wait()?, None))
+    pub fn census(&mut self) -> Option<Census> {
+        None
     }
+
+    pub fn take_peak_bytes(&mut self) -> Option<u64> {
+        None
+    }
+
+    pub fn end(mut self) -> io::Result<Ended> {
+        self.0.kill()?;
+        Ok(Ended { status: self.0.wait()?, cpu: None, peak_bytes: None })
+    }
+}
+
+pub(crate) struct Pipes {
+    /// Dropping it closes the program's stdin.
+    requests: Option<Sender<Vec<u8>>>,
+    events: Receiver<Event>,
+    /// Keeps the channel open, so that listening to closed pipes is a pause like any other.
+    _sender: SyncSender<Event>,
+    open_pipes: u32,
+}
+
+enum Event {
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
+    Closed,
+}
+
+impl Pipes {
+    fn of(child: &mut Child) -> io::Result<Self> {
+        let ((requests, unsent), (sender, events)) = (mpsc::channel::<Vec<u8>>(), mpsc::sync_channel(16));
+        if let Some(mut stdin) = child.stdin.take() {
+            // A program need not read its request, so a broken pipe is no fault.
+            thread::Builder::new().spawn(move || unsent.iter().try_for_each(|bytes| stdin.write_all(&bytes)))?;
+        }
+        child.stdout.take().map_or(Ok(()), |pipe| relay(pipe, Event::Stdout, sender.clone()))?;
+        child.stderr.take().map_or(Ok(()), |pipe| relay(pipe, Event::Stderr, sender.clone()))?;
+        Ok(Self { requests: Some(requests), events, _sender: sender, open_pipes: 2 })
+    }
+
+    pub fn send(&mut self, bytes: Vec<u8>, are_last: bool) {
+        if let Some(requests) = &self.requests {
+            requests.send(bytes).ok();
+        }
+        self.requests.take_if(|_| are_last);
+    }
+
+    pub fn is_all_read(&self) -> Option<bool> {
+        None
+    }
+
+    pub fn are_open(&self) -> bool {
+        self.open_pipes > 0
+    }
+
+    pub fn pump(&mut self, patience: Duration, output: &mut Output) -> bool {
+        match self.events.recv_timeout(patience) {
+            Ok(Event::Stdout(bytes)) => output.stdout.extend(bytes),
+            Ok(Event::Stderr(bytes)) => output.stderr.extend(bytes),
+            Ok(Event::Closed) => self.open_pipes -= 1,
+            Err(_) => return false,
+        }
+        true
+    }
+}
+
+fn relay(
+    mut pipe: impl Read + Send + 'static,
+    event: fn(Vec<u8>) -> Event,
+    sender: SyncSender<Event>,
+) -> io::Result<()> {
+    let relay = move || {
+        let mut block = vec![0; 1 << 16];
+        while let Ok(length @ 1..) = pipe.read(&mut block) {
+            sender.send(event(block[..length].into()))?;
+        }
+        sender.send(Event::Closed)
+    };
+    thread::Builder::new().spawn(relay).map(drop)
 }
 
 /// The child shares the terminal's Ctrl-C here, so any failure may come of that.
@@ -38,4 +122,21 @@ pub(crate) fn is_executable(path: &Path) -> bool {
 
 pub(crate) fn become_program(_command: &mut Command) -> io::Error {
     io::ErrorKind::Unsupported.into()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_child_hears_what_is_sent_and_is_heard() {
+        let launch = Launch { words: vec!["cat".into()], env: Vec::new(), folder: Path::new("/") };
+        let ((group, mut pipes), mut output) = (ProcessGroup::spawn(launch).unwrap(), Output::default());
+        pipes.send(b"one ".into(), false);
+        pipes.send(b"two".into(), true);
+        while pipes.are_open() {
+            pipes.pump(Duration::from_secs(1), &mut output);
+        }
+        assert_eq!((&*output.stdout, group.end().unwrap().cpu), (&b"one two"[..], None));
+    }
 }

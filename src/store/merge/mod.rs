@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use precedence::BestRows;
+use precedence::{BestRows, Rival};
 pub(crate) use sources::{Source, has_manifest, shard_folder};
 
 use super::claim::{claim, refuse_if_foreign};
@@ -71,8 +71,17 @@ fn find_best_rows<'a>(
 ) -> Result<(BestRows, Inventory<'a>), StoreError> {
     let is_finished = |manifest: &Manifest| manifest.complete && manifest.sweep.has_content_of(&plan.sweep.snapshot);
     let (own, retired) = (Manifest::find(out)?, out.join(RETIRED));
-    let mut folders = vec![(out, matches!(&own, Found::Whole(manifest) if is_finished(manifest))), (&retired, false)];
-    folders.extend(sources.iter().map(|source| (&*source.path, is_finished(&source.manifest))));
+    let own_sweep = own.sweep();
+    let is_own_finished = matches!(&own, Found::Whole(manifest) if is_finished(manifest));
+    let mut folders = vec![
+        Rival { path: out, sweep: own_sweep, is_finished: is_own_finished },
+        Rival { path: &retired, sweep: own_sweep, is_finished: false },
+    ];
+    folders.extend(sources.iter().map(|Source { path, manifest, .. }| Rival {
+        path,
+        sweep: Some(&manifest.sweep),
+        is_finished: is_finished(manifest),
+    }));
     let mut inventory = Inventory::new(plan, &KEEP_ALL, scratch);
     Ok((BestRows::find(&mut inventory, &folders)?, inventory))
 }
@@ -84,10 +93,12 @@ fn unite<'a>(
     best: &BestRows,
     mut inventory: Inventory<'a>,
 ) -> Result<Union<'a>, StoreError> {
-    let mut read = |folder: &Path| inventory.read(folder, |rank, row| best.admits(rank, row));
-    let mut rewrite = Rewrite::of(&read(out)?.refuse_strangers()?, &read(&out.join(RETIRED))?.refuse_strangers()?);
+    let own = Manifest::find(out)?;
+    let mut read = |folder: &Path, sweep| inventory.read(folder, sweep, |rank, row| best.admits(rank, row));
+    let current = read(out, own.sweep())?.refuse_strangers()?;
+    let mut rewrite = Rewrite::of(&current, &read(&out.join(RETIRED), own.sweep())?.refuse_strangers()?);
     for source in sources {
-        rewrite.retired |= read(&source.path)?.unplanned > 0;
+        rewrite.retired |= read(&source.path, Some(&source.manifest.sweep))?.unplanned > 0;
     }
     let covers = inventory.dues().into_iter().zip(0..plan.case_count() as usize).map(|(due, rank)| match due {
         Due::Nothing if best.never_ran(rank) => Cover::Retriable,
@@ -96,7 +107,7 @@ fn unite<'a>(
         _ => Cover::Missing,
     });
     let theirs = sources.iter().flat_map(|source| source.manifest.runs.iter().cloned());
-    let runs = distinct_runs(Manifest::find(out)?.runs().into_iter().chain(theirs));
+    let runs = distinct_runs(own.runs().into_iter().chain(theirs));
     Ok(Union { covers: covers.collect(), inventory, runs, rewrite })
 }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::config::Snapshot;
 use crate::record::{Outcome, ResultRow, Results, Status};
 use crate::store::inventory::Inventory;
 use crate::store::{StoreError, read};
@@ -27,15 +28,25 @@ struct BestRow {
     is_settled: bool,
 }
 
+/// A folder that goes into a merge.
+pub(super) struct Rival<'a> {
+    pub path: &'a Path,
+    /// What it was last opened with.
+    pub sweep: Option<&'a Snapshot>,
+    /// Whether it is a finished run of this very sweep.
+    pub is_finished: bool,
+}
+
 pub(super) struct BestRows(Vec<BestRow>);
 
 impl BestRows {
-    /// Reads each folder, with whether it is a finished run of this sweep, and refuses answers that conflict.
-    pub fn find(inventory: &mut Inventory, folders: &[(&Path, bool)]) -> Result<Self, StoreError> {
+    /// Reads each folder, and refuses answers that conflict.
+    pub fn find(inventory: &mut Inventory, folders: &[Rival]) -> Result<Self, StoreError> {
         let mut best_rows = vec![BestRow::default(); inventory.plan.case_count() as usize];
         let (mut first_conflict, mut conflicts) = (None, 0u64);
-        for (&(path, is_finished), folder) in folders.iter().zip(0..) {
-            read::<Results>(path, |row, line| {
+        for (&Rival { path, sweep, is_finished }, folder) in folders.iter().zip(0..) {
+            read::<Results>(path, |mut row, line| {
+                inventory.bring_up_to_date(&mut row.case, line, sweep);
                 let best = best_rows.get_mut(inventory.rank(row.case.id) as usize);
                 let Some(best) = best.filter(|_| line.rounded.is_none()) else { return };
                 let (precedence, digest) = (precedence(&row), digest(&row.outcome));
@@ -44,7 +55,7 @@ impl BestRows {
                     *best = BestRow { precedence, digest, folder, ..*best };
                 } else if precedence == Precedence::Answer && digest != best.digest {
                     conflicts += 1;
-                    first_conflict.get_or_insert_with(|| (row.case.id, [folders[usize::from(best.folder)].0, path]));
+                    first_conflict.get_or_insert_with(|| (row.case.id, [folders[usize::from(best.folder)].path, path]));
                 }
             })?;
         }

@@ -1,0 +1,52 @@
+//! Making a program from its sources.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::Program;
+use crate::input::{InputError, refusal};
+use crate::platform::process::{Launch, Output, ProcessGroup};
+use crate::spell::command_line;
+
+const POLL: Duration = Duration::from_millis(10);
+/// A compiler's first words name the cause.
+const SHOWN_BYTES: usize = 8000;
+
+impl Program {
+    /// Runs its `build`, if it has one. An interrupt ends that early, and is no failure.
+    pub fn build(&self, interrupt: &AtomicBool) -> Result<(), InputError> {
+        let (recipe, name) = (&self.recipe, &self.about.name);
+        if recipe.build.is_empty() {
+            return Ok(());
+        }
+        let command = command_line(&recipe.build);
+        let failed = |cause| refusal!("cannot build {name} with `{command}`: {cause}");
+        let env = recipe.env.iter().filter(|(_, value)| value.is_literal());
+        let env = env.map(|(name, value)| (name.as_str(), value.fill(&self.setting, None))).collect();
+        let launch = Launch { words: recipe.argv(recipe.build.iter().cloned()), env, folder: &recipe.folder };
+        let ((mut group, mut pipes), mut output) = (ProcessGroup::spawn(launch).map_err(failed)?, Output::default());
+        pipes.send(Vec::new(), true);
+        loop {
+            let has_exited = group.has_exited();
+            let is_heard = pipes.pump(if has_exited { Duration::ZERO } else { POLL }, &mut output);
+            output.stdout.append(&mut output.stderr);
+            output.stdout.truncate(SHOWN_BYTES);
+            if (has_exited && !is_heard) || interrupt.load(Relaxed) {
+                break;
+            }
+        }
+        let status = group.end().map_err(failed)?.status;
+        if interrupt.load(Relaxed) {
+            Ok(())
+        } else if status.success() {
+            self.check_present(&self.words())
+                .map_err(|cause| refusal!("after `{command}`, {name} cannot start: {cause}"))
+        } else {
+            let words = String::from_utf8_lossy(&output.stdout);
+            Err(refusal!(
+                "the build of {name} failed, so nothing was run. `{command}` ended with {status}\n{}",
+                words.trim_end()
+            ))
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The other end of `lines`: a solver of this build as a program.
+
+use std::io::{self, BufRead, Write};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::answer::{Answer, Path};
+use crate::board::{Board, Mask, MoveOrder, Shape, Square, Wrap};
+use crate::case::{Limits, Problem, Task};
+use crate::executor::{Attempt, Executor, InProcess, Lap, NoAnswer};
+use crate::input::{InputError, refusal};
+use crate::platform::usable_memory;
+use crate::record::{Case, KNIGHT};
+use crate::solver::{Solver, Stop};
+
+/// Without a `time_limit_s`, as good as none.
+const LONGEST_SOLVE: Duration = Duration::from_secs(1 << 28);
+
+#[derive(Deserialize)]
+struct Request {
+    case_id: Option<String>,
+    problem: String,
+    #[serde(default)]
+    board_shape: String,
+    mask: Vec<String>,
+    start_row: u32,
+    start_col: u32,
+    k: Option<u64>,
+    closed: Option<bool>,
+    order: Option<String>,
+    seed: Option<u64>,
+    piece: Option<String>,
+    end_row: Option<u32>,
+    node_limit: Option<u64>,
+    time_limit_s: Option<f64>,
+}
+
+/// Answers each line of `requests` with a line, until they end. A bad request gets an `error` reply.
+pub(crate) fn serve(solver: Arc<dyn Solver>, requests: impl BufRead, out: &mut dyn Write) -> io::Result<()> {
+    let mut server = Server { problems: solver.about().problems, executor: InProcess(solver), memory: usable_memory() };
+    for line in requests.lines() {
+        let line = line?;
+        if line.trim().is_empty() {
+            continue;
+        }
+        let request = serde_json::from_str(&line).map_err(|fault| refusal!("the request is malformed: {fault}"));
+        match request.and_then(|request| server.reply(&request)) {
+            Ok(reply) => writeln!(out, "{reply}")?,
+            Err(cause) => writeln!(out, "{}", json!({ "status": "error", "detail": cause.0 }))?,
+        }
+        out.flush()?;
+    }
+    Ok(())
+}
+
+struct Server {
+    problems: Vec<Problem>,
+    executor: InProcess,
+    memory: u64,
+}
+
+impl Server {
+    fn reply(&mut self, request: &Request) -> Result<String, InputError> {
+        let problem = self.problems.iter().copied().find(|problem| problem.name() == request.problem);
+        let is_known = request.piece.as_ref().is_none_or(|piece| piece == KNIGHT) && request.end_row.is_none();
+        let Some(problem) = problem.filter(|_| is_known) else {
+            return Ok(json!({ "case_id": request.case_id, "status": "unsupported" }).to_string());
+        };
+        let (board, start) = (request.board()?, Square::new(request.start_row, request.start_col));
+        if !board.contains(start) {
+            return Err(refusal!("the mask has no square {start}"));
+        }
+        let task = &Task {
+            problem,
+            k: crate::config::check_k(request.k.unwrap_or(0))?,
+            seed: request.seed.unwrap_or(0),
+            order: request.order.as_ref().map_or(Ok(MoveOrder::READING), |order| order.parse())?,
+            ..Task::tour(&board, start, request.closed.unwrap_or(false))
+        };
+        let spare_memory = self.memory.checked_sub(self.executor.0.memory(task));
+        let spare_memory = spare_memory.ok_or_else(|| refusal!("the case needs more memory than is free"))?;
+        let time = request.time_limit_s.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        let limits = Limits { time: time.unwrap_or(LONGEST_SOLVE).min(LONGEST_SOLVE), nodes: request.node_limit };
+        let (case, interrupt) = (&Case::BLANK, &AtomicBool::new(false));
+        let lap = self.executor.lap(&Attempt { case, task, iterations: 1, limits, spare_memory, interrupt });
+        Ok(spell(&lap, request, &board))
+    }
+}
+
+impl Request {
+    /// The mask does not show wrapping, which the shape does.
+    fn board(&self) -> Result<Board, InputError> {
+        let board = Mask::parse("request".as_ref(), &self.mask.join("\n"))?.board;
+        let wrap = match self.board_shape.parse() {
+            Ok(Shape::Cylinder) => Wrap::Cylinder,
+            Ok(Shape::Torus) => Wrap::Torus,
+            Ok(Shape::Mobius) => Wrap::Mobius,
+            _ => return Ok(board),
+        };
+        Ok(Board::full(board.rows(), board.cols(), wrap))
+    }
+}
+
+fn spell(lap: &Lap, request: &Request, board: &Board) -> String {
+    let ending = |status: &str, detail: &str| json!({ "status": status, "detail": detail });
+    let (answer, path) = match &lap.result {
+        Ok(Answer::Tour(path)) => (json!({ "status": "solved" }), Some(path)),
+        Ok(Answer::Probability(probability)) => (json!({ "probability": probability.value }), None),
+        Ok(Answer::Count(tours)) => (json!({ "tours": tours }), None),
+        Ok(Answer::NoTour(proof)) => (ending("no_tour", proof), None),
+        Ok(Answer::GaveUp(path, reason)) => (ending("gave_up", reason), path.as_ref()),
+        Ok(Answer::Unsupported(reason)) => (ending("unsupported", reason), None),
+        Ok(Answer::Error(reason)) => (ending("error", reason), None),
+        Err(NoAnswer::Stopped(Stop::Timeout, _)) => (ending("timeout", ""), None),
+        Err(NoAnswer::Stopped(Stop::NodeLimit, _)) => (ending("node_limit", ""), None),
+        Err(_) => (ending("error", "the case needs more memory than is free"), None),
+    };
+    let mut fields = Map::from_iter([("case_id".into(), json!(request.case_id))]);
+    fields.extend(answer.as_object().cloned().unwrap_or_default());
+    fields.insert("nodes".into(), lap.nodes.into());
+    fields.insert("elapsed_ns".into(), (lap.cpu.as_nanos() as u64).into());
+    fields.insert("metrics".into(), Value::from_iter(lap.metrics.iter()));
+    let mut line = Value::from(fields).to_string();
+    if let Some(path) = path {
+        line.pop();
+        line = format!("{line},\"path\":{}}}", spell_path(path, board));
+    }
+    line
+}
+
+/// By hand, since a large path would not fit in memory as JSON values.
+fn spell_path(path: &Path, board: &Board) -> String {
+    let (mut text, mut digits) = (String::from("["), itoa::Buffer::new());
+    for Square { row, col } in path.squares(board) {
+        text.push_str(if text.len() == 1 { "[" } else { ",[" });
+        text.push_str(digits.format(row));
+        text.push(',');
+        text.push_str(digits.format(col));
+        text.push(']');
+    }
+    text + "]"
+}

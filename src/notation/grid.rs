@@ -1,0 +1,103 @@
+//! A board with each square's move number: plain, ruled, labelled, as CSV or as nested lists.
+
+use super::{Place, Reading};
+use crate::board::{Board, Square};
+
+/// How many lines of labels, sizes or the like may stand among the numbers just above or below a board.
+const SPARE_LINES: usize = 3;
+const HOLE_MARKS: [&str; 13] = ["#", "##", "###", ".", "..", "·", "x", "xx", "*", "?", "none", "null", "nan"];
+
+/// A number, or a mark for a place without one.
+type Cell = Option<i64>;
+
+pub(super) fn readings(text: &str, board: &Board) -> impl Iterator<Item = Reading> {
+    // A nested list may stand on one line.
+    let blocks = blocks(text.split(['\n', ']', '}']));
+    let mut numberings = Vec::new();
+    for block in blocks.iter().take(SPARE_LINES).chain(blocks.iter().skip(SPARE_LINES).rev().take(10 * SPARE_LINES)) {
+        numberings.extend(block.iter().rev().take(SPARE_LINES).filter_map(|line| from_one_line(line, board)));
+        let height = (0..board.rows()).filter(|&row| !board.runs(row).is_empty()).count();
+        let Some(last) = block.len().checked_sub(height) else { continue };
+        for top in (0..=last).filter(|&top| top <= SPARE_LINES || last - top <= SPARE_LINES) {
+            numberings.extend([0, 1].into_iter().filter_map(|labels| from_rows(&block[top..], labels, board)));
+        }
+    }
+    numberings.into_iter().flat_map(move |numbering| [0, 1].map(|first| follow(&numbering, first, board)))
+}
+
+/// The runs of lines that end in numbers. Rules and blank lines do not break a run.
+fn blocks<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Vec<Vec<Cell>>> {
+    let mut blocks = vec![Vec::new()];
+    for line in lines {
+        let cells = cells(line);
+        if cells.iter().any(Option::is_some) {
+            blocks.last_mut().into_iter().for_each(|block| block.push(cells.clone()));
+        } else if cells.is_empty() && line.contains(char::is_alphabetic) {
+            blocks.push(Vec::new());
+        }
+    }
+    blocks.retain(|block| !block.is_empty());
+    blocks
+}
+
+/// What follows the line's last word, such as a prompt or a row's letter.
+fn cells(line: &str) -> Vec<Cell> {
+    let is_separator = |letter: char| {
+        letter.is_whitespace() || ",;:|+=[({)\"'&\\".contains(letter) || ('\u{2500}'..='\u{257f}').contains(&letter)
+    };
+    let cell = |word: &str| match word.strip_suffix(".0").or(word.strip_suffix('.')).unwrap_or(word).parse() {
+        Ok(number) => Some(Some(number)),
+        Err(_) if word.bytes().all(|byte| byte == b'-' || byte == b'_') => Some(None),
+        Err(_) => HOLE_MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(word)).then_some(None),
+    };
+    let mut cells = Vec::from_iter(line.rsplit(is_separator).filter(|word| !word.is_empty()).map_while(cell));
+    cells.reverse();
+    cells
+}
+
+/// Each place's number, where the lines are the board's rows after so many labels. Holes may be marked or left blank.
+fn from_rows(lines: &[Vec<Cell>], labels: usize, board: &Board) -> Option<Vec<(i64, Place)>> {
+    let mut numbering = Vec::new();
+    for (row, line) in (0..board.rows()).filter(|&row| !board.runs(row).is_empty()).zip(lines) {
+        let (cells, squares) = (line.get(labels..)?, board.runs(row).iter().cloned().flatten());
+        let cols = match cells.len() {
+            count if count == squares.clone().count() => Vec::from_iter(squares),
+            count if count == board.cols() as usize => Vec::from_iter(0..board.cols()),
+            _ => return None,
+        };
+        numbering.extend(cells.iter().zip(cols).filter_map(|(cell, col)| Some(((*cell)?, [row.into(), col.into()]))));
+    }
+    Some(numbering)
+}
+
+/// The same for a whole board in reading order.
+fn from_one_line(cells: &[Cell], board: &Board) -> Option<Vec<(i64, Place)>> {
+    let (rows, cols) = (board.rows() as usize, board.cols() as usize);
+    let lines = (rows > 1 && cells.len() == rows * cols).then(|| cells.chunks(cols).map(Vec::from))?;
+    let has_squares = |(row, _): &(u32, _)| !board.runs(*row).is_empty();
+    from_rows(&Vec::from_iter((0..).zip(lines).filter(has_squares).map(|(_, line)| line)), 0, board)
+}
+
+/// Goes from number `first` up. A lower number marks a square that was not reached.
+fn follow(numbering: &[(i64, Place)], first: i64, board: &Board) -> Reading {
+    let is_square = |[row, col]: Place| board.contains(Square::new(row as u32, col as u32));
+    let mut steps = Vec::from_iter(numbering.iter().copied().filter(|&(number, _)| number >= first));
+    // What stands on a hole is a filler, unless the path goes there.
+    steps.sort_by_key(|&(number, place)| (number, !is_square(place)));
+    steps.dedup_by(|later, earlier| later.0 == earlier.0 && !is_square(later.1));
+    steps.retain(|&(number, place)| is_square(place) || (number - first).unsigned_abs() < board.square_count());
+    let mut places = Vec::new();
+    for (number, place) in steps {
+        let due = first + places.len() as i64;
+        if number != due {
+            let flaw = if number < due {
+                format!("two squares have the number {number}")
+            } else {
+                format!("no square has the number {due}")
+            };
+            return Reading { places, flaw: Some(flaw) };
+        }
+        places.push(place);
+    }
+    Reading { places, flaw: None }
+}

@@ -1,0 +1,79 @@
+//! A list of squares: pairs of a row and a column, or chess notation.
+
+use super::{Place, Reading, is_move};
+use crate::board::Board;
+
+pub(super) fn readings(text: &str, board: &Board) -> impl Iterator<Item = Reading> {
+    let pairs = [bracketed_pairs(text), pairs_by_line(text), joined_pairs(text)];
+    let from_one = pairs.clone().map(|pairs| Vec::from_iter(pairs.iter().map(|place| place.map(|number| number - 1))));
+    let lists = [chess_squares(text, board)].into_iter().chain(from_one).chain(pairs);
+    lists.flat_map(move |places| stretches(&places, board)).map(|places| Reading { places, flaw: None })
+}
+
+/// The parts of a list that may be the tour, since other text may name squares too: its start, or the board's size.
+fn stretches(places: &[Place], board: &Board) -> Vec<Vec<Place>> {
+    let squares = board.square_count() as usize;
+    let (mut stretches, mut passed) = (Vec::new(), 0);
+    let mut first_move = None;
+    for chain in places.chunk_by(|&from, &to| is_move(from, to, board)) {
+        if let Some(spare @ 0..=2) = chain.len().checked_sub(squares) {
+            // A square too many is a fault, unless it closes the tour or is one of the tour's ends named again.
+            let is_end = |extra: &Place, tour: &[Place]| [tour[0], tour[squares - 1]].contains(extra);
+            let tours = (0..=spare).map(|skipped| (skipped, &chain[skipped..][..squares]));
+            let tours = tours.filter(|&(skipped, tour)| {
+                chain[..skipped].iter().chain(&chain[skipped + squares..]).all(|extra| is_end(extra, tour))
+            });
+            stretches.extend(tours.map(|(_, tour)| tour.to_vec()));
+        }
+        first_move = first_move.or((chain.len() > 1).then_some(passed));
+        passed += chain.len();
+    }
+    // If all its squares are needed, a bad first move is part of the path.
+    let begins = first_move.filter(|_| places.len() > squares).unwrap_or(0);
+    stretches.push(places[begins..].to_vec());
+    stretches
+}
+
+fn pair(text: &str) -> Option<Place> {
+    let mut numbers =
+        text.split([',', ';', ' ', '\t']).filter(|word| !word.is_empty()).map(|word| word.trim().parse().ok());
+    let place = [numbers.next()??, numbers.next()??];
+    numbers.next().is_none().then_some(place)
+}
+
+/// As in `(0, 0)` or `[1,2]`.
+fn bracketed_pairs(text: &str) -> Vec<Place> {
+    let insides = text.split(['(', '[', '{', '<']).skip(1).filter_map(|rest| rest.split_once([')', ']', '}', '>']));
+    insides.filter_map(|(inside, _)| pair(&inside.replace(['\n', '\r'], " "))).collect()
+}
+
+/// A square on each line, perhaps after its move number.
+fn pairs_by_line(text: &str) -> Vec<Place> {
+    let place = |line: &str| {
+        let words = line.split(|letter: char| !letter.is_ascii_digit() && letter != '-');
+        match Vec::from_iter(words.filter_map(|word| word.parse().ok()))[..] {
+            [row, col] | [_, row, col] => Some([row, col]),
+            _ => None,
+        }
+    };
+    text.lines().filter_map(place).collect()
+}
+
+/// As in `0,0 1,2` or `0,0 -> 1,2`.
+fn joined_pairs(text: &str) -> Vec<Place> {
+    let text = text.replace("->", " ").replace(", ", ",");
+    text.split(|letter: char| !letter.is_ascii_digit() && letter != ',').filter_map(pair).collect()
+}
+
+/// As in `a1 -> b3` or `1. Na1 2. Nb3`, where a1 is at the bottom left.
+fn chess_squares(text: &str, board: &Board) -> Vec<Place> {
+    let place = |word: &str| {
+        let (letters, rank) = word.split_at(word.find(|letter: char| letter.is_ascii_digit())?);
+        let file = match letters.as_bytes() {
+            [file] | [b'N' | b'S' | b'K', file] => file.to_ascii_lowercase(),
+            _ => return None,
+        };
+        Some([i64::from(board.rows()) - i64::from(rank.parse::<u32>().ok()?), i64::from(file - b'a')])
+    };
+    text.split(|letter: char| !letter.is_ascii_alphanumeric()).filter_map(place).collect()
+}

@@ -1,0 +1,62 @@
+//! Tours as people and their programs write them, with other text around.
+//!
+//! A text may be read in several ways: as a numbered board, as pairs or in chess notation, each counting from 0 or 1.
+//! Every way yields [`Reading`]s, and the board decides among them. One that is a tour cannot be so by chance, so it
+//! wins. Else the one that gets furthest is taken for what was meant, and the checker names its fault.
+
+mod grid;
+mod list;
+#[cfg(test)]
+mod tests;
+
+use crate::board::{Board, Square};
+
+/// A row and a column, on the board or off it.
+pub(crate) type Place = [i64; 2];
+
+/// The places that a text visits, in order. A closed tour's return to its start is left out.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Reading {
+    pub places: Vec<Place>,
+    /// What keeps it from going on, where the places cannot show that.
+    pub flaw: Option<String>,
+}
+
+/// The best reading of a text on this board, if it has any. `start` settles which of several tours is meant.
+pub(crate) fn read_tour(text: &str, board: &Board, start: Option<Square>) -> Option<Reading> {
+    let text = without_colours(text);
+    let merit = |reading: &Reading| {
+        let legal = legal_length(&reading.places, board) as u64;
+        let is_tour = reading.flaw.is_none() && legal == board.square_count() && legal == reading.places.len() as u64;
+        let has_start = reading.places.first().and_then(|&first| square(first, board)) == start;
+        (is_tour, is_tour && has_start, legal, reading.places.len(), has_start)
+    };
+    let readings = list::readings(&text, board).chain(grid::readings(&text, board));
+    readings
+        .filter(|reading| reading.places.len() as u64 >= board.square_count().min(2) || reading.flaw.is_some())
+        .max_by_key(merit)
+}
+
+fn square([row, col]: Place, board: &Board) -> Option<Square> {
+    Some(Square::new(row.try_into().ok()?, col.try_into().ok()?)).filter(|&square| board.contains(square))
+}
+
+fn is_move(from: Place, to: Place, board: &Board) -> bool {
+    square(from, board).zip(square(to, board)).is_some_and(|(from, to)| board.neighbours(from).any(|other| other == to))
+}
+
+/// How many places there are before the first that is no square, no move or a repeat.
+fn legal_length(places: &[Place], board: &Board) -> usize {
+    let mut seen = std::collections::HashSet::new();
+    let is_legal = |&number: &usize| {
+        let to = places[number];
+        let is_reached = if number == 0 { square(to, board).is_some() } else { is_move(places[number - 1], to, board) };
+        is_reached && seen.insert(to)
+    };
+    (0..places.len()).take_while(is_legal).count()
+}
+
+/// The text without a terminal's escape codes.
+fn without_colours(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
