@@ -81,7 +81,7 @@ impl Found {
     pub fn runs(self) -> Vec<RunEntry> {
         match self {
             Self::Whole(manifest) => manifest.runs,
-Self::CutOff(runs) => runs,
+            Self::CutOff(runs) => runs,
             Self::Nothing => Vec::new(),
         }
     }

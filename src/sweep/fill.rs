@@ -8,7 +8,6 @@ use super::provenance::{differences, now_text, this_run};
 use super::room;
 use super::scheduler::FullSweep;
 use super::{Audit, StopReason, build_programs};
-use crate::param::split_setting;
 use crate::plan::{CaseIndex, Due, Shard};
 use crate::solver::SolverName;
 use crate::spell::{counted, grouped};
@@ -135,10 +134,10 @@ impl Run<'_> {
                 if to_run < planned { format!("; {} done before", grouped(planned - to_run)) } else { "".into() };
             let (count, jobs) = (counted(to_run, "case"), counted(pool.jobs() as u64, "job"));
             observer.note(format!("running {count} on {jobs} into {place}{before}"));
-            let is_withheld = |name| self.options.withheld.contains(&SolverName::of(name).without_params);
             let withheld = self.options.withheld;
-let is_withheld = |name: &str| withheld.contains(&name) || withheld.contains(&split_setting(name).0);
-cases.retain(|&index| withheld.is_empty() || !is_withheld(&plan.case(index).contender().about.name));
+            let is_withheld =
+                |name: &str| withheld.contains(&name) || withheld.contains(&SolverName::of(name).without_params);
+            cases.retain(|&index| withheld.is_empty() || !is_withheld(&plan.case(index).contender().about.name));
             let driven = self.record(folder, &dues, cases)?;
             let left = to_run - driven.finished.into_inner();
             if left > 0 {
