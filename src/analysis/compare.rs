@@ -1,6 +1,6 @@
 //! Each solver against a baseline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::pairing::{Standing, standings};
 use super::stats::{Interval, MIN_UNITS, Mean, holm, sign_test, signed_rank_test, wilson};
@@ -161,7 +161,8 @@ impl<'a> Comparison<'a> {
         holm(scores.iter_mut().filter_map(|score| score.p_time.as_mut()));
         let mut comparison = Self { problem, baseline: &data.solvers[baseline], by: by.into(), scores };
         if comparison.is_ranking() {
-            let place = |score: &Score| data.solvers.iter().position(|name| name == score.solver);
+            let places: HashMap<&str, usize> = data.solvers.iter().map(String::as_str).zip(0..).collect();
+            let place = |score: &Score| places[score.solver];
             comparison.scores.sort_by(|a, b| place(a).cmp(&place(b)).then_with(|| a.rank(b)));
         }
         Ok(comparison)

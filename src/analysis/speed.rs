@@ -41,9 +41,13 @@ pub(super) fn speeds<'a>(new: &'a Dataset, pairs: &[CasePair], threshold: f64) -
     // A machine that changes its pace does so from moment to moment too, which scatters the cases' ratios.
     let scatter = Mean::merged(by_solver.iter().map(|solver| solver.variance)).value().unwrap_or(0.0).sqrt();
     let unsteadiness = (DRIFT_DEVIATIONS * scatter).exp().min(MAX_DRIFT);
+    // The most that another solver moved either way is among the two at that end.
+    let mut by_mean: Vec<_> = by_solver.iter().collect();
+    by_mean.sort_by(|a, b| a.mean.total_cmp(&b.mean));
+    let extremes: Vec<_> = by_mean.iter().take(2).chain(by_mean.iter().rev().take(2)).copied().collect();
     let speed = |solver: &LogRatios<'a>| {
         // The solvers take turns, so the machine cannot have slowed one and spared all the others.
-        let others = by_solver.iter().filter(|other| !std::ptr::eq(*other, solver));
+        let others = extremes.iter().filter(|other| !std::ptr::eq(**other, solver));
         let shared = others.map(|other| (other.mean * solver.mean.signum()).exp()).reduce(f64::max);
         solver.judge(threshold, unsteadiness.min(shared.unwrap_or(unsteadiness)))
     };

@@ -75,7 +75,9 @@ fn series(
     points: impl Fn(&[StepPoint]) -> Vec<ChartPoint>,
 ) -> (Vec<Series>, Vec<String>) {
     let mut absent = BTreeSet::from_iter(records.iter().map(|record| data.solver(record)));
-    absent.retain(|&solver| curves.iter().all(|curve| curve.solver != Some(solver)));
+    for solver in curves.iter().filter_map(|curve| curve.solver) {
+        absent.remove(&solver);
+    }
     let names = absent.iter().take(MAX_CURVES).map(|&solver| &data.solvers[solver]);
     let mut notes = Vec::new();
     if !absent.is_empty() {
