@@ -45,7 +45,7 @@ fn a_formula_walks_as_the_built_in_rule_that_it_spells() {
 }
 
 #[test]
-fn parameters_multiply_the_solvers_that_await_them() {
+fn parameters_multiply_the_solvers_that_use_them() {
     let sandbox = with_block(
         "solvers = ['warnsdorff', 'warnsdorff:off@b=1e1', 'Warnsdorff:OFF @ b=10.0 @ A=.30']\n\
          params = { a = '-0.1..0.3 step 0.2', b = 7 }",

@@ -28,7 +28,9 @@ pub(crate) struct ParamAxis {
 
 impl ParamAxis {
     pub(super) fn doubt(&self) -> Option<Fault> {
-        let cause = || refusal!("the parameter `{}` multiplies nothing: no solver of its block awaits it", self.name);
+        let cause = || {
+            refusal!("the parameter `{}` multiplies nothing: no solver of its block needs a value for it", self.name)
+        };
         (!self.is_used).then(|| Fault { span: self.span.clone(), cause: cause() })
     }
 }

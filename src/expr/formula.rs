@@ -67,7 +67,6 @@ impl Formula {
     }
 
     /// The value for these variables, which are in the order of their names, and these parameters.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn value(&self, variables: &[f64], parameter: impl Fn(&str) -> f64) -> f64 {
         let mut slots = self.slots::<1>(parameter);
         for (slot, &value) in variables.iter().enumerate() {

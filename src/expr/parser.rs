@@ -22,6 +22,7 @@ fn stray(token: &Token) -> Mistake {
     let cause = match token.symbol {
         Symbol::Close => refusal!("this `)` lacks its `(`"),
         Symbol::Comma => refusal!("unexpected `,`; write a decimal with a point, and thousands without separators"),
+        Symbol::Name if token.text == "if" => refusal!("unexpected `if`; in a formula, write `if(test, yes, no)`"),
         _ => refusal!("unexpected `{}`; an operator, `and` or `or` belongs before it", token.text),
     };
     Mistake::at(&token.span, cause)
@@ -88,6 +89,9 @@ impl<'a> Parser<'a> {
     fn power(&mut self) -> Parsed {
         if let Some(minus) = self.take(Symbol::Operator(Operator::Subtract)) {
             return self.prefixed(minus, Kind::Negate, Self::power);
+        }
+        if let Some(plus) = self.take(Symbol::Operator(Operator::Add)) {
+            return self.nested(plus, Self::power);
         }
         let base = self.atom()?;
         let Some(sign) = self.take(Symbol::Operator(Operator::Power)) else { return Ok(base) };

@@ -105,7 +105,7 @@ fn formulas_have_the_values_that_python_gives() {
         ("if(x < y <= 2 and not a == 1, 10, 20) + if(x > 0 or 1 < y < 2, 1, 2)", 12.0),
         ("if(y == 2, 1, sqrt(x))", 1.0),
         ("min(1, sqrt(x))", 1.0),
-        ("y", 2.0),
+        ("+y", 2.0),
     ] {
         assert_eq!(value(text), Ok(expected), "{text}");
     }
@@ -145,6 +145,7 @@ fn mistakes_in_formulas_name_their_cause_and_their_place() {
         ("min(x)", "min(x)", "`min(x, y, ...)`"),
         ("if(x, 1, 2)", "x", "compare it"),
         ("(x < y) * 2", "(x < y)", "if(test, 1, 0)"),
+        ("x if y > 0 else 1", "if", "`if(test, yes, no)`"),
         ("abs + 1", "abs", "is a function"),
         ("2x", "2x", "not a number"),
         ("1e999", "1e999", "too large"),
