@@ -63,6 +63,12 @@ WORK = [
     search("tour", "warnsdorff", "warnsdorff", 1000, 1000),
     search("tour", "warnsdorff:center", "center", 1000, 1000),
     Work(
+        "`center` as a formula 1000x1000",
+        '[rule.far]\nkey = "-((row - (rows-1)/2)**2 + (col - (cols-1)/2)**2)"\n'
+        '[[tour]]\nn = 1000\nsolvers = "warnsdorff:far"',
+        "center 1000 1000 0 0",
+    ),
+    Work(
         "`construct` closed tour 4000x4000",
         '[[tour]]\nn = 4000\nclosed = true\nsolvers = "construct"',
         "center 1000 1000 0 0",

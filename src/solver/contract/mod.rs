@@ -20,7 +20,7 @@ type Entrant = (Problem, String, Arc<dyn Solver>);
 
 /// Each solver and example variant, once for each of its problems.
 fn every_solver() -> Vec<Entrant> {
-    let registry = Registry::default();
+    let registry = Registry::default().with_formula("tabled", "(row - 2)**2 * abs(col - 1) + row * pohl").unwrap();
     let mut all = Vec::new();
     for (about, family) in registry.families() {
         let examples = family.variants.iter().flat_map(|variants| variants.examples);
@@ -30,6 +30,8 @@ fn every_solver() -> Vec<Entrant> {
             all.extend(about.problems.iter().map(|&problem| (problem, name.clone(), solver.clone())));
         }
     }
+    let name = "warnsdorff:tabled";
+    all.push((Problem::Tour, name.into(), registry.solver(name).unwrap()));
     all
 }
 

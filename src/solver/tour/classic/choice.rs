@@ -37,20 +37,19 @@ pub(super) struct Chooser<'a> {
 impl<'a> Chooser<'a> {
     #[inline]
     pub fn new(chain: &'a RuleChain, task: &'a Task) -> Self {
-        let mut formulas = Vec::new();
+        let (mut rules, mut order, mut phases, mut rng) = (&chain.rules[..], task.order, Vec::new(), TieRng::default());
+        match chain.rules.split_last() {
+            Some((Rule::SquirrelCull, earlier)) => {
+                (rules, phases) = (earlier, squirrel_cull::phases(task.board.rows()))
+            }
+            Some((Rule::Random, _)) => (order, rng) = (MoveOrder::READING, TieRng::new(task)),
+            _ => {}
+        }
+        let mut formulas = Vec::with_capacity(chain.formulas().count());
         for staged in chain.formulas() {
-            formulas.reserve_exact(1);
             formulas.push(FormulaKeys::new(staged, task));
         }
-        let plain =
-            Self { rules: &chain.rules, order: task.order, phases: Vec::new(), rng: TieRng::default(), task, formulas };
-        match chain.rules.split_last() {
-            Some((Rule::SquirrelCull, rules)) => {
-                Self { rules, phases: squirrel_cull::phases(task.board.rows()), ..plain }
-            }
-            Some((Rule::Random, _)) => Self { order: MoveOrder::READING, rng: TieRng::new(task), ..plain },
-            _ => plain,
-        }
+        Self { rules, order, phases, rng, task, formulas }
     }
 
     #[inline]

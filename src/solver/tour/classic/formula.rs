@@ -16,6 +16,7 @@
 use std::hint::select_unpredictable;
 
 use super::choice::ChoicePoint;
+use super::grid::DegreeGrid;
 use super::lanes::{Lanes, rank};
 use crate::board::Board;
 use crate::case::Task;
@@ -111,8 +112,7 @@ impl LineStage {
         let mut table = vec![0.0; lines * width];
         for first in (0..lines).step_by(2) {
             let second = (first + 1).min(lines - 1);
-            slots[self.variable] = [first as f64, second as f64];
-            self.steps.run(slots);
+            self.work_out([first as u32, second as u32], slots);
             for (place, &output) in self.outputs.iter().enumerate() {
                 [table[first * width + place], table[second * width + place]] = slots[output];
             }
@@ -123,13 +123,22 @@ impl LineStage {
     /// Fills the outputs' slots for two lines.
     #[inline(always)]
     fn fill(&self, table: &[f64], lines: [u32; 2], slots: &mut [Pair]) {
-        if table.is_empty() {
-            slots[self.variable] = lines.map(f64::from);
-            return self.steps.run(slots);
+        match &self.outputs[..] {
+            [] => {}
+            _ if table.is_empty() => self.work_out(lines, slots),
+            &[output] => slots[output] = lines.map(|line| table[line as usize]),
+            outputs => {
+                for (place, &output) in outputs.iter().enumerate() {
+                    slots[output] = lines.map(|line| table[line as usize * outputs.len() + place]);
+                }
+            }
         }
-        for (place, &output) in self.outputs.iter().enumerate() {
-            slots[output] = lines.map(|line| table[line as usize * self.outputs.len() + place]);
-        }
+    }
+
+    #[inline(never)]
+    fn work_out(&self, lines: [u32; 2], slots: &mut [Pair]) {
+        slots[self.variable] = lines.map(f64::from);
+        self.steps.run(slots);
     }
 }
 
@@ -142,6 +151,7 @@ pub(super) struct FormulaKeys<'a> {
 }
 
 impl<'a> FormulaKeys<'a> {
+    #[inline(never)]
     pub fn new(staged: &'a StagedFormula, &Task { board, start, setting, .. }: &Task) -> Self {
         let mut slots = staged.formula.slots(|name| setting.declared(name));
         slots[START_ROW] = [start.row.into(); 2];
@@ -161,7 +171,10 @@ impl<'a> FormulaKeys<'a> {
         self.narrow(&point, tied)
     }
 
-    /// Those of `tied`, which are several, that have the least key.
+    /// Those of `tied`, which are several, that have the least key. Each meets the best so far.
+    ///
+    /// The plain comparisons come first and are branches, so that the walk goes on by a guess while the keys are worked
+    /// out. Only equal keys and those that are not numbers need their ranks.
     #[inline(always)]
     pub fn narrow(&mut self, point: &ChoicePoint, tied: Lanes) -> Lanes {
         let (mut best, mut kept) = (tied.lowest(), Lanes::NONE.with(tied.lowest()));
@@ -186,7 +199,7 @@ impl<'a> FormulaKeys<'a> {
     fn keys(&mut self, point: &ChoicePoint, lanes: [usize; 2]) -> Pair {
         let cells = lanes.map(|lane| point.around[lane]);
         if self.reads_the_path {
-            self.read_the_path(point, cells);
+            self.read_the_path(point.grid, point.at, point.placed, cells);
         }
         let (staged, slots) = (self.staged, &mut self.slots[..]);
         let squares = cells.map(|cell| point.grid.square(cell));
@@ -196,8 +209,8 @@ impl<'a> FormulaKeys<'a> {
         slots[staged.formula.result()]
     }
 
-    #[inline(always)]
-    fn read_the_path(&mut self, &ChoicePoint { grid, at, placed, .. }: &ChoicePoint, cells: [usize; 2]) {
+    #[inline(never)]
+    fn read_the_path(&mut self, grid: &DegreeGrid, at: usize, placed: u64, cells: [usize; 2]) {
         let (slots, from) = (&mut self.slots[..=POHL], grid.square(at));
         slots[FROM_ROW] = [from.row.into(); 2];
         slots[FROM_COL] = [from.col.into(); 2];

@@ -49,6 +49,19 @@ static MEMBERS: [([u8; 8], u8); 256] = {
     table
 };
 
+/// By lane and by cell, one bit: its byte is the target's degree, and its place in that byte is the lane. So each byte
+/// of eight such words together is the set of moves of one degree. A target that is not free has no bit.
+static DEGREE_BITS: [[u64; 256]; 8] = {
+    let (mut bits, mut bit) = ([[0; 256]; 8], 0);
+    while bit < 64 {
+        let (degree, lane) = (bit / 8, bit % 8);
+        // A free cell holds 1 more than its degree, which still counts the knight's square.
+        bits[lane][degree + 2] = 1 << bit;
+        bit += 1;
+    }
+    bits
+};
+
 /// A value for each lane. Written out, since a loop may stay a loop and look each move up as it runs.
 #[inline(always)]
 pub(super) fn each_lane<T>(mut of: impl FnMut(usize) -> T) -> [T; 8] {
@@ -74,6 +87,15 @@ impl Lanes {
     #[inline(always)]
     pub fn from_fn(has: impl Fn(usize) -> bool) -> Self {
         Self((0..8).rev().fold(0, |set, lane| set + set + u8::from(has(lane))))
+    }
+
+    /// The open moves of the least degree, from their targets' cells before the knight's square is entered.
+    #[inline(always)]
+    pub fn of_least_degree(cells: [i8; 8]) -> Self {
+        let bits = each_lane(|lane| DEGREE_BITS[lane][usize::from(cells[lane].cast_unsigned())]);
+        let by_degree = bits.into_iter().fold(0, |all, bit| all | bit);
+        let least_degree = by_degree.trailing_zeros() / 8 % 8;
+        Self((by_degree >> (8 * least_degree)) as u8)
     }
 
     #[inline]

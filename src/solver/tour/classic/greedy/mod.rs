@@ -8,12 +8,14 @@ use super::lanes::{Lanes, MOVES, Priority};
 use super::rules::{Rule, RuleChain};
 use super::{DEAD_END, NOT_CLOSED};
 use crate::answer::{Answer, Path};
-use crate::board::{Move, MoveOrder};
+use crate::board::{Move, MoveOrder, Wrap};
 use crate::case::Task;
 use crate::solver::{Budget, Stop};
 
 /// Fewer moves than this do not pay for setting up a glide.
 const SHORTEST_GLIDE: u64 = 4;
+/// A wrapped board with fewer columns has too little room between its edges to be worth looking for.
+const FEWEST_COLS_TO_GLIDE: u32 = 24;
 /// The moves made near a joined edge between two looks for room to glide.
 const STEPS_NEAR_AN_EDGE: u64 = 8;
 
@@ -75,6 +77,9 @@ impl GreedyWalk<'_> {
 
     /// Makes at least one move and at most `most`, by the quickest way that suits the place and the rules.
     fn advance(&mut self, most: u64) -> Result<(), Stuck> {
+        if self.grid.board.wrap() != Wrap::Flat && self.grid.board.cols() < FEWEST_COLS_TO_GLIDE {
+            return self.step(most);
+        }
         let flat = self.grid.flat_moves(self.at);
         let moves = flat.min(most) as usize;
         match self.chooser.rules {
@@ -86,9 +91,8 @@ impl GreedyWalk<'_> {
                     _ => self.glide::<true, true>(moves, offset, rules),
                 }
             }
-            rules @ [Rule::Formula(_), ..] if flat >= SHORTEST_GLIDE => self.glide::<false, true>(moves, (0, 0), rules),
-            [] | [Rule::Formula(_) | Rule::Farthest(_), ..] => self.step(most.min(STEPS_NEAR_AN_EDGE)),
-            _ => self.step(most),
+            rules if flat >= SHORTEST_GLIDE => self.glide::<false, true>(moves, (0, 0), rules),
+            _ => self.step(most.min(STEPS_NEAR_AN_EDGE)),
         }
     }
 
