@@ -15,6 +15,8 @@ pub(crate) enum CaseTime {
     Took(f64),
     /// It hit a limit, so it needs more than this.
     Over(f64),
+    /// It is taken to hit a limit, and has no time at all.
+    Skipped,
     Failed,
 }
 
@@ -25,6 +27,7 @@ impl CaseTime {
             Status::Solved | Status::NoTour => record.seconds().map(Self::Took),
             Status::Timeout => Some(Self::Over(data.limits(record).time.as_secs_f64().max(1e-9))),
             Status::NodeLimit => Some(record.seconds().map_or(Self::Failed, Self::Over)),
+            Status::Skipped => Some(Self::Skipped),
             _ => Some(Self::Failed),
         }
     }
@@ -32,7 +35,7 @@ impl CaseTime {
     pub fn seconds(self) -> Option<f64> {
         match self {
             Self::Took(seconds) | Self::Over(seconds) => Some(seconds),
-            Self::Failed => None,
+            Self::Skipped | Self::Failed => None,
         }
     }
 
@@ -47,7 +50,7 @@ impl CaseTime {
         Some(match above {
             Self::Took(seconds) => Self::Took(between(seconds)),
             Self::Over(seconds) => Self::Over(between(seconds)),
-            Self::Failed => Self::Failed,
+            Self::Skipped | Self::Failed => above,
         })
     }
 }
@@ -61,6 +64,7 @@ pub(crate) struct TimeSummary {
 }
 
 impl TimeSummary {
+    /// None if the median was never measured.
     pub fn of(data: &Dataset, records: &[&Record]) -> Option<Self> {
         let mut costs: Vec<CaseTime> = records.iter().filter_map(|record| CaseTime::of(data, record)).collect();
         costs.sort_by(CaseTime::rank);
@@ -70,7 +74,8 @@ impl TimeSummary {
             _ => quartile(0.25).zip(quartile(0.75)),
         };
         let spread = ends.map(|(a, b): (f64, f64)| Interval { low: a.min(b), high: a.max(b) });
-        Some(Self { median: CaseTime::quantile(&costs, 0.5)?, spread })
+        let median = CaseTime::quantile(&costs, 0.5).filter(|&median| median != CaseTime::Skipped)?;
+        Some(Self { median, spread })
     }
 }
 

@@ -56,7 +56,7 @@ fn pairs<'a>(old: &'a Dataset, new: &'a Dataset) -> Vec<CasePair<'a>> {
         .collect()
 }
 
-/// Whether two endings of a case disagree. A time-out depends on the machine, and so agrees with anything.
+/// Whether two endings of a case disagree. A time-out or a skip says nothing of the answer, and so agrees with anything.
 pub(crate) fn is_changed(
     (old_status, old_answer): (Status, BriefAnswer),
     (new_status, new_answer): (Status, BriefAnswer),
@@ -69,7 +69,7 @@ pub(crate) fn is_changed(
         ) => near(value, other, value) && near(log10, other_log10, log10.abs().min(other_log10.abs()).max(1.0)),
         (old, new) => old == new,
     };
-    let timed_out = old_status == Status::Timeout || new_status == Status::Timeout;
+    let timed_out = [old_status, new_status].iter().any(|status| matches!(status, Status::Timeout | Status::Skipped));
     !timed_out && (old_status != new_status || !same_answer)
 }
 

@@ -74,6 +74,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         shard: args.shard,
         is_wanted: &|_| true,
         withheld: &[],
+        elsewhere: None,
     };
     let meter = Meter::unless_quiet(args.quiet);
     let ending = Engine { plan: &plan, pool: &pool, stop: &stop, observer: &meter }.fill(&options)?;

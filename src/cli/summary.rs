@@ -27,9 +27,11 @@ pub(super) fn conclude(audit: &Audit, format: Option<Format>, out: &mut dyn Writ
     let exit = Exit::negative_if(audit.has_fault());
     let Some(format) = format else { return Ok(exit) };
     let mut table = tally_table(&audit.tally, format);
-    table.columns.push(if format == Format::Text { "total time" } else { "total_cpu_s" }.into());
+    // For programs the time keeps its place, before the later status `skipped`.
+    let place = table.columns.len() - usize::from(format != Format::Text);
+    table.columns.insert(place, if format == Format::Text { "total time" } else { "total_cpu_s" }.into());
     for (row, seconds) in table.rows.iter_mut().zip(audit.tally.lines().map(|line| line.cpu_seconds)) {
-        row.push(if format == Format::Text { spell_seconds(seconds).into() } else { seconds.into() });
+        row.insert(place, if format == Format::Text { spell_seconds(seconds).into() } else { seconds.into() });
     }
     match format.write(&table, out).and_then(|()| out.flush()) {
         // A closed pipe must not hide a wrong answer from the exit status.

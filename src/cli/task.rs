@@ -53,6 +53,7 @@ pub(super) fn run(Args { dir, shard }: Args, registry: &Registry, out: &mut dyn 
         shard: Some(shard),
         is_wanted,
         withheld: &withheld,
+        elsewhere: Some(&dir),
     };
     let (resources, meter) = (Resources::default(), Meter::new(Verbosity::Progress));
     let pool = resources.pool(resources.jobs(), false)?;

@@ -1,6 +1,7 @@
 //! One case of a plan, worked out from its mention.
 
 use std::convert::Infallible;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use super::boards::PlannedBoard;
@@ -99,6 +100,18 @@ impl<'a> PlannedCase<'a> {
         Task { problem: self.problem(), k: self.k(), seed, order, ..Task::tour(board, start, self.closed()) }
     }
 
+    /// What it shares with the cases of its solver on the same [curves](super::Curves), but for its limits.
+    pub(super) fn family(self) -> impl Hash {
+        (
+            self.problem(),
+            &self.planned_board().shape_name,
+            self.opening().start,
+            self.closed(),
+            self.order(),
+            self.seed(),
+        )
+    }
+
     pub(super) fn instance_id(self) -> InstanceId {
         self.instance().id(self.planned_board().spec.content_hash())
     }
@@ -142,7 +155,7 @@ impl<'a> PlannedCase<'a> {
         self.planned_board().square(opening.start, opening.place, self.board_seed(opening).unwrap_or(0))
     }
 
-    fn k(self) -> u64 {
+    pub(super) fn k(self) -> u64 {
         let within_opening = (self.mention - self.visit.first) % self.visit.mentions_per_opening;
         self.plan.layout.ks_of(self.visit).value(within_opening / self.axes.mentions_per_k())
     }

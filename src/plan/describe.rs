@@ -52,6 +52,9 @@ pub(crate) fn describe_axes(block: &Block) -> Vec<(&'static str, String)> {
     if let Some(nodes) = settings.limits.nodes {
         add("node_limit", &|| grouped(nodes));
     }
+    if let Some(sizes) = settings.skip_after {
+        add("skip_after", &|| sizes.to_string());
+    }
     axes
 }
 

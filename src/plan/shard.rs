@@ -1,12 +1,13 @@
 //! Shares of a sweep.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 use std::fmt;
 use std::str::FromStr;
 
+use super::curves::hash;
 use super::schedule::Group;
-use super::{CaseIndex, Plan};
+use super::{CaseIndex, Plan, PlannedCase};
 use crate::input::{InputError, parse_integer, refusal};
 use crate::spell::grouped;
 
@@ -63,6 +64,15 @@ struct Load {
     number: u16,
 }
 
+/// Adds to the lightest shard, and gives its number.
+fn deal(loads: &mut BinaryHeap<Reverse<Load>>, cases: u32, size: u64) -> u16 {
+    let Some(mut lightest) = loads.peek_mut() else { return 0 };
+    let Reverse(load) = &mut *lightest;
+    load.cases += cases;
+    load.work += u128::from(size);
+    load.number
+}
+
 impl Plan {
     /// The numbers, in order, of the shards among `count` that have a case which passes the test.
     pub fn shards_with(&self, count: u32, test: impl Fn(CaseIndex) -> bool) -> Vec<u32> {
@@ -73,12 +83,16 @@ impl Plan {
         (1..=count).filter(|&number| found[number as usize]).collect()
     }
 
-    /// For each case, the number of its shard among `count`. An instance's cases stay together.
+    /// For each case, the number of its shard among `count`. An instance's cases stay together, and under
+    /// `skip_after` all the sizes of one order and seed do instead, since they depend on one another.
     ///
     /// Instances are dealt from the largest down, each to the shard with the fewest cases and then the least work,
     /// so that every shard gets its part of each size.
     pub fn shard_numbers(&self, count: u32) -> Vec<u16> {
-        let groups = self.groups_by_instance(self.case_count as usize, |_| true);
+        let has_skips = self.has_skips();
+        let is_on_curves = |case: PlannedCase| has_skips && case.settings().skip_after.is_some();
+        let groups =
+            self.groups_by_instance(self.case_count as usize, |index| !has_skips || !is_on_curves(self.case(index)));
         let groups_from = |first: u32| {
             let groups = &groups[first as usize..];
             groups.iter().take_while(|group| group.id == groups[0].id)
@@ -95,13 +109,18 @@ impl Plan {
         let mut loads: BinaryHeap<_> =
             (1..=count as u16).map(|number| Reverse(Load { cases: 0, work: 0, number })).collect();
         let mut numbers = vec![0; self.case_count as usize];
+        let on_curves = || self.cases().take_while(|_| has_skips).filter(|&case| is_on_curves(case));
+        let mut families = HashMap::<u64, u32>::new();
+        on_curves().for_each(|case| *families.entry(hash(&case.family())).or_default() += 1);
+        let mut families = Vec::from_iter(families);
+        families.sort_unstable_by_key(|&(family, cases)| (Reverse(cases), family));
+        let dealt: HashMap<_, _> =
+            families.into_iter().map(|(family, cases)| (family, deal(&mut loads, cases, 0))).collect();
+        on_curves().for_each(|case| numbers[case.index as usize] = dealt[&hash(&case.family())]);
         for parcel in parcels {
-            let Some(mut lightest) = loads.peek_mut() else { break };
-            let Reverse(load) = &mut *lightest;
-            load.cases += parcel.cases;
-            load.work += u128::from(parcel.size);
+            let number = deal(&mut loads, parcel.cases, parcel.size);
             for group in groups_from(parcel.first_group) {
-                numbers[group.cases.start as usize..group.cases.end as usize].fill(load.number);
+                numbers[group.cases.start as usize..group.cases.end as usize].fill(number);
             }
         }
         numbers

@@ -34,10 +34,12 @@ pub(crate) enum Status {
     Unsupported,
     Invalid,
     Error,
+    /// Not run, since smaller cases like it hit their limits.
+    Skipped,
 }
 
 impl Status {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Solved,
         Self::NoTour,
         Self::GaveUp,
@@ -47,6 +49,7 @@ impl Status {
         Self::Unsupported,
         Self::Invalid,
         Self::Error,
+        Self::Skipped,
     ];
 
     pub fn name(self) -> &'static str {
@@ -60,6 +63,7 @@ impl Status {
             Self::Unsupported => "unsupported",
             Self::Invalid => "invalid",
             Self::Error => "error",
+            Self::Skipped => "skipped",
         }
     }
 
@@ -68,8 +72,9 @@ impl Status {
         matches!(self, Self::Solved | Self::NoTour | Self::GaveUp)
     }
 
+    /// Whether a limit ended it, or is taken to.
     pub fn is_limit(self) -> bool {
-        matches!(self, Self::Timeout | Self::NodeLimit | Self::MemoryLimit)
+        matches!(self, Self::Timeout | Self::NodeLimit | Self::MemoryLimit | Self::Skipped)
     }
 
     pub fn is_failure(self) -> bool {

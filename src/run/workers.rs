@@ -5,13 +5,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::executors::Executors;
+use super::judge::with_verdict;
 use super::pool::Pool;
 use super::referee::Referees;
 use super::trial::{BoardFacts, Measured, Trial};
 use crate::board::Board;
+use crate::check::Existence;
 use crate::executor::Executor;
 use crate::plan::{CaseIndex, Due, Plan, PlannedCase};
-use crate::record::{Case, Outcome, Sample, Status};
+use crate::record::{Case, Instance, Outcome, Sample, Status};
 
 /// A pool at work on one plan, with all that it keeps from one workload to the next.
 pub(crate) struct Workers<'a> {
@@ -51,6 +53,21 @@ pub(crate) struct Finished<'a> {
     pub took: Duration,
 }
 
+impl<'a> Finished<'a> {
+    /// The row of a case that `skip_after` spares. It tells whether there is a tour only where that takes no work.
+    pub fn skipped(planned: PlannedCase<'a>) -> Self {
+        let case = planned.case();
+        let Instance { rows, cols, squares, square, closed, .. } = case.instance;
+        let verdict = closed.filter(|_| squares == u64::from(rows) * u64::from(cols)).and_then(|closed| {
+            let mut held = None;
+            let board = planned.board(&mut held);
+            Existence::within(board, Duration::ZERO, &AtomicBool::new(false))?.verdict(board, square, closed)
+        });
+        let outcome = Some(with_verdict(Outcome::bare(Status::Skipped, "smaller cases hit their limits"), verdict));
+        Self { planned, case, outcome, samples: Vec::new(), late_fault: None, took: Duration::ZERO }
+    }
+}
+
 impl<'a> Workers<'a> {
     pub fn new(pool: &'a Pool, plan: &'a Plan) -> Self {
         Self {
@@ -81,6 +98,9 @@ impl<'a> Workers<'a> {
 
     /// None if interrupted.
     fn finish(&self, worker: &mut Worker, planned: PlannedCase<'a>, work: &Workload) -> Option<Finished<'a>> {
+        let board = planned
+            .try_board(&mut worker.board, &mut |_| if work.interrupt.load(Relaxed) { Err(()) } else { Ok(()) })
+            .ok()?;
         let (contender, case, solver) = (planned.contender(), planned.case(), planned.solver_index());
         let first_repetition = match (work.due)(planned.index) {
             Due::Samples(repetition) => Some(repetition),
@@ -89,7 +109,7 @@ impl<'a> Workers<'a> {
         let trial = Trial {
             contender,
             case: &case,
-            task: planned.task(planned.board(&mut worker.board)),
+            task: planned.task(board),
             settings: planned.settings(),
             first_repetition: first_repetition.unwrap_or(0),
             referees: self.referees[solver],

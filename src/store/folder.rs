@@ -19,7 +19,7 @@ use super::scan::LostDigits;
 use super::swap::Swap;
 use super::{MANIFEST, RESULTS, RETIRED, SCRATCH, StoreError, TIMINGS};
 use crate::plan::{Due, Plan};
-use crate::record::{Results, Sheet, Timings};
+use crate::record::{Results, Sheet, Status, Timings};
 use crate::run::Pool;
 
 pub(crate) struct Folder {
@@ -44,6 +44,8 @@ pub(crate) struct Opened {
     pub folder: Folder,
     /// For each case of the plan.
     pub dues: Vec<Due>,
+    /// The same, for those that have a row.
+    pub statuses: Vec<Option<Status>>,
     pub changes: Changes,
     pub lost_digits: Vec<LostDigits>,
     /// The programs with indirect files of which the folder had no record.
@@ -93,7 +95,7 @@ impl Folder {
             found.sweep().and_then(|sweep| sweep.identity(name)).is_some_and(|then| then.indirect == 0)
         };
         let newly_watched = plan.sweep.snapshot.indirect_files.keys().filter(is_unproven).cloned().collect();
-        let dues = inventory.dues();
+        let (dues, statuses) = inventory.dues();
 
         let rewrite = Rewrite::of(&current, &retired);
         let confirm =
@@ -102,6 +104,7 @@ impl Folder {
         Ok(Opened {
             folder,
             dues,
+            statuses,
             changes: Changes { retired: current.unplanned, returned: retired.used, ..inventory.changes },
             lost_digits: inventory.lost_digits,
             newly_watched,

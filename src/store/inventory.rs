@@ -248,12 +248,18 @@ impl<'a> Inventory<'a> {
     }
 
     /// What each case needs. One that has lost its first sample, which decided its status, loses its row too.
-    pub fn dues(&mut self) -> Vec<Due> {
+    /// Gives the statuses of the rows that stay, too.
+    pub fn dues(&mut self) -> (Vec<Due>, Vec<Option<Status>>) {
         self.ranks = IdMap::default();
+        let needs_no_sample = |status| matches!(status, Status::Unsupported | Status::MemoryLimit | Status::Skipped);
+        let slots = &mut self.slots[..self.plan.case_count() as usize];
+        slots
+            .iter_mut()
+            .for_each(|slot| _ = slot.take_if(|slot| slot.next_repetition == 0 && !needs_no_sample(slot.status)));
+        let statuses = self.take_back_skips();
         let dues: Vec<Due> = (self.plan.cases().zip(&self.slots))
             .map(|(case, slot)| match *slot {
-                Some(Slot { status: Status::Unsupported | Status::MemoryLimit, .. }) => Due::Nothing,
-                None | Some(Slot { next_repetition: 0, .. }) => Due::Everything,
+                None => Due::Everything,
                 Some(Slot { status, has_ended: false, next_repetition, .. })
                     if status.is_repeated() && next_repetition < case.settings().repeats =>
                 {
@@ -263,7 +269,22 @@ impl<'a> Inventory<'a> {
             })
             .collect();
         self.rows.extract(|rank| dues.get(rank as usize) == Some(&Due::Everything));
-        dues
+        (dues, statuses)
+    }
+
+    /// Drops the `skipped` rows that the other rows no longer call for, and gives each case's status.
+    fn take_back_skips(&mut self) -> Vec<Option<Status>> {
+        let slots = &mut self.slots[..self.plan.case_count() as usize];
+        let statuses = |slots: &[Option<Slot>]| Vec::from_iter(slots.iter().map(|slot| slot.map(|slot| slot.status)));
+        let mut called_for = statuses(slots);
+        if called_for.contains(&Some(Status::Skipped)) {
+            called_for.iter_mut().for_each(|status| _ = status.take_if(|status| *status == Status::Skipped));
+            self.plan.curves().decide(&mut called_for);
+            for (slot, status) in slots.iter_mut().zip(called_for) {
+                self.changes.unskipped += u64::from(slot.take_if(|_| status.is_none()).is_some());
+            }
+        }
+        statuses(slots)
     }
 
     /// The files that the sources in the index of `results.csv` or `timings.csv` stand for.

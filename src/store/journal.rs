@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use super::StoreError;
 use super::folder::Csvs;
@@ -16,12 +17,14 @@ use crate::table::CsvLines;
 
 /// A worker writes its own lines once it has this many bytes of them.
 const LANE_BYTES: usize = 256 << 10;
+const SYNC_EVERY: Duration = Duration::from_millis(500);
 
 pub(crate) struct Journal<'a> {
     run_id: &'a str,
     lock: &'a Lock,
     lanes: Vec<Lane>,
     writer: Mutex<Writer<'a>>,
+    synced: Mutex<Instant>,
 }
 
 /// One worker's lines that are not yet written, on cache lines of its own.
@@ -48,7 +51,7 @@ fn hold<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl<'a> Journal<'a> {
     pub(super) fn new(logs: &'a mut Csvs<Log>, lock: &'a Lock, run_id: &'a str, workers: usize) -> Self {
         let lanes = (0..workers).map(|_| Lane::default()).collect();
-        Self { run_id, lock, lanes, writer: Mutex::new(Writer { logs, failure: None }) }
+        Self { run_id, lock, lanes, writer: Mutex::new(Writer { logs, failure: None }), synced: Instant::now().into() }
     }
 
     pub fn append(&self, worker: usize, Finished { planned, case, outcome, samples, .. }: Finished) {
@@ -72,16 +75,21 @@ impl<'a> Journal<'a> {
         hold(&self.writer).attempt(|logs| logs.guard(self.lock, &mut on_restore))
     }
 
-    /// Makes what was flushed outlast a power cut. Workers carry on meanwhile.
-    pub fn sync(&self) {
+    /// Makes what was flushed outlast a power cut, if that was not done just now. Workers carry on meanwhile.
+    pub fn sync_if_due(&self) {
+        let mut synced = hold(&self.synced);
+        if synced.elapsed() < SYNC_EVERY {
+            return;
+        }
         let files = {
             let Csvs { timings, results } = &*hold(&self.writer).logs;
             [timings, results].map(|log| (log.path.clone(), log.file.clone()))
         };
         for (path, file) in files {
-            let synced = file.sync_data().map_err(StoreError::writing(&path));
-            hold(&self.writer).attempt(|_| synced);
+            let outcome = file.sync_data().map_err(StoreError::writing(&path));
+            hold(&self.writer).attempt(|_| outcome);
         }
+        *synced = Instant::now();
     }
 
     /// Gives the first failure, if there was one.

@@ -39,6 +39,8 @@ pub(crate) struct Changes {
     pub rerun: u64,
     /// Rows that keep the larger limits which they ran under.
     pub above_limits: u64,
+    /// Rows that were skipped on grounds that no longer hold.
+    pub unskipped: u64,
     /// Rows that run again because they have lost digits.
     pub rounded: u64,
 }
@@ -67,6 +69,9 @@ impl Redo {
             changes.retried += 1;
             return None;
         }
+        if outcome.status == Status::Skipped {
+            return Some(new);
+        }
         // A row takes a new limit only where it would have come out the same under it.
         let spent = outcome.nodes.unwrap_or(if outcome.status == Status::Timeout { old_nodes } else { 0 });
         let nodes = if spent <= new_nodes { new.nodes } else { old.nodes };
@@ -91,7 +96,9 @@ impl FromStr for Retry {
         const STARVED: &str = "starved";
         let name = normal_name(text).replace('-', "_");
         let is_named = |known: &str| name == known || name.strip_suffix('s') == Some(known);
-        let statuses = Status::ALL.into_iter().filter(|status| !matches!(status, Status::Solved | Status::NoTour));
+        let statuses = Status::ALL
+            .into_iter()
+            .filter(|status| !matches!(status, Status::Solved | Status::NoTour | Status::Skipped));
         match statuses.clone().find(|status| is_named(status.name())) {
             Some(status) => Ok(Self::Status(status)),
             None if is_named(STARVED) => Ok(Self::Starved),

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use super::scheduler::Scheduler;
+use super::scheduler::{Round, Scheduler};
 use super::{Engine, Observer, StopReason, StopToken};
 use crate::analysis::{Distortion, group_by};
 use crate::case::Problem;
@@ -122,8 +122,8 @@ struct UnderLoad {
 }
 
 impl Scheduler for UnderLoad {
-    fn next_round(&mut self) -> Option<Vec<CaseIndex>> {
-        self.round.take()
+    fn next_round(&mut self) -> Option<Round> {
+        self.round.take().map(Round::from)
     }
 
     fn observe(&self, Finished { planned, samples, .. }: &Finished) -> ControlFlow<()> {

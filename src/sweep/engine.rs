@@ -1,17 +1,14 @@
 //! Runs the rounds of a scheduler on a pool, and keeps what comes of them.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
-use super::forecast::Forecast;
-use super::scheduler::Scheduler;
-use super::{Observer, Progress, StopToken};
+use super::odometer::Odometer;
+use super::scheduler::{Round, Scheduler};
+use super::{Observer, StopToken};
 use crate::plan::{CaseIndex, Due, Plan};
 use crate::record::Status;
 use crate::run::{Finished, Pool, Workers, Workload};
 use crate::store::{Journal, Restored};
-
-const SYNC_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Engine<'a> {
@@ -32,20 +29,53 @@ pub(super) struct Ledger<'a, 'folder> {
 /// What came of a drive.
 #[derive(Default)]
 pub(super) struct Driven {
-    pub finished: AtomicU64,
+    /// The cases that ran or were skipped, and those of them that had no row before.
+    pub finished: u64,
+    pub new_rows: u64,
+    /// Whether the scheduler came to its end.
+    pub is_over: bool,
     /// Whether a new sample has shown a stored row to be `invalid`.
-    pub has_overturned: AtomicBool,
+    pub has_overturned: bool,
 }
 
 impl Engine<'_> {
     /// Runs rounds until the scheduler has none, a stop is asked for, or the ledger fails. Without one, nothing is kept.
     pub(super) fn drive(&self, scheduler: &mut dyn Scheduler, ledger: Option<Ledger>) -> Driven {
-        let (workers, driven) = (Workers::new(self.pool, self.plan), Driven::default());
-        let mut is_well = true;
-        while is_well && self.stop.carry_on() {
-            let Some(cases) = scheduler.next_round() else { break };
-            is_well = self.run_round(&workers, &cases, scheduler, ledger, &driven);
+        let first = scheduler.next_round();
+        self.drive_from(first, scheduler, ledger)
+    }
+
+    /// The same, once the scheduler has named its first round.
+    pub(super) fn drive_from(
+        &self,
+        first: Option<Round>,
+        scheduler: &mut dyn Scheduler,
+        ledger: Option<Ledger>,
+    ) -> Driven {
+        let (workers, mut driven) = (Workers::new(self.pool, self.plan), Driven::default());
+        let mut odometer = scheduler.later_cases().zip(first.as_ref()).map(|(later, first)| {
+            Odometer::new(self.plan, first.run.iter().chain(&first.skip).chain(&later).copied(), self.pool.jobs())
+        });
+        let mut round = first;
+        while let Some(current) = round.take_if(|_| self.stop.carry_on()) {
+            let mut own = None;
+            let odometer = match &mut odometer {
+                Some(odometer) => odometer,
+                None => own.insert(Odometer::new(
+                    self.plan,
+                    current.run.iter().chain(&current.skip).copied(),
+                    self.pool.jobs(),
+                )),
+            };
+            odometer.expect_skips(scheduler, &current.skip);
+            let is_well = self.run_round(&workers, &current, scheduler, ledger, odometer, &mut driven);
+            if !is_well || self.stop.reason().is_some() {
+                round = Some(current);
+                break;
+            }
+            round = scheduler.next_round();
         }
+        driven.is_over = round.is_none();
         self.observer.progress(None);
         let notices = self.plan.sweep.programs.iter().flat_map(|program| program.take_notices());
         notices.for_each(|notice| self.observer.warning(notice));
@@ -56,16 +86,20 @@ impl Engine<'_> {
     fn run_round(
         &self,
         workers: &Workers,
-        cases: &[CaseIndex],
+        Round { run: cases, skip }: &Round,
         scheduler: &dyn Scheduler,
         ledger: Option<Ledger>,
-        driven: &Driven,
+        odometer: &Odometer,
+        driven: &mut Driven,
     ) -> bool {
-        let forecast = Forecast::new(self.plan, cases, self.pool.jobs());
+        let (done_before, topped_up, has_overturned) = (odometer.done(), AtomicU64::new(0), AtomicBool::new(false));
         let due = |index: CaseIndex| ledger.map_or(Due::Everything, |ledger| ledger.dues[index as usize]);
         let sink = |worker: usize, finished: Finished| {
-            forecast.note(worker, finished.planned, finished.took);
-            self.report_faults(&finished, driven);
+            odometer.note(worker, &finished);
+            if finished.outcome.is_none() {
+                topped_up.fetch_add(1, Relaxed);
+            }
+            self.report_faults(&finished, &has_overturned);
             if scheduler.observe(&finished).is_break() {
                 self.stop.halt_workers();
             }
@@ -74,27 +108,32 @@ impl Engine<'_> {
             }
         };
         let flush = || ledger.is_none_or(|ledger| ledger.journal.flush(|file| self.report_restored(file)));
-        let mut synced = Instant::now();
         let tick = || {
             if !flush() {
                 self.stop.halt_workers();
             }
-            if let Some(ledger) = ledger.filter(|_| synced.elapsed() >= SYNC_EVERY) {
-                ledger.journal.sync();
-                synced = Instant::now();
+            if let Some(ledger) = ledger {
+                ledger.journal.sync_if_due();
             }
-            let (done, seconds_left) = (forecast.done(), forecast.seconds_left());
-            self.observer.progress(Some(Progress { done, total: cases.len() as u64, seconds_left }));
+            self.observer.progress(Some(odometer.progress()));
         };
+        skip.iter().for_each(|&index| sink(0, Finished::skipped(self.plan.case(index))));
         workers.run(&Workload { cases, due: &due, interrupt: self.stop.interrupt() }, sink, tick);
-        driven.finished.fetch_add(forecast.done(), Relaxed);
+        // Short rounds never tick.
+        if odometer.is_tick_due() {
+            tick();
+        }
+        let finished = odometer.done() - done_before;
+        driven.finished += finished;
+        driven.new_rows += finished - topped_up.into_inner();
+        driven.has_overturned |= has_overturned.into_inner();
         flush()
     }
 
-    fn report_faults(&self, Finished { case, outcome, late_fault, .. }: &Finished, driven: &Driven) {
+    fn report_faults(&self, Finished { case, outcome, late_fault, .. }: &Finished, has_overturned: &AtomicBool) {
         for fault in outcome.iter().chain(late_fault).filter(|outcome| outcome.status.is_failure()) {
             self.observer.fault(&|| format!("{case}: {}: {}", fault.status.name(), fault.detail));
-            driven.has_overturned.fetch_or(outcome.is_none() && fault.status == Status::Invalid, Relaxed);
+            has_overturned.fetch_or(outcome.is_none() && fault.status == Status::Invalid, Relaxed);
         }
     }
 

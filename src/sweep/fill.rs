@@ -4,9 +4,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::engine::{Driven, Engine, Ledger};
+use super::full::FullSweep;
 use super::provenance::{differences, now_text, this_run};
 use super::room;
-use super::scheduler::FullSweep;
+use super::scheduler::{FolderScheduler, Holdings, Round, Scheduler};
 use super::{Audit, StopReason, build_programs};
 use crate::plan::{CaseIndex, Due, Shard};
 use crate::solver::SolverName;
@@ -29,6 +30,8 @@ pub(crate) struct RunOptions<'a> {
     pub shard: Option<Shard>,
     /// False for a case that is done elsewhere.
     pub is_wanted: &'a dyn Fn(CaseIndex) -> bool,
+    /// The folder that has those.
+    pub elsewhere: Option<&'a Path>,
     /// The solvers that cannot run now. Their cases keep the folder unfinished.
     pub withheld: &'a [&'a str],
 }
@@ -56,6 +59,15 @@ struct Run<'a> {
 impl Engine<'_> {
     /// Runs what the folder lacks, and completes it.
     pub fn fill(self, options: &RunOptions) -> anyhow::Result<RunEnd> {
+        self.fill_with(options, &mut FullSweep::new(self.plan, options.elsewhere))
+    }
+
+    /// Opens the folder, runs the scheduler's rounds into it, repairs it if need be, and completes it.
+    pub(super) fn fill_with<S: FolderScheduler>(
+        self,
+        options: &RunOptions,
+        scheduler: &mut S,
+    ) -> anyhow::Result<RunEnd> {
         room::check_for_run(self.plan, options.shard)?;
         if options.builds {
             build_programs(&self.plan.sweep, self.stop, self.observer)?;
@@ -71,8 +83,11 @@ impl Engine<'_> {
         let mut run = Run { engine: self, options, shard_numbers, entry: None };
         let mut repairs = 0;
         loop {
-            let Opened { mut folder, dues, .. } = opened;
-            match run.pass(&mut folder, dues) {
+            let Opened { mut folder, dues, statuses, .. } = opened;
+            let is_wanted = &|index| run.is_ours(index) && !run.is_withheld(index);
+            scheduler.begin(&Holdings { folder: options.folder, dues: &dues, statuses: &statuses, is_wanted })?;
+            drop(statuses);
+            match run.pass(&mut folder, dues, scheduler) {
                 Ok(Some(ending)) => return Ok(ending),
                 Ok(None) => {}
                 Err(StoreError::Disturbed(path)) if repairs < MOST_REPAIRS => {
@@ -100,13 +115,14 @@ impl Engine<'_> {
             ));
         }
         opened.lost_digits.iter().for_each(|loss| self.observer.warning(loss.to_string()));
-        let Changes { retired, returned, retried, rerun, above_limits, rounded } = opened.changes;
+        let Changes { retired, returned, retried, rerun, above_limits, unskipped, rounded } = opened.changes;
         for (rows, what) in [
             (retired, "moved to retired/, since the config no longer plans them"),
             (returned, "came back from retired/"),
             (retried, "hit a limit that may have been raised, and will run again"),
             (rerun, "dropped, to run again"),
             (above_limits, "ran under larger limits than the config has, and keep them; --rerun SOLVER redoes them"),
+            (unskipped, "had been skipped, and will be looked at again"),
             (rounded, "lost digits, and will run again"),
         ] {
             if rows > 0 {
@@ -118,38 +134,52 @@ impl Engine<'_> {
 
 impl Run<'_> {
     /// Runs what is due. None if the folder must be read again before it is complete.
-    fn pass(&mut self, folder: &mut Folder, dues: Vec<Due>) -> Result<Option<RunEnd>, StoreError> {
+    fn pass<S: FolderScheduler>(
+        &mut self,
+        folder: &mut Folder,
+        dues: Vec<Due>,
+        scheduler: &mut S,
+    ) -> Result<Option<RunEnd>, StoreError> {
         let Engine { plan, pool, observer, stop } = self.engine;
-        let due = |index: CaseIndex| dues[index as usize];
-        let mut cases = plan.schedule(|index| due(index) != Due::Nothing && self.is_ours(index));
+        let count = |test: &dyn Fn(CaseIndex, Due) -> bool| {
+            (0..).zip(&dues).filter(|&(index, &due)| test(index, due)).count() as u64
+        };
+        let (rows, to_run) =
+            (count(&|_, due| due != Due::Everything), count(&|index, due| due != Due::Nothing && self.is_ours(index)));
         // Rows of other shards that the folder happens to hold stay in it.
-        let is_held = |&index: &CaseIndex| self.is_ours(index) || due(index) != Due::Everything;
-        let (planned, to_run) = ((0..plan.case_count()).filter(is_held).count() as u64, cases.len() as u64);
+        let planned = rows + count(&|index, due| due == Due::Everything && self.is_ours(index));
         let share = self.options.shard.filter(|_| planned < plan.case_count().into());
         (folder.manifest.planned_cases, folder.manifest.shard) = (planned, share.map(|shard| shard.to_string()));
 
         let place = self.options.folder.display();
-        if to_run > 0 {
+        if S::COVERS_ALL && to_run > 0 {
             let before =
                 if to_run < planned { format!("; {} done before", grouped(planned - to_run)) } else { "".into() };
             let (count, jobs) = (counted(to_run, "case"), counted(pool.jobs() as u64, "job"));
             observer.note(format!("running {count} on {jobs} into {place}{before}"));
-            let withheld = self.options.withheld;
-            let is_withheld =
-                |name: &str| withheld.contains(&name) || withheld.contains(&SolverName::of(name).without_params);
-            cases.retain(|&index| withheld.is_empty() || !is_withheld(&plan.case(index).contender().about.name));
-            let driven = self.record(folder, &dues, cases)?;
-            let left = to_run - driven.finished.into_inner();
-            if left > 0 {
-                return Ok(Some(RunEnd::Stopped { reason: stop.reason(), done: planned - left, planned }));
-            } else if driven.has_overturned.into_inner() {
-                return Ok(None);
-            }
-        } else if self.entry.is_none() {
+        } else if S::COVERS_ALL && self.entry.is_none() {
             observer.note(format!("nothing to run: {place} has all {}", counted(planned, "case")));
         }
+        let driven = match scheduler.next_round() {
+            Some(first) => self.record(folder, &dues, first, scheduler)?,
+            None => Driven { is_over: true, ..Driven::default() },
+        };
+        let done = if S::COVERS_ALL { planned - to_run + driven.finished } else { rows + driven.new_rows };
+        let is_finished = if S::COVERS_ALL { done == planned } else { driven.is_over };
+        if !is_finished {
+            return Ok(Some(RunEnd::Stopped { reason: stop.reason(), done, planned }));
+        } else if driven.has_overturned {
+            return Ok(None);
+        }
         drop(dues);
+        folder.manifest.planned_cases = done;
         self.engine.conclude(folder).map(|audit| Some(RunEnd::Complete(audit)))
+    }
+
+    fn is_withheld(&self, index: CaseIndex) -> bool {
+        let (withheld, name) = (self.options.withheld, || &*self.engine.plan.case(index).contender().about.name);
+        !withheld.is_empty()
+            && (withheld.contains(&name()) || withheld.contains(&SolverName::of(name()).without_params))
     }
 
     fn is_ours(&self, index: CaseIndex) -> bool {
@@ -157,15 +187,21 @@ impl Run<'_> {
         (self.options.is_wanted)(index) && shard.is_none_or(|(own, all)| u32::from(all[index as usize]) == own.number)
     }
 
-    /// Runs the cases under this run's entry in the manifest.
-    fn record(&mut self, folder: &mut Folder, dues: &[Due], cases: Vec<CaseIndex>) -> Result<Driven, StoreError> {
+    /// Runs the rounds under this run's entry in the manifest.
+    fn record(
+        &mut self,
+        folder: &mut Folder,
+        dues: &[Due],
+        first: Round,
+        scheduler: &mut dyn Scheduler,
+    ) -> Result<Driven, StoreError> {
         let entry = self.entry.unwrap_or_else(|| self.add_entry(&mut folder.manifest.runs));
         self.entry = Some(entry);
         folder.manifest.runs[entry].ended = None;
         folder.save_manifest()?;
         let run_id = folder.manifest.runs[entry].run_id.clone();
         let journal = folder.journal(&run_id, self.engine.pool.jobs());
-        let driven = self.engine.drive(&mut FullSweep(Some(cases)), Some(Ledger { journal: &journal, dues }));
+        let driven = self.engine.drive_from(Some(first), scheduler, Some(Ledger { journal: &journal, dues }));
         journal.close()?;
         folder.manifest.runs[entry].ended = Some(now_text());
         folder.save_manifest()?;

@@ -19,7 +19,7 @@ pub(crate) fn check_for_run(plan: &Plan, shard: Option<Shard>) -> Result<(), Inp
     let cases = u64::from(plan.case_count());
     let held = cases / shard.map_or(1, |shard| shard.count.into());
     let ordering = plan.schedule_bytes(held).max(shard.map_or(0, |_| plan.shard_bytes()));
-    check(cases, cases * BYTES_PER_PLANNED_CASE + held * BYTES_PER_HELD_CASE + ordering)
+    check(cases, cases * BYTES_PER_PLANNED_CASE + held * BYTES_PER_HELD_CASE + ordering + plan.curve_bytes())
 }
 
 /// For a command that holds a folder's rows in memory.

@@ -100,7 +100,7 @@ fn unite<'a>(
     for source in sources {
         rewrite.retired |= read(&source.path, Some(&source.manifest.sweep))?.unplanned > 0;
     }
-    let covers = inventory.dues().into_iter().zip(0..plan.case_count() as usize).map(|(due, rank)| match due {
+    let covers = inventory.dues().0.into_iter().zip(0..plan.case_count() as usize).map(|(due, rank)| match due {
         Due::Nothing if best.never_ran(rank) => Cover::Retriable,
         Due::Nothing => Cover::Whole,
         Due::Samples(..) if best.is_settled(rank) => Cover::Retriable,

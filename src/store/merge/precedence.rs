@@ -13,6 +13,7 @@ use crate::store::{StoreError, read};
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Precedence {
     #[default]
+    Skipped,
     NeverRan,
     CutShort,
     Answer,
@@ -90,6 +91,7 @@ impl BestRows {
 
 fn precedence(row: &ResultRow) -> Precedence {
     match row.outcome.status {
+        Status::Skipped => Precedence::Skipped,
         Status::MemoryLimit => Precedence::NeverRan,
         Status::Timeout | Status::NodeLimit | Status::Error => Precedence::CutShort,
         _ if row.outcome.is_unconfirmed() => Precedence::CutShort,

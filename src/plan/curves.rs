@@ -1,0 +1,259 @@
+//! Which cases `skip_after` spares.
+//!
+//! A *curve* is the cases of one solver, order and seed that differ only in size, or only in k. Those at one size make
+//! a *level*. A curve is *cut* once enough levels in a row have had every case hit a limit, and all its later levels are
+//! skipped. A case waits for as long as the levels below it might still cut its curve, so what is skipped depends only
+//! on how cases end, and never on the order in which they ran.
+//!
+//! ```text
+//! skip_after = 2     size 5    size 10   size 20   size 40   size 80
+//! at first           runs      runs      waits     waits     waits
+//! then               solved    timeout   runs      waits     waits
+//! then               solved    timeout   timeout   skipped   skipped
+//! ```
+
+use std::hash::Hash;
+use std::ops::Range;
+
+use xxhash_rust::xxh3::Xxh3;
+
+use super::{CaseIndex, Plan, PlannedCase};
+use crate::case::Problem;
+use crate::record::Status;
+
+/// The curves of a plan that are not yet settled, and how far each has come.
+#[derive(Clone, Default)]
+pub(crate) struct Curves {
+    curves: Vec<Curve>,
+    /// Each level's part of `members`.
+    levels: Vec<Range<u32>>,
+    members: Vec<CaseIndex>,
+    /// For each case, the curves on which it waits. Empty if there is no curve.
+    waits: Vec<u8>,
+}
+
+#[derive(Clone)]
+struct Curve {
+    skip_after: u32,
+    /// From the first level that has a case without a status.
+    open: Range<u32>,
+    /// The levels in a row at a limit, just below those.
+    streak: u32,
+    /// The first level that still waits on this curve.
+    first_waiting: u32,
+}
+
+/// What has become clear.
+#[derive(Default)]
+pub(crate) struct Decided {
+    /// Cases that wait no longer, whether they have a status or not.
+    pub released: Vec<CaseIndex>,
+    /// Cases that had no status, and are now `skipped`.
+    pub skipped: Vec<CaseIndex>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Point {
+    curve: u64,
+    level: u64,
+    case: CaseIndex,
+}
+
+impl Plan {
+    pub fn has_skips(&self) -> bool {
+        self.sweep.blocks.iter().any(|block| block.settings.skip_after.is_some())
+    }
+
+    /// The most bytes that [`Plan::curves`] takes.
+    pub fn curve_bytes(&self) -> u64 {
+        let per_curve = size_of::<Point>() + size_of::<Range<u32>>() + size_of::<CaseIndex>();
+        u64::from(self.has_skips()) * u64::from(self.case_count) * 2 * per_curve as u64
+    }
+
+    pub fn curves(&self) -> Curves {
+        if !self.has_skips() {
+            return Curves::default();
+        }
+        let mut points = Vec::new();
+        for case in self.cases().filter(|case| case.settings().skip_after.is_some()) {
+            // A time-out under one limit tells nothing of a case under another.
+            let settings = case.settings();
+            let shared = (case.family(), case.solver_index(), settings.limits, settings.skip_after);
+            let board = case.planned_board();
+            points.push(Point { curve: hash(&(&shared, case.k())), level: board.squares().into(), case: case.index });
+            if case.problem() == Problem::Probability {
+                points.push(Point {
+                    curve: hash(&(&shared, "k", board.spec.sides())),
+                    level: case.k(),
+                    case: case.index,
+                });
+            }
+        }
+        points.sort_unstable();
+        let mut curves = Curves { waits: vec![0; self.case_count as usize], ..Curves::default() };
+        for points in points.chunk_by(|one, next| one.curve == next.curve) {
+            curves.add(points, self.case(points[0].case));
+        }
+        curves
+    }
+}
+
+/// The same on every machine of one byte order, as shards need.
+pub(super) fn hash(value: &impl Hash) -> u64 {
+    let mut hasher = Xxh3::new();
+    value.hash(&mut hasher);
+    hasher.digest()
+}
+
+impl Curves {
+    fn add(&mut self, points: &[Point], case: PlannedCase) {
+        let levels = points.chunk_by(|one, next| one.level == next.level);
+        let skip_after = case.settings().skip_after.map_or(u32::MAX, u32::from);
+        if levels.clone().count() <= skip_after as usize {
+            return;
+        }
+        let first = self.levels.len() as u32;
+        for level in levels {
+            let start = self.members.len() as u32;
+            self.members.extend(level.iter().map(|point| point.case));
+            self.levels.push(start..self.members.len() as u32);
+        }
+        points.iter().for_each(|point| self.waits[point.case as usize] += 1);
+        self.curves.push(Curve { skip_after, open: first..self.levels.len() as u32, streak: 0, first_waiting: first });
+    }
+
+    /// Whether a case waits on smaller ones.
+    pub fn holds(&self, case: CaseIndex) -> bool {
+        self.waits.get(case as usize).is_some_and(|&waits| waits > 0)
+    }
+
+    /// Takes in the statuses so far, and adds `skipped` to those that they decide.
+    pub fn decide(&mut self, statuses: &mut [Option<Status>]) -> Decided {
+        let (mut decided, mut curves) = (Decided::default(), std::mem::take(&mut self.curves));
+        // A skip on one curve may cut another.
+        loop {
+            let skipped = decided.skipped.len();
+            curves.retain_mut(|curve| self.advance(curve, statuses, &mut decided));
+            if decided.skipped.len() == skipped {
+                self.curves = curves;
+                return decided;
+            }
+        }
+    }
+
+    /// The cases that would be skipped, if each one without a status ended as `guess` says.
+    pub fn foresee(mut self, mut statuses: Vec<Option<Status>>, guess: impl Fn(CaseIndex) -> Status) -> Vec<CaseIndex> {
+        let free = (0..self.waits.len() as u32).filter(|&case| !self.holds(case));
+        let (mut released, mut skipped) = (Vec::from_iter(free), Vec::new());
+        loop {
+            released.iter().for_each(|&case| _ = statuses[case as usize].get_or_insert_with(|| guess(case)));
+            let decided = self.decide(&mut statuses);
+            skipped.extend(decided.skipped);
+            released = decided.released;
+            if released.is_empty() {
+                return skipped;
+            }
+        }
+    }
+
+    /// False once nothing waits on the curve.
+    fn advance(&mut self, curve: &mut Curve, statuses: &mut [Option<Status>], decided: &mut Decided) -> bool {
+        // The levels in a row that may yet all hit a limit, and those that have.
+        let (mut possible, mut certain) = (curve.streak, curve.streak);
+        let (mut level, mut is_settled) = (curve.open.start, true);
+        while level < curve.open.end && possible < curve.skip_after {
+            if level == curve.first_waiting {
+                self.release(level, decided);
+                curve.first_waiting += 1;
+            }
+            let endings = || self.cases(level).iter().map(|&case| statuses[case as usize]);
+            let (is_whole, may_be_limited) =
+                (endings().all(|status| status.is_some()), endings().flatten().all(Status::is_limit));
+            possible = if may_be_limited { possible + 1 } else { 0 };
+            certain = if may_be_limited && is_whole { certain + 1 } else { 0 };
+            level += 1;
+            is_settled &= is_whole || !may_be_limited;
+            if is_settled {
+                (curve.open.start, curve.streak) = (level, certain);
+            }
+        }
+        if certain < curve.skip_after {
+            return curve.first_waiting < curve.open.end;
+        }
+        for level in level..curve.open.end {
+            for &case in self.cases(level) {
+                if statuses[case as usize].is_none() {
+                    statuses[case as usize] = Some(Status::Skipped);
+                    decided.skipped.push(case);
+                }
+            }
+        }
+        false
+    }
+
+    fn release(&mut self, level: u32, decided: &mut Decided) {
+        let Range { start, end } = self.levels[level as usize];
+        for &case in &self.members[start as usize..end as usize] {
+            self.waits[case as usize] -= 1;
+            if self.waits[case as usize] == 0 {
+                decided.released.push(case);
+            }
+        }
+    }
+
+    fn cases(&self, level: u32) -> &[CaseIndex] {
+        let Range { start, end } = self.levels[level as usize];
+        &self.members[start as usize..end as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::board::strategies::seeded;
+    use crate::plan::tests::plan;
+
+    /// The definition, on a grid of sides by ks with two board seeds.
+    fn skips_by_definition(hits_limit: &[bool], skip_after: usize) -> Vec<CaseIndex> {
+        let index = |side: usize, seed: usize, k: usize| (side * 2 + seed) * 5 + k;
+        let mut is_skipped = [false; 50];
+        for (side, k) in (0..5).flat_map(|side| (0..5).map(move |k| (side, k))) {
+            let is_limited =
+                |side, k| (0..2).all(|seed| is_skipped[index(side, seed, k)] || hits_limit[index(side, seed, k)]);
+            let is_cut = |below: Vec<bool>| below.windows(skip_after).any(|run| !run.contains(&false));
+            let is_spared = is_cut((0..side).map(|side| is_limited(side, k)).collect())
+                || is_cut((0..k).map(|k| is_limited(side, k)).collect());
+            (0..2).for_each(|seed| is_skipped[index(side, seed, k)] = is_spared);
+        }
+        (0..50).filter(|&case| is_skipped[case as usize]).collect()
+    }
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn the_same_cases_are_skipped_in_whatever_order_they_end(
+            hits_limit in prop::collection::vec(prop::bool::weighted(0.7), 50), skip_after in 1..4usize, picks: [u8; 50],
+        ) {
+            let config = format!("[[probability]]\nn = '5..9'\nshapes = 'holes:0.1'\nboard_seeds = [1, 2]\nk = '1..5'\nskip_after = {skip_after}");
+            let mut curves = plan(&config).unwrap().curves();
+            let ending = |case: CaseIndex| if hits_limit[case as usize] { Status::NodeLimit } else { Status::Solved };
+            let mut foreseen = curves.clone().foresee(vec![None; 50], ending);
+            let (mut statuses, mut ready) = ([None; 50], Vec::new());
+            for pick in picks {
+                ready.extend(curves.decide(&mut statuses).released);
+                if !ready.is_empty() {
+                    let case = ready.swap_remove(usize::from(pick) % ready.len());
+                    prop_assert_eq!(statuses[case as usize].replace(ending(case)), None);
+                }
+            }
+            let expected = skips_by_definition(&hits_limit, skip_after);
+            foreseen.sort_unstable();
+            prop_assert!(!statuses.contains(&None));
+            prop_assert_eq!(&Vec::from_iter((0..50).filter(|&case| statuses[case as usize] == Some(Status::Skipped))), &expected);
+            prop_assert_eq!(foreseen, expected);
+        }
+    }
+}
