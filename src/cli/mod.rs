@@ -9,6 +9,7 @@ mod drawing;
 mod init;
 mod manual;
 mod merge;
+mod pilot;
 mod plan;
 mod probability;
 mod progress;

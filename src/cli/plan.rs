@@ -2,28 +2,41 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Context;
 use serde_json::json;
 
 use super::console::{self, Exit, Format, FormatArg};
-use crate::config::{Block, Sweep};
-use crate::input::{InputError, parse_integer, parse_size, refusal};
+use super::pilot;
+use super::progress::{Meter, Verbosity, stop_token};
+use crate::config::{Block, Sweep, parse_time_limit};
+use crate::input::{InputError, parse_duration, parse_integer, parse_size, refusal};
 use crate::plan::{Cost, Costs, Plan, describe_axes};
 use crate::platform;
 use crate::run::{Pool, Referees, memory_needed};
 use crate::solver::Registry;
 use crate::spell::{counted, grouped, spell_seconds, spell_size};
+use crate::sweep::{Bounded, Engine, Estimates};
 use crate::table::Table;
 
 const MAX_JOBS: u64 = 4096;
 
-/// Show a sweep's cases and what they could cost, and run nothing
+/// Show a sweep's cases and what they could cost, and write nothing
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  knightsweep plan configs/overnight.toml --jobs 8")]
+#[command(after_help = "\
+Examples:
+  knightsweep plan configs/overnight.toml --jobs 8
+  knightsweep plan configs/overnight.toml --pilot 1min --stop-after 8h")]
 pub(super) struct Args {
     /// The sweep's TOML file
     config: PathBuf,
+    /// Run a sample of the cases for this long, programs included, and estimate the real time and disk
+    #[arg(long, value_name = "DURATION", value_parser = parse_time_limit)]
+    pilot: Option<Duration>,
+    /// Say whether the sweep would end within this time
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    stop_after: Option<Duration>,
     #[command(flatten)]
     resources: Resources,
     #[command(flatten)]
@@ -82,11 +95,33 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let memory = args.resources.memory();
     let referees: Vec<_> = plan.solvers.iter().map(|contender| Referees::of(&contender.about)).collect();
     let costs = plan.costs(memory, |solver, task| memory_needed(&plan.solvers[solver], task, referees[solver]));
-    let estimate = Estimate { plan: &plan, costs, jobs: args.resources.jobs(), memory };
+    let (jobs, mut pilot) = (args.resources.jobs(), None);
+    if let Some(time) = args.pilot {
+        let (stop, pool) = (&stop_token(None, "stopped".into(), drop)?, &args.resources.pool(jobs, false)?);
+        match (Engine { plan: &plan, pool, stop, observer: &Meter::new(Verbosity::Notes) }).pilot(time, registry)? {
+            Ok(estimates) => pilot = Some(estimates),
+            Err(reason) => return Ok(reason.into()),
+        }
+    }
+    if let Some(unknown) = pilot.as_ref().map(|pilot| pilot.cases_unknown).filter(|&cases| cases > 0) {
+        let unknown = counted(unknown, "case");
+        console::warning(format!(
+            "the pilot never came to the solvers of {unknown}, which only its upper bound covers; give it longer"
+        ));
+    }
+    let estimate = Estimate { plan: &plan, costs, jobs, memory, pilot };
+    let fit = args.stop_after.map(|stop_after| pilot::fit(estimate.seconds(), stop_after));
     match args.output.format {
         Format::Text => estimate.write_text(out)?,
-        Format::Json => writeln!(out, "{}", estimate.json())?,
+        Format::Json => writeln!(out, "{}", estimate.json(fit.as_ref().map(|(fits, _)| *fits)))?,
         Format::Csv => estimate.solver_table(Format::Csv).write_csv(out)?,
+    }
+    out.flush()?;
+    match fit {
+        Some((Some(true), words)) => console::note(words),
+        Some((_, words)) if args.pilot.is_none() => console::warning(words + "; --pilot 1min would tell"),
+        Some((_, words)) => console::warning(words),
+        None => {}
     }
     Ok(Exit::Done)
 }
@@ -108,9 +143,17 @@ struct Estimate<'a> {
     costs: Costs,
     jobs: usize,
     memory: u64,
+    pilot: Option<Estimates>,
 }
 
 impl Estimate<'_> {
+    /// The wall time. Without a pilot, only its worst case is known.
+    fn seconds(&self) -> Bounded {
+        self.pilot
+            .as_ref()
+            .map_or(Bounded { high: self.worst_seconds(), ..Bounded::default() }, |pilot| pilot.total.seconds)
+    }
+
     fn worst_seconds(&self) -> f64 {
         let total = self.costs.total;
         total.worst_seconds / total.cases.min(self.jobs as u64) as f64
@@ -122,14 +165,15 @@ impl Estimate<'_> {
         self.plan.sweep.blocks.iter().map(move |block| (block, lines.at(block.span.start)))
     }
 
-    fn json(&self) -> serde_json::Value {
+    /// `fits` is there if `--stop-after` was given.
+    fn json(&self, fits: Option<Option<bool>>) -> serde_json::Value {
         let (total, skipped) = (self.costs.total, &self.plan.skipped);
         let blocks = self.blocks().map(|(block, line)| {
             let axes: serde_json::Map<_, _> =
                 describe_axes(block).into_iter().map(|(key, values)| (key.into(), values.into())).collect();
             json!({ "problem": block.problem.name(), "line": line, "axes": axes })
         });
-        json!({
+        let mut object = json!({
             "cases": total.cases,
             "blocks": blocks.collect::<Vec<_>>(),
             "solvers": self.solver_table(Format::Json).json_rows().collect::<Vec<_>>(),
@@ -143,7 +187,13 @@ impl Estimate<'_> {
             "memory_bytes": total.largest_bytes,
             "cases_past_memory": total.too_large,
             "disk_bytes": total.disk_bytes,
-        })
+        });
+        for (name, value) in
+            self.pilot.iter().flat_map(pilot::fields).chain(fits.map(|fits| ("fits".into(), fits.into())))
+        {
+            object[name] = value;
+        }
+        object
     }
 
     fn write_text(&self, out: &mut dyn Write) -> anyhow::Result<()> {
@@ -169,6 +219,9 @@ impl Estimate<'_> {
             writeln!(out, "         {about}{} will not fit, and end as memory_limit", counted(too_large, "case"))?;
         }
         writeln!(out, "disk     about {disk}, and as much again while the rows are put in order")?;
+        if let Some(estimates) = &self.pilot {
+            pilot::write_text(estimates, &jobs, out)?;
+        }
         Ok(())
     }
 
@@ -176,14 +229,20 @@ impl Estimate<'_> {
         let is_text = format == Format::Text;
         let [time, memory] = if is_text { ["worst-case time", "memory"] } else { ["worst_case_s", "memory_bytes"] };
         let mut table = Table::new(["problem", "solver", "cases", time, memory]);
+        table.columns.extend(self.pilot.iter().flat_map(|_| pilot::columns(format)).map(|&name| name.into()));
         for (&(problem, solver), cost) in &self.costs.by_solver {
             let [time, memory] = if is_text {
                 [spell_seconds(cost.worst_seconds).into(), spell_size(cost.largest_bytes).into()]
             } else {
                 [cost.worst_seconds.into(), cost.largest_bytes.into()]
             };
+            let needs =
+                self.pilot.iter().map(|pilot| pilot.by_solver.get(&(problem, solver)).copied().unwrap_or_default());
+            let estimated = needs.flat_map(|needs| pilot::cells(needs, format));
             let solver = self.plan.solvers[solver].about.name.as_str();
-            table.push([problem.name().into(), solver.into(), cost.cases.into(), time, memory]);
+            table.push(
+                [problem.name().into(), solver.into(), cost.cases.into(), time, memory].into_iter().chain(estimated),
+            );
         }
         table
     }

@@ -13,6 +13,18 @@ const POLL: Duration = Duration::from_millis(10);
 const SHOWN_BYTES: usize = 8000;
 
 impl Program {
+    /// For a command that runs programs and must build none.
+    pub fn check_built(&self) -> Result<(), InputError> {
+        let (name, command, folder) =
+            (&self.about.name, command_line(&self.recipe.build), self.recipe.folder.display());
+        match self.check_present(&self.words()) {
+            Err(_) if !self.recipe.build.is_empty() => {
+                Err(refusal!("{name} has not been built, and `plan` builds nothing; first run `{command}` in {folder}"))
+            }
+            checked => checked,
+        }
+    }
+
     /// Runs its `build`, if it has one. An interrupt ends that early, and is no failure.
     pub fn build(&self, interrupt: &AtomicBool) -> Result<(), InputError> {
         let (recipe, name) = (&self.recipe, &self.about.name);

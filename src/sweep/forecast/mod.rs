@@ -28,8 +28,6 @@ pub(super) struct Forecast<'a> {
     pub classes: Vec<Class>,
     pub ladders: Vec<Ladder>,
     places: IdMap<u64, usize>,
-    /// The cases that each one stands for.
-    weight: f64,
 }
 
 pub(super) struct Ladder {
@@ -43,7 +41,7 @@ pub(super) struct Ladder {
 pub(super) struct Class {
     /// Of its cases' sizes, on average.
     pub log_size: f64,
-    cases: f64,
+    pub cases: f64,
     /// The cases that are expected to run.
     pub expected: f64,
 }
@@ -52,7 +50,7 @@ impl<'a> Forecast<'a> {
     /// For these cases, each of which stands for `weight` of them.
     pub fn new(plan: &'a Plan, cases: impl Iterator<Item = CaseIndex>, weight: f64) -> Self {
         let mut forecast =
-            Self { plan, kin: kin(plan), classes: Vec::new(), ladders: Vec::new(), places: IdMap::default(), weight };
+            Self { plan, kin: kin(plan), classes: Vec::new(), ladders: Vec::new(), places: IdMap::default() };
         let mut found = IdMap::<u64, (PlannedCase, f64, f64)>::default();
         for case in cases.map(|index| plan.case(index)) {
             let log_size = (case.size() as f64).ln();
@@ -103,12 +101,12 @@ impl<'a> Forecast<'a> {
         if draw < share { Status::Timeout } else { Status::Solved }
     }
 
-    /// Expects all its cases to run but these.
+    /// Expects all of the plan's cases to run but these.
     pub fn spare(&mut self, cases: impl Iterator<Item = CaseIndex>) {
         self.classes.iter_mut().for_each(|class| class.expected = class.cases);
         for case in cases {
             if let Some(class) = self.find_class(self.plan.case(case)) {
-                self.classes[class].expected = (self.classes[class].expected - self.weight).max(0.0);
+                self.classes[class].expected = (self.classes[class].expected - 1.0).max(0.0);
             }
         }
     }

@@ -30,7 +30,7 @@ pub(in crate::sweep) struct Seen {
 }
 
 /// Of one case that has not been seen.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(in crate::sweep) struct Price {
     pub seconds: f64,
     /// About where the mean of such cases may lie.
@@ -39,12 +39,21 @@ pub(in crate::sweep) struct Price {
     /// The chance that it hits a limit, and the same with bad luck allowed for.
     pub limit_share: f64,
     pub least_limit_share: f64,
+    /// The share of those behind it that were cut off.
+    pub censored_share: f64,
     /// The cases that it rests on, or 0 for a class that lies off the steps.
     pub evidence: f64,
     /// The first class of its step or gap, whose prices would all be wrong together.
     pub stretch: usize,
     /// Of those of its class that have been seen, with a guess for any that were cut off.
     pub seen_seconds: f64,
+}
+
+impl Price {
+    /// Of a ladder that has shown nothing, whose cases can take up to `most_seconds`. It counts as free but for its bound.
+    pub fn unknown(most_seconds: f64) -> Self {
+        Self { high: most_seconds, ..Self::default() }
+    }
 }
 
 impl Seen {
@@ -185,6 +194,7 @@ fn price_on(Step { classes, seen: pooled }: &Step, own: &Seen, ladder: &Ladder, 
         high: (seconds * (1.0 + error.hypot(doubt)) + unseen_limits).min(ceiling),
         limit_share,
         least_limit_share: limit_share * count / (count + 1.0),
+        censored_share,
         evidence: count,
         stretch: classes.start,
         seen_seconds: own.seconds,

@@ -1,0 +1,73 @@
+//! What `plan --pilot` prints.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::console::Format;
+use crate::spell::{counted, grouped, spell_seconds, spell_size};
+use crate::sweep::{Bounded, Estimates, Needs};
+use crate::table::Cell;
+
+const COLUMNS: [&str; 6] = [
+    "estimate_s",
+    "estimate_low_s",
+    "estimate_high_s",
+    "estimate_disk_bytes",
+    "estimate_disk_low_bytes",
+    "estimate_disk_high_bytes",
+];
+
+pub(super) fn columns(format: Format) -> &'static [&'static str] {
+    if format == Format::Text { &["estimated time", "estimated disk"] } else { &COLUMNS }
+}
+
+pub(super) fn cells(Needs { seconds, disk_bytes }: Needs, format: Format) -> Vec<Cell<'static>> {
+    if format == Format::Text {
+        return vec![spell(seconds, spell_seconds).into(), spell(disk_bytes, spell_bytes).into()];
+    }
+    let ends = |figure: Bounded| [figure.value, figure.low, figure.high];
+    ends(seconds).map(Cell::from).into_iter().chain(ends(disk_bytes).map(|bytes| Cell::from(bytes as u64))).collect()
+}
+
+/// The fields that the sweep's object gains.
+pub(super) fn fields(estimates: &Estimates) -> impl Iterator<Item = (String, Value)> {
+    let figures = COLUMNS.into_iter().zip(cells(estimates.total, Format::Json)).map(|(name, cell)| (name, cell.json()));
+    let counts = [("pilot_cases", json!(estimates.cases_run)), ("estimate_skipped", json!(estimates.likely_skips))];
+    figures.chain(counts).map(|(name, value)| (name.into(), value))
+}
+
+pub(super) fn write_text(estimates: &Estimates, jobs: &str, out: &mut dyn Write) -> io::Result<()> {
+    let Needs { seconds, disk_bytes } = estimates.total;
+    let (time, disk) = (spell(seconds, spell_seconds), spell(disk_bytes, spell_bytes));
+    writeln!(out, "pilot    {time} on {jobs}, and {disk}, from {}", counted(estimates.cases_run, "case"))?;
+    if estimates.likely_skips > 0 {
+        writeln!(out, "         about {} are likely to be skipped", grouped(estimates.likely_skips))?;
+    }
+    Ok(())
+}
+
+/// Whether a sweep of this many seconds ends within `--stop-after`, unless that is in doubt, and the same in words.
+pub(super) fn fit(seconds: Bounded, stop_after: Duration) -> (Option<bool>, String) {
+    let (allowed, time) = (stop_after.as_secs_f64(), spell_seconds(stop_after.as_secs_f64()));
+    if seconds.high <= allowed {
+        (Some(true), format!("the sweep fits in --stop-after {time}"))
+    } else if seconds.low > allowed {
+        let runs = counted((seconds.value / allowed.max(1e-3)).ceil() as u64, "such run");
+        (Some(false), format!("the sweep does not fit in --stop-after {time}: it needs about {runs}"))
+    } else {
+        (
+            None,
+            format!("the sweep may not fit in --stop-after {time}: it can take up to {}", spell_seconds(seconds.high)),
+        )
+    }
+}
+
+fn spell(figure: Bounded, unit: fn(f64) -> String) -> String {
+    format!("{} ({} to {})", unit(figure.value), unit(figure.low), unit(figure.high))
+}
+
+fn spell_bytes(bytes: f64) -> String {
+    spell_size(bytes as u64)
+}
