@@ -28,19 +28,20 @@ fn blocks(page: &Path, language: &str) -> Vec<String> {
     prose_and_blocks(page).1.iter().filter_map(|block| block.strip_prefix(language)).map(String::from).collect()
 }
 
-/// A sandbox with copies of the checkout's configs and, beside them, the example program.
+/// A sandbox with copies of the checkout's configs and, beside them, the example programs.
 fn checkout() -> Sandbox {
     let sandbox = Sandbox::new();
     for config in files_in("configs") {
         sandbox.write(&format!("configs/{}", config.file_name().unwrap().display()), fs::read(&config).unwrap());
     }
     sandbox.write("my_solver.py", include_str!("../examples/my_solver.py"));
+    sandbox.write("student.c", include_str!("../examples/student.c"));
     sandbox
 }
 
 #[test]
 fn the_commands_in_the_pages_run() {
-    for page in ["README.md", "docs/boards.md", "docs/running.md", "docs/solvers.md"] {
+    for page in ["README.md", "docs/boards.md", "docs/budget.md", "docs/running.md", "docs/solvers.md"] {
         let (sandbox, script) = (checkout(), blocks(&Path::new(ROOT).join(page), "sh").concat());
         let script = script.replace("cargo run --release --", "knightsweep");
         let commands: Vec<_> = script.lines().filter(|line| line.starts_with("knightsweep ")).collect();
