@@ -4,7 +4,9 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::board::{Board, MoveOrder, Square};
+use crate::input::{InputError, refusal};
 use crate::param::Setting;
+use crate::spell::grouped;
 
 /// The kinds of question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,7 +81,7 @@ impl<'a> Task<'a> {
     }
 
     /// The same task with a move order, as in `56781234`.
-    pub fn with_order(self, order: &str) -> Result<Self, crate::input::InputError> {
+    pub fn with_order(self, order: &str) -> Result<Self, InputError> {
         Ok(Self { order: order.parse()?, ..self })
     }
 
@@ -105,3 +107,7 @@ pub(crate) struct Limits {
 pub(crate) const MAX_K: u64 = 1_000_000_000_000_000;
 /// Seeds stay below 2^53, so that a double holds them.
 pub(crate) const MAX_SEED: u64 = (1 << 53) - 1;
+
+pub(crate) fn check_k(k: u64) -> Result<u64, InputError> {
+    if k <= MAX_K { Ok(k) } else { Err(refusal!("k = {k} is past the limit of {} moves", grouped(MAX_K))) }
+}

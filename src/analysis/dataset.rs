@@ -9,7 +9,7 @@ use super::stats::quantile;
 use crate::board::{MoveOrder, Shape, Square};
 use crate::case::{Limits, Problem};
 use crate::record::{
-    Case, CaseId, IdMap, Instance, InstanceId, Outcome, ResultRow, SampleRow, StartKind, Status, Variant,
+    BriefAnswer, Case, CaseId, IdMap, Instance, InstanceId, ResultRow, SampleRow, StartKind, Status, Variant,
 };
 
 #[derive(Default)]
@@ -23,14 +23,14 @@ pub(crate) struct Dataset {
     /// The most samples that a case has.
     pub repeats: usize,
     shapes: Vec<String>,
-    boards: Vec<Layout>,
+    boards: Vec<StoredBoard>,
     questions: Vec<Question>,
     variants: Vec<(u32, Option<MoveOrder>, Option<u64>)>,
     limits: Vec<Limits>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Layout {
+struct StoredBoard {
     shape: u32,
     rows: u32,
     cols: u32,
@@ -72,24 +72,6 @@ pub(crate) struct Record {
     pub extremes: [f32; 2],
 }
 
-/// The part of a row that answers the question.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum BriefAnswer {
-    Nothing,
-    Probability { value: f64, log10: f64, sampled: bool },
-    Visited(u64),
-    Tours(u64),
-}
-
-impl From<&Outcome> for BriefAnswer {
-    fn from(outcome: &Outcome) -> Self {
-        match &outcome.probability {
-            Some(p) => Self::Probability { value: p.value, log10: p.log10, sampled: p.std_error.is_some() },
-            None => outcome.tours.map(Self::Tours).or(outcome.visited.map(Self::Visited)).unwrap_or(Self::Nothing),
-        }
-    }
-}
-
 impl Record {
     /// The case's time: the median CPU time of its samples.
     pub fn seconds(&self) -> Option<f64> {
@@ -109,7 +91,7 @@ impl Dataset {
 
     pub fn instance(&self, record: &Record) -> Instance<'_> {
         let &Question { problem, board, board_seed, start, square, k, closed, .. } = self.question(record);
-        let Layout { shape, rows, cols, squares, .. } = self.boards[board as usize];
+        let StoredBoard { shape, rows, cols, squares, .. } = self.boards[board as usize];
         let (board_shape, k) = (&self.shapes[shape as usize], (problem == Problem::Probability).then_some(k));
         Instance { problem, board_shape, rows, cols, squares, board_seed, start, square, k, closed, ..Instance::BLANK }
     }
@@ -185,7 +167,7 @@ pub(crate) struct Loader {
     data: Dataset,
     solvers: Numbering<String>,
     shapes: Numbering<String>,
-    boards: Numbering<Layout>,
+    boards: Numbering<StoredBoard>,
     variants: Numbering<(u32, Option<MoveOrder>, Option<u64>)>,
     limits: Numbering<Limits>,
     questions: IdMap<InstanceId, u32>,
@@ -224,7 +206,7 @@ impl Loader {
             case.instance;
         let shape = self.shapes.place(board_shape, &mut self.data.shapes);
         let seed = board_seed.filter(|_| board_shape.parse().is_ok_and(Shape::is_seeded));
-        let board = self.boards.place(&Layout { shape, rows, cols, squares, seed }, &mut self.data.boards);
+        let board = self.boards.place(&StoredBoard { shape, rows, cols, squares, seed }, &mut self.data.boards);
         let (id, k, place) = (case.instance_id, k.unwrap_or(0), self.data.questions.len() as u32);
         self.data.questions.push(Question { id, problem, board, board_seed, start, square, k, closed, solvable: None });
         self.questions.insert(id, place);

@@ -12,12 +12,13 @@ mod pairing;
 mod speed;
 pub(crate) mod stats;
 
+pub(crate) use crate::record::BriefAnswer;
 pub(crate) use column::{Grouping, Key, RowFilter};
 pub(crate) use compare::{CaseCounts, Comparison, Score};
 pub(crate) use curve::{
     CaseTime, Fit, LineUp, StepCurve, StepPoint, TimeSummary, Variable, cactus, fit_growth, line_ups, profile,
 };
-pub(crate) use dataset::{BriefAnswer, Dataset, Loader, Record};
+pub(crate) use dataset::{Dataset, Loader, Record};
 pub(crate) use diff::{Diff, is_changed};
 pub(crate) use distortion::{Distortion, safe_jobs};
 pub(crate) use pairing::{CasePair, PairedDifferences, Unit};

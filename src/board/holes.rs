@@ -40,12 +40,12 @@ impl Holes {
         let keys = [seed, self.sides.rows.into(), cols];
         let place = |row: u32, col: u32| u64::from(row) * cols + u64::from(col);
         if !self.balanced {
-            let holes = Sample::draw(&mut Draws::new("holes", &keys), self.count(), area, work)?;
+            let holes = FloydSample::draw(&mut Draws::new("holes", &keys), self.count(), area, work)?;
             return self.board(|row, col| holes.bits_from(place(row, col)), work);
         }
         let mut draws = Draws::new("balanced-holes", &keys);
-        let light = Sample::draw(&mut draws, self.count() / 2, area.div_ceil(2), work)?;
-        let dark = Sample::draw(&mut draws, self.count() / 2, area / 2, work)?;
+        let light = FloydSample::draw(&mut draws, self.count() / 2, area.div_ceil(2), work)?;
+        let dark = FloydSample::draw(&mut draws, self.count() / 2, area / 2, work)?;
         // Places 2i and 2i + 1 in reading order always differ in colour, so half a place numbers the squares of each.
         let holes_from = |row: u32, col: u32| {
             let (first, second) = if (row + col).is_multiple_of(2) { (&light, &dark) } else { (&dark, &light) };
@@ -92,9 +92,9 @@ fn spread(bits: u64) -> u64 {
 }
 
 /// An even choice among the numbers below a bound, as a bit for each, and a spare word for reading past the end.
-struct Sample(Vec<u64>);
+struct FloydSample(Vec<u64>);
 
-impl Sample {
+impl FloydSample {
     /// Floyd's algorithm: for each `last` in turn it takes a number up to `last`, or `last` itself if that is taken.
     fn draw<E>(
         draws: &mut Draws,

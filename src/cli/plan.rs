@@ -109,7 +109,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
             "the pilot never came to the solvers of {unknown}, which only its upper bound covers; give it longer"
         ));
     }
-    let estimate = Estimate { plan: &plan, costs, jobs, memory, pilot };
+    let estimate = Outlook { plan: &plan, costs, jobs, memory, pilot };
     let fit = args.stop_after.map(|stop_after| pilot::fit(estimate.seconds(), stop_after));
     match args.output.format {
         Format::Text => estimate.write_text(out)?,
@@ -138,7 +138,7 @@ fn warn_if_too_large_to_order(plan: &Plan) {
 }
 
 /// What a sweep could cost on some jobs, in some bytes of memory.
-struct Estimate<'a> {
+struct Outlook<'a> {
     plan: &'a Plan,
     costs: Costs,
     jobs: usize,
@@ -146,7 +146,7 @@ struct Estimate<'a> {
     pilot: Option<Estimates>,
 }
 
-impl Estimate<'_> {
+impl Outlook<'_> {
     /// The wall time. Without a pilot, only its worst case is known.
     fn seconds(&self) -> Bounded {
         self.pilot

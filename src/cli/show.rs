@@ -13,7 +13,7 @@ use crate::board::Board;
 use crate::external::Program;
 use crate::input::{InputError, refusal};
 use crate::record::{CaseId, Outcome, ResultRow, Results, Sheet, Status};
-use crate::report::{describe, describe_variant, direct_command, outcome};
+use crate::report::{describe, describe_variant, direct_command};
 use crate::solver::Registry;
 use crate::spell::{command_line, counted, shell_word};
 use crate::sweep::Replay;
@@ -61,7 +61,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     if replay.is_rounded {
         console::warning("the stored row lost digits when another program saved it; `run` works it out again");
     } else if differs {
-        console::warning(format!("the stored row has another answer: {}", summary(stored)));
+        console::warning(format!("the stored row has another answer: {stored}"));
     }
     Ok(Exit::negative_if(differs || row.outcome.status.is_failure()))
 }
@@ -79,12 +79,6 @@ fn admit(program: &Program, is_trusted: bool) -> Result<(), InputError> {
     program.build(&AtomicBool::new(false))
 }
 
-fn summary(ended: &Outcome) -> String {
-    let nodes = ended.nodes.map(|nodes| counted(nodes, "node"));
-    let detail = Some(ended.detail.to_string()).filter(|detail| !detail.is_empty());
-    [Some(outcome(ended.status, ended.into())), nodes, detail].into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
-
 fn write_text(
     row: &ResultRow,
     stored: &Outcome,
@@ -95,7 +89,7 @@ fn write_text(
     let ResultRow { case, outcome, limits } = row;
     writeln!(out, "case:    {}: {}", case.instance.problem, describe(&case.instance))?;
     writeln!(out, "solver:  {}", describe_variant(&case.variant))?;
-    writeln!(out, "stored:  {}\nreplay:  {}", summary(stored), summary(outcome))?;
+    writeln!(out, "stored:  {stored}\nreplay:  {outcome}")?;
     if let Some(command) = direct_command(case, *limits) {
         writeln!(out, "command: {command}")?;
     }

@@ -1,17 +1,16 @@
 //! `submit`: runs a sweep on a Slurm cluster.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-
-use anyhow::Context;
+use std::path::PathBuf;
 
 use super::console::{self, Exit, Format, FormatArg};
 use super::merge::join;
 use super::plan::load;
 use super::progress::{Meter, Verbosity};
 use super::run::default_folder;
-use crate::cluster::{self, Job, JobId, Jobs, SlurmFolder, Submission, spell_ranges};
+use crate::cluster::{
+    self, JobId, Jobs, SlurmFolder, Submission, cancel_command, enqueue, refuse_if_queued, spell_ranges, wait_for,
+};
 use crate::input::{InputError, parse_integer, refusal};
 use crate::plan::Shard;
 use crate::solver::Registry;
@@ -19,12 +18,6 @@ use crate::spell::{command_line, counted};
 use crate::store::{self, Source};
 use crate::sweep::{StopToken, build_programs, check_for_run};
 use crate::table::Table;
-
-/// The pause between looks at the queue grows from the first to the last, to spare the controller.
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// How long `--wait` bears with a controller that does not answer.
-const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
 
 /// Submit a sweep to Slurm as a job array and a merge, or submit what it still lacks
 #[derive(clap::Args)]
@@ -93,7 +86,8 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
             }
             return Ok(format.write(&table, out).map(|()| Exit::Done)?);
         }
-        wait_for(&queued)?;
+        console::note("waiting; Ctrl-C ends the wait and leaves the jobs");
+        wait_for(&queued, console::warning)?;
     }
     // A second merge changes nothing, and stands in for a merge job that failed.
     join(&plan, &Source::find_all(&[], &path)?, &path, Some(format), out)
@@ -106,47 +100,6 @@ fn spell_work(submission: &Submission) -> String {
         [shard] => format!("{cases} in shard {shard} of {}", submission.shard_count),
         shards => format!("{cases} in shards {} of {}", spell_ranges(shards), submission.shard_count),
     }
-}
-
-fn refuse_if_queued(slurm: &SlurmFolder, path: &Path) -> anyhow::Result<()> {
-    let (mut jobs, path) = (slurm.jobs()?, path.display());
-    let queued = cluster::queue(&jobs).context("cannot tell whether the last submission has ended; try again")?;
-    jobs.retain(|job| queued.iter().any(|left| left.job == job.id));
-    if jobs.is_empty() {
-        return Ok(());
-    }
-    let cancel = cancel_command(&jobs);
-    Err(refusal!("{path} still has jobs queued or running; wait for them, or first cancel them with: {cancel}").into())
-}
-
-fn cancel_command(jobs: &[JobId]) -> String {
-    let cluster = jobs.iter().find_map(|job| job.cluster.as_ref()).map(|cluster| format!("--clusters={cluster}"));
-    ["scancel".into()]
-        .into_iter()
-        .chain(cluster)
-        .chain(jobs.iter().map(|job| job.id.clone()))
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-fn enqueue(jobs: &Jobs, submission: &Submission, slurm: &SlurmFolder, path: &Path) -> anyhow::Result<Vec<JobId>> {
-    let _lock = slurm.lock()?;
-    // Another `submit` may have come between.
-    refuse_if_queued(slurm, path)?;
-    slurm.save_submission(submission)?;
-    let mut queued = Vec::new();
-    let send = |job: &Job, queued: &mut Vec<JobId>| {
-        slurm.save_script(job)?;
-        let id = cluster::sbatch(job, &slurm.script(job)).with_context(|| match &queued[..] {
-            [] => "nothing was submitted".into(),
-            ids => format!("only a part was submitted; submit again when it ends, or after `{}`", cancel_command(ids)),
-        })?;
-        queued.push(id);
-        anyhow::Ok(slurm.save_jobs(queued)?)
-    };
-    jobs.arrays(submission, cluster::largest_array_index()).iter().try_for_each(|array| send(array, &mut queued))?;
-    send(&jobs.merge(&queued), &mut queued)?;
-    Ok(queued)
 }
 
 fn preview(
@@ -173,19 +126,4 @@ fn preview(
         format.write(&table, out)?;
     }
     Ok(Exit::Done)
-}
-
-fn wait_for(jobs: &[JobId]) -> anyhow::Result<()> {
-    console::note("waiting; Ctrl-C ends the wait and leaves the jobs");
-    let (mut pause, mut answered) = (FIRST_PAUSE, Instant::now());
-    loop {
-        match cluster::queue(jobs) {
-            Ok(left) if left.is_empty() => return Ok(()),
-            Ok(_) => answered = Instant::now(),
-            Err(complaint) if answered.elapsed() < LONGEST_OUTAGE => console::warning(complaint),
-            Err(complaint) => return Err(complaint).context("gave up waiting, and left the jobs as they are"),
-        }
-        std::thread::sleep(pause);
-        pause = LONGEST_PAUSE.min(pause * 5 / 4);
-    }
 }

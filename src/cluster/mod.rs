@@ -1,11 +1,13 @@
 //! Sweeps on a Slurm cluster: what was submitted, its jobs, and the calls to Slurm.
 
 mod job;
+mod queueing;
 mod shards;
 mod slurm;
 mod submission;
 
 pub(crate) use job::{Job, Jobs, check_options};
+pub(crate) use queueing::{cancel_command, enqueue, refuse_if_queued, wait_for};
 pub(crate) use shards::Shards;
 pub(crate) use slurm::{JobId, check_sbatch, largest_array_index, queue, requeue_this_task, sbatch};
 pub(crate) use submission::{SlurmFolder, Submission};

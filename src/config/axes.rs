@@ -6,9 +6,8 @@ use std::hash::Hash;
 use super::document::{Parsed, Section, Value};
 use super::{IntRange, Integers, Listed, Names, Sizes};
 use crate::board::{BoardName, MoveOrder, Shape, Sides, Start};
-use crate::case::{MAX_K, MAX_SEED};
+use crate::case::MAX_SEED;
 use crate::input::{InputError, is_number, normal_name, refusal, unknown};
-use crate::spell::grouped;
 
 fn distinct<T: Copy + Eq + Hash>(values: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::new();
@@ -48,10 +47,6 @@ pub(super) fn integers(value: Value, check: impl Fn(u64) -> Result<u64, InputErr
         Ok(ranges)
     };
     Ok(Integers(value.read_each(checked)?.concat()))
-}
-
-pub(crate) fn check_k(k: u64) -> Result<u64, InputError> {
-    if k <= MAX_K { Ok(k) } else { Err(refusal!("k = {k} is past the limit of {} moves", grouped(MAX_K))) }
 }
 
 pub(crate) fn check_seed(seed: u64) -> Result<u64, InputError> {

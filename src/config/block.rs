@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::axes::{
-    check_k, check_seed, integers, parse_closed, parse_orders, parse_shapes, parse_sizes, parse_starts, reading_order,
+    check_seed, integers, parse_closed, parse_orders, parse_shapes, parse_sizes, parse_starts, reading_order,
 };
 use super::document::{Key, Parsed, Value, is_key};
 use super::params::ParamAxis;
 use super::solvers::SolverAxes;
 use super::{Contender, Fault, Integers, Names, Settings, Where, params, settings};
 use crate::board::{Mask, Shape, Sides, Start};
-use crate::case::Problem;
+use crate::case::{Problem, check_k};
 use crate::input::{InputError, refusal};
 
 pub(super) const AXES: [Key; 13] = [

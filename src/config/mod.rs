@@ -22,7 +22,7 @@ mod tests;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use axes::{check_k, check_seed};
+pub(crate) use axes::check_seed;
 pub(crate) use block::{Block, Listed, Sizes};
 use condition::Where;
 pub(crate) use contender::Contender;

@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 
 use super::Program;
 use super::one_shot::cannot_run;
-use super::process::{Cut, LONGEST_PAUSE, Process};
+use super::process::{Cutoff, LONGEST_PAUSE, Process};
 use super::reply::{Flaw, Reply, Usage, excerpt};
 use super::request::request;
 use crate::case::Limits;
 use crate::executor::{Attempt, Executor, Lap};
-use crate::platform::process::Census;
+use crate::platform::process::GroupState;
 use crate::solver::{Budget, Stop};
 
 /// How long a new process may take to read its first request, beside the case's own limit.
@@ -34,7 +34,7 @@ pub(super) struct KeptProcess {
 struct Server {
     process: Process,
     /// From when it last fell idle.
-    census: Option<Census>,
+    census: Option<GroupState>,
     /// Whether it has been seen waiting for its stdin, as not every runtime's way of waiting can be.
     is_seen_reading: bool,
     /// The bytes of its stdout that are known to hold no reply.
@@ -43,13 +43,13 @@ struct Server {
 
 /// Why an exchange has no reply that can be trusted.
 enum Breach {
-    Cut(Cut),
+    Cutoff(Cutoff),
     Flaw(Flaw),
 }
 
-impl From<Cut> for Breach {
-    fn from(cut: Cut) -> Self {
-        Self::Cut(cut)
+impl From<Cutoff> for Breach {
+    fn from(cut: Cutoff) -> Self {
+        Self::Cutoff(cut)
     }
 }
 
@@ -73,7 +73,7 @@ impl KeptProcess {
             None => {
                 untimed = self.program.recipe.warmup;
                 let process = Process::start(&self.program, self.program.launch(None))?;
-                Server { process, census: Some(Census::default()), is_seen_reading: false, heard: 0 }
+                Server { process, census: Some(GroupState::default()), is_seen_reading: false, heard: 0 }
             }
         };
         let mut is_starting = untimed > 0;
@@ -82,7 +82,9 @@ impl KeptProcess {
             let is_too_large =
                 usage.peak_bytes.zip(self.program.recipe.memory).is_some_and(|(peak, limit)| peak > limit);
             match reply {
-                _ if is_too_large => return self.bury(server, Cut::Stopped(Stop::MemoryLimit).into(), usage, attempt),
+                _ if is_too_large => {
+                    return self.bury(server, Cutoff::Stopped(Stop::MemoryLimit).into(), usage, attempt);
+                }
                 Err(breach) => return self.bury(server, breach, usage, attempt),
                 Ok(_) if untimed > 0 && server.is_ready() => untimed -= 1,
                 // A program that leaves after one reply has been timed as well as it can be.
@@ -98,7 +100,7 @@ impl KeptProcess {
 
     fn bury(&self, server: Server, breach: Breach, usage: Usage, attempt: &Attempt) -> io::Result<Lap> {
         Ok(usage.lap(match breach {
-            Breach::Cut(cut) => {
+            Breach::Cutoff(cut) => {
                 let remains = server.process.end(cut, attempt.task, &mut attempt.budget(Instant::now()))?;
                 remains.failure(&self.program, attempt.task)
             }
@@ -184,7 +186,7 @@ impl Server {
                     quiet_since = Instant::now();
                 }
                 Ok(false) => {}
-                Err(Cut::Exited) => return self.last_reply().ok_or(Cut::Exited.into()),
+                Err(Cutoff::Exited) => return self.last_reply().ok_or(Cutoff::Exited.into()),
                 Err(cut) => return Err(cut.into()),
             }
         }
@@ -193,7 +195,7 @@ impl Server {
     /// A program that has taken its request and waits for the next will never reply.
     fn refuse_silence(&mut self) -> Result<(), Breach> {
         let has_read = self.process.pipes.is_all_read() == Some(true);
-        let is_waiting = |census: Census| census.threads == 1 && census.is_reading && !census.is_running;
+        let is_waiting = |census: GroupState| census.threads == 1 && census.is_reading && !census.is_running;
         if !has_read || !self.process.group.census().is_some_and(is_waiting) || self.process.hear(Duration::ZERO) {
             return Ok(());
         }
@@ -225,9 +227,9 @@ impl Server {
             } else if (is_idle && !is_heard) || (pause > SETTLING_PAUSE && self.process.group.has_exited()) {
                 return Ok(());
             }
-            budget.poll().map_err(Cut::Stopped)?;
+            budget.poll().map_err(Cutoff::Stopped)?;
             if self.process.output.stdout.len() as u64 > super::longest_reply(attempt.task) {
-                return Err(Cut::Flooded.into());
+                return Err(Cutoff::Flooded.into());
             }
             // On one CPU, the program needs it to get anywhere.
             std::thread::yield_now();
@@ -261,9 +263,9 @@ impl Server {
         self.next_reply()
     }
 
-    fn usage_since(&mut self, before: Option<Census>, wall: Duration) -> Usage {
+    fn usage_since(&mut self, before: Option<GroupState>, wall: Duration) -> Usage {
         let Some((before, after)) = before.zip(self.census) else { return Usage::new(wall, None, None) };
-        let counted = |census: Census| census.cpu + census.reaped_cpu;
+        let counted = |census: GroupState| census.cpu + census.reaped_cpu;
         let mut cpu = counted(after).saturating_sub(counted(before));
         if after.reaped_faults != before.reaped_faults {
             // A child has ended, whose time is known only in ticks. Within those, it is taken to have worked throughout.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
-use super::process::{Cut, Process, Remains};
+use super::process::{Cutoff, Process, Remains};
 use super::reply::{Reply, Usage};
 use super::request::request;
 use super::template::{CaseValues, Template};
@@ -44,7 +44,7 @@ impl ProcessPerSample {
         };
         let (remains, wall) = hear_out(Process::start(program, program.launch(case.as_ref()))?, input, attempt)?;
         let usage = Usage::new(wall, remains.ended.cpu, remains.ended.peak_bytes);
-        let code = remains.ended.status.code().filter(|_| matches!(remains.cut, Cut::Exited));
+        let code = remains.ended.status.code().filter(|_| matches!(remains.cut, Cutoff::Exited));
         if !code.is_some_and(|code| program.recipe.exit_codes.contains(&code)) {
             return Ok(usage.lap(remains.failure(program, task)));
         }

@@ -32,7 +32,7 @@ pub(super) struct Process {
 }
 
 /// Why a program was not heard out.
-pub(super) enum Cut {
+pub(super) enum Cutoff {
     Exited,
     /// It wrote more than any answer needs.
     Flooded,
@@ -43,7 +43,7 @@ pub(super) enum Cut {
 pub(super) struct Remains {
     pub ended: Ended,
     pub output: Output,
-    pub cut: Cut,
+    pub cut: Cutoff,
 }
 
 impl Process {
@@ -54,16 +54,16 @@ impl Process {
     }
 
     /// Waits a moment for the program, and tells whether it was heard from.
-    pub fn listen(&mut self, task: &Task, budget: &mut Budget) -> Result<bool, Cut> {
+    pub fn listen(&mut self, task: &Task, budget: &mut Budget) -> Result<bool, Cutoff> {
         let is_heard = self.hear(self.pause);
         self.pause = if is_heard { FIRST_PAUSE } else { LONGEST_PAUSE.min(2 * self.pause) };
-        budget.poll().map_err(Cut::Stopped)?;
+        budget.poll().map_err(Cutoff::Stopped)?;
         if self.output.stdout.len() as u64 > longest_reply(task) {
-            return Err(Cut::Flooded);
+            return Err(Cutoff::Flooded);
         } else if self.has_outgrown_its_memory() {
-            return Err(Cut::Stopped(Stop::MemoryLimit));
+            return Err(Cutoff::Stopped(Stop::MemoryLimit));
         } else if (!is_heard || !self.pipes.are_open()) && self.group.has_exited() {
-            return Err(Cut::Exited);
+            return Err(Cutoff::Exited);
         }
         Ok(is_heard)
     }
@@ -88,13 +88,13 @@ impl Process {
     }
 
     /// Ends the program with all that it started, and takes in what its pipes still hold.
-    pub fn end(self, cut: Cut, task: &Task, budget: &mut Budget) -> io::Result<Remains> {
+    pub fn end(self, cut: Cutoff, task: &Task, budget: &mut Budget) -> io::Result<Remains> {
         let Self { group, mut pipes, mut output, most_bytes, .. } = self;
         let ended = group.end()?;
-        if matches!(cut, Cut::Stopped(Stop::Interrupted))
-            || (matches!(cut, Cut::Exited) && was_told_to_stop(ended.status) && interrupt_follows(budget))
+        if matches!(cut, Cutoff::Stopped(Stop::Interrupted))
+            || (matches!(cut, Cutoff::Exited) && was_told_to_stop(ended.status) && interrupt_follows(budget))
         {
-            return Ok(Remains { ended, output, cut: Cut::Stopped(Stop::Interrupted) });
+            return Ok(Remains { ended, output, cut: Cutoff::Stopped(Stop::Interrupted) });
         }
         // A daemon that has left the group may keep the pipes open, or even go on writing.
         for _ in 0..4 * PATIENCE {
@@ -103,8 +103,8 @@ impl Process {
             }
         }
         let cut = match ended.peak_bytes.zip(most_bytes) {
-            Some((peak, limit)) if peak > limit => Cut::Stopped(Stop::MemoryLimit),
-            _ if output.stdout.len() as u64 > longest_reply(task) => Cut::Flooded,
+            Some((peak, limit)) if peak > limit => Cutoff::Stopped(Stop::MemoryLimit),
+            _ if output.stdout.len() as u64 > longest_reply(task) => Cutoff::Flooded,
             _ => cut,
         };
         Ok(Remains { ended, output, cut })
@@ -123,15 +123,15 @@ impl Remains {
     /// What came of a program that gave no answer.
     pub fn failure(&self, program: &Program, task: &Task) -> Result<Answer, NoAnswer> {
         let fault = match self.cut {
-            Cut::Stopped(Stop::MemoryLimit) => {
+            Cutoff::Stopped(Stop::MemoryLimit) => {
                 let limit = spell_size(program.recipe.memory.unwrap_or(0));
                 return Err(NoAnswer::Stopped(Stop::MemoryLimit, format!("passed its `memory` of {limit}").into()));
             }
-            Cut::Stopped(stop) => {
+            Cutoff::Stopped(stop) => {
                 return Err(NoAnswer::Stopped(stop, last_words(&self.output).unwrap_or_default().into()));
             }
-            Cut::Flooded => format!("the program printed more than {}", spell_size(longest_reply(task))),
-            Cut::Exited => describe_exit(self.ended.status, &self.output),
+            Cutoff::Flooded => format!("the program printed more than {}", spell_size(longest_reply(task))),
+            Cutoff::Exited => describe_exit(self.ended.status, &self.output),
         };
         Flaw::Garbled(fault).outcome(&self.output)
     }

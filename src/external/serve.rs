@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::answer::{Answer, Path};
 use crate::board::{Board, Mask, MoveOrder, Shape, Square, Wrap};
-use crate::case::{Limits, Problem, Task};
+use crate::case::{Limits, Problem, Task, check_k};
 use crate::executor::{Attempt, Executor, InProcess, Lap, NoAnswer};
 use crate::input::{InputError, refusal};
 use crate::platform::usable_memory;
@@ -41,14 +41,15 @@ struct Request {
 
 /// Answers each line of `requests` with a line, until they end. A bad request gets an `error` reply.
 pub(crate) fn serve(solver: Arc<dyn Solver>, requests: impl BufRead, out: &mut dyn Write) -> io::Result<()> {
-    let mut server = Server { problems: solver.about().problems, executor: InProcess(solver), memory: usable_memory() };
+    let mut responder =
+        Responder { problems: solver.about().problems, executor: InProcess(solver), memory: usable_memory() };
     for line in requests.lines() {
         let line = line?;
         if line.trim().is_empty() {
             continue;
         }
         let request = serde_json::from_str(&line).map_err(|fault| refusal!("the request is malformed: {fault}"));
-        match request.and_then(|request| server.reply(&request)) {
+        match request.and_then(|request| responder.reply(&request)) {
             Ok(reply) => writeln!(out, "{reply}")?,
             Err(cause) => writeln!(out, "{}", json!({ "status": "error", "detail": cause.0 }))?,
         }
@@ -57,13 +58,13 @@ pub(crate) fn serve(solver: Arc<dyn Solver>, requests: impl BufRead, out: &mut d
     Ok(())
 }
 
-struct Server {
+struct Responder {
     problems: Vec<Problem>,
     executor: InProcess,
     memory: u64,
 }
 
-impl Server {
+impl Responder {
     fn reply(&mut self, request: &Request) -> Result<String, InputError> {
         let problem = self.problems.iter().copied().find(|problem| problem.name() == request.problem);
         let is_known = request.piece.as_ref().is_none_or(|piece| piece == KNIGHT) && request.end_row.is_none();
@@ -76,7 +77,7 @@ impl Server {
         }
         let task = &Task {
             problem,
-            k: crate::config::check_k(request.k.unwrap_or(0))?,
+            k: check_k(request.k.unwrap_or(0))?,
             seed: request.seed.unwrap_or(0),
             order: request.order.as_ref().map_or(Ok(MoveOrder::READING), |order| order.parse())?,
             ..Task::tour(&board, start, request.closed.unwrap_or(false))

@@ -1,6 +1,6 @@
 //! A board with each square's move number: plain, ruled, labelled, as CSV or as nested lists.
 
-use super::{Place, Reading};
+use super::{Coordinates, Reading};
 use crate::board::{Board, Square};
 
 /// How many lines of labels, sizes or the like may stand among the numbers just above or below a board.
@@ -8,7 +8,7 @@ const SPARE_LINES: usize = 3;
 const HOLE_MARKS: [&str; 13] = ["#", "##", "###", ".", "..", "·", "x", "xx", "*", "?", "none", "null", "nan"];
 
 /// A number, or a mark for a place without one.
-type Cell = Option<i64>;
+type Entry = Option<i64>;
 
 pub(super) fn readings(text: &str, board: &Board) -> impl Iterator<Item = Reading> {
     // A nested list may stand on one line.
@@ -26,7 +26,7 @@ pub(super) fn readings(text: &str, board: &Board) -> impl Iterator<Item = Readin
 }
 
 /// The runs of lines that end in numbers. Rules and blank lines do not break a run.
-fn blocks<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Vec<Vec<Cell>>> {
+fn blocks<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Vec<Vec<Entry>>> {
     let mut blocks = vec![Vec::new()];
     for line in lines {
         let cells = cells(line);
@@ -41,7 +41,7 @@ fn blocks<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Vec<Vec<Cell>>> {
 }
 
 /// What follows the line's last word, such as a prompt or a row's letter.
-fn cells(line: &str) -> Vec<Cell> {
+fn cells(line: &str) -> Vec<Entry> {
     let is_separator = |letter: char| {
         letter.is_whitespace() || ",;:|+=[({)\"'&\\".contains(letter) || ('\u{2500}'..='\u{257f}').contains(&letter)
     };
@@ -56,7 +56,7 @@ fn cells(line: &str) -> Vec<Cell> {
 }
 
 /// Each place's number, where the lines are the board's rows after so many labels. Holes may be marked or left blank.
-fn from_rows(lines: &[Vec<Cell>], labels: usize, board: &Board) -> Option<Vec<(i64, Place)>> {
+fn from_rows(lines: &[Vec<Entry>], labels: usize, board: &Board) -> Option<Vec<(i64, Coordinates)>> {
     let mut numbering = Vec::new();
     for (row, line) in (0..board.rows()).filter(|&row| !board.runs(row).is_empty()).zip(lines) {
         let (cells, squares) = (line.get(labels..)?, board.runs(row).iter().cloned().flatten());
@@ -71,7 +71,7 @@ fn from_rows(lines: &[Vec<Cell>], labels: usize, board: &Board) -> Option<Vec<(i
 }
 
 /// The same for a whole board in reading order.
-fn from_one_line(cells: &[Cell], board: &Board) -> Option<Vec<(i64, Place)>> {
+fn from_one_line(cells: &[Entry], board: &Board) -> Option<Vec<(i64, Coordinates)>> {
     let (rows, cols) = (board.rows() as usize, board.cols() as usize);
     let lines = (rows > 1 && cells.len() == rows * cols).then(|| cells.chunks(cols).map(Vec::from))?;
     let has_squares = |(row, _): &(u32, _)| !board.runs(*row).is_empty();
@@ -79,8 +79,8 @@ fn from_one_line(cells: &[Cell], board: &Board) -> Option<Vec<(i64, Place)>> {
 }
 
 /// Goes from number `first` up. A lower number marks a square that was not reached.
-fn follow(numbering: &[(i64, Place)], first: i64, board: &Board) -> Reading {
-    let is_square = |[row, col]: Place| board.contains(Square::new(row as u32, col as u32));
+fn follow(numbering: &[(i64, Coordinates)], first: i64, board: &Board) -> Reading {
+    let is_square = |[row, col]: Coordinates| board.contains(Square::new(row as u32, col as u32));
     let mut steps = Vec::from_iter(numbering.iter().copied().filter(|&(number, _)| number >= first));
     // What stands on a hole is a filler, unless the path goes there.
     steps.sort_by_key(|&(number, place)| (number, !is_square(place)));

@@ -1,6 +1,6 @@
 //! A list of squares: pairs of a row and a column, or chess notation.
 
-use super::{Place, Reading, is_move};
+use super::{Coordinates, Reading, is_move};
 use crate::board::Board;
 
 pub(super) fn readings(text: &str, board: &Board) -> impl Iterator<Item = Reading> {
@@ -11,14 +11,14 @@ pub(super) fn readings(text: &str, board: &Board) -> impl Iterator<Item = Readin
 }
 
 /// The parts of a list that may be the tour, since other text may name squares too: its start, or the board's size.
-fn stretches(places: &[Place], board: &Board) -> Vec<Vec<Place>> {
+fn stretches(places: &[Coordinates], board: &Board) -> Vec<Vec<Coordinates>> {
     let squares = board.square_count() as usize;
     let (mut stretches, mut passed) = (Vec::new(), 0);
     let mut first_move = None;
     for chain in places.chunk_by(|&from, &to| is_move(from, to, board)) {
         if let Some(spare @ 0..=2) = chain.len().checked_sub(squares) {
             // A square too many is a fault, unless it closes the tour or is one of the tour's ends named again.
-            let is_end = |extra: &Place, tour: &[Place]| [tour[0], tour[squares - 1]].contains(extra);
+            let is_end = |extra: &Coordinates, tour: &[Coordinates]| [tour[0], tour[squares - 1]].contains(extra);
             let tours = (0..=spare).map(|skipped| (skipped, &chain[skipped..][..squares]));
             let tours = tours.filter(|&(skipped, tour)| {
                 chain[..skipped].iter().chain(&chain[skipped + squares..]).all(|extra| is_end(extra, tour))
@@ -34,7 +34,7 @@ fn stretches(places: &[Place], board: &Board) -> Vec<Vec<Place>> {
     stretches
 }
 
-fn pair(text: &str) -> Option<Place> {
+fn pair(text: &str) -> Option<Coordinates> {
     let mut numbers =
         text.split([',', ';', ' ', '\t']).filter(|word| !word.is_empty()).map(|word| word.trim().parse().ok());
     let place = [numbers.next()??, numbers.next()??];
@@ -42,13 +42,13 @@ fn pair(text: &str) -> Option<Place> {
 }
 
 /// As in `(0, 0)` or `[1,2]`.
-fn bracketed_pairs(text: &str) -> Vec<Place> {
+fn bracketed_pairs(text: &str) -> Vec<Coordinates> {
     let insides = text.split(['(', '[', '{', '<']).skip(1).filter_map(|rest| rest.split_once([')', ']', '}', '>']));
     insides.filter_map(|(inside, _)| pair(&inside.replace(['\n', '\r'], " "))).collect()
 }
 
 /// A square on each line, perhaps after its move number.
-fn pairs_by_line(text: &str) -> Vec<Place> {
+fn pairs_by_line(text: &str) -> Vec<Coordinates> {
     let place = |line: &str| {
         let words = line.split(|letter: char| !letter.is_ascii_digit() && letter != '-');
         match Vec::from_iter(words.filter_map(|word| word.parse().ok()))[..] {
@@ -60,13 +60,13 @@ fn pairs_by_line(text: &str) -> Vec<Place> {
 }
 
 /// As in `0,0 1,2` or `0,0 -> 1,2`.
-fn joined_pairs(text: &str) -> Vec<Place> {
+fn joined_pairs(text: &str) -> Vec<Coordinates> {
     let text = text.replace("->", " ").replace(", ", ",");
     text.split(|letter: char| !letter.is_ascii_digit() && letter != ',').filter_map(pair).collect()
 }
 
 /// As in `a1 -> b3` or `1. Na1 2. Nb3`, where a1 is at the bottom left.
-fn chess_squares(text: &str, board: &Board) -> Vec<Place> {
+fn chess_squares(text: &str, board: &Board) -> Vec<Coordinates> {
     let place = |word: &str| {
         let (letters, rank) = word.split_at(word.find(|letter: char| letter.is_ascii_digit())?);
         let file = match letters.as_bytes() {

@@ -12,12 +12,12 @@ mod tests;
 use crate::board::{Board, Square};
 
 /// A row and a column, on the board or off it.
-pub(crate) type Place = [i64; 2];
+pub(crate) type Coordinates = [i64; 2];
 
 /// The places that a text visits, in order. A closed tour's return to its start is left out.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Reading {
-    pub places: Vec<Place>,
+    pub places: Vec<Coordinates>,
     /// What keeps it from going on, where the places cannot show that.
     pub flaw: Option<String>,
 }
@@ -37,16 +37,16 @@ pub(crate) fn read_tour(text: &str, board: &Board, start: Option<Square>) -> Opt
         .max_by_key(merit)
 }
 
-fn square([row, col]: Place, board: &Board) -> Option<Square> {
+fn square([row, col]: Coordinates, board: &Board) -> Option<Square> {
     Some(Square::new(row.try_into().ok()?, col.try_into().ok()?)).filter(|&square| board.contains(square))
 }
 
-fn is_move(from: Place, to: Place, board: &Board) -> bool {
+fn is_move(from: Coordinates, to: Coordinates, board: &Board) -> bool {
     square(from, board).zip(square(to, board)).is_some_and(|(from, to)| board.neighbours(from).any(|other| other == to))
 }
 
 /// How many places there are before the first that is no square, no move or a repeat.
-fn legal_length(places: &[Place], board: &Board) -> usize {
+fn legal_length(places: &[Coordinates], board: &Board) -> usize {
     let mut seen = std::collections::HashSet::new();
     let is_legal = |&number: &usize| {
         let to = places[number];

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::board::strategies::seeded;
 
-const TOUR: [Place; 12] =
+const TOUR: [Coordinates; 12] =
     [[0, 0], [1, 2], [2, 0], [0, 1], [1, 3], [2, 1], [0, 2], [1, 0], [2, 2], [0, 3], [1, 1], [2, 3]];
 const GRID: &str = "0 3 6 9\n7 10 1 4\n2 5 8 11\n";
 
@@ -13,7 +13,7 @@ fn read(text: &str) -> Option<Reading> {
     read_tour(text, &Board::new("rect", 3, 4, 0).unwrap(), Some(Square::new(0, 0)))
 }
 
-fn listed(spell: impl Fn(usize, Place) -> String) -> String {
+fn listed(spell: impl Fn(usize, Coordinates) -> String) -> String {
     TOUR.into_iter().enumerate().map(|(number, place)| spell(number, place)).collect()
 }
 

@@ -45,9 +45,9 @@ struct Probe {
 }
 
 /// A cost for each problem and solver.
-struct Ledger(Vec<[Cost; Problem::ALL.len()]>);
+struct CostTable(Vec<[Cost; Problem::ALL.len()]>);
 
-impl Ledger {
+impl CostTable {
     fn of(&mut self, problem: Problem, solver: usize) -> &mut Cost {
         &mut self.0[solver][problem as usize]
     }
@@ -56,22 +56,22 @@ impl Ledger {
 impl Plan {
     /// `bytes_needed` gives the memory for a task under the solver of this index, and `memory` is what is allowed.
     pub fn costs(&self, memory: u64, bytes_needed: impl Fn(usize, &Task) -> u64) -> Costs {
-        let mut ledger = Ledger(vec![Default::default(); self.solvers.len()]);
+        let mut table = CostTable(vec![Default::default(); self.solvers.len()]);
         for visit in &self.layout.visits {
-            self.count_visit(visit, &mut ledger);
+            self.count_visit(visit, &mut table);
         }
         let mut stand_in = None;
         for Probe { mention, weight } in self.probes() {
             let case = PlannedCase::at(self, self.layout.visit_with(mention), mention);
             let bytes = bytes_needed(case.solver_index(), &StandIn::held_for(case, &mut stand_in).task(case));
-            let cost = ledger.of(case.problem(), case.solver_index());
+            let cost = table.of(case.problem(), case.solver_index());
             cost.largest_bytes = cost.largest_bytes.max(bytes);
             if bytes > memory {
                 cost.too_large += u64::from(weight);
             }
         }
         let mut costs = Costs { by_solver: BTreeMap::new(), total: Cost::default(), is_sampled: self.is_sampled() };
-        for (solver, by_problem) in ledger.0.into_iter().enumerate() {
+        for (solver, by_problem) in table.0.into_iter().enumerate() {
             for (problem, mut cost) in Problem::ALL.into_iter().zip(by_problem).filter(|(_, cost)| cost.cases > 0) {
                 // A sample may miss the few cases that are too large, or overweigh them.
                 cost.too_large = cost.too_large.clamp(u64::from(cost.largest_bytes > memory), cost.cases);
@@ -83,7 +83,7 @@ impl Plan {
     }
 
     /// Adds a visit's cases, time and disk, which are exact for a sweep of any size.
-    fn count_visit(&self, visit: &Visit, ledger: &mut Ledger) {
+    fn count_visit(&self, visit: &Visit, table: &mut CostTable) {
         let axes = self.layout.axes_of(visit);
         let own_settings = self.sweep.blocks[visit.block as usize].settings;
         let mentions = visit.mentions();
@@ -92,7 +92,7 @@ impl Plan {
         for entrant in &axes.lineup.entrants {
             let solver = entrant.solver as usize;
             let names = self.boards[visit.board as usize].shape_name.len() + self.solvers[solver].about.name.len();
-            let cost = ledger.of(axes.problem, solver);
+            let cost = table.of(axes.problem, solver);
             let mut add = |cases: usize, settings| cost.add(Cost::of(cases as u64, settings, names as u64));
             let parts = self.layout.instances(visit).map(|instance| {
                 let first = instance.start + entrant.first_place;

@@ -24,7 +24,7 @@ use crate::record::Status;
 /// The curves of a plan that are not yet settled, and how far each has come.
 #[derive(Clone, Default)]
 pub(crate) struct Curves {
-    curves: Vec<Curve>,
+    curves: Vec<SkipCurve>,
     /// Each level's part of `members`.
     levels: Vec<Range<u32>>,
     members: Vec<CaseIndex>,
@@ -33,7 +33,7 @@ pub(crate) struct Curves {
 }
 
 #[derive(Clone)]
-struct Curve {
+struct SkipCurve {
     skip_after: u32,
     /// From the first level that has a case without a status.
     open: Range<u32>,
@@ -119,7 +119,12 @@ impl Curves {
             self.levels.push(start..self.members.len() as u32);
         }
         points.iter().for_each(|point| self.waits[point.case as usize] += 1);
-        self.curves.push(Curve { skip_after, open: first..self.levels.len() as u32, streak: 0, first_waiting: first });
+        self.curves.push(SkipCurve {
+            skip_after,
+            open: first..self.levels.len() as u32,
+            streak: 0,
+            first_waiting: first,
+        });
     }
 
     /// Whether a case waits on smaller ones.
@@ -157,7 +162,7 @@ impl Curves {
     }
 
     /// False once nothing waits on the curve.
-    fn advance(&mut self, curve: &mut Curve, statuses: &mut [Option<Status>], decided: &mut Decided) -> bool {
+    fn advance(&mut self, curve: &mut SkipCurve, statuses: &mut [Option<Status>], decided: &mut Decided) -> bool {
         // The levels in a row that may yet all hit a limit, and those that have.
         let (mut possible, mut certain) = (curve.streak, curve.streak);
         let (mut level, mut is_settled) = (curve.open.start, true);

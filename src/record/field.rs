@@ -23,7 +23,7 @@ pub(crate) enum ColumnType {
 }
 
 /// A value that a column can hold.
-pub(super) trait Field<'a>: Sized {
+pub(super) trait CellValue<'a>: Sized {
     fn cell(&self) -> Cell<'_>;
 
     /// Reads a cell as knightsweep spells it.
@@ -33,7 +33,7 @@ pub(super) trait Field<'a>: Sized {
 /// Makes fields of types that turn into a cell, given how each is read.
 macro_rules! fields {
     ($($type:ty => $parse:expr;)+) => {$(
-        impl Field<'_> for $type {
+        impl CellValue<'_> for $type {
             #[inline]
             fn cell(&self) -> Cell<'_> {
                 (*self).into()
@@ -66,7 +66,7 @@ fn number<T: std::str::FromStr>(text: &str) -> Option<T> {
     text.parse().ok()
 }
 
-impl<'a> Field<'a> for &'a str {
+impl<'a> CellValue<'a> for &'a str {
     fn cell(&self) -> Cell<'_> {
         (*self).into()
     }
@@ -76,7 +76,7 @@ impl<'a> Field<'a> for &'a str {
     }
 }
 
-impl Field<'_> for Cow<'static, str> {
+impl CellValue<'_> for Cow<'static, str> {
     fn cell(&self) -> Cell<'_> {
         self.as_ref().into()
     }
@@ -86,7 +86,7 @@ impl Field<'_> for Cow<'static, str> {
     }
 }
 
-impl<'a, T: Field<'a>> Field<'a> for Option<T> {
+impl<'a, T: CellValue<'a>> CellValue<'a> for Option<T> {
     fn cell(&self) -> Cell<'_> {
         self.as_ref().map_or(Cell::Empty, T::cell)
     }

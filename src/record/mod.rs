@@ -1,5 +1,6 @@
 //! What came of a case, in the words of the CSVs.
 
+mod brief;
 mod field;
 mod id;
 mod row;
@@ -8,6 +9,7 @@ mod schema;
 use std::borrow::Cow;
 use std::fmt;
 
+pub(crate) use brief::BriefAnswer;
 pub(crate) use field::ColumnType;
 pub(crate) use id::{CaseId, IdMap, InstanceId};
 pub(crate) use row::{ResultRow, Results, SampleRow, Sheet, Timings};
@@ -205,18 +207,6 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
-    /// The answer in a few words, or the status where there is none.
-    pub fn spell_answer(&self) -> String {
-        match (self.status, &self.probability, self.tours) {
-            (_, Some(p), _) if p.value == 0.0 && p.log10.is_finite() => format!("10^{}", p.log10),
-            (_, Some(p), _) => format!("{:?}", p.value),
-            (_, _, Some(tours)) => format!("{tours} tours"),
-            (Status::Solved, ..) => "a tour".into(),
-            (Status::NoTour, ..) => "no tour".into(),
-            (status, ..) => status.name().into(),
-        }
-    }
-
     /// Whether the solver had an answer, which a referee with more time might bear out.
     pub fn is_unconfirmed(&self) -> bool {
         self.status == Status::GaveUp && self.detail.starts_with(UNCONFIRMED)

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::field::Field;
+use super::field::CellValue;
 use super::schema::{Access, COLUMNS, Column};
 use super::{Case, Outcome, Sample, Status};
 use crate::answer::Probability;
@@ -98,7 +98,7 @@ impl Sheet for Results {
         for (column, text) in cells {
             let read = match column.access {
                 Access::Case(_, set) => set(&mut row.case, text),
-                Access::Status => Field::parse(text).map(|status| row.outcome.status = status),
+                Access::Status => CellValue::parse(text).map(|status| row.outcome.status = status),
                 Access::Result(_, set) => set(&mut row, text),
                 Access::Sample(..) => None,
             };
@@ -137,7 +137,7 @@ impl Sheet for Timings {
         for (column, text) in cells {
             let read = match column.access {
                 Access::Case(_, set) => set(&mut row.case, text),
-                Access::Status => Field::parse(text).map(|status| row.sample.status = status),
+                Access::Status => CellValue::parse(text).map(|status| row.sample.status = status),
                 Access::Sample(_, set) => set(&mut row, text),
                 Access::Result(..) => None,
             };

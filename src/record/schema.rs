@@ -3,7 +3,7 @@
 //! Headers, JSON, ids, programs' requests, `--by`, `--where` and the migration of older folders all follow from
 //! [`COLUMNS`]. The columns are a promise: add a new one at the end, with the next format as its `since`.
 
-use super::field::{ColumnType, Field};
+use super::field::{CellValue, ColumnType};
 use super::{Case, Outcome, ResultRow, SampleRow};
 use crate::answer::Probability;
 use crate::table::Cell;
@@ -48,7 +48,7 @@ macro_rules! field {
     (Case.$($field:ident).+) => { field!(Case, |case| case.$($field).+.into(), $($field).+) };
     ($holder:ident.$($field:ident).+) => { field!($holder, |row| row.$($field).+.cell(), $($field).+) };
     ($holder:ident, $get:expr, $($field:ident).+) => {
-        Access::$holder($get, |holder, text| Field::parse(text).map(|value| holder.$($field).+ = value))
+        Access::$holder($get, |holder, text| CellValue::parse(text).map(|value| holder.$($field).+ = value))
     };
 }
 
@@ -59,7 +59,7 @@ macro_rules! probability {
             |row| row.outcome.probability.as_ref().map_or(Cell::Empty, |probability| probability.$field.cell()),
             |row, text| match text {
                 "" => Some(()),
-                _ => Field::parse(text).map(|value| row.outcome.probability.get_or_insert(UNREAD).$field = value),
+                _ => CellValue::parse(text).map(|value| row.outcome.probability.get_or_insert(UNREAD).$field = value),
             },
         )
     };

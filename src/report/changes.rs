@@ -1,7 +1,7 @@
 //! A diff of two sweeps, for readers and for programs.
 
 use super::Document;
-use super::words::{describe, describe_variant, figures, listed, outcome, with_interval};
+use super::words::{describe, describe_variant, figures, listed, with_interval};
 use crate::analysis::{CasePair, Dataset, Diff, Speed, SpeedVerdict};
 use crate::spell::{counted, grouped};
 use crate::table::{Cell, Table};
@@ -20,7 +20,7 @@ fn verdict(speed: &Speed) -> &'static str {
 }
 
 fn answers(CasePair { old, new }: CasePair) -> [Cell<'static>; 2] {
-    [old, new].map(|record| outcome(record.status, record.answer).into())
+    [old, new].map(|record| record.answer.with_status(record.status).into())
 }
 
 /// A row for each changed answer, and then one for each solver's speed. A sentence tells of any that are left out.

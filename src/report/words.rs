@@ -1,10 +1,9 @@
 //! Numbers and cases as a reader wants them.
 
-use crate::analysis::BriefAnswer;
 use crate::analysis::stats::Interval;
 use crate::board::MoveOrder;
-use crate::record::{Instance, Status, Variant};
-use crate::spell::{counted, grouped};
+use crate::record::{Instance, Variant};
+use crate::spell::grouped;
 
 /// A positive number to three figures.
 pub(super) fn figures(value: f64) -> String {
@@ -74,18 +73,6 @@ pub(crate) fn describe_variant(variant: &Variant) -> String {
     let order = order.map_or(String::new(), |order| format!(", order {order}"));
     let seed = variant.seed.map_or(String::new(), |seed| format!(", seed {seed}"));
     format!("{}{order}{seed}", variant.solver)
-}
-
-/// A status with its answer in full, as in `gave_up, 61 visited`.
-pub(crate) fn outcome(status: Status, answer: BriefAnswer) -> String {
-    let status = status.name();
-    match answer {
-        BriefAnswer::Nothing => status.into(),
-        BriefAnswer::Probability { value: 0.0, log10, .. } if log10.is_finite() => format!("{status}, 10^{log10}"),
-        BriefAnswer::Probability { value, .. } => format!("{status}, {value:?}"),
-        BriefAnswer::Visited(squares) => format!("{status}, {} visited", grouped(squares)),
-        BriefAnswer::Tours(tours) => format!("{status}, {}", counted(tours, "tour")),
-    }
 }
 
 #[cfg(test)]

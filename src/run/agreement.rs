@@ -16,7 +16,7 @@ const LAST_DIGITS: f64 = 1e-14;
 
 /// A place on the line of answers. One instance has answers of one kind.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-enum Estimate {
+enum TruthPoint {
     Log10Probability(f64),
     /// For a tour, 1 if there is one.
     Tours(u64),
@@ -25,31 +25,31 @@ enum Estimate {
 /// Where an answer puts the truth.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bounds {
-    low: Estimate,
-    high: Estimate,
+    low: TruthPoint,
+    high: TruthPoint,
 }
 
 impl Bounds {
     pub fn of(outcome: &Outcome, accuracy: Accuracy, k: u64) -> Option<Self> {
         let exactly = |answer| Self { low: answer, high: answer };
         Some(match (outcome.status, &outcome.probability, accuracy) {
-            (Status::NoTour, ..) => exactly(Estimate::Tours(0)),
-            (Status::Solved, None, _) => exactly(Estimate::Tours(outcome.tours.unwrap_or(1))),
+            (Status::NoTour, ..) => exactly(TruthPoint::Tours(0)),
+            (Status::Solved, None, _) => exactly(TruthPoint::Tours(outcome.tours.unwrap_or(1))),
             (Status::Solved, Some(p), Accuracy::Sampled { walks }) => Self::sampled(p.value, walks as f64),
             (Status::Solved, Some(p), Accuracy::Relative { base, .. }) if p.rounding > 0.0 => {
                 let error = p.rounding + base * p.value;
                 let [low, high] =
-                    [(p.value - error).max(0.0), p.value + error].map(|end| Estimate::Log10Probability(end.log10()));
+                    [(p.value - error).max(0.0), p.value + error].map(|end| TruthPoint::Log10Probability(end.log10()));
                 Self { low, high }
             }
             (Status::Solved, Some(p), _) if p.log10 == f64::NEG_INFINITY => {
-                exactly(Estimate::Log10Probability(p.log10))
+                exactly(TruthPoint::Log10Probability(p.log10))
             }
             (Status::Solved, Some(p), Accuracy::Relative { base, per_move }) => {
                 let error = (base + per_move * k as f64) / LN_10 + LAST_DIGITS * p.log10.abs();
                 Self {
-                    low: Estimate::Log10Probability(p.log10 - error),
-                    high: Estimate::Log10Probability(p.log10 + error),
+                    low: TruthPoint::Log10Probability(p.log10 - error),
+                    high: TruthPoint::Log10Probability(p.log10 + error),
                 }
             }
             _ => return None,
@@ -66,7 +66,7 @@ impl Bounds {
                 let middle = inside.midpoint(outside);
                 if is_plausible(middle) { inside = middle } else { outside = middle }
             }
-            Estimate::Log10Probability(outside.log10())
+            TruthPoint::Log10Probability(outside.log10())
         };
         Self { low: edge(0.0), high: edge(1.0) }
     }

@@ -14,7 +14,7 @@ const SOURCE_SHIFT: u32 = 44;
 
 /// Whole lines of one case.
 #[derive(Clone, Copy)]
-struct Extent {
+struct LineSpan {
     /// The number of the source file, above the offset in it.
     address: u64,
     bytes: u32,
@@ -22,21 +22,21 @@ struct Extent {
     rank: u32,
 }
 
-impl Extent {
+impl LineSpan {
     fn end(&self) -> u64 {
         self.address + u64::from(self.bytes)
     }
 }
 
 #[derive(Default)]
-pub(super) struct Index(Vec<Extent>);
+pub(super) struct Index(Vec<LineSpan>);
 
 impl Index {
     pub fn push(&mut self, rank: u32, source: u16, lines: Range<u64>) {
         let (address, bytes) = (u64::from(source) << SOURCE_SHIFT | lines.start, (lines.end - lines.start) as u32);
         match self.0.last_mut() {
             Some(last) if last.rank == rank && last.end() == address && last.bytes < 1 << 20 => last.bytes += bytes,
-            _ if bytes > 0 => self.0.push(Extent { address, bytes, rank }),
+            _ if bytes > 0 => self.0.push(LineSpan { address, bytes, rank }),
             _ => {}
         }
     }
@@ -82,12 +82,12 @@ impl Index {
 }
 
 /// Copies each extent to its place in `batch`, reading the sources from front to back and in few calls.
-fn gather(sources: &[PathBuf], pieces: &mut [(Extent, usize)], batch: &mut [u8]) -> io::Result<()> {
+fn gather(sources: &[PathBuf], pieces: &mut [(LineSpan, usize)], batch: &mut [u8]) -> io::Result<()> {
     pieces.sort_unstable_by_key(|(extent, _)| extent.address);
     let mut block = Vec::new();
     for pieces in pieces.chunk_by(|(one, _), (next, _)| one.address >> SOURCE_SHIFT == next.address >> SOURCE_SHIFT) {
         let mut file = File::open(&sources[(pieces[0].0.address >> SOURCE_SHIFT) as usize])?;
-        let are_near = |(one, _): &(Extent, usize), (next, _): &(Extent, usize)| {
+        let are_near = |(one, _): &(LineSpan, usize), (next, _): &(LineSpan, usize)| {
             next.address - one.end() <= GAP_BYTES && one.address / BLOCK_BYTES == next.address / BLOCK_BYTES
         };
         for near in pieces.chunk_by(are_near) {
@@ -95,7 +95,7 @@ fn gather(sources: &[PathBuf], pieces: &mut [(Extent, usize)], batch: &mut [u8])
             block.resize((near[near.len() - 1].0.end() - start) as usize, 0);
             file.seek(SeekFrom::Start(start % (1 << SOURCE_SHIFT)))?;
             file.read_exact(&mut block)?;
-            for &(Extent { address, bytes, .. }, place) in near {
+            for &(LineSpan { address, bytes, .. }, place) in near {
                 batch[place..][..bytes as usize]
                     .copy_from_slice(&block[(address - start) as usize..][..bytes as usize]);
             }

@@ -21,7 +21,7 @@ const SCRATCH_SOURCE: u16 = 1 << 14;
 
 /// The row that a case has, and the samples that go with it.
 #[derive(Clone, Copy)]
-struct Slot {
+struct StoredRow {
     /// The last folder that had such a row.
     source: u16,
     status: Status,
@@ -37,7 +37,7 @@ pub(super) struct Inventory<'a> {
     pub plan: &'a Plan,
     redo: &'a Redo,
     ranks: IdMap<CaseId, u32>,
-    slots: Vec<Option<Slot>>,
+    slots: Vec<Option<StoredRow>>,
     /// The folders read so far. A case belongs to the first that has a usable row for it.
     sources: Vec<PathBuf>,
     scratch: Scratch,
@@ -171,7 +171,7 @@ impl<'a> Inventory<'a> {
                 return Err(StoreError::damaged(path, line.number, "its case has a row already"));
             } else if slot.status == status {
                 // A repeat may have samples that the first row lacks.
-                *slot = Slot { source, inherited: slot.next_repetition, ..*slot };
+                *slot = StoredRow { source, inherited: slot.next_repetition, ..*slot };
             }
             return Ok(false);
         }
@@ -183,7 +183,8 @@ impl<'a> Inventory<'a> {
         }
         let (place, bytes) = self.locate::<Results>(&row, line.bytes.clone().filter(|_| row.limits == old_limits))?;
         self.rows.push(rank, place, bytes);
-        self.slots[rank as usize] = Some(Slot { source, status, has_ended: false, inherited: 0, next_repetition: 0 });
+        self.slots[rank as usize] =
+            Some(StoredRow { source, status, has_ended: false, inherited: 0, next_repetition: 0 });
         Ok(true)
     }
 
@@ -260,7 +261,7 @@ impl<'a> Inventory<'a> {
         let dues: Vec<Due> = (self.plan.cases().zip(&self.slots))
             .map(|(case, slot)| match *slot {
                 None => Due::Everything,
-                Some(Slot { status, has_ended: false, next_repetition, .. })
+                Some(StoredRow { status, has_ended: false, next_repetition, .. })
                     if status.is_repeated() && next_repetition < case.settings().repeats =>
                 {
                     Due::Samples(next_repetition)
@@ -275,7 +276,8 @@ impl<'a> Inventory<'a> {
     /// Drops the `skipped` rows that the other rows no longer call for, and gives each case's status.
     fn take_back_skips(&mut self) -> Vec<Option<Status>> {
         let slots = &mut self.slots[..self.plan.case_count() as usize];
-        let statuses = |slots: &[Option<Slot>]| Vec::from_iter(slots.iter().map(|slot| slot.map(|slot| slot.status)));
+        let statuses =
+            |slots: &[Option<StoredRow>]| Vec::from_iter(slots.iter().map(|slot| slot.map(|slot| slot.status)));
         let mut called_for = statuses(slots);
         if called_for.contains(&Some(Status::Skipped)) {
             called_for.iter_mut().for_each(|status| _ = status.take_if(|status| *status == Status::Skipped));

@@ -12,7 +12,9 @@ use crate::store::rows_at_most;
 const BYTES_PER_PLANNED_CASE: u64 = 56;
 /// For each case in the folder: the places of its lines, and its part in the audit.
 const BYTES_PER_HELD_CASE: u64 = 100;
-const BYTES_PER_LOADED_CASE: u64 = 170;
+/// For each row that is held in memory, and for each that is only told from the others.
+pub(super) const BYTES_PER_LOADED_ROW: u64 = 170;
+pub(super) const BYTES_PER_COUNTED_ROW: u64 = 48;
 
 /// For `run`, and for `merge`, which has no shard.
 pub(crate) fn check_for_run(plan: &Plan, shard: Option<Shard>) -> Result<(), InputError> {
@@ -22,10 +24,10 @@ pub(crate) fn check_for_run(plan: &Plan, shard: Option<Shard>) -> Result<(), Inp
     check(cases, cases * BYTES_PER_PLANNED_CASE + held * BYTES_PER_HELD_CASE + ordering + plan.curve_bytes())
 }
 
-/// For a command that holds a folder's rows in memory.
-pub(super) fn check_for_loading(folder: &Path, planned_cases: u64) -> Result<(), InputError> {
+/// For a command that keeps so many bytes of each of a folder's rows.
+pub(super) fn check_for_reading(folder: &Path, planned_cases: u64, bytes_per_row: u64) -> Result<(), InputError> {
     let cases = rows_at_most(folder).min(planned_cases);
-    check(cases, cases * BYTES_PER_LOADED_CASE)
+    check(cases, cases * bytes_per_row)
 }
 
 fn check(cases: u64, bytes: u64) -> Result<(), InputError> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::room::check_for_loading;
+use super::room::{BYTES_PER_LOADED_ROW, check_for_reading};
 use super::tally::describe_repeats;
 use crate::analysis::{Dataset, Loader, RowFilter};
 use crate::input::refusal;
@@ -22,7 +22,7 @@ impl Stored {
     pub fn read(dir: &Path, condition: Option<&str>) -> anyhow::Result<Self> {
         let filter = condition.map(str::parse::<RowFilter>).transpose()?;
         let manifest = Manifest::read(dir)?;
-        check_for_loading(dir, manifest.planned_cases)?;
+        check_for_reading(dir, manifest.planned_cases, BYTES_PER_LOADED_ROW)?;
         let (mut loader, mut fault) = (Loader::new(manifest.solvers()), None);
         let (mut rows, mut repeated) = (0, 0);
         let of_rows = read::<Results>(dir, |row, line| {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Observer;
-use super::room::check_for_loading;
+use super::room::{BYTES_PER_COUNTED_ROW, check_for_reading};
 use crate::case::Problem;
 use crate::record::{Case, CaseId, IdMap, Results, Status};
 use crate::spell::counted;
@@ -40,7 +40,7 @@ impl Tally {
         shards: &[PathBuf],
         observer: &dyn Observer,
     ) -> anyhow::Result<Self> {
-        check_for_loading(folder, manifest.planned_cases / 4)?;
+        check_for_reading(folder, manifest.planned_cases, BYTES_PER_COUNTED_ROW)?;
         let (mut tally, mut sources) = (Self::new(manifest), IdMap::<CaseId, usize>::default());
         for (source, folder) in shards.iter().map(PathBuf::as_path).chain([folder]).enumerate() {
             let mut repeated = 0;

@@ -6,8 +6,8 @@ use std::io::Write;
 
 use super::console::{self, Exit};
 use super::single::{CaseArgs, explain};
-use crate::case::{Problem, Task};
-use crate::config::{Integers, check_k};
+use crate::case::{Problem, Task, check_k};
+use crate::config::Integers;
 use crate::solver::Registry;
 use crate::spell::counted;
 use crate::sweep::Probabilities;

@@ -40,10 +40,10 @@ pub(crate) struct Ended {
 
 /// A look at a live program, with all that it has started.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Census {
+pub(crate) struct GroupState {
     /// Of the processes that are alive, to the nanosecond.
     pub cpu: Duration,
-    /// Of those that have ended, to within [`Census::tick`].
+    /// Of those that have ended, to within [`GroupState::tick`].
     pub reaped_cpu: Duration,
     pub tick: Duration,
     /// It changes whenever a process ends.

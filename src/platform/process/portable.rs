@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread;
 use std::time::Duration;
 
-use super::{Census, Ended, Launch, Output};
+use super::{Ended, GroupState, Launch, Output};
 
 pub(crate) const WARNING_SIGNAL: Option<i32> = None;
 
@@ -29,7 +29,7 @@ impl ProcessGroup {
         !matches!(self.0.try_wait(), Ok(None))
     }
 
-    pub fn census(&mut self) -> Option<Census> {
+    pub fn census(&mut self) -> Option<GroupState> {
         None
     }
 

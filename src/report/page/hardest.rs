@@ -7,7 +7,7 @@ use crate::analysis::{CaseTime, Dataset, Record, group_by};
 use crate::case::Problem;
 use crate::report::Document;
 use crate::report::replay::{direct_command, show_command};
-use crate::report::words::{describe, outcome};
+use crate::report::words::describe;
 use crate::spell::spell_seconds;
 use crate::table::{Cell, Table};
 
@@ -34,7 +34,7 @@ pub(super) fn hardest(data: &Dataset, problem: Problem, folder: &Path) -> Docume
             table.push([
                 case.variant.solver.into(),
                 describe(&case.instance).into(),
-                outcome(record.status, record.answer).into(),
+                record.answer.with_status(record.status).into(),
                 Cell::from(record.seconds().map(spell_seconds)),
                 replay.unwrap_or_else(|| show_command(folder, &case)).into(),
                 case.id.to_string().into(),

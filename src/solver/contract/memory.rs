@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{Entrant, every_solver};
+use super::{Subject, every_solver};
 use crate::board::strategies::{board_and_start, seeded};
 use crate::board::{Board, Square};
 use crate::case::{Problem, Task};
@@ -22,7 +22,7 @@ const BRIEF: Duration = Duration::from_millis(3);
 const CORNER: Square = Square::new(0, 0);
 
 /// The registry's solvers, and chains of users' rules.
-static SOLVERS: LazyLock<Vec<Entrant>> = LazyLock::new(|| {
+static SOLVERS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
     let registry = Registry::default().with_tie_break("north", "", |to| to.square.row.into());
     let registry = registry.with_formula("off", "-((row - a*rows)**2 + (col - cols/3)**2)").unwrap();
     let registry = registry.with_formula("late", "step * pohl + abs(row - from_col)").unwrap();

@@ -16,10 +16,10 @@ use crate::case::{Problem, Task};
 use crate::check::{check_path, check_tour};
 
 /// A solver with one of its problems, and its name.
-type Entrant = (Problem, String, Arc<dyn Solver>);
+type Subject = (Problem, String, Arc<dyn Solver>);
 
 /// Each solver and example variant, once for each of its problems.
-fn every_solver() -> Vec<Entrant> {
+fn every_solver() -> Vec<Subject> {
     let registry = Registry::default().with_formula("tabled", "(row - 2)**2 * abs(col - 1) + row * pohl").unwrap();
     let mut all = Vec::new();
     for (about, family) in registry.families() {

@@ -65,7 +65,7 @@ impl BestRows {
         for folder in rivals {
             read::<Results>(folder, |row, _| {
                 if row.case.id == id {
-                    message += &format!("  {}: {}: {}\n", folder.display(), row.case, describe(&row.outcome));
+                    message += &format!("  {}: {}: {}\n", folder.display(), row.case, row.outcome);
                 }
             })?;
         }
@@ -105,11 +105,4 @@ fn digest(Outcome { status, probability, visited, tour_exists, tours, nodes, det
     let numbers =
         counts.map(|count| count.unwrap_or(u64::MAX)).into_iter().chain(chance.into_iter().flatten().map(f64::to_bits));
     numbers.fold(xxh3_64(detail.as_bytes()), |hash, number| xxh3_64_with_seed(&number.to_le_bytes(), hash))
-}
-
-fn describe(outcome: &Outcome) -> String {
-    let counts = [("visited", outcome.visited), ("nodes", outcome.nodes)];
-    let counts = counts.into_iter().filter_map(|(name, count)| Some(format!("{name} {}", count?)));
-    let detail = Some(outcome.detail.to_string()).filter(|detail| !detail.is_empty());
-    [outcome.spell_answer()].into_iter().chain(counts).chain(detail).collect::<Vec<_>>().join(", ")
 }

@@ -1,15 +1,16 @@
 //! What a case of each class of one ladder costs.
 //!
 //! Cost is taken to rise with size. Where the classes that have been seen say otherwise, neighbours are pooled into one
-//! *step* (isotonic regression, by pooling adjacent violators), which evens out the luck of a few cases. A class between
-//! two steps is priced between them, and one beyond the last by the ladder's growth so far, up to its time limit.
+//! *plateau* (isotonic regression, by pooling adjacent violators), which evens out the luck of a few cases. A class
+//! between two plateaus is priced between them, and one beyond the last by the ladder's growth so far, up to its time
+//! limit.
 
 use std::ops::Range;
 
 use super::{Class, Ladder};
 
-/// A class's own mean is weighed against its step's as if that were this many more of its cases.
-const STEP_WEIGHT: f64 = 2.0;
+/// A class's own mean is weighed against its plateau's as if that were this many more of its cases.
+const PLATEAU_WEIGHT: f64 = 2.0;
 /// The spread that is assumed before any is seen, as a share of the mean.
 const PRIOR_SPREAD: f64 = 0.6;
 /// A power law up to this is taken for smooth growth. Anything steeper is about to hit its limit.
@@ -41,9 +42,9 @@ pub(in crate::sweep) struct Price {
     pub least_limit_share: f64,
     /// The share of those behind it that were cut off.
     pub censored_share: f64,
-    /// The cases that it rests on, or 0 for a class that lies off the steps.
+    /// The cases that it rests on, or 0 for a class that lies off the plateaus.
     pub evidence: f64,
-    /// The first class of its step or gap, whose prices would all be wrong together.
+    /// The first class of its plateau or gap, whose prices would all be wrong together.
     pub stretch: usize,
     /// Of those of its class that have been seen, with a guess for any that were cut off.
     pub seen_seconds: f64,
@@ -90,20 +91,20 @@ impl Seen {
 }
 
 /// Neighbouring classes that are priced together.
-struct Step {
+struct Plateau {
     classes: Range<usize>,
     seen: Seen,
 }
 
 /// A power law through a point.
 #[derive(Clone, Copy)]
-struct Growth {
+struct PowerLaw {
     log_size: f64,
     seconds: f64,
     exponent: f64,
 }
 
-impl Growth {
+impl PowerLaw {
     /// From the largest classes that were seen to finish.
     fn below(classes: &[Class], seen: &[Seen]) -> Option<Self> {
         let is_whole = |(_, seen): &(&Class, &Seen)| seen.count > 0.0 && seen.limited + seen.censored == 0.0;
@@ -123,25 +124,32 @@ impl Growth {
 
 pub(super) fn of_ladder(ladder: &Ladder, classes: &[Class], raw: &[Seen]) -> Vec<Option<Price>> {
     let seen = Vec::from_iter((0..classes.len()).map(|place| with_censored(ladder, classes, raw, place)));
-    let steps = pool(&seen);
+    let plateaus = pool(&seen);
     let first_limit = classes.iter().zip(&seen).find(|(_, seen)| seen.limited > 0.0).map(|(class, _)| class.log_size);
-    let on_step = |step: &Step, place: usize| {
+    let on_plateau = |plateau: &Plateau, place: usize| {
         // Near a size at which some case hit its limit, an unseen one may do so too.
         let is_near_limits = first_limit.is_some_and(|first| classes[place].log_size >= first - std::f64::consts::LN_2);
-        price_on(step, &seen[place], ladder, is_near_limits)
+        price_on(plateau, &seen[place], ladder, is_near_limits)
     };
     let price = |place: usize| {
-        let next = steps.partition_point(|step| step.classes.end <= place);
-        let (below, above) = (next.checked_sub(1).map(|below| &steps[below]), steps.get(next));
-        let edge = |step: &Step, place: usize| (classes[place].log_size, on_step(step, place));
-        let price = match (below.map(|step| edge(step, step.classes.end - 1)), above) {
-            (_, Some(step)) if step.classes.contains(&place) => return Some(on_step(step, place)),
-            (Some(below), Some(step)) => between(below, edge(step, step.classes.start), classes[place].log_size),
-            (None, Some(step)) => before(edge(step, step.classes.start), classes[place].log_size),
-            (Some(below), None) => beyond(below.1, Growth::below(classes, &seen), classes[place].log_size, ladder),
+        let next = plateaus.partition_point(|plateau| plateau.classes.end <= place);
+        let (below, above) = (next.checked_sub(1).map(|below| &plateaus[below]), plateaus.get(next));
+        let edge = |plateau: &Plateau, place: usize| (classes[place].log_size, on_plateau(plateau, place));
+        let price = match (below.map(|plateau| edge(plateau, plateau.classes.end - 1)), above) {
+            (_, Some(plateau)) if plateau.classes.contains(&place) => return Some(on_plateau(plateau, place)),
+            (Some(below), Some(plateau)) => {
+                between(below, edge(plateau, plateau.classes.start), classes[place].log_size)
+            }
+            (None, Some(plateau)) => before(edge(plateau, plateau.classes.start), classes[place].log_size),
+            (Some(below), None) => beyond(below.1, PowerLaw::below(classes, &seen), classes[place].log_size, ladder),
             (None, None) => return None,
         };
-        Some(Price { evidence: 0.0, stretch: below.map_or(0, |step| step.classes.end), seen_seconds: 0.0, ..price })
+        Some(Price {
+            evidence: 0.0,
+            stretch: below.map_or(0, |plateau| plateau.classes.end),
+            seen_seconds: 0.0,
+            ..price
+        })
     };
     (0..classes.len()).map(price).collect()
 }
@@ -151,7 +159,7 @@ fn with_censored(ladder: &Ladder, classes: &[Class], all: &[Seen], place: usize)
     let mut seen = all[place];
     if seen.censored > 0.0 {
         let growth =
-            Growth::below(&classes[..place], &all[..place]).filter(|growth| growth.exponent <= STEEPEST_SMOOTH);
+            PowerLaw::below(&classes[..place], &all[..place]).filter(|growth| growth.exponent <= STEEPEST_SMOOTH);
         let solve = growth.map(|growth| growth.at(classes[place].log_size) / ladder.repeats);
         seen.merge(&match solve.filter(|solve| (seen.cutoff / 3.0..ladder.time_limit).contains(solve)) {
             Some(solve) => Seen::of(seen.censored, solve.max(1.2 * seen.cutoff) * ladder.repeats, false),
@@ -161,24 +169,27 @@ fn with_censored(ladder: &Ladder, classes: &[Class], all: &[Seen], place: usize)
     seen
 }
 
-fn pool(seen: &[Seen]) -> Vec<Step> {
-    let mut steps: Vec<Step> = Vec::new();
+fn pool(seen: &[Seen]) -> Vec<Plateau> {
+    let mut plateaus: Vec<Plateau> = Vec::new();
     for (place, &seen) in seen.iter().enumerate().filter(|(_, seen)| seen.count > 0.0) {
-        let mut step = Step { classes: place..place + 1, seen };
+        let mut plateau = Plateau { classes: place..place + 1, seen };
         // All that hit their limits cost alike, however their times happen to differ.
         let is_all_limited = |seen: &Seen| seen.limited == seen.count;
-        while let Some(last) = steps.pop_if(|last| last.seen.mean() >= step.seen.mean() || is_all_limited(&last.seen)) {
-            step.classes.start = last.classes.start;
-            step.seen.merge(&last.seen);
+        while let Some(last) =
+            plateaus.pop_if(|last| last.seen.mean() >= plateau.seen.mean() || is_all_limited(&last.seen))
+        {
+            plateau.classes.start = last.classes.start;
+            plateau.seen.merge(&last.seen);
         }
-        steps.push(step);
+        plateaus.push(plateau);
     }
-    steps
+    plateaus
 }
 
-fn price_on(Step { classes, seen: pooled }: &Step, own: &Seen, ladder: &Ladder, is_near_limits: bool) -> Price {
+fn price_on(Plateau { classes, seen: pooled }: &Plateau, own: &Seen, ladder: &Ladder, is_near_limits: bool) -> Price {
     let (count, mean) = (pooled.count, pooled.mean());
-    let blend = |own_sum: f64, pooled_mean: f64| (own_sum + STEP_WEIGHT * pooled_mean) / (own.count + STEP_WEIGHT);
+    let blend =
+        |own_sum: f64, pooled_mean: f64| (own_sum + PLATEAU_WEIGHT * pooled_mean) / (own.count + PLATEAU_WEIGHT);
     let (seconds, limit_share) = (blend(own.seconds, mean), blend(own.limited, pooled.limited / count));
     let squares = (pooled.squared_seconds - count * mean * mean).max(0.0) + (PRIOR_SPREAD * mean).powi(2);
     let error = 2.0 * squares.sqrt() / count / mean;
@@ -227,7 +238,7 @@ fn before((size, above): (f64, Price), log_size: f64) -> Price {
     }
 }
 
-fn beyond(last: Price, growth: Option<Growth>, log_size: f64, ladder: &Ladder) -> Price {
+fn beyond(last: Price, growth: Option<PowerLaw>, log_size: f64, ladder: &Ladder) -> Price {
     let Some(growth) = growth.filter(|_| last.limit_share < 0.5) else {
         return Price { high: last.high.max(last.seconds / last.limit_share.max(0.5)), ..last };
     };

@@ -71,7 +71,7 @@ struct Sum {
 
 /// One solver's cases in one class.
 #[derive(Clone, Copy, Default)]
-struct Share {
+struct SolverCases {
     cases: f64,
     skipped: f64,
     /// If bad luck is allowed for.
@@ -109,7 +109,8 @@ impl Estimates {
             skips.sort_unstable();
             skips
         });
-        let (weight, mut shares) = (f64::from(plan.case_count()) / candidates.len() as f64, HashMap::<_, Share>::new());
+        let (weight, mut shares) =
+            (f64::from(plan.case_count()) / candidates.len() as f64, HashMap::<_, SolverCases>::new());
         for case in candidates.iter().map(|&index| plan.case(index)) {
             let share = shares.entry(((case.problem(), case.solver_index()), forecast.class_of(case))).or_default();
             let weight_if_among =
@@ -149,7 +150,7 @@ impl Estimates {
 
 impl Sum {
     /// `seen` is the share of the class that has run, and the mean price of that.
-    fn add_time(&mut self, share: Share, price: &Price, (seen_share, seen_price): (f64, f64), ladder: usize) {
+    fn add_time(&mut self, share: SolverCases, price: &Price, (seen_share, seen_price): (f64, f64), ladder: usize) {
         let running = share.cases - share.skipped;
         let unseen = running * (1.0 - seen_share * (1.0 - price.censored_share));
         self.value += running * (seen_share * seen_price + (1.0 - seen_share) * price.seconds);
@@ -160,7 +161,7 @@ impl Sum {
             (share.skipped - share.surely_skipped).max(0.0) * price.seconds;
     }
 
-    fn add_lines(&mut self, share: Share, price: &Price, lines: LineBytes, repeats: f64) {
+    fn add_lines(&mut self, share: SolverCases, price: &Price, lines: LineBytes, repeats: f64) {
         let mean = |bytes: f64, count: f64| if count > 0.0 { bytes / count } else { USUAL_LINE_BYTES };
         let (row_bytes, sample_bytes) = (mean(lines.row_bytes, lines.rows), mean(lines.sample_bytes, lines.samples));
         // A case that hits a limit has one sample, and one that is unsupported has none.

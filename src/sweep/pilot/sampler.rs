@@ -44,7 +44,7 @@ pub(super) struct Sampler<'a> {
 }
 
 /// Classes that are priced together, and what another case of them is worth.
-struct Stretch {
+struct Prospect {
     classes: Range<usize>,
     merit: f64,
     seconds: f64,
@@ -87,8 +87,8 @@ impl<'a> Sampler<'a> {
     }
 
     /// The best first.
-    fn stretches(&self, prices: &[Option<Price>], left: &[f64]) -> Vec<Stretch> {
-        let mut stretches = Vec::new();
+    fn prospects(&self, prices: &[Option<Price>], left: &[f64]) -> Vec<Prospect> {
+        let mut prospects = Vec::new();
         for ladder in &self.forecast.ladders {
             let places = Vec::from_iter(ladder.classes.clone());
             let key = |place: usize| prices[place].map(|price| (price.stretch, price.evidence > 0.0));
@@ -96,12 +96,12 @@ impl<'a> Sampler<'a> {
                 let classes = places[0]..places[places.len() - 1] + 1;
                 let Some(next) = self.next_class(classes.clone(), prices, left) else { continue };
                 let Some(price) = prices[next] else {
-                    stretches.push(Stretch { classes, merit: f64::INFINITY, seconds: 0.0, evidence: 0.0 });
+                    prospects.push(Prospect { classes, merit: f64::INFINITY, seconds: 0.0, evidence: 0.0 });
                     continue;
                 };
                 let width = |place: usize| prices[place].map_or(0.0, |price| left[place] * (price.high - price.low));
                 let (width, seconds) = (classes.clone().map(width).sum::<f64>(), price.seconds.min(2.0 * self.cutoff));
-                stretches.push(Stretch {
+                prospects.push(Prospect {
                     classes,
                     merit: width * width / (price.evidence + 1.0) / seconds,
                     seconds,
@@ -109,8 +109,8 @@ impl<'a> Sampler<'a> {
                 });
             }
         }
-        stretches.sort_by(|one, other| other.merit.total_cmp(&one.merit));
-        stretches
+        prospects.sort_by(|one, other| other.merit.total_cmp(&one.merit));
+        prospects
     }
 
     /// The class of a stretch to try first: the foot of a new ladder, a stride up an unknown one, or else the middle.
@@ -124,7 +124,7 @@ impl<'a> Sampler<'a> {
         open.into_iter().take_while(|&place| log_size(place) <= target).last()
     }
 
-    /// A class of a step, each with the chance of its share of the cases that are left.
+    /// A class of a plateau, each with the chance of its share of the cases that are left.
     fn draw_class(&mut self, classes: Range<usize>, left: &[f64]) -> Option<usize> {
         let mut open = classes.filter(|&place| left[place] > 0.0 && !self.untried[place].is_empty());
         let mut point = open.clone().map(|place| left[place]).sum::<f64>() * self.draws.bits() as f64 / u64::MAX as f64;
@@ -148,32 +148,32 @@ impl Scheduler for Sampler<'_> {
         let left = Vec::from_iter(
             self.forecast.classes.iter().zip(&evidence.seen).map(|(class, seen)| class.expected - seen.cases()),
         );
-        let stretches = self.stretches(&prices, &left);
-        let least_merit = stretches.first()?.merit * LEAST_MERIT;
+        let prospects = self.prospects(&prices, &left);
+        let least_merit = prospects.first()?.merit * LEAST_MERIT;
         let (mut run, mut seconds) = (Vec::new(), 0.0);
-        for stretch in stretches {
-            if stretch.merit < least_merit || (seconds > self.round_seconds && run.len() >= self.jobs) {
+        for prospect in prospects {
+            if prospect.merit < least_merit || (seconds > self.round_seconds && run.len() >= self.jobs) {
                 break;
             }
-            let affordable = (self.round_seconds - seconds) / stretch.seconds;
-            let count = (stretch.evidence / 2.0).min(affordable).max(1.0) as usize;
+            let affordable = (self.round_seconds - seconds) / prospect.seconds;
+            let count = (prospect.evidence / 2.0).min(affordable).max(1.0) as usize;
             for _ in 0..count {
-                let class = match stretch.evidence {
-                    0.0 => self.next_class(stretch.classes.clone(), &prices, &left),
-                    _ => self.draw_class(stretch.classes.clone(), &left),
+                let class = match prospect.evidence {
+                    0.0 => self.next_class(prospect.classes.clone(), &prices, &left),
+                    _ => self.draw_class(prospect.classes.clone(), &left),
                 };
                 run.extend(class.and_then(|class| self.untried[class].pop()));
             }
-            seconds += count as f64 * stretch.seconds;
+            seconds += count as f64 * prospect.seconds;
             // No worker is to stand idle beside a slow case.
-            while run.len() % self.jobs != 0 && stretch.seconds > self.round_seconds / self.jobs as f64 / 4.0 {
+            while run.len() % self.jobs != 0 && prospect.seconds > self.round_seconds / self.jobs as f64 / 4.0 {
                 let Some(case) =
-                    self.draw_class(stretch.classes.clone(), &left).and_then(|class| self.untried[class].pop())
+                    self.draw_class(prospect.classes.clone(), &left).and_then(|class| self.untried[class].pop())
                 else {
                     break;
                 };
                 run.push(case);
-                seconds += stretch.seconds;
+                seconds += prospect.seconds;
             }
         }
         self.draws.shuffle(&mut run);

@@ -11,7 +11,7 @@ use std::time::Duration;
 use rustix::param::{clock_ticks_per_second, page_size};
 use rustix::process::Pid;
 
-use crate::platform::process::Census;
+use crate::platform::process::GroupState;
 
 /// The places of some fields in /proc/PID/stat, counted from the one after the name.
 const STATE: usize = 0;
@@ -23,9 +23,9 @@ const RESIDENT_PAGES: usize = 21;
 
 /// The processes of the last census.
 #[derive(Default)]
-pub(super) struct Watched(HashMap<i32, Process>);
+pub(super) struct Watched(HashMap<i32, ProcFiles>);
 
-struct Process {
+struct ProcFiles {
     stat: File,
     main_thread: Thread,
     cpu_clock: libc::clockid_t,
@@ -38,12 +38,12 @@ struct Thread {
 }
 
 impl Watched {
-    pub fn census(&mut self, program: Pid) -> Option<Census> {
+    pub fn census(&mut self, program: Pid) -> Option<GroupState> {
         let tick = Duration::from_secs(1) / clock_ticks_per_second() as u32;
-        let (mut census, mut known) = (Census { tick, ..Census::default() }, std::mem::take(&mut self.0));
+        let (mut census, mut known) = (GroupState { tick, ..GroupState::default() }, std::mem::take(&mut self.0));
         let mut unseen = vec![program.as_raw_pid()];
         while let Some(id) = unseen.pop() {
-            let Some(process) = known.remove(&id).or_else(|| Process::open(id)) else { continue };
+            let Some(process) = known.remove(&id).or_else(|| ProcFiles::open(id)) else { continue };
             if process.add_to(&mut census, id, &mut unseen).is_some() {
                 self.0.insert(id, process);
             }
@@ -63,7 +63,7 @@ impl Watched {
     }
 }
 
-impl Process {
+impl ProcFiles {
     fn open(id: i32) -> Option<Self> {
         let mut cpu_clock = 0;
         // SAFETY: the pointer is valid for a write.
@@ -73,7 +73,7 @@ impl Process {
     }
 
     /// None if it has gone.
-    fn add_to(&self, census: &mut Census, id: i32, children: &mut Vec<i32>) -> Option<()> {
+    fn add_to(&self, census: &mut GroupState, id: i32, children: &mut Vec<i32>) -> Option<()> {
         let mut block = [0; 1024];
         let fields = Vec::from_iter(read(&self.stat, &mut block)?.rsplit_once(") ")?.1.split(' '));
         let number = |place: usize| fields.get(place).and_then(|field| field.parse::<u64>().ok()).unwrap_or(0);
@@ -111,7 +111,7 @@ impl Thread {
         Self { children, syscall }
     }
 
-    fn add_to(&self, census: &mut Census, children: &mut Vec<i32>) {
+    fn add_to(&self, census: &mut GroupState, children: &mut Vec<i32>) {
         let mut block = [0; 4096];
         if let Some(call) = self.syscall.as_ref().and_then(|file| read(file, &mut block)) {
             // The call's number, and then its arguments.

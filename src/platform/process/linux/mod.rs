@@ -22,7 +22,7 @@ use rustix::fs::{Access, access};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpid, kill_process, kill_process_group, waitid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGUSR1};
 
-use super::{Census, Ended, Launch};
+use super::{Ended, GroupState, Launch};
 
 /// The signal by which a job is warned of its time limit.
 pub(crate) const WARNING_SIGNAL: Option<i32> = Some(SIGUSR1);
@@ -66,7 +66,7 @@ impl ProcessGroup {
         !matches!(waitid(WaitId::Pid(self.program), options), Ok(None))
     }
 
-    pub fn census(&mut self) -> Option<Census> {
+    pub fn census(&mut self) -> Option<GroupState> {
         self.watched.census(self.program)
     }
 

@@ -1,0 +1,63 @@
+//! An outcome in a few words.
+
+use std::fmt;
+
+use super::{Outcome, Status};
+use crate::spell::{counted, grouped};
+
+/// The part of a row that answers the question.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum BriefAnswer {
+    Nothing,
+    Probability { value: f64, log10: f64, sampled: bool },
+    Visited(u64),
+    Tours(u64),
+}
+
+impl From<&Outcome> for BriefAnswer {
+    fn from(outcome: &Outcome) -> Self {
+        match &outcome.probability {
+            Some(p) => Self::Probability { value: p.value, log10: p.log10, sampled: p.std_error.is_some() },
+            None => outcome.tours.map(Self::Tours).or(outcome.visited.map(Self::Visited)).unwrap_or(Self::Nothing),
+        }
+    }
+}
+
+impl BriefAnswer {
+    /// As in `gave_up, 61 visited`.
+    pub fn with_status(self, status: Status) -> String {
+        if self == Self::Nothing { status.name().into() } else { format!("{}, {self}", status.name()) }
+    }
+}
+
+impl fmt::Display for BriefAnswer {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Nothing => Ok(()),
+            Self::Probability { value: 0.0, log10, .. } if log10.is_finite() => write!(out, "10^{log10}"),
+            Self::Probability { value, .. } => write!(out, "{value:?}"),
+            Self::Visited(squares) => write!(out, "{} visited", grouped(squares)),
+            Self::Tours(tours) => out.write_str(&counted(tours, "tour")),
+        }
+    }
+}
+
+impl Outcome {
+    /// What a decided case claims, to go into a sentence. A count stands as in the CSV, so that it can be searched for.
+    pub fn spell_answer(&self) -> String {
+        match BriefAnswer::from(self) {
+            BriefAnswer::Tours(tours) => format!("{tours} tours"),
+            probability @ BriefAnswer::Probability { .. } => probability.to_string(),
+            _ => if self.status == Status::NoTour { "no tour" } else { "a tour" }.into(),
+        }
+    }
+}
+
+/// As in `gave_up, 61 visited, 61 nodes, it stuck`.
+impl fmt::Display for Outcome {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&BriefAnswer::from(self).with_status(self.status))?;
+        self.nodes.iter().try_for_each(|&nodes| write!(out, ", {}", counted(nodes, "node")))?;
+        if self.detail.is_empty() { Ok(()) } else { write!(out, ", {}", self.detail) }
+    }
+}
