@@ -99,6 +99,11 @@ impl PairedDifferences {
         self.units.iter().filter_map(|unit| unit.value()).collect()
     }
 
+    /// The sum of each unit's differences.
+    pub fn sums(&self) -> Vec<f64> {
+        self.units.iter().map(|unit| unit.sum).collect()
+    }
+
     pub fn interval(&self) -> Option<Interval> {
         bootstrap(&self.units)
     }

@@ -59,7 +59,7 @@ pub(crate) enum Wrap {
 /// The squares that a knight may stand on. There is at least one.
 ///
 /// They are kept as runs along each row, so a vast board of a simple shape costs next to nothing.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Board {
     rows: u32,
     cols: u32,

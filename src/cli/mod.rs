@@ -26,6 +26,7 @@ mod submit;
 mod summary;
 mod task;
 mod tour;
+mod tune;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -58,6 +59,7 @@ enum Command {
     Init(init::Args),
     Plan(plan::Args),
     Run(run::Args),
+    Tune(tune::Args),
     Status(status::Args),
     Compare(compare::Args),
     Report(report::Args),
@@ -90,6 +92,7 @@ fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyho
         Command::Init(args) => init::run(args),
         Command::Plan(args) => plan::run(args, registry, out),
         Command::Run(args) => run::run(args, registry, out),
+        Command::Tune(args) => tune::run(args, registry, out),
         Command::Status(args) => status::run(args, out),
         Command::Compare(args) => compare::run(args, out),
         Command::Report(args) => report::run(args, out),

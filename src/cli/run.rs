@@ -11,6 +11,7 @@ use super::progress::{Meter, stop_token};
 use super::summary::conclude;
 use crate::input::{InputError, parse_duration};
 use crate::plan::{Plan, Shard};
+use crate::run::Pool;
 use crate::solver::{Registry, SolverName};
 use crate::spell::{command_line, counted, grouped, spell_seconds};
 use crate::store::{Redo, Retry};
@@ -23,28 +24,8 @@ Examples:
   knightsweep run configs/quick.toml
   knightsweep run configs/overnight.toml --jobs 4 --stop-after 8h --out results/tuesday")]
 pub(super) struct Args {
-    /// The sweep's TOML file
-    config: PathBuf,
-    /// The results folder [default: results/<the config's stem>]
-    #[arg(short, long, value_name = "DIR")]
-    out: Option<PathBuf>,
     #[command(flatten)]
-    resources: Resources,
-    /// Keep each worker on one CPU
-    #[arg(long)]
-    pin: bool,
-    /// Stop cleanly after this long, as in 8h
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    stop_after: Option<Duration>,
-    /// Drop this solver's rows and run its cases again, at each setting that the name leaves open; may be repeated
-    #[arg(long, value_name = "SOLVER")]
-    rerun: Vec<String>,
-    /// Run again the cases that ended so: a status such as `error`, or `starved` for the time-outs that had little CPU
-    #[arg(long, value_name = "ENDING", value_delimiter = ',')]
-    retry: Vec<Retry>,
-    /// Move the old folder aside, to DIR.old-N, and start from nothing
-    #[arg(long)]
-    fresh: bool,
+    sweep: SweepArgs,
     /// Run only share I of N, counting from 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -55,6 +36,47 @@ pub(super) struct Args {
     output: FormatArg,
 }
 
+/// The arguments of the commands that run a config's cases into a folder.
+#[derive(clap::Args)]
+pub(super) struct SweepArgs {
+    /// The sweep's TOML file
+    pub config: PathBuf,
+    /// The results folder [default: results/<the config's stem>]
+    #[arg(short, long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    resources: Resources,
+    /// Keep each worker on one CPU
+    #[arg(long)]
+    pin: bool,
+    /// Stop cleanly after this long, as in 8h
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    pub stop_after: Option<Duration>,
+    /// Drop this solver's rows and run its cases again, at each setting that the name leaves open; may be repeated
+    #[arg(long, value_name = "SOLVER")]
+    rerun: Vec<String>,
+    /// Run again the cases that ended so: a status such as `error`, or `starved` for the time-outs that had little CPU
+    #[arg(long, value_name = "ENDING", value_delimiter = ',')]
+    retry: Vec<Retry>,
+    /// Move the old folder aside, to DIR.old-N, and start from nothing
+    #[arg(long)]
+    pub fresh: bool,
+}
+
+impl SweepArgs {
+    pub fn folder(&self) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| default_folder(&self.config))
+    }
+
+    pub fn redo(&self, plan: &Plan) -> Result<Redo, InputError> {
+        Ok(Redo { solvers: solver_places(plan, &self.rerun)?, retries: self.retry.clone(), ..Redo::default() })
+    }
+
+    pub fn pool(&self) -> anyhow::Result<Pool> {
+        self.resources.pool(self.resources.jobs(), self.pin)
+    }
+}
+
 /// The results folder of a config, unless `--out` names another.
 pub(super) fn default_folder(config: &Path) -> PathBuf {
     Path::new("results").join(config.file_stem().unwrap_or_default())
@@ -62,15 +84,15 @@ pub(super) fn default_folder(config: &Path) -> PathBuf {
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let how_to_resume = format!("to resume, run: {}", resume_command());
-    let stop = stop_token(args.stop_after, format!("stopped; {how_to_resume}"), drop)?;
-    let plan = load(&args.config, registry)?;
-    let solvers = solver_places(&plan, &args.rerun)?;
-    let pool = args.resources.pool(args.resources.jobs(), args.pin)?;
+    let stop = stop_token(args.sweep.stop_after, format!("stopped; {how_to_resume}"), drop)?;
+    let plan = load(&args.sweep.config, registry)?;
+    let redo = args.sweep.redo(&plan)?;
+    let pool = args.sweep.pool()?;
     let options = RunOptions {
-        folder: &args.out.unwrap_or_else(|| default_folder(&args.config)),
-        is_fresh: args.fresh,
+        folder: &args.sweep.folder(),
+        is_fresh: args.sweep.fresh,
         builds: true,
-        redo: Redo { solvers, retries: args.retry, ..Redo::default() },
+        redo,
         shard: args.shard,
         is_wanted: &|_| true,
         withheld: &[],
@@ -116,7 +138,7 @@ fn solver_places(plan: &Plan, typed: &[String]) -> Result<BTreeSet<usize>, Input
 }
 
 /// This command without the flags that would throw work away again.
-fn resume_command() -> String {
+pub(super) fn resume_command() -> String {
     let mut words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
     let mut kept = Vec::new();
     while let Some(word) = words.next() {

@@ -35,13 +35,14 @@ pub(super) fn run(Args { dir, output }: Args, out: &mut dyn Write) -> anyhow::Re
     let (planned, done, table) = (manifest.planned_cases, tally.count(|_| true), tally_table(&tally, output.format));
     let left = planned.saturating_sub(done);
     let complete = manifest.complete && left == 0;
+    let raced = manifest.is_chosen_by_race(done);
     match output.format {
         Format::Csv => table.write_csv(out)?,
         Format::Json => {
             let solvers: Vec<_> = table.json_rows().collect();
             let (shard, runs) = (&manifest.shard, manifest.runs.len());
             let object = json!({
-                "cases": planned, "done": done, "left": left, "live": live, "complete": complete,
+                "cases": planned, "done": done, "left": left, "live": live, "complete": complete, "raced": raced,
                 "shard": shard, "runs": runs, "shards": shards.as_ref().map(shards_as_json), "solvers": solvers,
             });
             writeln!(out, "{object}")?;
@@ -59,6 +60,10 @@ pub(super) fn run(Args { dir, output }: Args, out: &mut dyn Write) -> anyhow::Re
                 (_, Some(_)) => writeln!(out, "stopped, and resumable: submit it again")?,
                 (Some(run), _) => writeln!(out, "stopped, and resumable; the last run was: {}", run.command)?,
                 (None, _) => writeln!(out, "not begun")?,
+            }
+            if raced {
+                let all = counted(manifest.sweep_cases, "case");
+                writeln!(out, "a race runs only some of the sweep's {all}; `run` fills in the rest")?;
             }
             if let Some(shards) = &shards {
                 let states = shards.by_state().filter(|(_, numbers)| !numbers.is_empty());

@@ -166,7 +166,7 @@ impl<'a> Value<'a> {
     }
 }
 
-fn normal_key(typed: &str) -> String {
+pub(super) fn normal_key(typed: &str) -> String {
     normal_name(typed).replace('-', "_")
 }
 

@@ -6,6 +6,7 @@ mod condition;
 mod contender;
 mod decimals;
 mod document;
+mod excerpt;
 mod external;
 mod integers;
 mod names;

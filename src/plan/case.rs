@@ -165,7 +165,7 @@ impl<'a> PlannedCase<'a> {
         self.axes.closed[instance as usize % self.axes.closed.len()]
     }
 
-    fn order(self) -> Option<MoveOrder> {
+    pub fn order(self) -> Option<MoveOrder> {
         self.axes.lineup.order(self.entrant, self.place)
     }
 

@@ -38,6 +38,13 @@ impl Plan {
         order
     }
 
+    /// Each instance's cases, as a run for each block that names it.
+    pub fn cases_by_instance(&self) -> Vec<Vec<Range<CaseIndex>>> {
+        let groups = self.groups_by_instance(self.case_count as usize, |_| true);
+        let instances = groups.chunk_by(|one, next| one.id == next.id);
+        instances.map(|groups| groups.iter().map(|group| group.cases.clone()).collect()).collect()
+    }
+
     /// The most bytes that [`Plan::schedule`] takes for this many wanted cases, its result included.
     pub fn schedule_bytes(&self, wanted: u64) -> u64 {
         let turns = if self.solvers.len() > 1 { self.largest_instance.min(wanted) } else { 0 };

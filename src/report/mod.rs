@@ -14,4 +14,4 @@ pub(crate) use document::Document;
 pub(crate) use draw::{MAX_DRAWN_SQUARES, draw_board};
 pub(crate) use page::Report;
 pub(crate) use replay::direct_command;
-pub(crate) use words::{describe, describe_variant};
+pub(crate) use words::{describe, describe_variant, figures, percent};

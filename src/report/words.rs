@@ -6,7 +6,7 @@ use crate::record::{Instance, Variant};
 use crate::spell::grouped;
 
 /// A positive number to three figures.
-pub(super) fn figures(value: f64) -> String {
+pub(crate) fn figures(value: f64) -> String {
     let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
     match rounded {
         1e3..1e9 => grouped(rounded as u64),
@@ -16,7 +16,7 @@ pub(super) fn figures(value: f64) -> String {
 }
 
 /// Only none is 0%, and only all is 100%.
-pub(super) fn percent(share: f64) -> String {
+pub(crate) fn percent(share: f64) -> String {
     match share {
         0.0 | 1.0 => format!("{}%", share * 100.0),
         _ => format!("{:.1}%", (share * 100.0).clamp(0.1, 99.9)),

@@ -20,6 +20,9 @@ pub(crate) struct Manifest {
     format_version: u32,
     /// The rows that `results.csv` has once the folder's work is done.
     pub planned_cases: u64,
+    /// The cases of the whole sweep. 0 in a folder of an earlier release.
+    #[serde(default)]
+    pub sweep_cases: u64,
     /// The share that the folder is to hold, as in `2/8`, unless that is the whole sweep.
     pub shard: Option<String>,
     /// Whether every planned case has its row and its samples, in plan order.
@@ -58,6 +61,8 @@ pub(crate) struct RunEntry {
     pub pinned: bool,
     pub memory_limit: u64,
     pub shard: Option<String>,
+    /// Whether a race chose its cases.
+    pub raced: bool,
     pub started: String,
     /// None while the run is live, or after a crash.
     pub ended: Option<String>,
@@ -100,6 +105,7 @@ impl Manifest {
             format: FORMAT.into(),
             format_version: FORMAT_VERSION,
             planned_cases: plan.case_count().into(),
+            sweep_cases: plan.case_count().into(),
             shard: None,
             complete: false,
             runs,
@@ -113,6 +119,13 @@ impl Manifest {
         self.solvers.iter().filter_map(|ListedSolver { problem, solver }| {
             Some((Problem::ALL.into_iter().find(|known| known.name() == problem)?, solver.as_str()))
         })
+    }
+
+    /// Whether a folder with this many rows has only part of its sweep, and a race had a hand in which.
+    pub fn is_chosen_by_race(&self, rows: u64) -> bool {
+        // A race that found all its cases in the folder has left no run.
+        let is_complete_in_part = self.complete && self.shard.is_none() && self.planned_cases < self.sweep_cases;
+        rows < self.sweep_cases && (is_complete_in_part || self.runs.iter().any(|run| run.raced))
     }
 
     pub fn read(folder: &Path) -> Result<Self, StoreError> {

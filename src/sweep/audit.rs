@@ -31,6 +31,11 @@ pub(crate) struct SampleAudit {
 }
 
 impl Audit {
+    /// Whether some case crashed, or timed out for want of a CPU.
+    pub fn is_worth_a_retry(&self) -> bool {
+        self.tally.count(|status| status == Status::Error) + self.samples.late_errors + self.samples.starved > 0
+    }
+
     /// Whether some solver crashed or was wrong.
     pub fn has_fault(&self) -> bool {
         self.tally.count(Status::is_failure) + self.conflicts + self.samples.late_errors > 0

@@ -52,6 +52,8 @@ struct Run<'a> {
     options: &'a RunOptions<'a>,
     /// For each case, its shard's number.
     shard_numbers: Option<Vec<u16>>,
+    /// Whether its scheduler leaves cases out.
+    is_race: bool,
     /// Its place among the manifest's runs, once it has had something to run.
     entry: Option<usize>,
 }
@@ -80,7 +82,7 @@ impl Engine<'_> {
         let mut opened = Folder::open(options.folder, self.plan, &options.redo)?;
         self.describe(&opened);
         let shard_numbers = options.shard.map(|shard| self.plan.shard_numbers(shard.count));
-        let mut run = Run { engine: self, options, shard_numbers, entry: None };
+        let mut run = Run { engine: self, options, shard_numbers, is_race: !S::COVERS_ALL, entry: None };
         let mut repairs = 0;
         loop {
             let Opened { mut folder, dues, statuses, .. } = opened;
@@ -223,6 +225,7 @@ impl Run<'_> {
             pinned: pool.is_pinned,
             memory_limit: pool.memory(),
             shard: self.options.shard.map(|shard| shard.to_string()),
+            raced: self.is_race,
             config: plan.sweep.snapshot.config.clone(),
             ..this_run()
         };

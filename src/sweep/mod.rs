@@ -20,6 +20,7 @@ mod single;
 mod stop;
 mod stored;
 mod tally;
+pub(crate) mod tune;
 
 pub(crate) use audit::Audit;
 pub(crate) use calibration::{Calibration, PoolTiming};

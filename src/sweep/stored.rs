@@ -41,6 +41,13 @@ impl Stored {
         if let Some(shard) = &manifest.shard {
             caveats.push(format!("This is shard {shard} of a sweep; merge the shards to see all of it."));
         }
+        if manifest.is_chosen_by_race(rows) {
+            caveats.push(format!(
+                "A race chose which of the sweep's {} to run. Its losers met fewer instances than its finalists, \
+                 whose scores here flatter them; `tune` has the fair score, and `run` fills in the rest.",
+                counted(manifest.sweep_cases, "case")
+            ));
+        }
         if rows < manifest.planned_cases {
             let planned = counted(manifest.planned_cases, "case");
             caveats.push(format!("The sweep is unfinished: {} of {planned} have a result.", grouped(rows)));

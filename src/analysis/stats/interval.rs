@@ -28,14 +28,34 @@ impl Interval {
 
 /// Wilson's score interval for a share.
 pub(crate) fn wilson(successes: u64, trials: u64) -> Option<Interval> {
-    let n = trials as f64;
+    (trials > 0).then(|| wilson_of(successes as f64, trials as f64))
+}
+
+fn wilson_of(successes: f64, n: f64) -> Interval {
     // The upper end mirrors the lower one, so that both 0 and 1 come out exact.
     let lower_end = |hits: f64| {
         let reach = Z * (hits * (n - hits) / n + Z * Z / 4.0).sqrt();
         hits * hits / n / (hits + Z * Z / 2.0 + reach)
     };
-    (trials > 0)
-        .then(|| Interval { low: lower_end(successes as f64), high: 1.0 - lower_end((trials - successes) as f64) })
+    Interval { low: lower_end(successes), high: 1.0 - lower_end(n - successes) }
+}
+
+/// An interval for a share whose trials come in units, within which they may be alike.
+///
+/// It is Wilson's, for as many independent trials as would give the share the variance that the units show. A unit
+/// counts as one trial at the least. Few units may all miss a rare kind that goes the other way, so the variance is
+/// taken as if there were one more, at whichever of 0 and 1 is farther from the share.
+pub(crate) fn clustered_wilson(units: &[Mean]) -> Option<Interval> {
+    let all = Mean::merged(units.iter().copied());
+    let (share, count) = (all.value()?, units.len() as f64);
+    let unseen = share.max(1.0 - share) / count;
+    let seen: f64 = units.iter().map(|unit| ((unit.sum - share * unit.count) / all.count).powi(2)).sum();
+    let stretch = StudentsT::new(0.0, 1.0, count).ok()?.inverse_cdf(0.975) / Z;
+    let by_spread = share * (1.0 - share) / ((seen + unseen.powi(2)) * stretch.powi(2));
+    // Units of unequal weight are worth fewer equal ones.
+    let by_units = all.count.powi(2) / units.iter().map(|unit| unit.count.powi(2)).sum::<f64>();
+    let trials = by_spread.max(by_units);
+    Some(wilson_of(share * trials, trials))
 }
 
 /// An interval for the mean of all values, from resampling whole units of them.

@@ -5,8 +5,8 @@ mod interval;
 mod significance;
 
 pub(crate) use growth::{Growth, Law, Observation};
-pub(crate) use interval::{Interval, MIN_UNITS, bootstrap, wilson};
-pub(crate) use significance::{holm, sign_test, signed_rank_test};
+pub(crate) use interval::{Interval, MIN_UNITS, bootstrap, clustered_wilson, wilson};
+pub(crate) use significance::{holm, sign_flip_test, sign_flip_z, sign_test, signed_rank_test};
 
 /// A mean that is still being summed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

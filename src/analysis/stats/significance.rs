@@ -4,6 +4,8 @@ use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, Normal};
 
 /// Up to this many differences, the signed-rank test counts every assignment of signs.
 const MAX_EXACT: usize = 50;
+/// The same for the sign-flip test.
+const MAX_FLIPPED: usize = 16;
 /// Differences closer than this are equal but for rounding.
 const TIE: f64 = 1e-12;
 
@@ -18,6 +20,31 @@ pub(crate) fn sign_test(differences: &[f64]) -> Option<f64> {
     let trials = differences.len() as u64;
     let wins = differences.iter().filter(|&&value| value > 0.0).count() as u64;
     Some((2.0 * Binomial::new(0.5, trials).ok()?.cdf(wins.min(trials - wins))).min(1.0))
+}
+
+/// The sum of some differences, in standard deviations of that sum under random signs. It is 0 if all are.
+pub(crate) fn sign_flip_z(differences: &[f64]) -> f64 {
+    let spread = differences.iter().map(|value| value * value).sum::<f64>().sqrt();
+    if spread > TIE { differences.iter().sum::<f64>() / spread } else { 0.0 }
+}
+
+/// The p-value of the sign-flip test of a mean: the share of all signs for the differences that give a sum as far
+/// from zero.
+pub(crate) fn sign_flip_test(differences: &[f64]) -> Option<f64> {
+    let differences = informative(differences)?;
+    let distance = differences.iter().sum::<f64>().abs();
+    if differences.len() > MAX_FLIPPED {
+        // Sums go in steps of twice the least difference, and the normal curve is read half a step short.
+        let half_step = differences.iter().map(|value| value.abs()).fold(f64::MAX, f64::min);
+        let shortening = if distance > half_step { 1.0 - half_step / distance } else { 0.0 };
+        return Some(2.0 * Normal::standard().cdf(-sign_flip_z(&differences).abs() * shortening));
+    }
+    let mut sums = vec![0.0];
+    for difference in differences {
+        sums = sums.iter().flat_map(|sum| [sum + difference, sum - difference]).collect();
+    }
+    let as_far = sums.iter().filter(|sum| sum.abs() >= distance * (1.0 - TIE) - TIE).count();
+    Some(as_far as f64 / sums.len() as f64)
 }
 
 /// The p-value of Wilcoxon's signed-rank test. Zeros are left out, and ties share their ranks.

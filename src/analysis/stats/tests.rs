@@ -149,3 +149,22 @@ fn censored_growth_matches_scipy() {
     let Law::Power(exponent) = Growth::fit(vec![points]).unwrap().law else { panic!("not a power law") };
     assert_close(exponent, 2.175_050_69);
 }
+
+#[test]
+fn the_sign_flip_test_weighs_differences_and_is_the_sign_test_on_equal_ones() {
+    assert_eq!(sign_flip_test(&[4.0, 2.0, -1.0, 0.0]), Some(0.5));
+    assert_eq!(sign_flip_test(&[0.0, 0.0]), Some(1.0));
+    for (wins, losses) in [(9, 1), (15, 6), (40, 60), (20, 20)] {
+        let differences = [vec![1.0; wins], vec![-1.0; losses]].concat();
+        assert!((sign_flip_test(&differences).unwrap() - sign_test(&differences).unwrap()).abs() < 0.005);
+    }
+}
+
+#[test]
+fn a_unit_counts_as_one_trial_if_its_own_are_alike_and_as_more_if_not() {
+    let units = |sums: &[f64]| Vec::from_iter(sums.iter().map(|&sum| Mean { sum, count: 10.0 }));
+    assert_eq!(clustered_wilson(&units(&[10.0, 10.0, 10.0, 0.0])), wilson(3, 4));
+    assert_eq!(clustered_wilson(&units(&[10.0; 8])), wilson(8, 8));
+    let mixed = clustered_wilson(&units(&[4.0, 6.0].repeat(20))).unwrap();
+    assert!((wilson(20, 40).unwrap().low + 0.05..wilson(200, 400).unwrap().low + 0.02).contains(&mixed.low));
+}

@@ -1,0 +1,68 @@
+//! `tune`: races a sweep's candidates, and names the best.
+
+mod print;
+
+use std::io::Write;
+
+use super::console::{self, Exit, FormatArg};
+use super::plan::load;
+use super::progress::{Meter, stop_token};
+use super::run::{SweepArgs, resume_command};
+use super::summary::conclude;
+use crate::solver::Registry;
+use crate::spell::{counted, spell_seconds};
+use crate::sweep::tune::{Goal, Holdout, TuneEnd, TuneOptions};
+use crate::sweep::{Engine, Observer};
+
+/// Find a sweep's best solver, parameters and order with a fraction of its cases, and score it on other boards
+///
+/// The candidates race on the same instances, and the losers leave early. The finalists are listed as training ranked
+/// them, each with its score on held-out boards, which took no part in the choice.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  knightsweep tune examples/tune.toml
+  knightsweep tune sweep.toml --goal nodes --holdout 40% --stop-after 8h --out results/race")]
+pub(super) struct Args {
+    #[command(flatten)]
+    sweep: SweepArgs,
+    /// What makes a candidate the best
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    goal: Goal,
+    /// The share of the boards that is kept for scoring the finalists, or 0 for none
+    #[arg(long, value_name = "SHARE", default_value = "25%")]
+    holdout: Holdout,
+    /// Print only the result, warnings and errors
+    #[arg(short, long)]
+    quiet: bool,
+    #[command(flatten)]
+    output: FormatArg,
+}
+
+pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    let how_to_resume = format!("to resume, run: {}", resume_command());
+    let stop = stop_token(args.sweep.stop_after, format!("stopped; {how_to_resume}"), drop)?;
+    let plan = load(&args.sweep.config, registry)?;
+    let redo = args.sweep.redo(&plan)?;
+    let pool = args.sweep.pool()?;
+    let folder = &args.sweep.folder();
+    let options = TuneOptions { folder, is_fresh: args.sweep.fresh, redo, goal: args.goal, holdout: args.holdout };
+    let meter = Meter::unless_quiet(args.quiet);
+    match (Engine { plan: &plan, pool: &pool, stop: &stop, observer: &meter }).tune(options)? {
+        TuneEnd::Stopped { reason, done, round } => {
+            console::note(format!("stopped with {} done, and {round}; {how_to_resume}", counted(done, "case")));
+            Ok(reason.map_or(Exit::Resumable, Exit::from))
+        }
+        TuneEnd::Finished(tuning) => {
+            let exit = conclude(&tuning.audit, None, out)?;
+            if tuning.audit.is_worth_a_retry() {
+                console::note("give --retry to `tune` instead, since `run` would also fill in the rest of the sweep");
+            }
+            let printed = print::print(&plan, &tuning, args.output.format, out);
+            let elapsed = spell_seconds(meter.elapsed().as_secs_f64());
+            meter.note(format!("finished in {elapsed}; the cases are in {}", folder.display()));
+            // A closed pipe must not hide a wrong answer from the exit status.
+            if exit == Exit::Done { printed.map(|()| exit) } else { Ok(exit) }
+        }
+    }
+}

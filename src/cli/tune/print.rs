@@ -1,0 +1,172 @@
+//! A finished race as a table, sentences and a config.
+
+use std::io::Write;
+
+use crate::cli::console::{self, Format};
+use crate::plan::Plan;
+use crate::record::Variant;
+use crate::report::{describe_variant, figures, percent};
+use crate::spell::{counted, grouped, spell_seconds};
+use crate::sweep::tune::{Departures, Entry, Finalist, Goal, HeldOutStanding, Mishap, Tuning};
+use crate::table::{Cell, Table};
+
+/// With fewer, not even a win on every board is significant.
+const FEWEST_TELLING_BOARDS: u64 = 6;
+const COLUMNS: [&str; 8] =
+    ["solver", "order", "train_cases", "train_score", "test_cases", "test_score", "test_low", "test_high"];
+
+/// Programs get the table alone on stdout, and the rest on stderr.
+pub(super) fn print(plan: &Plan, tuning: &Tuning, format: Format, out: &mut dyn Write) -> anyhow::Result<()> {
+    let printer = Printer { plan, tuning };
+    printer.warnings().into_iter().for_each(console::warning);
+    format.write(&printer.table(format), out)?;
+    let findings = printer.findings()?;
+    if format == Format::Text {
+        write!(out, "\n{findings}")?;
+    } else {
+        console::note(findings.trim_end());
+    }
+    Ok(out.flush()?)
+}
+
+struct Printer<'a> {
+    plan: &'a Plan,
+    tuning: &'a Tuning,
+}
+
+impl Printer<'_> {
+    fn table(&self, format: Format) -> Table {
+        let score = |value: Option<f64>| -> Cell {
+            if format == Format::Text { value.map(|value| self.spell(value)).into() } else { value.into() }
+        };
+        let mut table = Table::new(COLUMNS);
+        for Finalist { candidate, training, held_out, interval, .. } in &self.tuning.finalists {
+            let Variant { solver, order, .. } = self.variant(*candidate);
+            table.push([
+                solver.into(),
+                order.map(|order| order.to_string()).into(),
+                training.cases.into(),
+                score(training.value),
+                held_out.cases.into(),
+                score(held_out.value),
+                score(interval.map(|interval| interval.low)),
+                score(interval.map(|interval| interval.high)),
+            ]);
+        }
+        table
+    }
+
+    fn findings(&self) -> anyhow::Result<String> {
+        let Finalist { candidate, training, .. } = *self.winner();
+        let mut lines = self.course_of_the_race();
+        if training.failures == training.cases {
+            let why = if training.cases == 0 { "had a training case that counts" } else { "succeeded in training" };
+            lines.push(format!("No finalist {why}, so there is no winner. See `status` and `detail` in results.csv."));
+            return Ok(lines.join("\n") + "\n");
+        }
+        lines.push(self.winning_score());
+        lines.extend(self.standings());
+        let Entry { solver, order } = self.tuning.candidates[candidate];
+        let config = self.plan.sweep.excerpt(&self.plan.solvers[solver].about, order)?;
+        Ok(format!("{}\n\n# The winner alone, as a config to save beside yours.\n{config}", lines.join("\n")))
+    }
+
+    fn course_of_the_race(&self) -> Vec<String> {
+        let Tuning { goal, candidates, departures, cases, .. } = self.tuning;
+        let (all, &Departures { clear_losers, cut, cut_while_level }) = (self.plan.case_count(), departures);
+        let [candidates, clear_losers, cut, level] =
+            [candidates.len(), clear_losers, cut, cut_while_level].map(|count| grouped(count as u64));
+        let level =
+            if cut_while_level > 0 { format!(", {level} of them while level with the leader") } else { "".into() };
+        let share = percent(*cases as f64 / f64::from(all));
+        let meaning = match goal {
+            Goal::Success => "the share of solvable instances that were solved",
+            Goal::Time => "the mean CPU time, with a failure counted as twice the time limit",
+            Goal::Nodes => "the mean number of nodes, with a failure counted as twice the limit",
+        };
+        vec![
+            format!("The race used {} of the sweep's {} ({share}).", grouped(*cases), counted(all.into(), "case")),
+            format!("Of {candidates} candidates, {clear_losers} left as clear losers and {cut} by rank{level}."),
+            format!("A score is {meaning}."),
+        ]
+    }
+
+    fn winning_score(&self) -> String {
+        let Finalist { candidate, held_out, interval, .. } = *self.winner();
+        let (name, boards) = (self.name(candidate), counted(held_out.boards, "held-out board"));
+        let Some(score) = held_out.value.map(|value| self.spell(value)) else {
+            return format!(
+                "The winner is {name}. No held-out board scored it, so its score holds for the training instances \
+                 alone, and its lead may be luck."
+            );
+        };
+        let interval = interval.map_or("too few for an interval".into(), |interval| {
+            format!("with a 95% interval of {} to {}", self.spell(interval.low), self.spell(interval.high))
+        });
+        format!("The winner is {name}. It scores {score} on {boards}, {interval}.")
+    }
+
+    fn standings(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (standing, heading) in [
+            (HeldOutStanding::Behind, "On those boards the winner is better than"),
+            (HeldOutStanding::NotToldApart, "On those boards the winner cannot be told apart from"),
+            (
+                HeldOutStanding::Ahead,
+                "On those boards the winner is worse than these, which need new boards for a fair score",
+            ),
+        ] {
+            let rivals = self.tuning.finalists.iter().filter(|finalist| finalist.standing == Some(standing));
+            let names: Vec<_> = rivals.map(|rival| self.name(rival.candidate)).collect();
+            if !names.is_empty() {
+                lines.push(format!("{heading}:\n  {}", names.join("\n  ")));
+            }
+        }
+        if (1..FEWEST_TELLING_BOARDS).contains(&self.winner().held_out.boards) {
+            lines.push("So few boards can tell no finalists apart; add boards, or raise --holdout.".into());
+        }
+        lines
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for (mishap, by_candidate) in &self.tuning.mishaps {
+            let what = match mishap {
+                Mishap::Fault => "ended as `invalid` or `error`",
+                Mishap::Unsupported => "ended as `unsupported` where another candidate's did not",
+                Mishap::Uncounted => "had an answer but no count of nodes",
+                Mishap::Timeout => "timed out, which may not happen again",
+            };
+            let cases = counted(by_candidate.values().sum(), "case");
+            let candidates = counted(by_candidate.len() as u64, "candidate");
+            let example = match by_candidate.get(&self.winner().candidate) {
+                Some(&own) => format!("The leading finalist has {}", grouped(own)),
+                None => format!("The first is {}", self.name(by_candidate.keys().next().copied().unwrap_or(0))),
+            };
+            warnings.push(format!("counted as failures: {cases} of {candidates} that {what}. {example}"));
+        }
+        warnings
+    }
+
+    fn winner(&self) -> &Finalist {
+        &self.tuning.finalists[0]
+    }
+
+    fn variant(&self, candidate: usize) -> Variant<'_> {
+        let Entry { solver, order } = self.tuning.candidates[candidate];
+        Variant { solver: &self.plan.solvers[solver].about.name, order, seed: None }
+    }
+
+    fn name(&self, candidate: usize) -> String {
+        describe_variant(&self.variant(candidate))
+    }
+
+    fn spell(&self, score: f64) -> String {
+        match self.tuning.goal {
+            Goal::Success => percent(score),
+            Goal::Time => spell_seconds(score),
+            Goal::Nodes if score == 0.0 => "0".into(),
+            Goal::Nodes => figures(score),
+        }
+    }
+}

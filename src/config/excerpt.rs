@@ -1,0 +1,90 @@
+//! A config cut down to one of its solvers.
+
+use toml::de::DeValue;
+
+use super::document::{self, Key, Parsed, Value, is_key, normal_key};
+use super::{BLOCKS, Block, Sweep, block, external, rule, top_section};
+use crate::board::MoveOrder;
+use crate::input::{InputError, same_name};
+use crate::solver::{About, SolverName};
+
+impl Sweep {
+    /// A whole config that runs this solver and order alone: the settings, the rules or the program that it needs,
+    /// and the blocks that have it. Values are spelt as the config spells them.
+    pub fn excerpt(&self, solver: &About, order: Option<MoveOrder>) -> Result<String, InputError> {
+        let text = document::lower_booleans(&self.snapshot.config);
+        let excerpt = Excerpt { text: &text, solver, order };
+        excerpt.of(&self.blocks).map_err(|fault| self.snapshot.explain(fault))
+    }
+}
+
+struct Excerpt<'a> {
+    text: &'a str,
+    solver: &'a About,
+    order: Option<MoveOrder>,
+}
+
+impl Excerpt<'_> {
+    fn of(&self, blocks: &[Block]) -> Parsed<String> {
+        let root = document::parse(self.text)?;
+        let (top, name) = (top_section(Value(&root))?, SolverName::of(&self.solver.name));
+        let tables = [&BLOCKS[..], &[rule::KEY, external::KEY]].concat();
+        let mut paragraphs = vec![self.lines(Value(&root), &tables)?];
+
+        let (kind, needed) = match name.program() {
+            Some(program) => (external::KEY.0, vec![program]),
+            None => (rule::KEY.0, name.rules().collect()),
+        };
+        for declared in top.all(kind) {
+            for (key, table) in declared.entries()? {
+                if needed.iter().any(|name| same_name(name, key.get_ref())) {
+                    paragraphs.push(format!("[{kind}.{}]\n{}", &self.text[key.span()], self.lines(table, &[])?));
+                }
+            }
+        }
+
+        let has_solver = |block: &&Block| block.solvers.iter().any(|solver| solver.about.name == self.solver.name);
+        for block in blocks.iter().filter(has_solver) {
+            let tables = top.all(block.problem.name()).map(Value::items).collect::<Parsed<Vec<_>>>()?;
+            for table in tables.into_iter().flatten().filter(|table| table.span() == block.span) {
+                let paragraph = format!("[[{}]]\n{}", block.problem, self.block_lines(table)?);
+                if !paragraphs.contains(&paragraph) {
+                    paragraphs.push(paragraph);
+                }
+            }
+        }
+        paragraphs.retain(|paragraph| !paragraph.is_empty());
+        Ok(paragraphs.join("\n"))
+    }
+
+    fn block_lines(&self, block: Value) -> Parsed<String> {
+        let is_replaced = |&(name, _): &Key| match name {
+            "solvers" | "params" | "orders" => true,
+            "seeds" => !self.solver.seeded,
+            _ => false,
+        };
+        let kept = self.lines(block, &Vec::from_iter(block::AXES.into_iter().filter(is_replaced)))?;
+        let order = self.order.map_or(String::new(), |order| format!("orders = \"{order}\"\n"));
+        Ok(format!("{kept}solvers = \"{}\"\n{order}", self.solver.name))
+    }
+
+    /// A line for each key of a table.
+    fn lines(&self, table: Value, but: &[Key]) -> Parsed<String> {
+        Ok(self.pairs(table, but)?.into_iter().map(|pair| pair + "\n").collect())
+    }
+
+    fn pairs(&self, table: Value, but: &[Key]) -> Parsed<Vec<String>> {
+        let mut entries = table.entries()?;
+        entries.retain(|(typed, _)| !but.iter().any(|key| is_key(key, &normal_key(typed.get_ref()))));
+        let pairs =
+            entries.into_iter().map(|(key, value)| Ok(format!("{} = {}", &self.text[key.span()], self.inline(value)?)));
+        pairs.collect()
+    }
+
+    fn inline(&self, value: Value) -> Parsed<String> {
+        Ok(match value.0.get_ref() {
+            DeValue::Table(_) => format!("{{ {} }}", self.pairs(value, &[])?.join(", ")),
+            _ => self.text[value.span()].into(),
+        })
+    }
+}
