@@ -27,11 +27,23 @@ pub(crate) struct Speed<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SpeedVerdict {
+    /// The whole interval lies within the threshold.
     Same,
-    /// The ratio is past the threshold, but noise could have put it there.
-    Unclear,
+    /// A change past the threshold is neither shown nor ruled out.
+    Inconclusive,
     Slower,
     Faster,
+}
+
+impl SpeedVerdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Same => "same",
+            Self::Inconclusive => "inconclusive",
+            Self::Slower => "slower",
+            Self::Faster => "faster",
+        }
+    }
 }
 
 /// The speed of each solver that has times in both runs.
@@ -88,11 +100,14 @@ impl<'a> LogRatios<'a> {
             None => (self.ratios.by_unit().into_iter().map(f64::exp).collect(), MAX_DRIFT),
         };
         let noise = self.jitter.max(drift);
-        let verdict = match ratio.max(1.0 / ratio) {
-            _ if ends.iter().all(|end| *end > threshold * noise) => SpeedVerdict::Slower,
-            _ if ends.iter().all(|end| 1.0 / end > threshold * noise) => SpeedVerdict::Faster,
-            factor if factor > threshold => SpeedVerdict::Unclear,
-            _ => SpeedVerdict::Same,
+        let verdict = if ends.iter().all(|end| *end > threshold * noise) {
+            SpeedVerdict::Slower
+        } else if ends.iter().all(|end| 1.0 / end > threshold * noise) {
+            SpeedVerdict::Faster
+        } else if ends.iter().all(|end| end.max(1.0 / end) <= threshold) {
+            SpeedVerdict::Same
+        } else {
+            SpeedVerdict::Inconclusive
         };
         let cases = self.ratios.total().count as u64;
         Speed { problem: self.problem, solver: self.solver, cases, ratio, interval, noise, verdict }
@@ -148,7 +163,7 @@ mod tests {
         for (samples, status, verdict) in [
             ([1.1, 1.1, 1.1], Status::Solved, SpeedVerdict::Same),
             ([1.0, 3.0, 9.0], Status::Solved, SpeedVerdict::Same),
-            ([1.5, 2.2, 2.5], Status::Solved, SpeedVerdict::Unclear),
+            ([1.5, 2.2, 2.5], Status::Solved, SpeedVerdict::Inconclusive),
             ([3.0, 3.1, 3.2], Status::Solved, SpeedVerdict::Slower),
             ([0.3, 0.3, 0.4], Status::Solved, SpeedVerdict::Faster),
             ([9.0, 9.0, 9.0], Status::Timeout, SpeedVerdict::Slower),
@@ -173,10 +188,13 @@ mod tests {
             }))
         };
         for (cases, factors, scatter, verdict) in [
-            (40, &[2.1, 1.9][..], 1.08, SpeedVerdict::Unclear),
-            (40, &[0.6, 0.6], 1.12, SpeedVerdict::Unclear),
-            (40, &[1.7], 1.12, SpeedVerdict::Unclear),
-            (2, &[1.7, 1.0], 1.0, SpeedVerdict::Unclear),
+            (40, &[2.1, 1.9][..], 1.08, SpeedVerdict::Inconclusive),
+            (40, &[0.6, 0.6], 1.12, SpeedVerdict::Inconclusive),
+            (40, &[1.7], 1.12, SpeedVerdict::Inconclusive),
+            (2, &[1.7, 1.0], 1.0, SpeedVerdict::Inconclusive),
+            (10, &[1.14, 1.0], 1.3, SpeedVerdict::Inconclusive),
+            (2, &[1.0, 1.0], 1.3, SpeedVerdict::Inconclusive),
+            (40, &[1.14, 1.0], 1.05, SpeedVerdict::Same),
             (40, &[1.7, 1.6], 1.01, SpeedVerdict::Slower),
             (40, &[1.4, 1.0], 1.12, SpeedVerdict::Slower),
             (40, &[0.6, 1.6], 1.12, SpeedVerdict::Faster),

@@ -2,22 +2,15 @@
 
 use super::Document;
 use super::words::{describe, describe_variant, figures, listed, with_interval};
-use crate::analysis::{CasePair, Dataset, Diff, Speed, SpeedVerdict};
+use crate::analysis::{CasePair, Dataset, Diff, SpeedVerdict};
 use crate::spell::{counted, grouped};
 use crate::table::{Cell, Table};
 
 /// The most changed answers that a reader is shown, and that a program is given.
 const MAX_SHOWN: usize = 50;
 const MAX_LISTED: usize = 100_000;
-
-fn verdict(speed: &Speed) -> &'static str {
-    match speed.verdict {
-        SpeedVerdict::Same => "same",
-        SpeedVerdict::Unclear => "within noise",
-        SpeedVerdict::Slower => "slower",
-        SpeedVerdict::Faster => "faster",
-    }
-}
+/// The most inconclusive solvers that the last sentence names.
+const MAX_NAMED: usize = 5;
 
 fn answers(CasePair { old, new }: CasePair) -> [Cell<'static>; 2] {
     [old, new].map(|record| record.answer.with_status(record.status).into())
@@ -43,7 +36,7 @@ pub(crate) fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
             low.into(),
             high.into(),
             speed.noise.into(),
-            verdict(speed).into(),
+            speed.verdict.name().into(),
         ];
         [&start[..], &[const { Cell::Empty }; 4], &end].concat()
     });
@@ -80,11 +73,12 @@ pub(crate) fn document(diff: &Diff, old: &Dataset, new: &Dataset, threshold: f64
         let ratio = with_interval(speed.ratio, speed.interval, figures);
         let numbers = [grouped(speed.cases), ratio, format!("{:.0}%", 100.0 * (speed.noise - 1.0))];
         let names = [speed.problem.name(), speed.solver].map(Cell::from);
-        table.push(names.into_iter().chain(numbers.map(Cell::from)).chain([verdict(speed).into()]));
+        table.push(names.into_iter().chain(numbers.map(Cell::from)).chain([speed.verdict.name().into()]));
     }
     document.table(table);
     document.paragraph(format!(
-        "A speed has changed if its whole 95% interval lies beyond the threshold of {}% and the noise together.",
+        "A speed has changed if its whole 95% interval lies beyond the threshold of {}% and the noise together. \
+         It is the same if the whole interval lies within the threshold.",
         (1e4 * (threshold - 1.0)).round() / 100.0
     ));
     document.paragraph(conclusion(diff));
@@ -111,13 +105,27 @@ pub(crate) fn conclusion(diff: &Diff) -> String {
         (!diff.changed.is_empty()).then(|| format!("{} changed", counted(diff.changed.len() as u64, "answer")));
     let speeds = diff.speeds.iter().filter(|speed| speed.is_changed()).map(|speed| {
         let factor = figures(speed.ratio.max(1.0 / speed.ratio));
-        format!("{} is {factor} times {} ({})", speed.solver, verdict(speed), speed.problem)
+        format!("{} is {factor} times {} ({})", speed.solver, speed.verdict.name(), speed.problem)
     });
-    match diff.found_change() {
-        true => format!("Changed: {}.", listed(answers.into_iter().chain(speeds))),
-        false if diff.speeds.iter().any(|speed| speed.verdict == SpeedVerdict::Unclear) => {
-            "No change beyond the noise. More cases or a quieter machine would tell more.".into()
-        }
-        false => "No change.".into(),
+    let changes = diff.found_change().then(|| format!("Changed: {}.", listed(answers.into_iter().chain(speeds))));
+    match (changes, doubts(diff)) {
+        (Some(changes), Some(doubts)) => format!("{changes} {doubts}"),
+        (Some(changes), None) => changes,
+        (None, Some(doubts)) => format!("No answer changed. {doubts}"),
+        (None, None) => "No change.".into(),
     }
+}
+
+/// A sentence on the speeds that are inconclusive, if any are.
+fn doubts(diff: &Diff) -> Option<String> {
+    let open = Vec::from_iter(diff.speeds.iter().filter(|speed| speed.verdict == SpeedVerdict::Inconclusive));
+    let solvers = match open.len() {
+        0 => return None,
+        1..=MAX_NAMED => listed(open.iter().map(|speed| format!("{} ({})", speed.solver, speed.problem))),
+        count => counted(count as u64, "solver"),
+    };
+    Some(format!(
+        "The speed of {solvers} is inconclusive: these runs neither show a change past the threshold nor rule one out. \
+         To settle it, time both in turns with `knightsweep duel CONFIG --against OLD_BINARY`."
+    ))
 }
