@@ -31,7 +31,7 @@ pub(super) struct Args {
 }
 
 /// Gives a factor. A bare number is a fraction below 1 and a percentage from there on.
-fn parse_threshold(text: &str) -> Result<f64, InputError> {
+pub(super) fn parse_threshold(text: &str) -> Result<f64, InputError> {
     let digits = text.trim().trim_end_matches(['%', 'x']);
     let factor = digits.trim().parse::<f64>().ok().and_then(|number| match &text.trim()[digits.len()..] {
         "x" => Some(number),

@@ -6,6 +6,7 @@ mod compare;
 mod console;
 mod diff;
 mod drawing;
+mod duel;
 mod init;
 mod manual;
 mod merge;
@@ -64,6 +65,7 @@ enum Command {
     Compare(compare::Args),
     Report(report::Args),
     Diff(diff::Args),
+    Duel(duel::Args),
     Show(show::Args),
     Calibrate(calibrate::Args),
     Submit(submit::Args),
@@ -97,6 +99,7 @@ fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyho
         Command::Compare(args) => compare::run(args, out),
         Command::Report(args) => report::run(args, out),
         Command::Diff(args) => diff::run(args, out),
+        Command::Duel(args) => duel::run(args, registry, out),
         Command::Show(args) => show::run(args, registry, out),
         Command::Calibrate(args) => calibrate::run(args, registry, out),
         Command::Submit(args) => submit::run(args, registry, out),

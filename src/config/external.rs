@@ -118,6 +118,7 @@ fn parse_recipe(table: Value, section: &Section, folder: &Path, declared: &BTree
         files: section.with("files", words)?.unwrap_or_default(),
         folder: folder.into(),
         warmup: section.with("warmup", |value| value.read(parse_warmup))?.unwrap_or(1),
+        is_served: false,
         exit_codes: section.with("exit_codes", |list| list.read_each(parse_exit_code))?.unwrap_or(vec![0]),
         memory: section.with("memory", |value| value.read(parse_memory))?,
         no_tour: phrases("no_tour")?,

@@ -52,7 +52,17 @@ impl Executor for InProcess {
             (Ok(Ok(_)), None) if wall > limits.time => Err(Stop::Timeout),
             (Ok(result), None) => result,
         };
-        Lap { result: result.map_err(Into::into), nodes, iterations, wall, cpu, can_batch: true, peak_bytes, metrics }
+        Lap {
+            result: result.map_err(Into::into),
+            nodes,
+            iterations,
+            wall,
+            cpu,
+            can_batch: true,
+            has_overhead: false,
+            peak_bytes,
+            metrics,
+        }
     }
 }
 

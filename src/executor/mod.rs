@@ -47,6 +47,8 @@ pub(crate) struct Lap {
     pub wall: Duration,
     pub cpu: Duration,
     pub can_batch: bool,
+    /// Whether the times hold a program's reading and printing, and perhaps its start, beside the solve.
+    pub has_overhead: bool,
     /// The most bytes that one solve held at once. None if they were not measured.
     pub peak_bytes: Option<u64>,
     pub metrics: Metrics,

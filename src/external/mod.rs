@@ -8,6 +8,7 @@ mod process;
 mod reply;
 mod request;
 mod serve;
+mod served;
 mod sources;
 mod template;
 mod text;
@@ -55,6 +56,8 @@ pub(crate) struct Recipe {
     /// The config's folder, as an absolute path.
     pub folder: PathBuf,
     pub warmup: u32,
+    /// Whether the program is some build's `serve`, which times batches and gives logarithms.
+    pub is_served: bool,
     pub exit_codes: Vec<i32>,
     pub memory: Option<u64>,
     /// The phrases that mean these statuses, in lower case.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::num::NonZero;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -10,7 +11,7 @@ use serde_json::value::RawValue;
 use super::Program;
 use super::process::last_words;
 use super::values::{amount, diagnose, diagnose_path, elapsed, value, whole_count};
-use crate::answer::{Answer, Path};
+use crate::answer::{Answer, Path, Probability};
 use crate::board::Square;
 use crate::case::{Problem, Task};
 use crate::check::check_path;
@@ -40,6 +41,9 @@ pub(super) struct Reply {
     /// A key that looks like a time, in no known unit.
     unread_time: Option<String>,
     metrics: Metrics,
+    /// Only `serve` is taken to mean these two: the solves in `elapsed`, and the logarithm of a 0 that underflowed.
+    iterations: Option<NonZero<u64>>,
+    log10_probability: Option<f64>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -67,6 +71,9 @@ pub(super) struct Usage {
     wall: Duration,
     cpu: Duration,
     pub peak_bytes: Option<u64>,
+    is_self_timed: bool,
+    /// The solves that the times cover, if the program can take several.
+    batch: Option<NonZero<u64>>,
 }
 
 type Fields<'a> = BTreeMap<Cow<'a, str>, &'a RawValue>;
@@ -139,6 +146,8 @@ impl Reply {
                 "tours" => reply.tours = Some(whole_count(raw.trim_matches('"'))?),
                 "detail" => reply.detail = Some(value(key, raw, "a string")?),
                 "nodes" => reply.nodes = whole_count(raw).or_else(|_| amount(key, raw).map(|nodes| nodes as u64))?,
+                "iterations" => reply.iterations = raw.parse().ok(),
+                "log10_probability" => reply.log10_probability = raw.parse().ok(),
                 "metrics" => {
                     let metrics: BTreeMap<String, f64> =
                         value(key, raw, "an object of numbers, as in {\"restarts\": 3}")?;
@@ -179,7 +188,15 @@ impl Reply {
                 "{name} replies with `{key}`, which is not read; to time itself, it must call that `elapsed_ns`"
             ));
         }
-        let usage = reply.elapsed.map_or(usage, |elapsed| Usage { wall: elapsed, cpu: elapsed, ..usage });
+        if !program.recipe.is_served {
+            (reply.iterations, reply.log10_probability) = (None, None);
+        }
+        let usage = match reply.elapsed {
+            Some(elapsed) => {
+                Usage { wall: elapsed, cpu: elapsed, is_self_timed: true, batch: reply.iterations, ..usage }
+            }
+            None => usage,
+        };
         let (nodes, metrics) = (reply.nodes, std::mem::take(&mut reply.metrics));
         let is_past = |&limit: &u64| nodes > limit || matches!(reply.status, Some(Claim::NodeLimit));
         if let Some(limit) = attempt.limits.nodes.filter(is_past) {
@@ -204,8 +221,11 @@ impl Reply {
         let tours = self.tours.filter(|_| task.problem == Problem::Count);
         Ok(match (self.status.unwrap_or(Claim::Solved), path, self.probability, tours) {
             (Claim::Solved, Some(path), None, None) => Answer::Tour(path),
-            // Adding 0 turns -0 into 0.
-            (Claim::Solved, None, Some(probability), None) => Answer::Probability((probability + 0.0).into()),
+            (Claim::Solved, None, Some(probability), None) => {
+                // Adding 0 turns -0 into 0.
+                let plain = Probability::from(probability + 0.0);
+                Answer::Probability(Probability { log10: self.log10_probability.unwrap_or(plain.log10), ..plain })
+            }
             (Claim::Solved, None, None, Some(tours)) => Answer::Count(tours),
             (Claim::NoTour, None, None, None | Some(0)) => no_tour(detail),
             (Claim::GaveUp, path, None, None) => Answer::GaveUp(path, detail.unwrap_or_default().into()),
@@ -240,12 +260,22 @@ impl Flaw {
 impl Usage {
     /// Where the system tells no CPU time, the wall time stands for it.
     pub fn new(wall: Duration, cpu: Option<Duration>, peak_bytes: Option<u64>) -> Self {
-        Self { wall, cpu: cpu.unwrap_or(wall), peak_bytes }
+        Self { wall, cpu: cpu.unwrap_or(wall), peak_bytes, ..Self::default() }
     }
 
     pub fn lap(self, result: Result<Answer, NoAnswer>) -> Lap {
-        let Self { wall, cpu, peak_bytes } = self;
-        Lap { result, nodes: 0, iterations: 1, wall, cpu, can_batch: false, peak_bytes, metrics: Metrics::default() }
+        let Self { wall, cpu, peak_bytes, is_self_timed, batch } = self;
+        Lap {
+            result,
+            nodes: 0,
+            iterations: batch.map_or(1, NonZero::get),
+            wall,
+            cpu,
+            can_batch: batch.is_some(),
+            has_overhead: !is_self_timed,
+            peak_bytes,
+            metrics: Metrics::default(),
+        }
     }
 }
 

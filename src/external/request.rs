@@ -17,6 +17,9 @@ pub(super) fn request(attempt: &Attempt, budget: &mut Budget) -> Result<Vec<u8>,
         put_field(&mut line, column.name, &Results::cell(&row, column).json());
     }
     put_field(&mut line, "moves", &attempt.task.order.0.map(|step| step.delta()));
+    if attempt.iterations > 1 {
+        put_field(&mut line, "iterations", &attempt.iterations);
+    }
     // One process may serve several settings, so the case's own name tells which.
     let setting: Setting = split_setting(row.case.variant.solver).1.parse().unwrap_or_default();
     put_field(&mut line, "params", &Value::from_iter(setting.iter().map(|(name, value)| (name, json(value)))));

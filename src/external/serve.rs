@@ -1,6 +1,7 @@
 //! The other end of `lines`: a solver of this build as a program.
 
 use std::io::{self, BufRead, Write};
+use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -37,6 +38,8 @@ struct Request {
     end_row: Option<u32>,
     node_limit: Option<u64>,
     time_limit_s: Option<f64>,
+    /// The solves to time together.
+    iterations: Option<NonZero<u64>>,
 }
 
 /// Answers each line of `requests` with a line, until they end. A bad request gets an `error` reply.
@@ -87,7 +90,8 @@ impl Responder {
         let time = request.time_limit_s.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         let limits = Limits { time: time.unwrap_or(LONGEST_SOLVE).min(LONGEST_SOLVE), nodes: request.node_limit };
         let (case, interrupt) = (&Case::BLANK, &AtomicBool::new(false));
-        let lap = self.executor.lap(&Attempt { case, task, iterations: 1, limits, spare_memory, interrupt });
+        let iterations = request.iterations.map_or(1, NonZero::get);
+        let lap = self.executor.lap(&Attempt { case, task, iterations, limits, spare_memory, interrupt });
         Ok(spell(&lap, request, &board))
     }
 }
@@ -110,6 +114,9 @@ fn spell(lap: &Lap, request: &Request, board: &Board) -> String {
     let ending = |status: &str, detail: &str| json!({ "status": status, "detail": detail });
     let (answer, path) = match &lap.result {
         Ok(Answer::Tour(path)) => (json!({ "status": "solved" }), Some(path)),
+        Ok(Answer::Probability(probability)) if probability.value == 0.0 && probability.log10.is_finite() => {
+            (json!({ "probability": 0.0, "log10_probability": probability.log10 }), None)
+        }
         Ok(Answer::Probability(probability)) => (json!({ "probability": probability.value }), None),
         Ok(Answer::Count(tours)) => (json!({ "tours": tours }), None),
         Ok(Answer::NoTour(proof)) => (ending("no_tour", proof), None),
@@ -123,6 +130,7 @@ fn spell(lap: &Lap, request: &Request, board: &Board) -> String {
     let mut fields = Map::from_iter([("case_id".into(), json!(request.case_id))]);
     fields.extend(answer.as_object().cloned().unwrap_or_default());
     fields.insert("nodes".into(), lap.nodes.into());
+    fields.insert("iterations".into(), lap.iterations.into());
     fields.insert("elapsed_ns".into(), (lap.cpu.as_nanos() as u64).into());
     fields.insert("metrics".into(), Value::from_iter(lap.metrics.iter()));
     let mut line = Value::from(fields).to_string();

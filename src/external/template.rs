@@ -76,6 +76,11 @@ impl Template {
         Ok(Self { text: text.into(), parts })
     }
 
+    /// A word in which braces mean nothing.
+    pub(super) fn literal(text: &str) -> Self {
+        Self { text: text.into(), parts: vec![Part::Literal(text.into())] }
+    }
+
     pub fn is_literal(&self) -> bool {
         self.contents().next().is_none()
     }

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit};
-use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 use rustix::time::{ClockId, clock_gettime};
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
 
@@ -24,6 +24,13 @@ pub(crate) fn pin_thread(place: usize) -> io::Result<()> {
     let allowed = sched_getaffinity(None)?;
     let mut only = CpuSet::new();
     (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).cycle().skip(place).take(1).for_each(|cpu| only.set(cpu));
+    Ok(sched_setaffinity(None, &only)?)
+}
+
+/// Keeps this thread on the CPU that it is on, which the system chose as a free one.
+pub(crate) fn pin_thread_here() -> io::Result<()> {
+    let mut only = CpuSet::new();
+    only.set(sched_getcpu());
     Ok(sched_setaffinity(None, &only)?)
 }
 

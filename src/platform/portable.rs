@@ -20,6 +20,10 @@ pub(crate) fn pin_thread(_place: usize) -> io::Result<()> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "pinning needs Linux"))
 }
 
+pub(crate) fn pin_thread_here() -> io::Result<()> {
+    pin_thread(0)
+}
+
 pub(crate) fn free_memory() -> Option<u64> {
     None
 }

@@ -4,6 +4,7 @@ pub(crate) mod changes;
 pub(crate) mod comparison;
 mod document;
 mod draw;
+pub(crate) mod duel;
 mod figures;
 mod findings;
 mod page;

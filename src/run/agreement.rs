@@ -76,6 +76,12 @@ impl Bounds {
     }
 }
 
+/// Whether two answers to one instance cannot both be right, each within its solver's accuracy.
+pub(crate) fn are_at_odds(answers: [(&Outcome, Accuracy); 2], k: u64) -> bool {
+    let [one, other] = answers.map(|(outcome, accuracy)| Bounds::of(outcome, accuracy, k));
+    one.zip(other).is_some_and(|(one, other)| !one.meets(other))
+}
+
 /// What an instance's answers so far leave of the truth, and the solvers that set each end.
 #[derive(Clone, Copy)]
 struct Consensus {

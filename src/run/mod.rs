@@ -6,14 +6,16 @@ mod gate;
 mod judge;
 mod pool;
 mod referee;
+mod slice;
 #[cfg(test)]
 mod tests;
 mod trial;
 mod workers;
 
-pub(crate) use agreement::Agreement;
+pub(crate) use agreement::{Agreement, are_at_odds};
 pub(crate) use judge::judge_probability;
 pub(crate) use pool::Pool;
 pub(crate) use referee::Referees;
+pub(crate) use slice::{Reviewed, Slice};
 pub(crate) use trial::{BoardFacts, Trial, memory_needed};
 pub(crate) use workers::{Finished, Workers, Workload};

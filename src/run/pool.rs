@@ -38,7 +38,7 @@ impl Pool {
     }
 
     /// Runs `work` on every thread, with its number. Meanwhile `tick` is called here several times a second.
-    pub(super) fn broadcast(&self, work: impl Fn(usize) + Sync, mut tick: impl FnMut()) {
+    pub fn broadcast(&self, work: impl Fn(usize) + Sync, mut tick: impl FnMut()) {
         // Nothing is sent: the channel closes when the last worker is done.
         let (working, workers) = mpsc::channel::<()>();
         self.threads.in_place_scope(|scope| {

@@ -62,17 +62,24 @@ impl Trial<'_> {
 
     /// Takes the samples that are due, within `memory` bytes. None if interrupted.
     pub fn run(&self, executor: &mut dyn Executor, memory: u64) -> Option<Measured> {
-        let (needed, verdict) = (self.memory_needed(), self.verdict(memory));
+        let verdict = self.verdict(memory);
         if self.interrupt.load(Relaxed) {
             return None;
         }
-        let Some(spare_memory) = memory.checked_sub(needed) else {
-            let outcome = Outcome::bare(Status::MemoryLimit, format!("needs about {}", spell_size(needed)));
+        let Some(attempt) = self.attempt(memory) else {
+            let outcome =
+                Outcome::bare(Status::MemoryLimit, format!("needs about {}", spell_size(self.memory_needed())));
             return Some(with_verdict(outcome, verdict).into());
         };
+        self.measure(executor, attempt, verdict)
+    }
+
+    /// One solve for the first sample that is due. None if it needs more than `memory` bytes.
+    pub(super) fn attempt(&self, memory: u64) -> Option<Attempt<'_>> {
+        let spare_memory = memory.checked_sub(self.memory_needed())?;
         let Self { case, ref task, interrupt, .. } = *self;
         let limits = if self.first_repetition == 0 { self.settings.limits } else { self.later_limits() };
-        self.measure(executor, Attempt { case, task, iterations: 1, limits, spare_memory, interrupt }, verdict)
+        Some(Attempt { case, task, iterations: 1, limits, spare_memory, interrupt })
     }
 
     /// What came of a trial that nothing was to interrupt. If it stopped all the same, the solver is at fault.
@@ -83,7 +90,7 @@ impl Trial<'_> {
         }
     }
 
-    fn verdict(&self, memory: u64) -> Option<Verdict> {
+    pub(super) fn verdict(&self, memory: u64) -> Option<Verdict> {
         let Task { problem, board, start, closed, .. } = self.task;
         if problem == Problem::Probability || Existence::memory(board) > memory {
             return None;
@@ -149,7 +156,7 @@ impl Trial<'_> {
     }
 
     /// Holds a claim to all that is known beside the solver. None if interrupted.
-    fn review(&self, claim: Outcome, attempt: &Attempt, verdict: Option<Verdict>) -> Option<Outcome> {
+    pub(super) fn review(&self, claim: Outcome, attempt: &Attempt, verdict: Option<Verdict>) -> Option<Outcome> {
         let (about, task) = (&self.contender.about, &self.task);
         let outcome = match self.referees {
             Some(referees) => referees.review(claim, about, &Attempt { limits: self.settings.limits, ..*attempt })?,

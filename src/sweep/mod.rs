@@ -2,6 +2,7 @@
 
 mod audit;
 mod calibration;
+pub(crate) mod duel;
 mod engine;
 mod fill;
 mod forecast;

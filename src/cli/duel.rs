@@ -1,0 +1,113 @@
+//! `duel`: whether one solver, or one build, is slower than another.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+
+use super::console::{self, Exit, Format, FormatArg};
+use super::diff::parse_threshold;
+use super::plan::{Resources, load};
+use super::progress::{Meter, Verbosity, stop_token};
+use crate::analysis::SpeedVerdict;
+use crate::config::parse_time_limit;
+use crate::input::{InputError, refusal};
+use crate::report::duel::DuelReport;
+use crate::solver::Registry;
+use crate::sweep::duel::{Contest, Opponents, Standing, Terms};
+use crate::sweep::{Engine, build_programs};
+
+/// Time solvers in turns on one CPU, and exit with 1 if one is slower than the baseline
+///
+/// Each solver and the baseline take short turns on the config's cases until the ratio of their times is known to the
+/// precision asked, or the time is up. Every answer is checked, and a wrong one also exits with 1.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  knightsweep duel sweep.toml --baseline external:old
+  knightsweep duel sweep.toml --against ../main/target/release/knightsweep --threshold 3%")]
+pub(super) struct Args {
+    /// The sweep's TOML file
+    config: PathBuf,
+    /// The solver to measure the others against; may be repeated, one for each problem [default: the first named]
+    #[arg(long, value_name = "SOLVER")]
+    baseline: Vec<String>,
+    /// Measure each built-in solver against itself in this other build of knightsweep
+    #[arg(long, value_name = "BINARY", conflicts_with = "baseline")]
+    against: Option<PathBuf>,
+    /// Stop when the interval is this narrow, from end to end
+    #[arg(long, value_name = "CHANGE", default_value = "0.5%", value_parser = parse_precision)]
+    precision: f64,
+    /// The change of speed to tolerate: `slower` and `faster` need the whole interval beyond it
+    #[arg(long, value_name = "CHANGE", default_value = "0%", value_parser = parse_threshold)]
+    threshold: f64,
+    /// Stop after this long in any case, builds aside
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = parse_time_limit)]
+    stop_after: Duration,
+    /// The clock to compare
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    measure: Measure,
+    /// Save the times of every bout in this CSV file
+    #[arg(long, value_name = "FILE")]
+    samples: Option<PathBuf>,
+    /// Draws the order of the cases and of the turns
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    output: FormatArg,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Measure {
+    /// CPU time
+    #[default]
+    Time,
+    /// The time that passed, for programs that wait
+    Wall,
+}
+
+fn parse_precision(text: &str) -> Result<f64, InputError> {
+    let factor = Some(parse_threshold(text)?).filter(|&factor| factor > 1.0);
+    factor.ok_or_else(|| refusal!("no interval is as narrow as `{text}`; give a precision above 0, such as 0.5%"))
+}
+
+/// Before the duel, so that a bad path costs no time.
+fn create(path: &Path) -> Result<BufWriter<File>, InputError> {
+    if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")) {
+        return Err(refusal!("--samples writes a CSV, and would overwrite {}; name a .csv file", path.display()));
+    }
+    let file = File::create(path);
+    file.map(BufWriter::new).map_err(|cause| refusal!("cannot write the samples to {}: {cause}", path.display()))
+}
+
+pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    let stop = stop_token(None, "stopped".into(), drop)?;
+    let (plan, meter) = (load(&args.config, registry)?, Meter::new(Verbosity::Notes));
+    let samples = args.samples.as_deref().map(create).transpose()?;
+    let other_build = args.against.as_ref().map(|binary| binary.display().to_string());
+    let opponents = args.against.map_or(Opponents::Baselines(args.baseline), Opponents::Build);
+    if other_build.is_none() {
+        build_programs(&plan.sweep, &stop, &meter)?;
+    }
+    let Args { precision, threshold, seed, .. } = args;
+    let terms = Terms { precision, threshold, time: args.stop_after, is_by_wall: args.measure == Measure::Wall, seed };
+    let pool = Resources::default().pool(1, false)?;
+    let duel = Engine { plan: &plan, pool: &pool, stop: &stop, observer: &meter }.duel(&opponents, terms)?;
+    let standings = Vec::from_iter(duel.contests.iter().map(Contest::standing));
+    let report = DuelReport { duel: &duel, standings: &standings, other_build: other_build.as_deref() };
+    match args.output.format {
+        Format::Text => report.document().write_text(out)?,
+        format => {
+            format.write(&report.table(), out)?;
+            report.caveats().into_iter().for_each(console::note);
+        }
+    }
+    out.flush()?;
+    if let Some(mut file) = samples {
+        report.write_samples(&mut file).context("cannot write the samples")?;
+    }
+    let is_negative = |standing: &Standing| standing.verdict == SpeedVerdict::Slower || standing.has_fault();
+    Ok(stop.reason().map_or(Exit::negative_if(standings.iter().any(is_negative)), Exit::from))
+}

@@ -1,0 +1,80 @@
+//! Whether the two slices of a bout can be compared.
+
+use std::time::Duration;
+
+use crate::record::Status;
+use crate::run::Slice;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Side {
+    Solver,
+    Baseline,
+}
+
+/// Why a pair is no part of the ratio.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum LeftOut {
+    /// A wrong answer or a crash.
+    Failed(Side),
+    AnswersDiffer,
+    /// This side timed out, and the other ended in under half of that time.
+    Outrun(Side),
+    /// Only this side hit a limit.
+    Limited(Side),
+    BothLimited,
+    /// This side gave up, and the other decided the case.
+    GaveUp(Side),
+    Unsupported(Side),
+    /// The baseline has no such case.
+    Unpaired,
+    /// The duel ended before it had a bout.
+    NotReached,
+}
+
+impl Side {
+    pub const BOTH: [Self; 2] = [Self::Solver, Self::Baseline];
+
+    pub fn other(self) -> Self {
+        match self {
+            Self::Solver => Self::Baseline,
+            Self::Baseline => Self::Solver,
+        }
+    }
+}
+
+impl LeftOut {
+    /// None if both sides did the whole of the same job. The answers themselves are not compared here.
+    pub(super) fn of(slices: &[Slice; 2]) -> Option<Self> {
+        let status = |side: Side| slices[side as usize].outcome.status;
+        let side_that = |test: fn(Status) -> bool| Side::BOTH.into_iter().find(|&side| test(status(side)));
+        if let Some(side) = side_that(Status::is_failure) {
+            return Some(Self::Failed(side));
+        }
+        if let Some(side) = side_that(|status| status == Status::Unsupported) {
+            return Some(Self::Unsupported(side));
+        }
+        if let Some(side) = side_that(Status::is_limit) {
+            return Self::at_limit(side, &slices[side as usize], &slices[side.other() as usize]);
+        }
+        side_that(|status| status == Status::GaveUp)
+            .filter(|side| status(side.other()) != Status::GaveUp)
+            .map(Self::GaveUp)
+    }
+
+    fn at_limit(side: Side, limited: &Slice, other: &Slice) -> Option<Self> {
+        let wall = |slice: &Slice| Duration::from_nanos(slice.sample.wall_ns as u64);
+        match (limited.outcome.status, other.outcome.status) {
+            // The same number of nodes is the same job.
+            (Status::NodeLimit, Status::NodeLimit) if limited.outcome.nodes == other.outcome.nodes => None,
+            (_, status) if status.is_limit() => Some(Self::BothLimited),
+            (Status::Timeout, Status::Solved | Status::NoTour) if 2 * wall(other) < wall(limited) => {
+                Some(Self::Outrun(side))
+            }
+            _ => Some(Self::Limited(side)),
+        }
+    }
+
+    pub fn is_fault(self) -> bool {
+        matches!(self, Self::Failed(_) | Self::AnswersDiffer)
+    }
+}

@@ -1,0 +1,116 @@
+//! What a contest has shown.
+
+use std::collections::BTreeMap;
+
+use super::contest::FAIR_SAMPLE;
+use super::estimate::Estimate;
+use super::{Contest, LeftOut, Side, Terms};
+use crate::analysis::SpeedVerdict;
+use crate::analysis::stats::Interval;
+
+pub(crate) struct Standing<'a> {
+    /// The solver's and the baseline's.
+    pub names: [&'a str; 2],
+    /// Of a typical solve. None if no pair could be compared.
+    pub estimate: Option<Estimate>,
+    /// Of the mean times.
+    pub of_means: Option<Estimate>,
+    /// Whether rare solves take the ratio of the mean times clearly away from the typical one.
+    pub do_means_differ: bool,
+    pub verdict: SpeedVerdict,
+    /// Whether the interval is as narrow as was asked.
+    pub is_precise: bool,
+    /// The pairs that the ratio is over.
+    pub pairs: u64,
+    pub bouts: u64,
+    /// Those of the pairs on which both sides gave up.
+    pub given_up: u64,
+    /// Those on which they counted different nodes.
+    pub other_nodes: u64,
+    pub left_out: BTreeMap<LeftOut, u64>,
+    /// The side whose times hold more than the solve, if the other's do not.
+    pub burdened: Option<Side>,
+}
+
+impl Contest<'_> {
+    pub fn names(&self) -> [&str; 2] {
+        self.lineup.sides.each_ref().map(|side| side.about.name.as_str())
+    }
+
+    pub fn standing(&self) -> Standing<'_> {
+        let mut has_bout = vec![false; self.pairs.len()];
+        self.readings().iter().for_each(|reading| has_bout[reading.pair as usize] = true);
+        let counted = Vec::from_iter(self.pairs.iter().zip(has_bout).filter_map(|(pair, has)| has.then_some(pair)));
+        let (estimate, of_means) = (self.estimate(), self.estimate_of_means());
+        let [interval, interval_of_means] = [estimate, of_means].map(|estimate| estimate?.interval);
+        let mut standing = Standing {
+            names: self.names(),
+            estimate,
+            of_means,
+            do_means_differ: interval.zip(interval_of_means).is_some_and(|(typical, means)| {
+                (means.low / typical.high).max(typical.low / means.high) > self.terms.precision
+            }),
+            verdict: interval.map_or(SpeedVerdict::Inconclusive, |interval| verdict(interval, self.terms)),
+            is_precise: interval.is_some_and(|interval| interval.high / interval.low <= self.terms.precision),
+            pairs: counted.len() as u64,
+            bouts: self.counted_bouts().count() as u64,
+            given_up: counted.iter().filter(|pair| pair.has_given_up).count() as u64,
+            other_nodes: counted.iter().filter(|pair| pair.has_other_nodes).count() as u64,
+            left_out: self.left_out(counted.len()),
+            burdened: Side::BOTH
+                .into_iter()
+                .find(|&side| self.has_overhead[side as usize] && !self.has_overhead[side.other() as usize]),
+        };
+        standing.verdict = standing.overall_verdict(self.terms);
+        standing
+    }
+
+    fn left_out(&self, counted: usize) -> BTreeMap<LeftOut, u64> {
+        let mut counts = BTreeMap::new();
+        for reason in self.pairs.iter().filter_map(|pair| pair.left_out) {
+            *counts.entry(reason).or_default() += 1;
+        }
+        let not_reached = (self.lineup.pairs.len() - counted) as u64 - counts.values().sum::<u64>();
+        counts.extend([(LeftOut::NotReached, not_reached), (LeftOut::Unpaired, self.lineup.unpaired)]);
+        counts.retain(|_, count| *count > 0);
+        counts
+    }
+}
+
+/// What an interval shows by itself. Without a threshold, one that is as narrow as the precision is never inconclusive.
+pub(super) fn verdict(Interval { low, high }: Interval, terms: Terms) -> SpeedVerdict {
+    if high.max(1.0 / low) <= terms.margin() {
+        SpeedVerdict::Same
+    } else if low > terms.threshold {
+        SpeedVerdict::Slower
+    } else if 1.0 / high > terms.threshold {
+        SpeedVerdict::Faster
+    } else {
+        SpeedVerdict::Inconclusive
+    }
+}
+
+impl Standing<'_> {
+    pub fn has_fault(&self) -> bool {
+        self.left_out.keys().any(|reason| reason.is_fault())
+    }
+
+    /// Holds the interval's verdict to what the interval does not cover: limits, faults, rare slow solves and unmet pairs.
+    fn overall_verdict(&self, terms: Terms) -> SpeedVerdict {
+        let has = |reason| self.left_out.contains_key(&reason);
+        let by_means = self.of_means.and_then(|means| means.interval).filter(|_| self.do_means_differ);
+        let by_means = by_means.map(|interval| verdict(interval, terms));
+        let is_shown_behind = |side, verdict| self.verdict == verdict || has(LeftOut::Outrun(side));
+        let may_be_behind =
+            |side, verdict| is_shown_behind(side, verdict) || has(LeftOut::Limited(side)) || by_means == Some(verdict);
+        let may_be_slower = may_be_behind(Side::Solver, SpeedVerdict::Slower);
+        let may_be_faster = may_be_behind(Side::Baseline, SpeedVerdict::Faster);
+        match (may_be_slower, may_be_faster) {
+            _ if self.has_fault() => SpeedVerdict::Inconclusive,
+            (true, false) if is_shown_behind(Side::Solver, SpeedVerdict::Slower) => SpeedVerdict::Slower,
+            (false, true) if is_shown_behind(Side::Baseline, SpeedVerdict::Faster) => SpeedVerdict::Faster,
+            (false, false) if !has(LeftOut::NotReached) || self.pairs >= FAIR_SAMPLE as u64 => self.verdict,
+            _ => SpeedVerdict::Inconclusive,
+        }
+    }
+}
