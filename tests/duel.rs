@@ -73,6 +73,13 @@ fn cases_weigh_the_same_whatever_they_cost_and_pairs_share_their_seeds() {
 }
 
 #[test]
+fn a_solver_that_is_slow_now_and_then_is_judged_by_its_mean() {
+    let b = format!("calls=$((calls + 1)); {GIVE_UP} $((calls % 2 ? 1000 : 3000))");
+    let sandbox = duel_of(&[("a", &taking("1000")), ("b", &b)], "lines", "[[tour]]\nn = 5");
+    assert_eq!(results(&sandbox.run(DUEL).exits(1).says("of the mean times")), ["external:b 2.000 slower"]);
+}
+
+#[test]
 fn what_is_left_out_is_said() {
     let b = format!(
         r#"case $rows in 3) reply '"status": "no_tour"' 9;; 5) reply '"status": "unsupported"' 9;; *) {GIVE_UP} 1000;; esac"#

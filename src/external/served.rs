@@ -39,7 +39,7 @@ impl Program {
     /// Starts the program and asks it for a tour of one square. Gives the fault if it has no reply of any kind.
     pub fn greet(self: &Arc<Self>, interrupt: &AtomicBool) -> Result<(), String> {
         let board = Board::full(1, 1, Wrap::Flat);
-        let instance = Instance { rows: 1, cols: 1, squares: 1, ..Instance::BLANK };
+        let instance = Instance { board_shape: "rect", rows: 1, cols: 1, squares: 1, ..Instance::BLANK };
         let attempt = Attempt {
             case: &Case { instance, ..Case::BLANK },
             task: &Task::tour(&board, Square::new(0, 0), false),

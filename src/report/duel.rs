@@ -70,7 +70,7 @@ impl DuelReport<'_> {
         let Duel { terms, took, .. } = self.duel;
         let clock = if terms.is_by_wall { "wall" } else { "CPU" };
         format!(
-            "The ratio is the solver's typical {clock} time over the baseline's, as a geometric mean over the cases. \
+            "The ratio is the solver's {clock} time over the baseline's, as a geometric mean over the cases. \
              `same` means that the whole interval is within {}. The duel took {}.",
             spell_percent(terms.margin() - 1.0),
             spell_seconds(took.as_secs_f64())
@@ -81,7 +81,7 @@ impl DuelReport<'_> {
     pub fn caveats(&self) -> Vec<String> {
         let of_standing = |standing: &Standing| {
             let sentences = [self.left_out(standing), self.unlike_work(standing), self.unlike_timing(standing)];
-            let sentences = sentences.into_iter().chain([rare_solves(standing), self.imprecision(standing)]);
+            let sentences = sentences.into_iter().chain([uneven_solves(standing), self.imprecision(standing)]);
             Vec::from_iter(sentences.flatten().map(|sentence| format!("{}: {sentence}.", standing.names[0])))
         };
         self.standings.iter().flat_map(of_standing).collect()
@@ -147,7 +147,8 @@ impl DuelReport<'_> {
         let shared = Vec::from_iter(Column::named("instance_id").into_iter().chain(of_role(Role::Instance)));
         let own = Vec::from_iter(of_role(Role::Variant).filter(|column| column.name != "solver"));
         let per_side = || own.iter().map(|column| column.name).chain(["iterations", "cpu_ns", "wall_ns"]);
-        let names = ["solver", "baseline", "round", "first"].into_iter().chain(shared.iter().map(|column| column.name));
+        let names =
+            ["solver", "baseline", "round", "set", "first"].into_iter().chain(shared.iter().map(|column| column.name));
         let names = names.chain(per_side()).map(String::from).chain(per_side().map(|name| format!("baseline_{name}")));
         let mut line = CsvLines::default();
         line.push(names.map(Cell::from));
@@ -156,7 +157,7 @@ impl DuelReport<'_> {
             for bout in contest.counted_bouts() {
                 let cases = contest.cases(bout);
                 let mut cells = Vec::from(contest.names().map(Cell::from));
-                cells.extend([bout.round.into(), ["solver", "baseline"][bout.first as usize].into()]);
+                cells.extend([bout.round.into(), bout.set.into(), ["solver", "baseline"][bout.first as usize].into()]);
                 cells.extend(shared.iter().map(|column| column.of_case(&cases[0])));
                 for (side, case) in cases.iter().enumerate() {
                     cells.extend(own.iter().map(|column| column.of_case(case)));
@@ -171,19 +172,23 @@ impl DuelReport<'_> {
     }
 }
 
-fn rare_solves(standing: &Standing) -> Option<String> {
-    let means = standing.of_means.filter(|_| standing.do_means_differ)?;
-    let ratio = with_interval(means.ratio, means.interval, spell_ratio);
-    Some(format!("some solves are far from typical, and make the ratio of the mean times {ratio}"))
+fn uneven_solves(standing: &Standing) -> Option<String> {
+    let both = standing.typical.zip(standing.of_means).filter(|_| standing.do_means_differ)?;
+    let [typical, means] = [both.0, both.1].map(|it| with_interval(it.ratio, it.interval, spell_ratio));
+    Some(match standing.is_by_means {
+        true => {
+            format!("solves of one case vary, so this ratio is of the mean times; the quicker solves give {typical}")
+        }
+        false => format!("solves of one case vary, and the ratio of the mean times is {means}"),
+    })
 }
 
-/// With the digits that a tenth of a percent needs.
+/// With the digits that a hundredth of a percent needs.
 fn spell_ratio(ratio: f64) -> String {
     match ratio {
-        1e-4..1e4 => {
-            format!("{ratio:.*}", (4.0 - ratio.log10().floor().max(0.0)).max(3.0 - ratio.log10().floor()) as usize)
-        }
-        _ => format!("{ratio:.3e}"),
+        0.1..10.0 => format!("{ratio:.4}"),
+        1e-4..1e4 => format!("{ratio:.*}", (4.0 - ratio.log10().floor()) as usize),
+        _ => format!("{ratio:.4e}"),
     }
 }
 

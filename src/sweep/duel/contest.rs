@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::estimate::{Estimate, Reading, TRIM};
+use super::estimate::{Estimate, Reading};
 use super::lineup::Lineup;
 use super::pair::Pair;
 use super::rota::Rota;
@@ -20,7 +20,11 @@ use crate::sweep::Engine;
 
 /// Quicker solves run in a batch of about this length.
 const SLICE: Duration = Duration::from_micros(200);
-/// After its processes have started, a round lasts as long as that took, and at least this long.
+/// A set has as many bouts as fit in this time, from one to the most.
+const SET: Duration = Duration::from_millis(10);
+const MOST_BOUTS_IN_A_SET: usize = 4;
+/// After its processes have started, a round lasts a quarter as long as that took, and at least this long. More
+/// processes tell more than more bouts of the same ones.
 const LEAST_ROUND: Duration = Duration::from_millis(8);
 /// No round goes on for more than one part in this many of the duel's time.
 const FEWEST_ROUNDS: u32 = 20;
@@ -54,6 +58,7 @@ pub(crate) struct Contest<'a> {
     referees: [Option<&'static Referees>; 2],
     pub(super) bouts: Vec<Bout>,
     rounds: u32,
+    sets: u32,
     /// The round after which the interval's width is next looked at.
     next_look: u32,
     pub(super) is_precise: bool,
@@ -65,10 +70,18 @@ pub(crate) struct Contest<'a> {
 pub(crate) struct Bout {
     pair: u32,
     pub round: u32,
+    pub set: u32,
     pub first: Side,
     pub iterations: [u64; 2],
     pub cpu_ns: [f64; 2],
     pub wall_ns: [f64; 2],
+}
+
+impl Bout {
+    /// How long it was on the clock.
+    fn timed(&self) -> Duration {
+        (0..2).map(|side| Duration::from_nanos((self.wall_ns[side] * self.iterations[side] as f64) as u64)).sum()
+    }
 }
 
 type Executors = [Box<dyn Executor>; 2];
@@ -88,6 +101,7 @@ impl<'a> Contest<'a> {
             lineup,
             bouts: Vec::new(),
             rounds: 0,
+            sets: 0,
             next_look: ROUNDS_TO_STOP,
             is_precise: false,
             has_overhead: [false; 2],
@@ -108,27 +122,32 @@ impl<'a> Contest<'a> {
         self.planned(bout.pair).map(PlannedCase::case)
     }
 
-    pub(super) fn readings(&self) -> Vec<Reading> {
-        let reading = |&Bout { pair, round, cpu_ns, wall_ns, .. }: &Bout| {
-            let times = if self.terms.is_by_wall { wall_ns } else { cpu_ns };
-            Reading { pair, round, times: times.map(|time| time.max(LEAST_NS)) }
+    /// One for each set that counts. `summary` makes one time of a side's times in the set.
+    fn readings(&self, summary: fn(&[f64]) -> f64) -> Vec<Reading> {
+        let time =
+            |bout: &Bout, side: usize| if self.terms.is_by_wall { bout.wall_ns[side] } else { bout.cpu_ns[side] };
+        let reading = |set: &[&Bout]| {
+            let times = [0, 1].map(|side| summary(&Vec::from_iter(set.iter().map(|bout| time(bout, side)))));
+            Reading { pair: set[0].pair, round: set[0].round, times: times.map(|time| time.max(LEAST_NS)) }
         };
-        self.counted_bouts().map(reading).collect()
+        Vec::from_iter(self.counted_bouts()).chunk_by(|one, next| one.set == next.set).map(reading).collect()
     }
 
+    /// From each side's fastest slice of a set, since an interrupt only ever adds time.
     pub(super) fn estimate(&self) -> Option<Estimate> {
-        Estimate::typical(&self.readings(), TRIM, self.confidence)
+        let fastest = |times: &[f64]| times.iter().copied().fold(f64::INFINITY, f64::min);
+        Estimate::typical(&self.readings(fastest), self.confidence)
     }
 
     pub(super) fn estimate_of_means(&self) -> Option<Estimate> {
-        Estimate::of_means(&self.readings(), self.confidence)
+        Estimate::of_means(&self.readings(|times| times.iter().sum()), self.confidence)
     }
 
     /// None if the duel is over.
     pub(super) fn play_round(&mut self, arena: &mut Arena) -> Option<()> {
         let began = Instant::now();
         self.rounds += 1;
-        self.play_bouts(arena)?;
+        self.play_sets(arena)?;
         // Only the width decides. To stop once the interval leaves out 1 would raise false alarms.
         if self.rounds >= self.next_look && self.pairs.len() >= self.lineup.pairs.len().min(FAIR_SAMPLE) {
             self.next_look = self.rounds + self.rounds / 8;
@@ -140,22 +159,23 @@ impl<'a> Contest<'a> {
     }
 
     /// The executors end with the round, and their processes with them.
-    fn play_bouts(&mut self, arena: &mut Arena) -> Option<()> {
+    fn play_sets(&mut self, arena: &mut Arena) -> Option<()> {
         let began = Instant::now();
         let mut executors = self.lineup.sides.each_ref().map(|side| side.executor());
-        let timed = self.play_turn(&mut executors, arena)?;
+        let timed = self.play_set(&mut executors, arena)?;
         let starting = began.elapsed().saturating_sub(timed);
-        let length = starting.max(LEAST_ROUND).min(self.terms.time / FEWEST_ROUNDS);
+        let length = (starting / 4).max(LEAST_ROUND).min(self.terms.time / FEWEST_ROUNDS);
         while began.elapsed() < starting + length && !self.rota.is_empty() {
-            self.play_turn(&mut executors, arena)?;
+            self.play_set(&mut executors, arena)?;
         }
         Some(())
     }
 
-    /// Gives the next pair a bout, and tells how much of it was on the clock.
-    fn play_turn(&mut self, executors: &mut Executors, arena: &mut Arena) -> Option<Duration> {
+    /// Gives the next pair a set of bouts, and tells how much of it was on the clock.
+    fn play_set(&mut self, executors: &mut Executors, arena: &mut Arena) -> Option<Duration> {
         let Some(turn) = self.rota.take() else { return Some(Duration::ZERO) };
         let place = turn.pair as usize;
+        self.sets += 1;
         if place == self.pairs.len() {
             self.pairs.push(Pair::default());
         }
@@ -166,12 +186,19 @@ impl<'a> Contest<'a> {
         if is_new && self.pairs[place].batches(slice) != [1; 2] {
             bout = self.fight(turn.pair, slice, executors, arena)?;
         }
-        let timed: f64 = (0..2).map(|side| bout.wall_ns[side] * bout.iterations[side] as f64).sum();
-        if self.pairs[place].left_out.is_none() {
-            self.rota.give_back(turn, self.pairs[place].cost(slice));
-            self.bouts.push(bout);
+        let cost = self.pairs[place].cost(slice);
+        let bout_count = (SET.div_duration_f64(cost) as usize).clamp(1, MOST_BOUTS_IN_A_SET);
+        let mut set = vec![bout];
+        while set.len() < bout_count && self.pairs[place].left_out.is_none() {
+            set.push(self.fight(turn.pair, slice, executors, arena)?);
         }
-        Some(Duration::from_nanos(timed as u64))
+        let timed = set.iter().map(Bout::timed).sum();
+        if self.pairs[place].left_out.is_none() {
+            self.pairs[place].has_set = true;
+            self.rota.give_back(turn, cost * bout_count as u32);
+            self.bouts.extend(set);
+        }
+        Some(timed)
     }
 
     fn fight(&mut self, pair: u32, slice: Duration, executors: &mut Executors, arena: &mut Arena) -> Option<Bout> {
@@ -208,6 +235,7 @@ impl<'a> Contest<'a> {
         Some(Bout {
             pair,
             round: self.rounds,
+            set: self.sets,
             first,
             iterations: samples.map(|sample| sample.iterations),
             cpu_ns: samples.map(|sample| sample.cpu_ns),

@@ -27,7 +27,7 @@ pub(crate) enum LeftOut {
     Unsupported(Side),
     /// The baseline has no such case.
     Unpaired,
-    /// The duel ended before it had a bout.
+    /// The duel ended before it had a whole set.
     NotReached,
 }
 

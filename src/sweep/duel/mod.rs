@@ -2,13 +2,13 @@
 //!
 //! A machine's pace changes from millisecond to millisecond, so only times that lie side by side are compared. A
 //! *pair* is a case of the solver and the baseline's case of the same instance. In a *bout*, each side of a pair has one
-//! short slice, in a random order, and the bout's result is the ratio of the two times. Two processes of one program
-//! differ a little for as long as they live, so bouts come in *rounds*, each with new processes, and the interval is
-//! worked out from the spread between rounds.
+//! short slice, in a random order. A *set* is a few bouts of one pair in a row, and its result is the ratio of each
+//! side's fastest slice. Two processes of one program differ a little for as long as they live, so sets come in
+//! *rounds*, each with new processes, and the interval is worked out from the spread between rounds.
 //!
 //! ```text
-//! round 1, new processes    round 2, new processes
-//! AB BA BA AB AB BA ...     BA AB AB AB BA BA ...
+//! round 1, new processes              round 2, new processes
+//! [AB BA BA AB] [AB BA AB AB] ...     [BA AB AB BA] [BA BA AB BA] ...
 //! ```
 
 mod builds;
@@ -33,6 +33,7 @@ use super::{Engine, check_for_run};
 use crate::input::InputError;
 use crate::platform::pin_thread_here;
 use crate::run::BoardFacts;
+use crate::spell::spell_seconds;
 
 /// The most bouts of a duel, which are all held in memory.
 const MOST_BOUTS: usize = 4_000_000;
@@ -78,6 +79,7 @@ impl<'a> Engine<'a> {
         let contests = lineups.into_iter().map(|lineup| Contest::new(self.plan, lineup, terms, confidence));
         let contests = Mutex::new(Vec::from_iter(contests));
         let facts = Vec::from_iter(self.plan.boards.iter().map(|_| BoardFacts::default()));
+        self.observer.note(format!("taking turns for up to {}", spell_seconds(terms.time.as_secs_f64())));
         let began = Instant::now();
         let fight = |_| {
             if let Err(cause) = pin_thread_here() {

@@ -15,6 +15,7 @@ pub(super) struct Pair {
     /// None until it has had a bout.
     paces: Option<[Pace; 2]>,
     pub left_out: Option<LeftOut>,
+    pub has_set: bool,
     pub has_given_up: bool,
     pub has_other_nodes: bool,
 }

@@ -1,13 +1,13 @@
-//! Which pair has the next bout.
+//! Which pair has the next set.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::time::Duration;
 
-/// Every pair has this many bouts before any has more.
-const EVEN_BOUTS: u32 = 2;
+/// Every pair has this many sets before any has more.
+const EVEN_SETS: u32 = 2;
 
-/// All pairs weigh the same in the ratio, so a given time narrows its interval most if each pair's number of bouts is
+/// All pairs weigh the same in the ratio, so a given time narrows its interval most if each pair's number of sets is
 /// inverse to the square root of their cost. Pairs are first met in their own order.
 pub(super) struct Rota {
     pair_count: u32,
@@ -21,7 +21,7 @@ pub(super) struct Turn {
     /// The least goes first.
     due: u64,
     pub pair: u32,
-    bouts: u32,
+    sets: u32,
 }
 
 impl Rota {
@@ -39,13 +39,13 @@ impl Rota {
             return self.waiting.pop().map(|Reverse(turn)| turn);
         }
         self.unmet += 1;
-        Some(Turn { due: 0, pair: self.unmet - 1, bouts: 0 })
+        Some(Turn { due: 0, pair: self.unmet - 1, sets: 0 })
     }
 
-    pub fn give_back(&mut self, Turn { due, pair, bouts }: Turn, cost: Duration) {
-        let bouts = bouts + 1;
-        let wait = if bouts < EVEN_BOUTS { 0 } else { 1 + cost.as_nanos().isqrt() as u64 };
-        self.waiting.push(Reverse(Turn { due: due + wait, pair, bouts }));
+    pub fn give_back(&mut self, Turn { due, pair, sets }: Turn, cost: Duration) {
+        let sets = sets + 1;
+        let wait = if sets < EVEN_SETS { 0 } else { 1 + cost.as_nanos().isqrt() as u64 };
+        self.waiting.push(Reverse(Turn { due: due + wait, pair, sets }));
     }
 }
 
@@ -54,7 +54,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_pair_that_costs_a_hundred_times_as_much_has_a_tenth_of_the_bouts() {
+    fn a_pair_that_costs_a_hundred_times_as_much_has_a_tenth_of_the_sets() {
         let (mut rota, mut order) = (Rota::new(2), Vec::new());
         while let Some(turn) = rota.take().filter(|_| order.len() < 1104) {
             order.push(turn.pair);

@@ -11,12 +11,16 @@ use crate::analysis::stats::Interval;
 pub(crate) struct Standing<'a> {
     /// The solver's and the baseline's.
     pub names: [&'a str; 2],
-    /// Of a typical solve. None if no pair could be compared.
+    /// One of the next two. None if no pair could be compared.
     pub estimate: Option<Estimate>,
-    /// Of the mean times.
+    /// Of undisturbed solves, which is far more precise.
+    pub typical: Option<Estimate>,
+    /// Of the mean times, in which a solver's own slow solves count.
     pub of_means: Option<Estimate>,
-    /// Whether rare solves take the ratio of the mean times clearly away from the typical one.
+    /// Whether those two clearly differ.
     pub do_means_differ: bool,
+    /// Whether their verdicts differ too, so that the mean times decide.
+    pub is_by_means: bool,
     pub verdict: SpeedVerdict,
     /// Whether the interval is as narrow as was asked.
     pub is_precise: bool,
@@ -38,20 +42,24 @@ impl Contest<'_> {
     }
 
     pub fn standing(&self) -> Standing<'_> {
-        let mut has_bout = vec![false; self.pairs.len()];
-        self.readings().iter().for_each(|reading| has_bout[reading.pair as usize] = true);
-        let counted = Vec::from_iter(self.pairs.iter().zip(has_bout).filter_map(|(pair, has)| has.then_some(pair)));
-        let (estimate, of_means) = (self.estimate(), self.estimate_of_means());
-        let [interval, interval_of_means] = [estimate, of_means].map(|estimate| estimate?.interval);
+        let counted = Vec::from_iter(self.pairs.iter().filter(|pair| pair.has_set && pair.left_out.is_none()));
+        let (typical, of_means) = (self.estimate(), self.estimate_of_means());
+        let intervals = [typical, of_means].map(|estimate| estimate?.interval);
+        let verdicts = intervals.map(|it| it.map_or(SpeedVerdict::Inconclusive, |it| verdict(it, self.terms)));
+        let do_means_differ = intervals[0].zip(intervals[1]).is_some_and(|(typical, means)| {
+            (means.low / typical.high).max(typical.low / means.high) > self.terms.precision
+        });
+        let is_by_means = do_means_differ && verdicts[0] != verdicts[1];
+        let (estimate, verdict) = if is_by_means { (of_means, verdicts[1]) } else { (typical, verdicts[0]) };
         let mut standing = Standing {
             names: self.names(),
             estimate,
+            typical,
             of_means,
-            do_means_differ: interval.zip(interval_of_means).is_some_and(|(typical, means)| {
-                (means.low / typical.high).max(typical.low / means.high) > self.terms.precision
-            }),
-            verdict: interval.map_or(SpeedVerdict::Inconclusive, |interval| verdict(interval, self.terms)),
-            is_precise: interval.is_some_and(|interval| interval.high / interval.low <= self.terms.precision),
+            do_means_differ,
+            is_by_means,
+            verdict,
+            is_precise: intervals[0].is_some_and(|interval| interval.high / interval.low <= self.terms.precision),
             pairs: counted.len() as u64,
             bouts: self.counted_bouts().count() as u64,
             given_up: counted.iter().filter(|pair| pair.has_given_up).count() as u64,
@@ -61,7 +69,7 @@ impl Contest<'_> {
                 .into_iter()
                 .find(|&side| self.has_overhead[side as usize] && !self.has_overhead[side.other() as usize]),
         };
-        standing.verdict = standing.overall_verdict(self.terms);
+        standing.verdict = standing.overall_verdict();
         standing
     }
 
@@ -95,14 +103,11 @@ impl Standing<'_> {
         self.left_out.keys().any(|reason| reason.is_fault())
     }
 
-    /// Holds the interval's verdict to what the interval does not cover: limits, faults, rare slow solves and unmet pairs.
-    fn overall_verdict(&self, terms: Terms) -> SpeedVerdict {
+    /// Holds the interval's verdict to what the interval does not cover: limits, faults and unmet pairs.
+    fn overall_verdict(&self) -> SpeedVerdict {
         let has = |reason| self.left_out.contains_key(&reason);
-        let by_means = self.of_means.and_then(|means| means.interval).filter(|_| self.do_means_differ);
-        let by_means = by_means.map(|interval| verdict(interval, terms));
         let is_shown_behind = |side, verdict| self.verdict == verdict || has(LeftOut::Outrun(side));
-        let may_be_behind =
-            |side, verdict| is_shown_behind(side, verdict) || has(LeftOut::Limited(side)) || by_means == Some(verdict);
+        let may_be_behind = |side, verdict| is_shown_behind(side, verdict) || has(LeftOut::Limited(side));
         let may_be_slower = may_be_behind(Side::Solver, SpeedVerdict::Slower);
         let may_be_faster = may_be_behind(Side::Baseline, SpeedVerdict::Faster);
         match (may_be_slower, may_be_faster) {

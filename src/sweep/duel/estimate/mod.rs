@@ -1,8 +1,8 @@
-//! From the times of bouts to a ratio and its interval.
+//! From the times of sets to a ratio and its interval.
 //!
 //! Each pair has a log ratio of its own, and the estimate is the mean of those, so a slowdown on a few pairs is diluted
 //! but never trimmed away. The interval is a jackknife's: the rounds are cut into blocks, the estimate is made again
-//! without each block in turn, and the spread of those estimates gives the standard error. All that the bouts of a
+//! without each block in turn, and the spread of those estimates gives the standard error. All that the sets of a
 //! block share, such as their processes, thus counts as noise. So does the difference between pairs where they were
 //! met in one block only, as when time allows only a sample of them.
 
@@ -11,12 +11,12 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use crate::analysis::group_by;
 use crate::analysis::stats::{Interval, Mean};
 
-/// The share of a pair's log ratios that is dropped at each end, where the bouts lie that something else disturbed.
-pub(super) const TRIM: f64 = 0.25;
+/// The share of a pair's log ratios that is dropped at each end, where the sets lie that something else disturbed.
+const TRIM: f64 = 0.25;
 const MOST_BLOCKS: usize = 64;
 const FEWEST_BLOCKS: usize = 3;
 
-/// A bout's times: the solver's and the baseline's.
+/// A set's times: the solver's and the baseline's.
 #[derive(Clone, Copy)]
 pub(super) struct Reading {
     pub pair: u32,
@@ -41,8 +41,8 @@ struct Point {
 
 impl Estimate {
     /// From the trimmed mean of each pair's log ratios. The readings are in the order of their rounds.
-    pub(super) fn typical(readings: &[Reading], trim: f64, confidence: f64) -> Option<Self> {
-        Self::jackknife(readings, confidence, |points| trimmed_mean(points, trim))
+    pub(super) fn typical(readings: &[Reading], confidence: f64) -> Option<Self> {
+        Self::jackknife(readings, confidence, trimmed_mean)
     }
 
     /// From each pair's mean times, in which a rare slow solve counts in full.
@@ -95,9 +95,9 @@ fn points_by_pair(rounds: &[&[Reading]], blocks: usize) -> impl Iterator<Item = 
 }
 
 /// A point that the cut goes through counts in part, so that the mean moves smoothly as points are left out.
-fn trimmed_mean(sorted: &[Point], trim: f64) -> f64 {
+fn trimmed_mean(sorted: &[Point]) -> f64 {
     let count = sorted.len() as f64;
-    let (from, to) = (trim * count, (1.0 - trim) * count);
+    let (from, to) = (TRIM * count, (1.0 - TRIM) * count);
     let kept = |place: usize| (place as f64 + 1.0).min(to) - (place as f64).max(from);
     let weighed = (from as usize..to.ceil() as usize).map(|place| kept(place) * sorted[place].log_ratio);
     weighed.sum::<f64>() / (to - from)
@@ -113,8 +113,8 @@ fn interval(center: f64, without: &[f64], freedom: Freedom, confidence: f64) -> 
     Some(Interval { low: center - reach, high: center + reach }.exp())
 }
 
-/// Welch and Satterthwaite's degrees of freedom, taking all bouts to be as noisy. They are few if most of the
-/// uncertainty lies in a costly pair that had few bouts, however many rounds the others had.
+/// Welch and Satterthwaite's degrees of freedom, taking all sets to be as noisy. They are few if most of the
+/// uncertainty lies in a costly pair that had few sets, however many rounds the others had.
 #[derive(Clone, Copy, Default)]
 struct Freedom {
     variance: f64,
@@ -122,8 +122,8 @@ struct Freedom {
 }
 
 impl Freedom {
-    fn add_pair(&mut self, bouts: usize, blocks: usize) {
-        let variance = 1.0 / bouts as f64;
+    fn add_pair(&mut self, sets: usize, blocks: usize) {
+        let variance = 1.0 / sets as f64;
         self.variance += variance;
         self.its_uncertainty += variance * variance / (blocks - 1).max(1) as f64;
     }

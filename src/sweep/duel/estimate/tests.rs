@@ -24,17 +24,17 @@ impl Machine {
         (-2.0 * (1.0 - self.uniform()).ln()).sqrt() * (std::f64::consts::TAU * self.uniform()).cos()
     }
 
-    /// A bout for each pair, which comes with its true log ratio.
+    /// A set for each pair, which comes with its true log ratio.
     fn round(&mut self, round: u32, pairs: impl IntoIterator<Item = (u32, f64)>) -> Vec<Reading> {
         let paces = [(); 2].map(|()| self.between_processes * self.normal());
-        let bout = |(pair, truth): (u32, f64)| {
+        let set = |(pair, truth): (u32, f64)| {
             let times = [paces[0] + truth, paces[1]].map(|pace| {
                 let delay = if self.draws.below(10) == 0 { self.uniform() } else { 0.0 };
                 (pace + 0.005 * self.normal() + delay).exp()
             });
             Reading { pair, round, times }
         };
-        pairs.into_iter().map(bout).collect()
+        pairs.into_iter().map(set).collect()
     }
 }
 
@@ -43,7 +43,7 @@ fn machine(between_processes: f64) -> Machine {
 }
 
 fn interval_of(readings: &[Reading]) -> Interval {
-    Estimate::typical(readings, TRIM, CONFIDENCE).unwrap().interval.unwrap()
+    Estimate::typical(readings, CONFIDENCE).unwrap().interval.unwrap()
 }
 
 fn misses(intervals: &[Interval], log_ratio: f64) -> usize {
@@ -78,7 +78,7 @@ fn twins_seldom_raise_an_alarm_and_one_percent_is_found() {
 }
 
 #[test]
-fn the_interval_covers_the_spread_between_processes_however_many_bouts_each_has() {
+fn the_interval_covers_the_spread_between_processes_however_many_sets_each_has() {
     let mut machine = machine(0.03);
     let mut duel = || Vec::from_iter((0..6).flat_map(|round| machine.round(round, [(0, 0.0); 40])));
     let intervals = Vec::from_iter((0..DUELS).map(|_| interval_of(&duel())));
@@ -97,7 +97,7 @@ fn the_interval_of_a_sample_of_unlike_pairs_covers_the_mean_of_all() {
 }
 
 #[test]
-fn the_interval_covers_a_costly_pair_with_few_bouts() {
+fn the_interval_covers_a_costly_pair_with_few_sets() {
     let mut machine = machine(0.003);
     let duel = |_| {
         let pairs = |round| if round % 10 == 0 { vec![(1, 0.2)] } else { vec![(0, 0.0); 5] };
@@ -107,13 +107,13 @@ fn the_interval_covers_a_costly_pair_with_few_bouts() {
 }
 
 #[test]
-fn a_slow_pair_is_not_trimmed_away_and_a_slow_bout_is() {
+fn a_slow_pair_is_not_trimmed_away_and_a_slow_set_is() {
     let reading = |round, pair| {
         let own = if pair == 0 { 1024.0 } else { 1.0 } * if round == 0 { 9.0 } else { 1.0 };
         Reading { pair, round, times: [own, 1.0] }
     };
     let readings = Vec::from_iter((0..8).flat_map(|round| (0..10).map(move |pair| reading(round, pair))));
-    assert!((Estimate::typical(&readings, TRIM, CONFIDENCE).unwrap().ratio - 2.0).abs() < 1e-9);
+    assert!((Estimate::typical(&readings, CONFIDENCE).unwrap().ratio - 2.0).abs() < 1e-9);
     assert!((Estimate::of_means(&readings, CONFIDENCE).unwrap().ratio - 4.0).abs() < 1e-9);
 }
 
