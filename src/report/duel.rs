@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use super::Document;
 use super::words::{listed, with_interval};
-use crate::analysis::SpeedVerdict;
 use crate::record::{Column, Results, Role, Sheet};
 use crate::spell::{counted, grouped, spell_seconds};
 use crate::sweep::duel::{Duel, LeftOut, Side, Standing};
@@ -81,10 +80,10 @@ impl DuelReport<'_> {
     pub fn caveats(&self) -> Vec<String> {
         let of_standing = |standing: &Standing| {
             let sentences = [self.left_out(standing), self.unlike_work(standing), self.unlike_timing(standing)];
-            let sentences = sentences.into_iter().chain([uneven_solves(standing), self.imprecision(standing)]);
+            let sentences = sentences.into_iter().chain([uneven_solves(standing), too_few_rounds(standing)]);
             Vec::from_iter(sentences.flatten().map(|sentence| format!("{}: {sentence}.", standing.names[0])))
         };
-        self.standings.iter().flat_map(of_standing).collect()
+        self.standings.iter().flat_map(of_standing).chain(self.imprecision()).collect()
     }
 
     fn name<'s>(&self, standing: &Standing<'s>, side: Side) -> &'s str {
@@ -129,16 +128,17 @@ impl DuelReport<'_> {
 
     fn unlike_timing(&self, standing: &Standing) -> Option<String> {
         let name = self.name(standing, standing.burdened?);
-        Some(format!("only the times of {name} include a program's own overhead; have it reply with `elapsed_ns`"))
+        Some(format!("only the times of {name} include a program's own overhead, as it gives no `elapsed_ns`"))
     }
 
-    fn imprecision(&self, standing: &Standing) -> Option<String> {
+    fn imprecision(&self) -> Option<String> {
+        let has_interval = |standing: &&Standing| standing.estimate.is_some_and(|it| it.interval.is_some());
+        let wide = self.standings.iter().filter(has_interval).filter(|standing| !standing.is_precise).count();
         let precision = spell_percent(self.duel.terms.precision - 1.0);
-        match standing.estimate?.interval {
-            None => Some("too few rounds for an interval; raise --stop-after, or choose quicker cases".into()),
-            Some(_) if standing.is_precise || standing.verdict == SpeedVerdict::Same => None,
-            Some(_) => Some(format!("the interval is still wider than {precision}; a longer --stop-after narrows it")),
-        }
+        let intervals = counted(wide as u64, "interval");
+        (wide > 0).then(|| {
+            format!("The duel ended with {intervals} wider than {precision}; a longer --stop-after tells more.")
+        })
     }
 
     /// A CSV with a row for each bout that counts.
@@ -170,6 +170,11 @@ impl DuelReport<'_> {
         }
         out.flush()
     }
+}
+
+fn too_few_rounds(standing: &Standing) -> Option<String> {
+    let has_no_interval = standing.estimate?.interval.is_none();
+    has_no_interval.then(|| "too few rounds for an interval; raise --stop-after, or choose quicker cases".into())
 }
 
 fn uneven_solves(standing: &Standing) -> Option<String> {
