@@ -16,7 +16,7 @@ use crate::config::parse_time_limit;
 use crate::input::{InputError, refusal};
 use crate::report::duel::DuelReport;
 use crate::solver::Registry;
-use crate::sweep::duel::{Contest, Opponents, Standing, Terms};
+use crate::sweep::duel::{Contest, DuelStanding, Opponents, Terms};
 use crate::sweep::{Engine, build_programs};
 
 /// Time solvers in turns on one CPU, and exit with 1 if one is slower than the baseline
@@ -48,7 +48,7 @@ pub(super) struct Args {
     stop_after: Duration,
     /// The clock to compare
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    measure: Measure,
+    measure: Clock,
     /// Save the times of every bout in this CSV file
     #[arg(long, value_name = "FILE")]
     samples: Option<PathBuf>,
@@ -60,7 +60,7 @@ pub(super) struct Args {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Measure {
+enum Clock {
     /// CPU time
     #[default]
     Time,
@@ -92,7 +92,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         build_programs(&plan.sweep, &stop, &meter)?;
     }
     let Args { precision, threshold, seed, .. } = args;
-    let terms = Terms { precision, threshold, time: args.stop_after, is_by_wall: args.measure == Measure::Wall, seed };
+    let terms = Terms { precision, threshold, time: args.stop_after, is_by_wall: args.measure == Clock::Wall, seed };
     let pool = Resources::default().pool(1, false)?;
     let duel = Engine { plan: &plan, pool: &pool, stop: &stop, observer: &meter }.duel(&opponents, terms)?;
     let standings = Vec::from_iter(duel.contests.iter().map(Contest::standing));
@@ -108,6 +108,6 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     if let Some(mut file) = samples {
         report.write_samples(&mut file).context("cannot write the samples")?;
     }
-    let is_negative = |standing: &Standing| standing.verdict == SpeedVerdict::Slower || standing.has_fault();
+    let is_negative = |standing: &DuelStanding| standing.verdict == SpeedVerdict::Slower || standing.has_fault();
     Ok(stop.reason().map_or(Exit::negative_if(standings.iter().any(is_negative)), Exit::from))
 }

@@ -6,13 +6,13 @@ use super::Document;
 use super::words::{listed, with_interval};
 use crate::record::{Column, Results, Role, Sheet};
 use crate::spell::{counted, grouped, spell_seconds};
-use crate::sweep::duel::{Duel, LeftOut, Side, Standing};
+use crate::sweep::duel::{Duel, DuelStanding, Duellist, LeftOut};
 use crate::table::{Cell, CsvLines, Table};
 
 /// A duel's results. `other_build` names the binary that holds the baselines, if they are not in this one.
 pub(crate) struct DuelReport<'a> {
     pub duel: &'a Duel<'a>,
-    pub standings: &'a [Standing<'a>],
+    pub standings: &'a [DuelStanding<'a>],
     pub other_build: Option<&'a str>,
 }
 
@@ -78,7 +78,7 @@ impl DuelReport<'_> {
 
     /// All that the ratios leave out or might mislead about, a sentence each.
     pub fn caveats(&self) -> Vec<String> {
-        let of_standing = |standing: &Standing| {
+        let of_standing = |standing: &DuelStanding| {
             let sentences = [self.left_out(standing), self.unlike_work(standing), self.unlike_timing(standing)];
             let sentences = sentences.into_iter().chain([uneven_solves(standing), too_few_rounds(standing)]);
             Vec::from_iter(sentences.flatten().map(|sentence| format!("{}: {sentence}.", standing.names[0])))
@@ -86,15 +86,15 @@ impl DuelReport<'_> {
         self.standings.iter().flat_map(of_standing).chain(self.imprecision()).collect()
     }
 
-    fn name<'s>(&self, standing: &Standing<'s>, side: Side) -> &'s str {
+    fn name<'s>(&self, standing: &DuelStanding<'s>, side: Duellist) -> &'s str {
         match (self.other_build, side) {
-            (Some(_), Side::Solver) => "this build",
-            (Some(_), Side::Baseline) => "the other build",
+            (Some(_), Duellist::Solver) => "this build",
+            (Some(_), Duellist::Baseline) => "the other build",
             (None, _) => standing.names[side as usize],
         }
     }
 
-    fn left_out(&self, standing: &Standing) -> Option<String> {
+    fn left_out(&self, standing: &DuelStanding) -> Option<String> {
         let name = |side| self.name(standing, side);
         let reasons = standing.left_out.iter().map(|(&reason, &count)| {
             let reason = match reason {
@@ -107,7 +107,7 @@ impl DuelReport<'_> {
                 LeftOut::BothLimited => "on which both hit a limit".into(),
                 LeftOut::GaveUp(side) => format!("on which only {} gave up", name(side)),
                 LeftOut::Unsupported(side) => format!("unsupported by {}", name(side)),
-                LeftOut::Unpaired => format!("that the config does not give to {}", name(Side::Baseline)),
+                LeftOut::Unpaired => format!("that the config does not give to {}", name(Duellist::Baseline)),
                 LeftOut::NotReached => "not reached in time".into(),
             };
             format!("{} {reason}", grouped(count))
@@ -117,7 +117,7 @@ impl DuelReport<'_> {
         (omitted > 0).then(|| format!("of {all}, the ratio leaves out {}", listed(reasons)))
     }
 
-    fn unlike_work(&self, standing: &Standing) -> Option<String> {
+    fn unlike_work(&self, standing: &DuelStanding) -> Option<String> {
         // Two solvers may mean different things by a node.
         let other_nodes = if self.other_build.is_some() { standing.other_nodes } else { 0 };
         let kinds = [(standing.given_up, "both gave up"), (other_nodes, "the builds counted different nodes")];
@@ -126,13 +126,13 @@ impl DuelReport<'_> {
         (!kinds.is_empty()).then(|| format!("the ratio includes {kinds}, so their work may differ"))
     }
 
-    fn unlike_timing(&self, standing: &Standing) -> Option<String> {
+    fn unlike_timing(&self, standing: &DuelStanding) -> Option<String> {
         let name = self.name(standing, standing.burdened?);
         Some(format!("only the times of {name} include a program's own overhead, as it gives no `elapsed_ns`"))
     }
 
     fn imprecision(&self) -> Option<String> {
-        let has_interval = |standing: &&Standing| standing.estimate.is_some_and(|it| it.interval.is_some());
+        let has_interval = |standing: &&DuelStanding| standing.estimate.is_some_and(|it| it.interval.is_some());
         let wide = self.standings.iter().filter(has_interval).filter(|standing| !standing.is_precise).count();
         let precision = spell_percent(self.duel.terms.precision - 1.0);
         let intervals = counted(wide as u64, "interval");
@@ -172,12 +172,12 @@ impl DuelReport<'_> {
     }
 }
 
-fn too_few_rounds(standing: &Standing) -> Option<String> {
+fn too_few_rounds(standing: &DuelStanding) -> Option<String> {
     let has_no_interval = standing.estimate?.interval.is_none();
     has_no_interval.then(|| "too few rounds for an interval; raise --stop-after, or choose quicker cases".into())
 }
 
-fn uneven_solves(standing: &Standing) -> Option<String> {
+fn uneven_solves(standing: &DuelStanding) -> Option<String> {
     let both = standing.typical.zip(standing.of_means).filter(|_| standing.do_means_differ)?;
     let [typical, means] = [both.0, both.1].map(|it| with_interval(it.ratio, it.interval, spell_ratio));
     Some(match standing.is_by_means {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::estimate::{Estimate, Reading};
-use super::lineup::Lineup;
-use super::pair::Pair;
+use super::estimate::{SetTimes, TimeRatio};
+use super::matchup::Matchup;
+use super::pair::PairState;
 use super::rota::Rota;
-use super::{LeftOut, Side, Terms};
+use super::{Duellist, LeftOut, Terms};
 use crate::board::Board;
 use crate::config::Settings;
 use crate::draws::Draws;
@@ -48,11 +48,11 @@ pub(super) struct Arena<'a> {
 pub(crate) struct Contest<'a> {
     plan: &'a Plan,
     /// Its pairs are shuffled, so that those which are reached are a fair sample.
-    pub(super) lineup: Lineup,
+    pub(super) matchup: Matchup,
     pub(super) terms: Terms,
     confidence: f64,
-    /// The first of the lineup's pairs, as far as they have been met.
-    pub(super) pairs: Vec<Pair>,
+    /// The first of the matchup's pairs, as far as they have been met.
+    pub(super) pairs: Vec<PairState>,
     rota: Rota,
     draws: Draws,
     referees: [Option<&'static Referees>; 2],
@@ -71,7 +71,7 @@ pub(crate) struct Bout {
     pair: u32,
     pub round: u32,
     pub set: u32,
-    pub first: Side,
+    pub first: Duellist,
     pub iterations: [u64; 2],
     pub cpu_ns: [f64; 2],
     pub wall_ns: [f64; 2],
@@ -84,21 +84,21 @@ impl Bout {
     }
 }
 
-type Executors = [Box<dyn Executor>; 2];
+type BothExecutors = [Box<dyn Executor>; 2];
 
 impl<'a> Contest<'a> {
-    pub(super) fn new(plan: &'a Plan, mut lineup: Lineup, terms: Terms, confidence: f64) -> Self {
+    pub(super) fn new(plan: &'a Plan, mut matchup: Matchup, terms: Terms, confidence: f64) -> Self {
         let mut draws = Draws::new("duel", &[terms.seed]);
-        draws.shuffle(&mut lineup.pairs);
+        draws.shuffle(&mut matchup.pairs);
         Self {
             plan,
             terms,
             confidence,
             pairs: Vec::new(),
-            rota: Rota::new(lineup.pairs.len()),
+            rota: Rota::new(matchup.pairs.len()),
             draws,
-            referees: lineup.sides.each_ref().map(|side| Referees::of(&side.about)),
-            lineup,
+            referees: matchup.sides.each_ref().map(|side| Referees::of(&side.about)),
+            matchup,
             bouts: Vec::new(),
             rounds: 0,
             sets: 0,
@@ -123,24 +123,24 @@ impl<'a> Contest<'a> {
     }
 
     /// One for each set that counts. `summary` makes one time of a side's times in the set.
-    fn readings(&self, summary: fn(&[f64]) -> f64) -> Vec<Reading> {
+    fn readings(&self, summary: fn(&[f64]) -> f64) -> Vec<SetTimes> {
         let time =
             |bout: &Bout, side: usize| if self.terms.is_by_wall { bout.wall_ns[side] } else { bout.cpu_ns[side] };
         let reading = |set: &[&Bout]| {
             let times = [0, 1].map(|side| summary(&Vec::from_iter(set.iter().map(|bout| time(bout, side)))));
-            Reading { pair: set[0].pair, round: set[0].round, times: times.map(|time| time.max(LEAST_NS)) }
+            SetTimes { pair: set[0].pair, round: set[0].round, times: times.map(|time| time.max(LEAST_NS)) }
         };
         Vec::from_iter(self.counted_bouts()).chunk_by(|one, next| one.set == next.set).map(reading).collect()
     }
 
     /// From each side's fastest slice of a set, since an interrupt only ever adds time.
-    pub(super) fn estimate(&self) -> Option<Estimate> {
+    pub(super) fn estimate(&self) -> Option<TimeRatio> {
         let fastest = |times: &[f64]| times.iter().copied().fold(f64::INFINITY, f64::min);
-        Estimate::typical(&self.readings(fastest), self.confidence)
+        TimeRatio::typical(&self.readings(fastest), self.confidence)
     }
 
-    pub(super) fn estimate_of_means(&self) -> Option<Estimate> {
-        Estimate::of_means(&self.readings(|times| times.iter().sum()), self.confidence)
+    pub(super) fn estimate_of_means(&self) -> Option<TimeRatio> {
+        TimeRatio::of_means(&self.readings(|times| times.iter().sum()), self.confidence)
     }
 
     /// None if the duel is over.
@@ -149,7 +149,7 @@ impl<'a> Contest<'a> {
         self.rounds += 1;
         self.play_sets(arena)?;
         // Only the width decides. To stop once the interval leaves out 1 would raise false alarms.
-        if self.rounds >= self.next_look && self.pairs.len() >= self.lineup.pairs.len().min(FAIR_SAMPLE) {
+        if self.rounds >= self.next_look && self.pairs.len() >= self.matchup.pairs.len().min(FAIR_SAMPLE) {
             self.next_look = self.rounds + self.rounds / 8;
             let interval = self.estimate().filter(|it| it.rounds >= ROUNDS_TO_STOP).and_then(|it| it.interval);
             self.is_precise = interval.is_some_and(|interval| interval.high / interval.low <= self.terms.precision);
@@ -161,7 +161,7 @@ impl<'a> Contest<'a> {
     /// The executors end with the round, and their processes with them.
     fn play_sets(&mut self, arena: &mut Arena) -> Option<()> {
         let began = Instant::now();
-        let mut executors = self.lineup.sides.each_ref().map(|side| side.executor());
+        let mut executors = self.matchup.sides.each_ref().map(|side| side.executor());
         let timed = self.play_set(&mut executors, arena)?;
         let starting = began.elapsed().saturating_sub(timed);
         let length = (starting / 4).max(LEAST_ROUND).min(self.terms.time / FEWEST_ROUNDS);
@@ -172,12 +172,12 @@ impl<'a> Contest<'a> {
     }
 
     /// Gives the next pair a set of bouts, and tells how much of it was on the clock.
-    fn play_set(&mut self, executors: &mut Executors, arena: &mut Arena) -> Option<Duration> {
+    fn play_set(&mut self, executors: &mut BothExecutors, arena: &mut Arena) -> Option<Duration> {
         let Some(turn) = self.rota.take() else { return Some(Duration::ZERO) };
         let place = turn.pair as usize;
         self.sets += 1;
         if place == self.pairs.len() {
-            self.pairs.push(Pair::default());
+            self.pairs.push(PairState::default());
         }
         let slice = self.planned(turn.pair).map(|case| case.settings().min_sample).into_iter().fold(SLICE, Ord::max);
         let is_new = self.pairs[place].is_new();
@@ -201,20 +201,20 @@ impl<'a> Contest<'a> {
         Some(timed)
     }
 
-    fn fight(&mut self, pair: u32, slice: Duration, executors: &mut Executors, arena: &mut Arena) -> Option<Bout> {
+    fn fight(&mut self, pair: u32, slice: Duration, executors: &mut BothExecutors, arena: &mut Arena) -> Option<Bout> {
         let interrupt = arena.engine.stop.interrupt();
         if arena.began.elapsed() >= self.terms.time || interrupt.load(Relaxed) {
             return None;
         }
-        let (planned, first) = (self.planned(pair), Side::BOTH[self.draws.below(2) as usize]);
+        let (planned, first) = (self.planned(pair), Duellist::BOTH[self.draws.below(2) as usize]);
         let mut go_on = |_| if interrupt.load(Relaxed) { Err(()) } else { Ok(()) };
         let board = planned[0].try_board(&mut arena.board, &mut go_on).ok()?;
         let (cases, state) = (planned.map(PlannedCase::case), &mut self.pairs[pair as usize]);
         let (batches, is_new) = (state.batches(slice), state.is_new());
-        let mut take_slice = |side: Side| {
+        let mut take_slice = |side: Duellist| {
             let side = side as usize;
             let trial = Trial {
-                contender: &self.lineup.sides[side],
+                contender: &self.matchup.sides[side],
                 case: &cases[side],
                 task: planned[side].task(board),
                 settings: Settings { min_sample: slice, ..planned[side].settings() },
@@ -256,7 +256,7 @@ impl<'a> Contest<'a> {
         let state = &mut self.pairs[pair as usize];
         state.left_out = left_out;
         if left_out.is_none() {
-            state.note(slices, self.lineup.is_one_solver);
+            state.note(slices, self.matchup.is_one_solver);
             self.has_overhead = slices.each_ref().map(|slice| slice.has_overhead);
         }
     }
@@ -265,10 +265,10 @@ impl<'a> Contest<'a> {
         let statuses = slices.each_ref().map(|slice| slice.outcome.status);
         let is_up_to_the_machine =
             statuses.iter().any(|status| matches!(status, Status::Timeout | Status::MemoryLimit));
-        if self.lineup.is_one_solver && statuses[0] != statuses[1] && !is_up_to_the_machine {
+        if self.matchup.is_one_solver && statuses[0] != statuses[1] && !is_up_to_the_machine {
             return true;
         }
-        let answers = [0, 1].map(|side| (&slices[side].outcome, self.lineup.sides[side].about.accuracy));
+        let answers = [0, 1].map(|side| (&slices[side].outcome, self.matchup.sides[side].about.accuracy));
         are_at_odds(answers, self.planned(pair)[0].case().instance.k.unwrap_or(0))
     }
 
@@ -276,16 +276,16 @@ impl<'a> Contest<'a> {
         let cases = self.planned(pair).map(PlannedCase::case);
         let Some(side) = slices.iter().position(|slice| slice.outcome.status.is_failure()) else {
             let [own, theirs] = slices.each_ref().map(|slice| slice.outcome.spell_answer());
-            let baseline = if self.lineup.is_one_solver { "the other build" } else { cases[1].variant.solver };
+            let baseline = if self.matchup.is_one_solver { "the other build" } else { cases[1].variant.solver };
             return format!("{}: the answers differ: {own}, where {baseline} has {theirs}", cases[0]);
         };
         let outcome = &slices[side].outcome;
         let place =
-            if self.lineup.is_one_solver && side == Side::Baseline as usize { ", in the other build" } else { "" };
+            if self.matchup.is_one_solver && side == Duellist::Baseline as usize { ", in the other build" } else { "" };
         format!("{}{place}: {}: {}", cases[side], outcome.status.name(), outcome.detail)
     }
 
     fn planned(&self, pair: u32) -> [PlannedCase<'a>; 2] {
-        self.lineup.pairs[pair as usize].map(|case| self.plan.case(case))
+        self.matchup.pairs[pair as usize].map(|case| self.plan.case(case))
     }
 }

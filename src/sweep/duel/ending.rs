@@ -6,7 +6,7 @@ use crate::record::Status;
 use crate::run::Slice;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Side {
+pub(crate) enum Duellist {
     Solver,
     Baseline,
 }
@@ -15,23 +15,23 @@ pub(crate) enum Side {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum LeftOut {
     /// A wrong answer or a crash.
-    Failed(Side),
+    Failed(Duellist),
     AnswersDiffer,
     /// This side timed out, and the other ended in under half of that time.
-    Outrun(Side),
+    Outrun(Duellist),
     /// Only this side hit a limit.
-    Limited(Side),
+    Limited(Duellist),
     BothLimited,
     /// This side gave up, and the other decided the case.
-    GaveUp(Side),
-    Unsupported(Side),
+    GaveUp(Duellist),
+    Unsupported(Duellist),
     /// The baseline has no such case.
     Unpaired,
     /// The duel ended before it had a whole set.
     NotReached,
 }
 
-impl Side {
+impl Duellist {
     pub const BOTH: [Self; 2] = [Self::Solver, Self::Baseline];
 
     pub fn other(self) -> Self {
@@ -45,8 +45,8 @@ impl Side {
 impl LeftOut {
     /// None if both sides did the whole of the same job. The answers themselves are not compared here.
     pub(super) fn of(slices: &[Slice; 2]) -> Option<Self> {
-        let status = |side: Side| slices[side as usize].outcome.status;
-        let side_that = |test: fn(Status) -> bool| Side::BOTH.into_iter().find(|&side| test(status(side)));
+        let status = |side: Duellist| slices[side as usize].outcome.status;
+        let side_that = |test: fn(Status) -> bool| Duellist::BOTH.into_iter().find(|&side| test(status(side)));
         if let Some(side) = side_that(Status::is_failure) {
             return Some(Self::Failed(side));
         }
@@ -61,7 +61,7 @@ impl LeftOut {
             .map(Self::GaveUp)
     }
 
-    fn at_limit(side: Side, limited: &Slice, other: &Slice) -> Option<Self> {
+    fn at_limit(side: Duellist, limited: &Slice, other: &Slice) -> Option<Self> {
         let wall = |slice: &Slice| Duration::from_nanos(slice.sample.wall_ns as u64);
         match (limited.outcome.status, other.outcome.status) {
             // The same number of nodes is the same job.

@@ -15,7 +15,7 @@ mod builds;
 mod contest;
 mod ending;
 mod estimate;
-mod lineup;
+mod matchup;
 mod pair;
 mod rota;
 mod standing;
@@ -25,9 +25,9 @@ use std::time::{Duration, Instant};
 
 use contest::Arena;
 pub(crate) use contest::Contest;
-pub(crate) use ending::{LeftOut, Side};
-pub(crate) use lineup::Opponents;
-pub(crate) use standing::Standing;
+pub(crate) use ending::{Duellist, LeftOut};
+pub(crate) use matchup::Opponents;
+pub(crate) use standing::DuelStanding;
 
 use super::{Engine, check_for_run};
 use crate::input::InputError;
@@ -74,9 +74,9 @@ impl<'a> Engine<'a> {
     /// Runs a duel on the pool, which has one job. After a signal, it gives what is known so far.
     pub fn duel(&self, opponents: &Opponents, terms: Terms) -> Result<Duel<'a>, InputError> {
         check_for_run(self.plan, None)?;
-        let lineups = opponents.line_up(self)?;
-        let confidence = 1.0 - MISS_OF_A_ROW.min(MISS_OF_ANY_ROW / lineups.len() as f64);
-        let contests = lineups.into_iter().map(|lineup| Contest::new(self.plan, lineup, terms, confidence));
+        let matchups = opponents.line_up(self)?;
+        let confidence = 1.0 - MISS_OF_A_ROW.min(MISS_OF_ANY_ROW / matchups.len() as f64);
+        let contests = matchups.into_iter().map(|matchup| Contest::new(self.plan, matchup, terms, confidence));
         let contests = Mutex::new(Vec::from_iter(contests));
         let facts = Vec::from_iter(self.plan.boards.iter().map(|_| BoardFacts::default()));
         self.observer.note(format!("taking turns for up to {}", spell_seconds(terms.time.as_secs_f64())));

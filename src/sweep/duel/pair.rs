@@ -10,7 +10,7 @@ use crate::run::{Reviewed, Slice};
 const LIKE_TIMES: f64 = 4.0;
 
 #[derive(Default)]
-pub(super) struct Pair {
+pub(super) struct PairState {
     pub reviewed: [Option<Reviewed>; 2],
     /// None until it has had a bout.
     paces: Option<[Pace; 2]>,
@@ -26,7 +26,7 @@ struct Pace {
     can_batch: bool,
 }
 
-impl Pair {
+impl PairState {
     pub fn is_new(&self) -> bool {
         self.paces.is_none()
     }

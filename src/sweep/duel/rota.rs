@@ -13,11 +13,11 @@ pub(super) struct Rota {
     pair_count: u32,
     /// The pairs before this one have been met.
     unmet: u32,
-    waiting: BinaryHeap<Reverse<Turn>>,
+    waiting: BinaryHeap<Reverse<Ticket>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Turn {
+pub(super) struct Ticket {
     /// The least goes first.
     due: u64,
     pub pair: u32,
@@ -34,18 +34,18 @@ impl Rota {
     }
 
     /// A pair has no more turns unless this one is given back.
-    pub fn take(&mut self) -> Option<Turn> {
+    pub fn take(&mut self) -> Option<Ticket> {
         if self.unmet == self.pair_count {
             return self.waiting.pop().map(|Reverse(turn)| turn);
         }
         self.unmet += 1;
-        Some(Turn { due: 0, pair: self.unmet - 1, sets: 0 })
+        Some(Ticket { due: 0, pair: self.unmet - 1, sets: 0 })
     }
 
-    pub fn give_back(&mut self, Turn { due, pair, sets }: Turn, cost: Duration) {
+    pub fn give_back(&mut self, Ticket { due, pair, sets }: Ticket, cost: Duration) {
         let sets = sets + 1;
         let wait = if sets < EVEN_SETS { 0 } else { 1 + cost.as_nanos().isqrt() as u64 };
-        self.waiting.push(Reverse(Turn { due: due + wait, pair, sets }));
+        self.waiting.push(Reverse(Ticket { due: due + wait, pair, sets }));
     }
 }
 

@@ -18,7 +18,7 @@ const FEWEST_BLOCKS: usize = 3;
 
 /// A set's times: the solver's and the baseline's.
 #[derive(Clone, Copy)]
-pub(super) struct Reading {
+pub(super) struct SetTimes {
     pub pair: u32,
     pub round: u32,
     pub times: [f64; 2],
@@ -26,27 +26,27 @@ pub(super) struct Reading {
 
 /// The solver's time over the baseline's.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Estimate {
+pub(crate) struct TimeRatio {
     pub ratio: f64,
     pub interval: Option<Interval>,
     pub rounds: u32,
 }
 
 #[derive(Clone, Copy)]
-struct Point {
+struct PlacedSet {
     block: usize,
     times: [f64; 2],
     log_ratio: f64,
 }
 
-impl Estimate {
+impl TimeRatio {
     /// From the trimmed mean of each pair's log ratios. The readings are in the order of their rounds.
-    pub(super) fn typical(readings: &[Reading], confidence: f64) -> Option<Self> {
+    pub(super) fn typical(readings: &[SetTimes], confidence: f64) -> Option<Self> {
         Self::jackknife(readings, confidence, trimmed_mean)
     }
 
     /// From each pair's mean times, in which a rare slow solve counts in full.
-    pub(super) fn of_means(readings: &[Reading], confidence: f64) -> Option<Self> {
+    pub(super) fn of_means(readings: &[SetTimes], confidence: f64) -> Option<Self> {
         Self::jackknife(readings, confidence, |points| {
             let total = |side: usize| points.iter().map(|point| point.times[side]).sum::<f64>();
             total(0).ln() - total(1).ln()
@@ -54,7 +54,7 @@ impl Estimate {
     }
 
     /// `log_ratio_of` gets some of a pair's points, sorted by their log ratios.
-    fn jackknife(readings: &[Reading], confidence: f64, log_ratio_of: impl Fn(&[Point]) -> f64) -> Option<Self> {
+    fn jackknife(readings: &[SetTimes], confidence: f64, log_ratio_of: impl Fn(&[PlacedSet]) -> f64) -> Option<Self> {
         let rounds = Vec::from_iter(readings.chunk_by(|one, next| one.round == next.round));
         let blocks = rounds.len().min(MOST_BLOCKS);
         let mut whole = Mean::default();
@@ -81,13 +81,14 @@ impl Estimate {
     }
 }
 
-fn points_by_pair(rounds: &[&[Reading]], blocks: usize) -> impl Iterator<Item = Vec<Point>> {
+fn points_by_pair(rounds: &[&[SetTimes]], blocks: usize) -> impl Iterator<Item = Vec<PlacedSet>> {
     let in_blocks = rounds.iter().enumerate().flat_map(|(place, readings)| {
         let block = place * blocks / rounds.len();
         readings.iter().map(move |reading| (block, reading))
     });
     group_by(in_blocks, |(_, reading)| reading.pair).into_values().map(|readings| {
-        let point = |(block, &Reading { times, .. })| Point { block, times, log_ratio: times[0].ln() - times[1].ln() };
+        let point =
+            |(block, &SetTimes { times, .. })| PlacedSet { block, times, log_ratio: times[0].ln() - times[1].ln() };
         let mut points = Vec::from_iter(readings.into_iter().map(point));
         points.sort_unstable_by(|one, other| one.log_ratio.total_cmp(&other.log_ratio));
         points
@@ -95,7 +96,7 @@ fn points_by_pair(rounds: &[&[Reading]], blocks: usize) -> impl Iterator<Item = 
 }
 
 /// A point that the cut goes through counts in part, so that the mean moves smoothly as points are left out.
-fn trimmed_mean(sorted: &[Point]) -> f64 {
+fn trimmed_mean(sorted: &[PlacedSet]) -> f64 {
     let count = sorted.len() as f64;
     let (from, to) = (TRIM * count, (1.0 - TRIM) * count);
     let kept = |place: usize| (place as f64 + 1.0).min(to) - (place as f64).max(from);

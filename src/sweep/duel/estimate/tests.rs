@@ -25,14 +25,14 @@ impl Machine {
     }
 
     /// A set for each pair, which comes with its true log ratio.
-    fn round(&mut self, round: u32, pairs: impl IntoIterator<Item = (u32, f64)>) -> Vec<Reading> {
+    fn round(&mut self, round: u32, pairs: impl IntoIterator<Item = (u32, f64)>) -> Vec<SetTimes> {
         let paces = [(); 2].map(|()| self.between_processes * self.normal());
         let set = |(pair, truth): (u32, f64)| {
             let times = [paces[0] + truth, paces[1]].map(|pace| {
                 let delay = if self.draws.below(10) == 0 { self.uniform() } else { 0.0 };
                 (pace + 0.005 * self.normal() + delay).exp()
             });
-            Reading { pair, round, times }
+            SetTimes { pair, round, times }
         };
         pairs.into_iter().map(set).collect()
     }
@@ -42,8 +42,8 @@ fn machine(between_processes: f64) -> Machine {
     Machine { draws: Draws::new("simulated duels", &[]), between_processes }
 }
 
-fn interval_of(readings: &[Reading]) -> Interval {
-    Estimate::typical(readings, CONFIDENCE).unwrap().interval.unwrap()
+fn interval_of(readings: &[SetTimes]) -> Interval {
+    TimeRatio::typical(readings, CONFIDENCE).unwrap().interval.unwrap()
 }
 
 fn misses(intervals: &[Interval], log_ratio: f64) -> usize {
@@ -110,11 +110,11 @@ fn the_interval_covers_a_costly_pair_with_few_sets() {
 fn a_slow_pair_is_not_trimmed_away_and_a_slow_set_is() {
     let reading = |round, pair| {
         let own = if pair == 0 { 1024.0 } else { 1.0 } * if round == 0 { 9.0 } else { 1.0 };
-        Reading { pair, round, times: [own, 1.0] }
+        SetTimes { pair, round, times: [own, 1.0] }
     };
     let readings = Vec::from_iter((0..8).flat_map(|round| (0..10).map(move |pair| reading(round, pair))));
-    assert!((Estimate::typical(&readings, CONFIDENCE).unwrap().ratio - 2.0).abs() < 1e-9);
-    assert!((Estimate::of_means(&readings, CONFIDENCE).unwrap().ratio - 4.0).abs() < 1e-9);
+    assert!((TimeRatio::typical(&readings, CONFIDENCE).unwrap().ratio - 2.0).abs() < 1e-9);
+    assert!((TimeRatio::of_means(&readings, CONFIDENCE).unwrap().ratio - 4.0).abs() < 1e-9);
 }
 
 #[test]

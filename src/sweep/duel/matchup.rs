@@ -22,7 +22,7 @@ pub(crate) enum Opponents {
 }
 
 /// A solver and its baseline. Every array of two has them in this order.
-pub(super) struct Lineup {
+pub(super) struct Matchup {
     pub sides: [Contender; 2],
     pub pairs: Vec<[CaseIndex; 2]>,
     /// The solver's cases for which the baseline has none.
@@ -35,7 +35,7 @@ pub(super) struct Lineup {
 type Entries = BTreeMap<usize, Vec<CaseIndex>>;
 
 impl Opponents {
-    pub(super) fn line_up(&self, engine: &Engine) -> Result<Vec<Lineup>, InputError> {
+    pub(super) fn line_up(&self, engine: &Engine) -> Result<Vec<Matchup>, InputError> {
         match self {
             Self::Baselines(names) => against_baselines(engine, names),
             Self::Build(binary) => against_build(engine, &Builds::new(*engine, binary)?),
@@ -43,8 +43,8 @@ impl Opponents {
     }
 }
 
-fn against_build(Engine { plan, observer, .. }: &Engine, builds: &Builds) -> Result<Vec<Lineup>, InputError> {
-    let mut lineups = Vec::new();
+fn against_build(Engine { plan, observer, .. }: &Engine, builds: &Builds) -> Result<Vec<Matchup>, InputError> {
+    let mut matchups = Vec::new();
     for (solver, cases) in group_by(0..plan.case_count(), |&case| plan.case(case).solver_index()) {
         let contender = &plan.solvers[solver];
         if contender.program().is_some() {
@@ -52,22 +52,22 @@ fn against_build(Engine { plan, observer, .. }: &Engine, builds: &Builds) -> Res
             continue;
         }
         let pairs = cases.into_iter().map(|case| [case; 2]).collect();
-        lineups.push(Lineup { sides: builds.sides(&contender.about)?, pairs, unpaired: 0, is_one_solver: true });
+        matchups.push(Matchup { sides: builds.sides(&contender.about)?, pairs, unpaired: 0, is_one_solver: true });
     }
-    if lineups.is_empty() {
+    if matchups.is_empty() {
         return Err(refusal!(
             "--against compares built-in solvers, and the config has none; for two versions of a program, give each \
              an [external.NAME] table and leave out --against"
         ));
     }
-    Ok(lineups)
+    Ok(matchups)
 }
 
-fn against_baselines(Engine { plan, observer, .. }: &Engine, names: &[String]) -> Result<Vec<Lineup>, InputError> {
+fn against_baselines(Engine { plan, observer, .. }: &Engine, names: &[String]) -> Result<Vec<Matchup>, InputError> {
     let known = Vec::from_iter(plan.solvers.iter().map(|contender| contender.about.name.as_str()));
     let named = names.iter().map(|name| SolverName::of(name).find_one("baseline", &known));
     let mut baselines = named.collect::<Result<Vec<_>, _>>()?;
-    let mut lineups = BTreeMap::new();
+    let mut matchups = BTreeMap::new();
     let mut alone = Vec::new();
     for (problem, entries) in entries_by_problem(plan) {
         let baseline = choose_baseline(plan, &entries, &baselines);
@@ -77,24 +77,24 @@ fn against_baselines(Engine { plan, observer, .. }: &Engine, names: &[String]) -
         }
         let theirs = by_instance(plan, &entries[&baseline]);
         for (&solver, cases) in entries.iter().filter(|(solver, _)| **solver != baseline) {
-            let lineup = lineups.entry((solver, baseline)).or_insert_with(|| Lineup {
+            let matchup = matchups.entry((solver, baseline)).or_insert_with(|| Matchup {
                 sides: [solver, baseline].map(|place| plan.solvers[place].clone()),
                 pairs: Vec::new(),
                 unpaired: 0,
                 is_one_solver: false,
             });
             for (instance, own) in by_instance(plan, cases) {
-                lineup.pair_up(plan, &own, theirs.get(&instance).map_or(&[], Vec::as_slice));
+                matchup.pair_up(plan, &own, theirs.get(&instance).map_or(&[], Vec::as_slice));
             }
         }
     }
-    if lineups.values().all(|lineup| lineup.pairs.is_empty()) {
+    if matchups.values().all(|matchup| matchup.pairs.is_empty()) {
         return Err(refusal!(
             "no solver shares a case with the baseline; name two solvers in one block, or give --against another build"
         ));
     }
     alone.into_iter().for_each(|warning| observer.warning(warning));
-    Ok(lineups.into_values().collect())
+    Ok(matchups.into_values().collect())
 }
 
 fn entries_by_problem(plan: &Plan) -> BTreeMap<Problem, Entries> {
@@ -116,7 +116,7 @@ fn by_instance(plan: &Plan, cases: &[CaseIndex]) -> BTreeMap<InstanceId, Vec<Cas
     group_by(cases.iter().copied(), |&case| plan.case(case).case().instance_id)
 }
 
-impl Lineup {
+impl Matchup {
     /// Pairs the two sides' cases of one instance. Where both sides use an order or a seed, a pair has the same one.
     /// Where only one does, the other's cases are used again until each of its cases has a partner.
     fn pair_up(&mut self, plan: &Plan, own: &[CaseIndex], theirs: &[CaseIndex]) {
