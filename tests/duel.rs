@@ -140,7 +140,7 @@ fn a_build_that_ends_a_case_otherwise_fails_the_duel() {
     let sandbox = Sandbox::with_config("[[tour]]\nn = 5\nsolvers = 'warnsdorff'");
     sandbox.write("other", "#!/bin/sh\nwhile read -r line; do echo '{\"status\": \"gave_up\"}'; done");
     assert!(sandbox.shell("chmod +x other").status().unwrap().success());
-    sandbox.run("duel sweep.toml --against other").exits(1).says("a tour, where the other build has gave_up");
+    sandbox.run("duel sweep.toml --against other").exits(1).says("; the other build has gave_up");
 }
 
 #[test]

@@ -275,9 +275,9 @@ impl<'a> Contest<'a> {
     fn describe_fault(&self, pair: u32, slices: &[Slice; 2]) -> String {
         let cases = self.planned(pair).map(PlannedCase::case);
         let Some(side) = slices.iter().position(|slice| slice.outcome.status.is_failure()) else {
-            let [own, theirs] = slices.each_ref().map(|slice| slice.outcome.spell_answer());
+            let [own, theirs] = slices.each_ref().map(|slice| &slice.outcome);
             let baseline = if self.matchup.is_one_solver { "the other build" } else { cases[1].variant.solver };
-            return format!("{}: the answers differ: {own}, where {baseline} has {theirs}", cases[0]);
+            return format!("{}: the answers differ: {own}; {baseline} has {theirs}", cases[0]);
         };
         let outcome = &slices[side].outcome;
         let place =
