@@ -52,6 +52,25 @@ pub(crate) struct Decided {
     pub skipped: Vec<CaseIndex>,
 }
 
+/// How a sweep would go.
+#[derive(Default)]
+pub(crate) struct Foreseen {
+    /// In order.
+    pub skipped: Vec<CaseIndex>,
+    /// For each case, the number of rounds for which it waits.
+    rounds: Vec<u32>,
+}
+
+impl Foreseen {
+    pub fn skips(&self, case: CaseIndex) -> bool {
+        self.skipped.binary_search(&case).is_ok()
+    }
+
+    pub fn round(&self, case: CaseIndex) -> u32 {
+        self.rounds.get(case as usize).copied().unwrap_or(0)
+    }
+}
+
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Point {
     curve: u64,
@@ -146,19 +165,22 @@ impl Curves {
         }
     }
 
-    /// The cases that would be skipped, if each one without a status ended as `guess` says.
-    pub fn foresee(mut self, mut statuses: Vec<Option<Status>>, guess: impl Fn(CaseIndex) -> Status) -> Vec<CaseIndex> {
-        let free = (0..self.waits.len() as u32).filter(|&case| !self.holds(case));
-        let (mut released, mut skipped) = (Vec::from_iter(free), Vec::new());
-        loop {
+    /// What would happen if each case without a status ended as `guess` says.
+    pub fn foresee(mut self, mut statuses: Vec<Option<Status>>, guess: impl Fn(CaseIndex) -> Status) -> Foreseen {
+        let mut released = Vec::from_iter((0..self.waits.len() as u32).filter(|&case| !self.holds(case)));
+        let mut foreseen = Foreseen { skipped: Vec::new(), rounds: vec![0; self.waits.len()] };
+        for round in 0.. {
             released.iter().for_each(|&case| _ = statuses[case as usize].get_or_insert_with(|| guess(case)));
             let decided = self.decide(&mut statuses);
-            skipped.extend(decided.skipped);
+            foreseen.skipped.extend(decided.skipped);
             released = decided.released;
+            released.iter().for_each(|&case| foreseen.rounds[case as usize] = round);
             if released.is_empty() {
-                return skipped;
+                break;
             }
         }
+        foreseen.skipped.sort_unstable();
+        foreseen
     }
 
     /// False once nothing waits on the curve.
@@ -245,7 +267,7 @@ mod tests {
             let config = format!("[[probability]]\nn = '5..9'\nshapes = 'holes:0.1'\nboard_seeds = [1, 2]\nk = '1..5'\nskip_after = {skip_after}");
             let mut curves = plan(&config).unwrap().curves();
             let ending = |case: CaseIndex| if hits_limit[case as usize] { Status::NodeLimit } else { Status::Solved };
-            let mut foreseen = curves.clone().foresee(vec![None; 50], ending);
+            let foreseen = curves.clone().foresee(vec![None; 50], ending).skipped;
             let (mut statuses, mut ready) = ([None; 50], Vec::new());
             for pick in picks {
                 ready.extend(curves.decide(&mut statuses).released);
@@ -255,7 +277,6 @@ mod tests {
                 }
             }
             let expected = skips_by_definition(&hits_limit, skip_after);
-            foreseen.sort_unstable();
             prop_assert!(!statuses.contains(&None));
             prop_assert_eq!(&Vec::from_iter((0..50).filter(|&case| statuses[case as usize] == Some(Status::Skipped))), &expected);
             prop_assert_eq!(foreseen, expected);

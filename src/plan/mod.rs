@@ -32,7 +32,7 @@ pub(crate) mod tests;
 pub(crate) use boards::PlannedBoard;
 pub(crate) use case::PlannedCase;
 pub(crate) use cost::{Cost, Costs};
-pub(crate) use curves::Curves;
+pub(crate) use curves::{Curves, Foreseen};
 pub(crate) use describe::describe_axes;
 use layout::Layout;
 use raised::Raised;

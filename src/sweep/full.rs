@@ -90,7 +90,7 @@ impl Scheduler for FullSweep<'_> {
 
     fn likely_skips(&self, guess: &dyn Fn(CaseIndex) -> Status) -> Vec<CaseIndex> {
         let statuses = self.statuses.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let mut skips = self.curves.clone().foresee(statuses, guess);
+        let mut skips = self.curves.clone().foresee(statuses, guess).skipped;
         skips.retain(|&case| self.turns[case as usize].is_some());
         skips
     }

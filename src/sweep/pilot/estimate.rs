@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::case::Problem;
-use crate::plan::{CaseIndex, Curves};
+use crate::plan::{CaseIndex, Curves, Foreseen};
 use crate::record::Status;
 use crate::sweep::forecast::{Forecast, Price, Seen};
 
@@ -78,16 +78,31 @@ struct SolverCases {
     surely_skipped: f64,
 }
 
+/// The cases that run together. Under `skip_after` the next round waits for the last of them.
+#[derive(Clone, Copy, Default)]
+struct RoundLoad {
+    seconds: f64,
+    longest_case: f64,
+}
+
+impl RoundLoad {
+    /// What the round takes beyond an even share of its work.
+    fn idle_seconds(self, jobs: f64) -> f64 {
+        let tail = self.longest_case * (1.0 - 1.0 / jobs) / 2.0;
+        tail.max(self.longest_case - self.seconds / jobs)
+    }
+}
+
 impl Evidence {
-    pub fn likely_skips(
+    pub fn foresee(
         &self,
         forecast: &Forecast,
         curves: &Curves,
         prices: &[Option<Price>],
         is_cautious: bool,
-    ) -> Vec<CaseIndex> {
+    ) -> Foreseen {
         if !forecast.plan.has_skips() {
-            return Vec::new();
+            return Foreseen::default();
         }
         let guess =
             |case| self.statuses.get(&case).copied().unwrap_or_else(|| forecast.guess(case, prices, is_cautious));
@@ -104,24 +119,25 @@ impl Estimates {
         jobs: usize,
     ) -> Self {
         let (plan, prices) = (forecast.plan, forecast.prices(&evidence.seen));
-        let [likely, sure] = [false, true].map(|is_cautious| {
-            let mut skips = evidence.likely_skips(&forecast, curves, &prices, is_cautious);
-            skips.sort_unstable();
-            skips
-        });
-        let (weight, mut shares) =
-            (f64::from(plan.case_count()) / candidates.len() as f64, HashMap::<_, SolverCases>::new());
+        let [likely, sure] = [false, true].map(|is_cautious| evidence.foresee(&forecast, curves, &prices, is_cautious));
+        let weight = f64::from(plan.case_count()) / candidates.len() as f64;
+        let (mut shares, mut rounds) = (HashMap::<_, SolverCases>::new(), HashMap::<u32, RoundLoad>::new());
         for case in candidates.iter().map(|&index| plan.case(index)) {
-            let share = shares.entry(((case.problem(), case.solver_index()), forecast.class_of(case))).or_default();
-            let weight_if_among =
-                |skips: &[CaseIndex]| if skips.binary_search(&case.index).is_ok() { weight } else { 0.0 };
+            let class = forecast.class_of(case);
+            let share = shares.entry(((case.problem(), case.solver_index()), class)).or_default();
             share.cases += weight;
-            share.skipped += weight_if_among(&likely);
-            share.surely_skipped += weight_if_among(&sure);
+            share.surely_skipped += if sure.skips(case.index) { weight } else { 0.0 };
+            if likely.skips(case.index) {
+                share.skipped += weight;
+            } else if let Some(price) = prices[class] {
+                let round = rounds.entry(likely.round(case.index)).or_default();
+                round.seconds += weight * price.seconds;
+                round.longest_case = round.longest_case.max(price.seconds);
+            }
         }
 
         let (mut by_solver, mut total) = (BTreeMap::<_, Sum>::new(), Sum::default());
-        let (mut cases_unknown, mut longest_case) = (0.0, 0.0f64);
+        let mut cases_unknown = 0.0;
         for ((solver, class), share) in shares {
             let ladder = forecast.ladders.partition_point(|ladder| ladder.classes.end <= class);
             let (repeats, time_limit) = (forecast.ladders[ladder].repeats, forecast.ladders[ladder].time_limit);
@@ -134,15 +150,13 @@ impl Estimates {
                 sum.add_lines(share, &price, lines, repeats);
             }
             cases_unknown += if prices[class].is_none() { share.cases } else { 0.0 };
-            longest_case = longest_case.max(if share.skipped < share.cases { price.seconds } else { 0.0 });
         }
-        // At the end, the other workers wait for the last case.
-        let idle = longest_case * (1.0 - 1.0 / jobs as f64) / 2.0 + FIXED_SECONDS;
+        let idle = rounds.values().map(|round| round.idle_seconds(jobs as f64)).sum::<f64>() + FIXED_SECONDS;
         Self {
             by_solver: by_solver.into_iter().map(|(solver, sum)| (solver, sum.needs(1, 0.0))).collect(),
             total: total.needs(jobs, idle),
             cases_run: evidence.seen.iter().map(Seen::cases).sum::<f64>() as u64,
-            likely_skips: likely.len() as u64,
+            likely_skips: likely.skipped.len() as u64,
             cases_unknown: cases_unknown as u64,
         }
     }
@@ -183,7 +197,7 @@ impl Sum {
         let error =
             |side: usize| self.errors.values().map(|errors| errors[side].powi(2)).sum::<f64>().sqrt() / jobs as f64;
         let value = self.value / jobs as f64 + idle;
-        let low = value - error(0).hypot(value * (1.0 - 1.0 / DRIFT)).hypot(idle);
+        let low = value - error(0).hypot(value * (1.0 - 1.0 / DRIFT)).hypot(idle / 2.0);
         let high = value + error(1).hypot(value * (DRIFT - 1.0)).hypot(idle);
         Needs { seconds: Bounded { value, low: low.max(0.0), high }, disk_bytes: self.disk_bytes }
     }
@@ -195,5 +209,16 @@ impl LineBytes {
         self.row_bytes += more.row_bytes;
         self.samples += more.samples;
         self.sample_bytes += more.sample_bytes;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_number_of_jobs_ends_a_round_before_its_longest_case() {
+        let round = RoundLoad { seconds: 16.0, longest_case: 8.0 };
+        assert_eq!([1.0, 2.0, 64.0].map(|jobs| 16.0 / jobs + round.idle_seconds(jobs)), [16.0, 10.0, 8.0]);
     }
 }

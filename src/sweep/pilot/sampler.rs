@@ -141,8 +141,8 @@ impl Scheduler for Sampler<'_> {
         let evidence = self.evidence.get_mut().unwrap_or_else(PoisonError::into_inner);
         let prices = self.forecast.prices(&evidence.seen);
         if began >= self.next_foresight {
-            let skips = evidence.likely_skips(&self.forecast, &self.curves, &prices, true);
-            self.forecast.spare(skips.into_iter());
+            let foreseen = evidence.foresee(&self.forecast, &self.curves, &prices, true);
+            self.forecast.spare(foreseen.skipped.into_iter());
             self.next_foresight = began + began.elapsed() * 20;
         }
         let left = Vec::from_iter(
