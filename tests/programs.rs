@@ -162,6 +162,27 @@ fn a_build_runs_once_for_a_sweep_and_only_its_sources_count() {
 }
 
 #[test]
+fn a_script_that_a_build_writes_is_the_same_program_before_and_after() {
+    for build in ["'cp', 'main.sh', 'made.sh'", "'sh', 'make'"] {
+        let sandbox = sweep("", &format!("build = [{build}]\ncommand = ['sh', 'made.sh', 'data']"), "[[tour]]\nn = 5");
+        sandbox.write("make", "cp main.sh made.sh");
+        sandbox.write("data", "gave_up");
+        sandbox.write("main.sh", GIVE_UP);
+        let status_after_two_runs = || {
+            sandbox.ok(RUN);
+            sandbox.ok(RUN).says("nothing to run");
+            column(&sandbox.rows("out/results.csv"), "status").concat()
+        };
+        assert_eq!(status_after_two_runs(), "gave_up");
+        sandbox.write("data", "unsupported");
+        sandbox.write("main.sh", r#"echo "{\"status\": \"$(cat $1)\"}""#);
+        assert_eq!(status_after_two_runs(), "unsupported");
+        sandbox.write("data", "gave_up");
+        assert_eq!(status_after_two_runs(), "gave_up");
+    }
+}
+
+#[test]
 fn an_edit_behind_a_shell_line_or_a_module_is_noticed_under_the_same_ids() {
     for (command, file) in [
         ("'sh mine.sh | tail -n 2'", "mine.sh"),

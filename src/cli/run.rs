@@ -15,7 +15,7 @@ use crate::run::Pool;
 use crate::solver::{Registry, SolverName};
 use crate::spell::{command_line, counted, grouped, spell_seconds};
 use crate::store::{Redo, Retry};
-use crate::sweep::{Engine, Observer, RunEnd, RunOptions};
+use crate::sweep::{Engine, Observer, RunEnd, RunOptions, built};
 
 /// Run a sweep, or carry on where it stopped
 #[derive(clap::Args)]
@@ -87,18 +87,17 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let stop = stop_token(args.sweep.stop_after, format!("stopped; {how_to_resume}"), drop)?;
     let plan = load(&args.sweep.config, registry)?;
     let redo = args.sweep.redo(&plan)?;
-    let pool = args.sweep.pool()?;
+    let (pool, meter) = (args.sweep.pool()?, Meter::unless_quiet(args.quiet));
+    let plan = built(plan, registry, &stop, &meter)?;
     let options = RunOptions {
         folder: &args.sweep.folder(),
         is_fresh: args.sweep.fresh,
-        builds: true,
         redo,
         shard: args.shard,
         is_wanted: &|_| true,
         withheld: &[],
         elsewhere: None,
     };
-    let meter = Meter::unless_quiet(args.quiet);
     let ending = Engine { plan: &plan, pool: &pool, stop: &stop, observer: &meter }.fill(&options)?;
     tell(ending, options.folder, &meter, &how_to_resume, args.output.format, out)
 }

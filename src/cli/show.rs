@@ -75,8 +75,8 @@ fn admit(program: &Program, is_trusted: bool) -> Result<(), InputError> {
         let folder = program.recipe.folder.display();
         return Err(refusal!("showing this case runs `{command}` in {folder}; add --trust to allow that"));
     }
-    program.check_unchanged().map_err(|cause| refusal!("cannot run {} again: {cause}", program.about.name))?;
-    program.build(&AtomicBool::new(false))
+    program.build(&AtomicBool::new(false))?;
+    program.check_unchanged().map_err(|cause| refusal!("cannot run {} again: {cause}", program.about.name))
 }
 
 fn write_text(

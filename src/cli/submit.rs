@@ -16,7 +16,7 @@ use crate::plan::Shard;
 use crate::solver::Registry;
 use crate::spell::{command_line, counted};
 use crate::store::{self, Source};
-use crate::sweep::{StopToken, build_programs, check_for_run};
+use crate::sweep::{StopToken, built, check_for_run};
 use crate::table::Table;
 
 /// Submit a sweep to Slurm as a job array and a merge, or submit what it still lacks
@@ -69,7 +69,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         return preview(&jobs, &submission, &slurm, format, out);
     }
     cluster::check_sbatch()?;
-    build_programs(&plan.sweep, &StopToken::default(), &Meter::new(Verbosity::Notes))?;
+    let plan = built(plan, registry, &StopToken::default(), &Meter::new(Verbosity::Notes))?;
     // This makes the folder, and takes in what earlier tasks have left.
     let submission = Submission::new(&plan, args.shards, &store::merge(&plan, &sources, &path)?.covers);
     if submission.shards.is_empty() {

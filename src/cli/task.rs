@@ -48,7 +48,6 @@ pub(super) fn run(Args { dir, shard }: Args, registry: &Registry, out: &mut dyn 
     let options = RunOptions {
         folder: &folder,
         is_fresh: false,
-        builds: false,
         redo: Redo::default(),
         shard: Some(shard),
         is_wanted,

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
-use super::sources::is_script;
+use super::sources::{is_code, is_script};
 use super::{Program, Protocol};
 use crate::input::{InputError, refusal};
 use crate::platform::process::{find_on_path, is_executable};
@@ -51,7 +51,8 @@ impl Program {
     pub fn check_unchanged(&self) -> Result<(), InputError> {
         let (now, planned) = (self.identify()?, self.identity());
         // A sweep that an older release saved has no indirect hash.
-        let is_same = now.fingerprint == planned.fingerprint && [0, now.indirect].contains(&planned.indirect);
+        let is_unrecorded = planned.indirect == 0 && self.recipe.build.is_empty();
+        let is_same = now.fingerprint == planned.fingerprint && (is_unrecorded || now.indirect == planned.indirect);
         is_same.then_some(()).ok_or_else(|| refusal!("its files have changed since its cases were planned"))
     }
 
@@ -67,7 +68,8 @@ impl Program {
     /// A warning, if an edit of the program would go unnoticed.
     pub fn unwatched(&self) -> Option<String> {
         let (named, is_built) = (self.named_files(), !self.recipe.build.is_empty());
-        let has_source = named.iter().chain(&self.indirect_files()).any(|name| !is_built || !name.ends_with(".sh"));
+        let indirect = self.indirect_files().into_iter().filter(|name| !is_built || is_code(name));
+        let has_source = named.into_iter().chain(indirect).any(|name| !is_built || !name.ends_with(".sh"));
         let is_chosen =
             !self.about.params.is_empty() && self.recipe.command.iter().any(|word| word.params().next().is_some());
         let name = &self.about.name;

@@ -14,24 +14,23 @@ const OTHER_CODE_ENDINGS: [&str; 12] = ["awk", "c", "cc", "cpp", "cs", "cxx", "g
 const MODULE_ENDINGS: [&str; 3] = [".py", ".class", ".js"];
 
 impl Program {
-    /// The files that a word of its command or its build names, and those of `files`. What a build makes is left out.
+    /// The files that a word of its command names, or else of its build, and those of `files`.
     pub(super) fn named_files(&self) -> BTreeSet<String> {
-        let (recipe, words) = (&self.recipe, self.words());
-        let mut names = self.files_among(&words);
-        if !recipe.build.is_empty() {
-            names.retain(|name| is_code(name) && !name.ends_with(".jar"));
-            names.extend(self.files_among(&recipe.build).into_iter().filter(|name| is_code(name) || !self.runs(name)));
-            names.retain(|name| !self.is_build_output(name));
-        }
+        let recipe = &self.recipe;
+        let mut names = self.files_among(&if recipe.build.is_empty() { self.words() } else { recipe.build.clone() });
+        // What a build may have made is no part of the ids, which must be the same before and after it.
+        names.retain(|name| recipe.build.is_empty() || !(self.runs(name) || self.is_build_output(name)));
         names.into_iter().chain(recipe.files.iter().cloned()).collect()
     }
 
-    /// The other code that it shows: in a line for a shell, or as a module.
+    /// The other files that it shows: in a line for a shell, as a module, or in the command of a program with a build.
     pub(super) fn indirect_files(&self) -> BTreeSet<String> {
         let is_built = !self.recipe.build.is_empty();
         let words = self.words().into_iter().skip(1).chain(self.recipe.build.iter().skip(1).cloned());
         let is_break = |letter: char| !letter.is_alphanumeric() && !"._-+/".contains(letter);
-        let mut names = BTreeSet::new();
+        let mut names = if is_built { self.files_among(&self.words()) } else { BTreeSet::new() };
+        // A compiler may write other bytes each time.
+        names.retain(|name| ending(name) != "jar" && (is_code(name) || !is_executable(&self.recipe.folder.join(name))));
         for word in words {
             let quoted = shlex::split(&word).unwrap_or_default();
             for part in word.split(is_break).chain(quoted.iter().map(String::as_str)).filter(|part| !part.is_empty()) {
@@ -105,6 +104,6 @@ pub(super) fn is_script(word: &str) -> bool {
     !word.contains([' ', '\n', ':', '=', '*', '{']) && SCRIPT_ENDINGS.contains(&ending(word))
 }
 
-fn is_code(name: &str) -> bool {
+pub(super) fn is_code(name: &str) -> bool {
     SCRIPT_ENDINGS.contains(&ending(name)) || OTHER_CODE_ENDINGS.contains(&ending(name))
 }

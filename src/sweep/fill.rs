@@ -8,7 +8,7 @@ use super::full::FullSweep;
 use super::provenance::{differences, now_text, this_run};
 use super::room;
 use super::scheduler::{FolderScheduler, Holdings, Round, Scheduler};
-use super::{Audit, StopReason, build_programs};
+use super::{Audit, StopReason};
 use crate::plan::{CaseIndex, Due, Shard};
 use crate::solver::SolverName;
 use crate::spell::{counted, grouped};
@@ -24,8 +24,6 @@ pub(crate) struct RunOptions<'a> {
     pub folder: &'a Path,
     /// Whether to move the old folder aside.
     pub is_fresh: bool,
-    /// False for a task of a cluster, whose programs were built when it was submitted.
-    pub builds: bool,
     pub redo: Redo,
     pub shard: Option<Shard>,
     /// False for a case that is done elsewhere.
@@ -71,9 +69,6 @@ impl Engine<'_> {
         scheduler: &mut S,
     ) -> anyhow::Result<RunEnd> {
         room::check_for_run(self.plan, options.shard)?;
-        if options.builds {
-            build_programs(&self.plan.sweep, self.stop, self.observer)?;
-        }
         if options.is_fresh
             && let Some(aside) = move_aside(options.folder)?
         {

@@ -31,7 +31,7 @@ pub(crate) use join::{Joined, common_plan, join};
 pub(crate) use observer::{Observer, Progress};
 pub(crate) use pilot::{Bounded, Estimates, Needs};
 pub(crate) use probabilities::Probabilities;
-pub(crate) use programs::build_programs;
+pub(crate) use programs::{build_programs, built};
 pub(crate) use replay::Replay;
 pub(crate) use room::check_for_run;
 pub(crate) use single::{Setup, Single};

@@ -12,7 +12,7 @@ use super::summary::conclude;
 use crate::solver::Registry;
 use crate::spell::{counted, spell_seconds};
 use crate::sweep::tune::{Goal, Holdout, TuneEnd, TuneOptions};
-use crate::sweep::{Engine, Observer};
+use crate::sweep::{Engine, Observer, built};
 
 /// Find a sweep's best solver, parameters and order with a fraction of its cases, and score it on other boards
 ///
@@ -48,6 +48,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let folder = &args.sweep.folder();
     let options = TuneOptions { folder, is_fresh: args.sweep.fresh, redo, goal: args.goal, holdout: args.holdout };
     let meter = Meter::unless_quiet(args.quiet);
+    let plan = built(plan, registry, &stop, &meter)?;
     match (Engine { plan: &plan, pool: &pool, stop: &stop, observer: &meter }).tune(options)? {
         TuneEnd::Stopped { reason, done, round } => {
             console::note(format!("stopped with {} done, and {round}; {how_to_resume}", counted(done, "case")));

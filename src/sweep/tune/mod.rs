@@ -77,16 +77,8 @@ impl Engine<'_> {
         self.introduce(&field, &course, goal);
         // A `skipped` row is a guess, and a race goes by results.
         redo.retries.push(Retry::Status(Status::Skipped));
-        let options = RunOptions {
-            folder,
-            is_fresh,
-            builds: true,
-            redo,
-            shard: None,
-            is_wanted: &|_| true,
-            elsewhere: None,
-            withheld: &[],
-        };
+        let options =
+            RunOptions { folder, is_fresh, redo, shard: None, is_wanted: &|_| true, elsewhere: None, withheld: &[] };
         let mut scheduler = RaceScheduler::new(self, &field, &course, goal);
         let audit = match self.fill_with(&options, &mut scheduler)? {
             RunEnd::Complete(audit) => audit,
