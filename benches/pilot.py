@@ -48,7 +48,7 @@ board_seeds = "1..25"
 solvers = ["warnsdorff-backtracking:roth", "rotation", "auto"]
 """,
     "long limits, no time-out": """[[tour]]
-n = "100..2000 step 100"
+n = "100..1000 step 100"
 starts = ["corner", "center"]
 solvers = ["warnsdorff:roth", "warnsdorff:pohl", "construct"]
 [[tour]]

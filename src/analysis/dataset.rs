@@ -172,6 +172,8 @@ pub(crate) struct Loader {
     limits: Numbering<Limits>,
     questions: IdMap<InstanceId, u32>,
     records: IdMap<CaseId, u32>,
+    /// The record of the latest sample.
+    latest: u32,
     /// A record's place, and a sample's CPU time in nanoseconds.
     samples: Vec<(u32, f64)>,
 }
@@ -239,7 +241,11 @@ impl Loader {
 
     /// A sample is left out if its case has no result or ended otherwise, or if the clock could not resolve it.
     pub fn add_sample(&mut self, SampleRow { case, sample, .. }: &SampleRow) {
-        let Some(&place) = self.records.get(&case.id) else { return };
+        // The two files are mostly in one order, and a look into so large a map misses the cache.
+        let is_its = |place: &u32| self.data.records.get(*place as usize).is_some_and(|record| record.id == case.id);
+        let near = (self.latest..self.latest + 2).find(is_its);
+        let Some(place) = near.or_else(|| self.records.get(&case.id).copied()) else { return };
+        self.latest = place;
         let record = &mut self.data.records[place as usize];
         // A run that was cut short may not have brought the row into line yet.
         if sample.status == Status::Invalid {

@@ -73,19 +73,19 @@ fn parse_precision(text: &str) -> Result<f64, InputError> {
     factor.ok_or_else(|| refusal!("no interval is as narrow as `{text}`; give a precision above 0, such as 0.5%"))
 }
 
-/// Before the duel, so that a bad path costs no time.
-fn create(path: &Path) -> Result<BufWriter<File>, InputError> {
+/// Before the duel, so that a bad path costs no time. What the file holds stays until there are samples to write.
+fn check_writable(path: &Path) -> Result<(), InputError> {
     if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")) {
         return Err(refusal!("--samples writes a CSV, and would overwrite {}; name a .csv file", path.display()));
     }
-    let file = File::create(path);
-    file.map(BufWriter::new).map_err(|cause| refusal!("cannot write the samples to {}: {cause}", path.display()))
+    let file = File::options().create(true).append(true).open(path);
+    file.map(drop).map_err(|cause| refusal!("cannot write the samples to {}: {cause}", path.display()))
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let stop = stop_token(None, "stopped".into(), drop)?;
     let (plan, meter) = (load(&args.config, registry)?, Meter::new(Verbosity::Notes));
-    let samples = args.samples.as_deref().map(create).transpose()?;
+    args.samples.as_deref().map_or(Ok(()), check_writable)?;
     let other_build = args.against.as_ref().map(|binary| binary.display().to_string());
     let opponents = args.against.map_or(Opponents::Baselines(args.baseline), Opponents::Build);
     if other_build.is_none() {
@@ -105,7 +105,8 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         }
     }
     out.flush()?;
-    if let Some(mut file) = samples {
+    if let Some(path) = &args.samples {
+        let mut file = BufWriter::new(File::create(path).context("cannot write the samples")?);
         report.write_samples(&mut file).context("cannot write the samples")?;
     }
     let is_negative = |standing: &DuelStanding| standing.verdict == SpeedVerdict::Slower || standing.has_fault();

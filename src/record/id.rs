@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::schema::{COLUMNS, Role};
+use super::schema::{COLUMNS, Column, Role};
 use super::{Case, Instance, Variant};
 use crate::input::{InputError, refusal};
 use crate::table::Cell;
@@ -38,14 +38,40 @@ impl Hasher for IdHasher {
     }
 }
 
+/// The columns that go into one id. They are picked at compile time, since every row that is read has its ids checked.
+struct IdColumns {
+    columns: [&'static Column; 16],
+    /// The number that format 1 has, and the number of all.
+    counts: [usize; 2],
+}
+
+const OF_INSTANCE: IdColumns = IdColumns::of(Role::Instance);
+const OF_VARIANT: IdColumns = IdColumns::of(Role::Variant);
+
+impl IdColumns {
+    const fn of(role: Role) -> Self {
+        let (mut columns, mut counts, mut place) = ([&COLUMNS[0]; 16], [0; 2], 0);
+        while place < COLUMNS.len() {
+            if COLUMNS[place].role as u8 == role as u8 {
+                columns[counts[1]] = &COLUMNS[place];
+                counts[0] += (COLUMNS[place].since == 1) as usize;
+                counts[1] += 1;
+            }
+            place += 1;
+        }
+        Self { columns, counts }
+    }
+}
+
 /// The hash of a case's columns of one role.
 ///
 /// Those of format 1 go in first: each text in turn, and then all the numbers together, ending with `last_number`.
 /// A later column goes in after them, with its name, unless it holds its default. So no new column changes an old id.
-fn hash(case: &Case, role: Role, mut seed: u64, last_number: Option<u64>) -> u64 {
-    let columns = COLUMNS.iter().filter(|column| column.role == role);
+#[inline(always)]
+fn hash(case: &Case, IdColumns { columns, counts }: &IdColumns, mut seed: u64, last_number: Option<u64>) -> u64 {
+    let (first, later) = columns[..counts[1]].split_at(counts[0]);
     let (mut numbers, mut count) = ([[0; 8]; 8], 0);
-    for column in columns.clone().take_while(|column| column.since == 1) {
+    for column in first {
         numbers[count] = match column.of_case(case) {
             Cell::Text(text) => {
                 seed = xxh3_64_with_seed(text.as_bytes(), seed);
@@ -63,7 +89,7 @@ fn hash(case: &Case, role: Role, mut seed: u64, last_number: Option<u64>) -> u64
         count += 1;
     }
     seed = xxh3_64_with_seed(numbers[..count].as_flattened(), seed);
-    for column in columns.filter(|column| column.since > 1) {
+    for column in later {
         column.of_case(case).spell(|text| {
             if text != column.default {
                 seed = xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(column.name.as_bytes(), seed));
@@ -76,14 +102,14 @@ fn hash(case: &Case, role: Role, mut seed: u64, last_number: Option<u64>) -> u64
 impl Instance<'_> {
     /// `content_hash` is a mask's, or 0.
     pub fn id(&self, content_hash: u64) -> InstanceId {
-        Id(hash(&Case { instance: *self, ..Case::BLANK }, Role::Instance, content_hash, None))
+        Id(hash(&Case { instance: *self, ..Case::BLANK }, &OF_INSTANCE, content_hash, None))
     }
 }
 
 impl Variant<'_> {
     /// `fingerprint` is an external program's, or 0.
     pub fn id(&self, instance: InstanceId, fingerprint: u64) -> CaseId {
-        Id(hash(&Case { variant: *self, ..Case::BLANK }, Role::Variant, instance.0, Some(fingerprint)))
+        Id(hash(&Case { variant: *self, ..Case::BLANK }, &OF_VARIANT, instance.0, Some(fingerprint)))
     }
 }
 

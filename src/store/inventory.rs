@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::index::Index;
+use super::ranks::Ranks;
 use super::redo::{Changes, Redo};
 use super::scan::{Line, LostDigits, scan};
 use super::scratch::Scratch;
@@ -14,7 +15,7 @@ use super::versions::current_id;
 use super::{RESULTS, StoreError, TIMINGS};
 use crate::config::{MAX_REPEATS, Snapshot};
 use crate::plan::{Due, Plan};
-use crate::record::{Case, CaseId, IdMap, Outcome, ResultRow, Results, SampleRow, Sheet, Status, Timings};
+use crate::record::{Case, CaseId, Outcome, ResultRow, Results, SampleRow, Sheet, Status, Timings};
 
 /// The source number of the scratch file.
 const SCRATCH_SOURCE: u16 = 1 << 14;
@@ -32,11 +33,10 @@ struct StoredRow {
     next_repetition: u32,
 }
 
-/// Ranks are places in the plan. Rows that it does not name get the ranks after those.
 pub(super) struct Inventory<'a> {
     pub plan: &'a Plan,
     redo: &'a Redo,
-    ranks: IdMap<CaseId, u32>,
+    ranks: Ranks<'a>,
     slots: Vec<Option<StoredRow>>,
     /// The folders read so far. A case belongs to the first that has a usable row for it.
     sources: Vec<PathBuf>,
@@ -77,7 +77,7 @@ impl<'a> Inventory<'a> {
         Self {
             plan,
             redo,
-            ranks: IdMap::default(),
+            ranks: Ranks::new(plan),
             slots: vec![None; plan.case_count() as usize],
             sources: Vec::new(),
             scratch: Scratch::at(scratch),
@@ -135,24 +135,14 @@ impl<'a> Inventory<'a> {
     pub fn bring_up_to_date(&mut self, case: &mut Case, line: &Line, sweep: Option<&Snapshot>) -> Line {
         let (plan, stored) = (self.plan, case.id);
         case.id = current_id(case, sweep, &plan.sweep.snapshot, |id| {
-            self.ranks().get(&id).is_some_and(|&rank| rank < plan.case_count())
+            self.ranks.find(id).is_some_and(|rank| rank < plan.case_count())
         });
         Line { bytes: line.bytes.clone().filter(|_| case.id == stored), ..*line }
     }
 
-    fn ranks(&mut self) -> &mut IdMap<CaseId, u32> {
-        // A new folder has no row, and so is spared this map.
-        if self.ranks.is_empty() {
-            self.ranks.reserve(self.plan.case_count() as usize);
-            self.ranks.extend(self.plan.cases().map(|case| (case.case().id, case.index)));
-        }
-        &mut self.ranks
-    }
-
     pub fn rank(&mut self, id: CaseId) -> u32 {
-        let next = self.slots.len() as u32;
-        let rank = *self.ranks().entry(id).or_insert(next);
-        if rank == next {
+        let rank = self.ranks.find_or_add(id, self.slots.len() as u32);
+        if rank as usize == self.slots.len() {
             self.slots.push(None);
         }
         rank
@@ -197,7 +187,7 @@ impl<'a> Inventory<'a> {
         found: &mut SampleFindings,
     ) -> Result<(), StoreError> {
         let (source, sample) = (self.source(), &row.sample);
-        let Some(&rank) = self.ranks.get(&row.case.id) else { return Ok(()) };
+        let Some(rank) = self.ranks.find(row.case.id) else { return Ok(()) };
         let Some(slot) = self.slots[rank as usize].as_mut().filter(|slot| slot.source == source) else { return Ok(()) };
         let repetition = sample.repetition;
         if repetition < slot.inherited {
@@ -251,7 +241,7 @@ impl<'a> Inventory<'a> {
     /// What each case needs. One that has lost its first sample, which decided its status, loses its row too.
     /// Gives the statuses of the rows that stay, too.
     pub fn dues(&mut self) -> (Vec<Due>, Vec<Option<Status>>) {
-        self.ranks = IdMap::default();
+        self.ranks = Ranks::new(self.plan);
         let needs_no_sample = |status| matches!(status, Status::Unsupported | Status::MemoryLimit | Status::Skipped);
         let slots = &mut self.slots[..self.plan.case_count() as usize];
         slots

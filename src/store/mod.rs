@@ -12,6 +12,7 @@ mod log;
 mod manifest;
 mod merge;
 mod parser;
+mod ranks;
 mod redo;
 mod rounding;
 mod scan;
