@@ -158,6 +158,9 @@ fn bad_input_is_refused_with_its_cause() {
     ] {
         sandbox.run(&format!("duel sweep.toml {flags}")).exits(2).says(cause);
     }
+    sandbox.write("old.csv", "kept");
+    sandbox.run("duel sweep.toml --samples old.csv").exits(2);
+    assert_eq!(sandbox.read("old.csv"), "kept");
 }
 
 #[test]
