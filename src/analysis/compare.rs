@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::pairing::{Standing, standings};
-use super::stats::{Interval, MIN_UNITS, Mean, holm, sign_test, signed_rank_test, wilson};
+use super::stats::{Interval, MIN_UNITS, Mean, holm, share_variance, sign_flip_test, test_of_shares, wilson};
 use super::{Dataset, Grouping, Key, PairedDifferences, Record, Unit, group_by};
 use crate::case::Problem;
 use crate::input::{InputError, refusal};
@@ -56,7 +56,7 @@ pub(crate) struct CaseCounts {
     pub solvable: u64,
     /// The solvable cases that no row shows to have a solution either.
     pub undecided: u64,
-    /// Mean seconds, an undecided case counting as twice its limit.
+    /// Mean seconds over the solvable cases, an unsolved one counting as twice its limit.
     pub par2: Option<f64>,
 }
 
@@ -64,7 +64,7 @@ impl CaseCounts {
     pub fn of(data: &Dataset, records: &[&Record]) -> Self {
         let attempts = || records.iter().copied().filter(|record| record.status != Status::Unsupported);
         let count = |test: &dyn Fn(&Record) -> bool| attempts().filter(|record| test(record)).count() as u64;
-        let penalised = |record: &Record| match record.is_decided() {
+        let penalised = |record: &Record| match record.status == Status::Solved {
             true => record.seconds(),
             false => Some(2.0 * data.limits(record).time.as_secs_f64()),
         };
@@ -77,7 +77,7 @@ impl CaseCounts {
             failed: count(&|record| record.status.is_failure()),
             solvable: count(&|record| data.is_solvable(record)),
             undecided: count(&|record| data.question(record).solvable.is_none()),
-            par2: attempts().filter_map(penalised).collect::<Mean>().value(),
+            par2: attempts().filter(|record| data.is_solvable(record)).filter_map(penalised).collect::<Mean>().value(),
         }
     }
 
@@ -97,6 +97,7 @@ impl<'a> Score<'a> {
         let pairs = |difference| PairedDifferences::between(&own, rival.unwrap_or(&own), difference);
         let success = pairs(|ours, theirs| Some(ours.success - theirs.success));
         let time = pairs(|ours, theirs| Some(ours.log_time? - theirs.log_time?));
+        let luck = pairs(|ours, theirs| Some(share_variance([ours.shares(), theirs.shares()])));
         let common = time.total().count as u64;
         let interval = match rival {
             Some(_) => time.interval(),
@@ -112,8 +113,8 @@ impl<'a> Score<'a> {
             at_least: pairs(|ours, theirs| Some(ours.log_bound? - theirs.log_time?)).total(),
             at_most: pairs(|ours, theirs| Some(ours.log_time? - theirs.log_bound?)).total(),
             success_gain: success.total().value(),
-            p_success: rival.and_then(|_| sign_test(&success.by_unit())),
-            p_time: rival.and_then(|_| signed_rank_test(&time.by_unit())),
+            p_success: rival.and_then(|_| test_of_shares(&success.sums(), luck.total().sum)),
+            p_time: rival.and_then(|_| sign_flip_test(&time.sums())),
             units: [success.unit, time.unit],
         }
     }
@@ -203,6 +204,7 @@ fn groups<'a>(data: &'a Dataset, records: &[&'a Record], by: &[Grouping]) -> Res
 mod tests {
     use super::*;
     use crate::analysis::fixture::{Fake, dataset};
+    use crate::draws::Draws;
 
     fn scores<'a>(data: &'a Dataset, by: &[Grouping]) -> Vec<Score<'a>> {
         Comparison::all(data, &[], by).unwrap().remove(0).scores
@@ -235,8 +237,8 @@ mod tests {
             undecided: 1,
             ..CaseCounts::default()
         };
-        assert_eq!(quick.counts, CaseCounts { par2: Some(61.0 / 4.0), ..expected });
-        assert!(is_near(slow.counts.par2, 29.0 / 4.0) && is_near(slow.counts.success_rate(), 2.0 / 3.0));
+        assert_eq!(quick.counts, CaseCounts { par2: Some(41.0 / 3.0), ..expected });
+        assert!(is_near(slow.counts.par2, 26.0 / 3.0) && is_near(slow.counts.success_rate(), 2.0 / 3.0));
         assert!(quick.common == 1 && is_near(quick.time_ratio, 0.5));
         assert_eq!((quick.ratio_interval, quick.p_time, slow.p_success), (None, None, None));
     }
@@ -267,8 +269,54 @@ mod tests {
         for (boards, unit, units) in [(10, Unit::Board, 10), (9, Unit::Instance, 36)] {
             let data = sweep(boards);
             let score = &scores(&data, &[])[1];
-            assert_eq!((score.units, score.p_time), ([unit; 2], Some(2.0 * 2.0 / 2f64.powi(units))));
+            assert_eq!(score.units, [unit; 2]);
+            assert!(is_near(score.p_time.map(|p| p * 2f64.powi(units)), 2.0 * 2.0));
         }
+    }
+
+    /// Both solvers have one chance of success on each board, and one skewed spread of times.
+    #[test]
+    fn equal_solvers_raise_few_alarms_whatever_their_seeds() {
+        for (boards, seeds, chance) in [(10, [1, 20], 0.9), (30, [1, 10], 0.95), (30, [3, 8], 0.5), (20, [1, 1], 0.7)] {
+            let trial = |trial| {
+                let (mut draws, mut fakes) = (Draws::new("trial", &[trial]), Vec::new());
+                let mut uniform = || (draws.below(1 << 30) + 1) as f64 / f64::from(1 << 30);
+                for (side, (solver, seeds)) in
+                    (5..5 + boards).flat_map(|side| [(side, ("a", seeds[0])), (side, ("b", seeds[1]))])
+                {
+                    for seed in 0..seeds {
+                        let status = if uniform() < chance { Status::Solved } else { Status::GaveUp };
+                        fakes.push(Fake {
+                            seed: Some(seed),
+                            ..Fake::tour(solver, side, 1.0 - uniform().ln()).ending(status)
+                        });
+                    }
+                }
+                let data = dataset(fakes);
+                let records =
+                    |solver| Vec::from_iter(data.records.iter().filter(|record| data.solver(record) == solver));
+                let score = Score::new(&data, Vec::new(), &records(1), Some(&standings(&data, &records(0))));
+                [score.p_success, score.p_time].map(|p| p.is_some_and(|p| p < 0.05))
+            };
+            let alarms = Vec::from_iter((0..300).map(trial));
+            let counts = [0, 1].map(|test| alarms.iter().filter(|alarm| alarm[test]).count());
+            assert!(counts.iter().all(|&count| count <= 24), "{counts:?} alarms in 300 with {seeds:?} seeds");
+        }
+    }
+
+    #[test]
+    fn success_is_tested_by_its_mean_and_not_by_who_wins_more_boards() {
+        let p_success = |is_solved: fn(u32) -> bool| {
+            let ending = |is_solved| if is_solved { Status::Solved } else { Status::GaveUp };
+            let data = dataset((0..100).flat_map(|board| {
+                let seeded =
+                    move |seed| Fake { seed: Some(seed), ..Fake::tour("b", 5 + board, 1.0).ending(ending(seed > 0)) };
+                (0..10).map(seeded).chain([Fake::tour("a", 5 + board, 1.0).ending(ending(is_solved(board)))])
+            }));
+            scores(&data, &[])[1].p_success.unwrap()
+        };
+        assert!(p_success(|board| board >= 10) > 0.99);
+        assert!(p_success(|board| board >= 30) < 0.001);
     }
 
     #[test]

@@ -15,17 +15,18 @@ pub(crate) enum CaseTime {
     Took(f64),
     /// It hit a limit, so it needs more than this.
     Over(f64),
-    /// It is taken to hit a limit, and has no time at all.
+    /// It hit a limit or is taken to, and has no time at all.
     Skipped,
     Failed,
 }
 
 impl CaseTime {
     /// None for an answer without a sample.
-    pub fn of(data: &Dataset, record: &Record) -> Option<Self> {
+    pub fn of(record: &Record) -> Option<Self> {
         match record.status {
             Status::Solved | Status::NoTour => record.seconds().map(Self::Took),
-            Status::Timeout => Some(Self::Over(data.limits(record).time.as_secs_f64().max(1e-9))),
+            // The limit is of wall time, and the case may have had far less on a CPU.
+            Status::Timeout => Some(record.seconds().map_or(Self::Skipped, Self::Over)),
             Status::NodeLimit => Some(record.seconds().map_or(Self::Failed, Self::Over)),
             Status::Skipped => Some(Self::Skipped),
             _ => Some(Self::Failed),
@@ -65,8 +66,8 @@ pub(crate) struct TimeSummary {
 
 impl TimeSummary {
     /// None if the median was never measured.
-    pub fn of(data: &Dataset, records: &[&Record]) -> Option<Self> {
-        let mut costs: Vec<CaseTime> = records.iter().filter_map(|record| CaseTime::of(data, record)).collect();
+    pub fn of(records: &[&Record]) -> Option<Self> {
+        let mut costs: Vec<CaseTime> = records.iter().filter_map(|record| CaseTime::of(record)).collect();
         costs.sort_by(CaseTime::rank);
         let quartile = |share| CaseTime::quantile(&costs, share)?.seconds();
         let ends = match records {
@@ -136,7 +137,7 @@ fn curves(data: &Dataset, records: &mut [&Record], variable: Variable) -> Vec<Ve
         }
     };
     let observe = |cases: &[&Record]| {
-        let median = TimeSummary::of(data, cases)?.median;
+        let median = TimeSummary::of(cases)?.median;
         let censored = matches!(median, CaseTime::Over(_));
         Some(Observation { size: size(cases[0])? as f64, seconds: median.seconds()?, censored })
     };
@@ -270,10 +271,10 @@ mod tests {
 
     #[test]
     fn a_median_counts_limits_and_failures_as_the_slowest() {
-        for (status, expected) in [(Status::Timeout, CaseTime::Over(10.0)), (Status::GaveUp, CaseTime::Failed)] {
-            let lost = |side| Fake::tour("a", side, 0.001).ending(status);
+        for (status, expected) in [(Status::Timeout, CaseTime::Over(4.0)), (Status::GaveUp, CaseTime::Failed)] {
+            let lost = |side| Fake::tour("a", side, 4.0).ending(status);
             let data = dataset([lost(5), Fake::tour("a", 6, 2.0), Fake::tour("a", 7, 1.0), lost(8), lost(9)]);
-            let median = |count| TimeSummary::of(&data, &Vec::from_iter(&data.records[..count])).unwrap().median;
+            let median = |count| TimeSummary::of(&Vec::from_iter(&data.records[..count])).unwrap().median;
             assert_eq!((median(3), median(5)), (CaseTime::Took(2.0), expected));
         }
     }

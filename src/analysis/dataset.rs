@@ -96,6 +96,10 @@ impl Dataset {
         Instance { problem, board_shape, rows, cols, squares, board_seed, start, square, k, closed, ..Instance::BLANK }
     }
 
+    pub fn squares(&self, board: u32) -> u64 {
+        self.boards[board as usize].squares
+    }
+
     /// The place of a case's solver in `solvers`.
     pub fn solver(&self, record: &Record) -> usize {
         self.variants[record.variant as usize].0 as usize

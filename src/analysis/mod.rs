@@ -8,6 +8,7 @@ mod diff;
 mod distortion;
 #[cfg(test)]
 pub(crate) mod fixture;
+mod leaders;
 mod pairing;
 mod speed;
 pub(crate) mod stats;
@@ -21,6 +22,7 @@ pub(crate) use curve::{
 pub(crate) use dataset::{Dataset, Loader, Record};
 pub(crate) use diff::{Diff, is_changed};
 pub(crate) use distortion::{Distortion, safe_jobs};
+pub(crate) use leaders::{Fastest, Leaders};
 pub(crate) use pairing::{CasePair, PairedDifferences, Unit};
 pub(crate) use speed::{Speed, SpeedVerdict};
 

@@ -21,10 +21,17 @@ pub(super) struct Standing {
     pub board: u32,
     /// The share of its cases that it solved.
     pub success: f64,
-    /// The mean log time of those.
+    pub cases: u32,
+    /// The mean log time of the solved ones.
     pub log_time: Option<f64>,
     /// That, or else the mean log time at which a limit stopped it: a lower bound.
     pub log_bound: Option<f64>,
+}
+
+impl Standing {
+    pub fn shares(&self) -> Mean {
+        Mean { sum: (self.success * f64::from(self.cases)).round(), count: self.cases.into() }
+    }
 }
 
 /// One solver's standings, in the order of their questions.
@@ -43,6 +50,7 @@ pub(super) fn standings(data: &Dataset, records: &[&Record]) -> Vec<Standing> {
             question: cases[0].question,
             board: data.question(cases[0]).board,
             success: solved as f64 / cases.len() as f64,
+            cases: cases.len() as u32,
             log_time: solved_in,
             log_bound: solved_in.or_else(|| log_time(Status::is_limit)),
         }

@@ -92,6 +92,7 @@ pub(crate) fn growth(data: &Dataset, comparisons: &[Comparison]) -> Table {
                 row.extend(match law {
                     Law::Power(exponent) => ["power".into(), exponent.into(), Cell::Empty],
                     Law::Exponential(base) => ["exponential".into(), Cell::Empty, base.into()],
+                    Law::Neither => ["none".into(), Cell::Empty, Cell::Empty],
                 });
                 row.push(r_squared.into());
                 row.extend([points as u64, censored as u64, least_size as u64, greatest_size as u64].map(Cell::from));
@@ -119,7 +120,8 @@ pub(crate) fn document(
         add_growth(&mut document, &fit_growth(data, comparison.problem));
     }
     document.heading("Findings");
-    document.list(overall.iter().zip(grouped).flat_map(|(overall, grouped)| findings(overall, &[grouped])).collect());
+    document
+        .list(overall.iter().zip(grouped).flat_map(|(overall, grouped)| findings(data, overall, &[grouped])).collect());
     document
 }
 
@@ -165,7 +167,8 @@ pub(super) fn add_scores(document: &mut Document, comparison: &Comparison, limit
 pub(super) fn notes(comparison: &Comparison) -> Vec<String> {
     let sum = |part: fn(&Score) -> u64| comparison.scores.iter().map(part).sum::<u64>();
     let mut notes = vec![
-        "Brackets hold 95% intervals. PAR2 is the mean time, a case without an answer counting as twice its time limit."
+        "Brackets hold 95% intervals. PAR2 is the mean time on solvable cases, an unsolved one counting as twice its time \
+         limit."
             .into(),
     ];
     let impossible = sum(|score| score.counts.cases - score.counts.solvable);
@@ -173,7 +176,7 @@ pub(super) fn notes(comparison: &Comparison) -> Vec<String> {
     if comparison.problem == Problem::Tour {
         let left_out = match impossible {
             0 => "No case is shown to be impossible.".into(),
-            _ => format!("Success leaves out {} shown to be impossible.", counted(impossible, "case")),
+            _ => format!("Success and PAR2 leave out {} shown to be impossible.", counted(impossible, "case")),
         };
         notes.push(match undecided {
             0 => format!("{left_out} None is undecided."),
@@ -233,6 +236,7 @@ pub(super) fn add_growth(document: &mut Document, fits: &[Fit]) {
 fn formula(law: Law, variable: Variable) -> String {
     let name = variable.name();
     match law {
+        Law::Neither => "no law fits".into(),
         Law::Power(exponent) => format!("power law: {name}^{exponent:.2}"),
         Law::Exponential(base @ 1.05..) => format!("exponential: {}^{name}", figures(base)),
         Law::Exponential(base) => format!("exponential: 2^({name}/{})", figures(1.0 / base.log2())),

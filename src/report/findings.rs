@@ -2,22 +2,28 @@
 
 use super::words::{capitalised, figures, listed, p_value, percent};
 use crate::analysis::stats::{Interval, Mean};
-use crate::analysis::{Comparison, Grouping, Key, Score};
-use crate::spell::{counted, grouped, spell_seconds};
+use crate::analysis::{Comparison, Dataset, Fastest, Grouping, Key, Leaders, Score};
+use crate::spell::{counted, grouped};
 
 const SIGNIFICANT: f64 = 0.05;
 /// The most solvers that get sentences of their own.
 const MAX_SOLVERS: usize = 12;
+/// The most sets of solvers whose leaders are told, and the most solvers that one sentence names.
+const MAX_LINE_UPS: usize = 4;
+const MAX_NAMES: usize = 8;
 /// Time ratios within this factor of each other are not worth a sentence.
 const ALIKE: f64 = 1.25;
 
 /// The findings on one problem. `grouped` are the same cases by some columns, which tell where a solver does best.
-pub(super) fn findings(overall: &Comparison, grouped: &[&Comparison]) -> Vec<String> {
+pub(super) fn findings(data: &Dataset, overall: &Comparison, grouped: &[&Comparison]) -> Vec<String> {
     let mut ranked: Vec<&Score> = overall.scores.iter().filter(|score| score.counts.cases > 0).collect();
     ranked.sort_by(|a, b| a.rank(b));
     let problem = capitalised(overall.problem.name());
-    let Some(best) = ranked.first() else { return vec![format!("{problem}: no solver applies to any case.")] };
-    let mut sentences = vec![format!("{problem}: {}", leader(best, &ranked))];
+    if ranked.is_empty() {
+        return vec![format!("{problem}: no solver applies to any case.")];
+    }
+    let leaders = leaders(&Leaders::all(data, overall.problem));
+    let mut sentences = Vec::from_iter(leaders.into_iter().map(|sentence| format!("{problem}: {sentence}")));
     for score in ranked.iter().take(MAX_SOLVERS) {
         let mut parts = Vec::new();
         if score.solver != overall.baseline {
@@ -36,10 +42,7 @@ pub(super) fn findings(overall: &Comparison, grouped: &[&Comparison]) -> Vec<Str
         }
     }
     if ranked.len() > MAX_SOLVERS {
-        sentences.push(format!(
-            "{} did less well; see the table.",
-            counted((ranked.len() - MAX_SOLVERS) as u64, "other solver")
-        ));
+        sentences.push(format!("The table has {}.", counted((ranked.len() - MAX_SOLVERS) as u64, "more solver")));
     }
     for score in ranked.iter().filter(|score| score.counts.failed > 0).take(MAX_SOLVERS) {
         let cases = counted(score.counts.failed, "case");
@@ -48,22 +51,46 @@ pub(super) fn findings(overall: &Comparison, grouped: &[&Comparison]) -> Vec<Str
     sentences
 }
 
-fn leader(best: &Score, ranked: &[&Score]) -> String {
-    let Some(rate) = best.counts.success_rate() else { return "every case is impossible.".into() };
-    let solved = format!("solved {} of its {}", percent(rate), counted(best.counts.solvable, "solvable case"));
-    let par2 = best.counts.par2.map_or(String::new(), |seconds| format!(" ({})", spell_seconds(seconds)));
-    let equals = ranked.iter().filter(|score| score.counts.success_rate() == Some(rate)).count();
-    let sentence = match (ranked.len(), equals) {
-        (1, _) => return format!("{} {solved}.", best.solver),
-        _ if rate == 0.0 => return "no solver solved a case.".into(),
-        (_, 1) => format!("{} {solved}, the highest share.", best.solver),
-        _ => format!("{} {solved}, and has the least PAR2{par2} of the {equals} solvers with that share.", best.solver),
-    };
-    if ranked.iter().all(|score| score.counts.cases == best.counts.cases) {
-        sentence
-    } else {
-        sentence + " The solvers ran different numbers of cases, so trust the paired figures more."
+/// Solvers are ranked only where they met the same instances.
+fn leaders(line_ups: &[Leaders]) -> Vec<String> {
+    if line_ups.is_empty() {
+        return vec!["every case is impossible.".into()];
     }
+    let told = line_ups.iter().take(MAX_LINE_UPS);
+    let mut sentences = Vec::from_iter(told.flat_map(|it| [Some(most_reliable(it)), fastest(it)]).flatten());
+    let untold: u64 = line_ups.iter().skip(MAX_LINE_UPS).map(|line_up| line_up.instances).sum();
+    if untold > 0 {
+        sentences.push(format!("other sets of solvers met {}.", counted(untold, "more solvable instance")));
+    }
+    sentences
+}
+
+fn named(solvers: &[&str]) -> String {
+    if solvers.len() <= MAX_NAMES { listed(solvers.iter().copied()) } else { counted(solvers.len() as u64, "solver") }
+}
+
+fn most_reliable(Leaders { solvers, instances, most_reliable, success, .. }: &Leaders) -> String {
+    let (instances, share) = (counted(*instances, "solvable instance"), percent(*success));
+    let verdict = match most_reliable[..] {
+        _ if solvers.len() == 1 => {
+            return format!("{} solved {share} of the {instances} that it alone met.", solvers[0]);
+        }
+        _ if most_reliable.len() == solvers.len() => format!("each solved {share}"),
+        [only] => format!("the most reliable was {only}, which solved {share}"),
+        _ => format!("the most reliable were {}, which each solved {share}", named(most_reliable)),
+    };
+    format!("on the {instances} that {} met, {verdict}.", named(solvers))
+}
+
+fn fastest(leaders: &Leaders) -> Option<String> {
+    let Fastest { solver, runner_up, lead, contenders, instances, most_squares } = leaders.fastest.as_ref()?;
+    let who = if *contenders == leaders.solvers.len() { "each of them" } else { "each of them with any success" };
+    Some(format!(
+        "on the {} that {who} solved, with up to {}, the fastest was {solver}. The next, {runner_up}, took {} times as long.",
+        counted(*instances, "instance"),
+        counted(*most_squares, "square"),
+        figures(*lead)
+    ))
 }
 
 fn p_is(p: f64) -> String {
@@ -189,7 +216,27 @@ mod tests {
         let data = dataset(
             (5..5 + boards).flat_map(|side| [Fake::tour("a", side, 1.0), Fake::tour("b", side, time_of_b(side))]),
         );
-        findings(&Comparison::all(&data, &[], &[]).unwrap()[0], &[]).pop().unwrap()
+        findings(&data, &Comparison::all(&data, &[], &[]).unwrap()[0], &[]).pop().unwrap()
+    }
+
+    #[test]
+    fn a_solver_leads_only_on_the_instances_that_its_rivals_met() {
+        let data = dataset([
+            Fake::tour("small", 5, 0.001),
+            Fake::tour("sure", 50, 3.0),
+            Fake::tour("sure", 60, 0.1),
+            Fake::tour("quick", 50, 2.0),
+            Fake::tour("quick", 60, 0.1).ending(Status::GaveUp),
+        ]);
+        assert_eq!(
+            findings(&data, &Comparison::all(&data, &[], &[]).unwrap()[0], &[])[..3],
+            [
+                "Tour: on the 2 solvable instances that sure and quick met, the most reliable was sure, which solved 100%.",
+                "Tour: on the 1 instance that each of them solved, with up to 2,500 squares, the fastest was quick. \
+                 The next, sure, took 1.50 times as long.",
+                "Tour: small solved 100% of the 1 solvable instance that it alone met.",
+            ]
+        );
     }
 
     #[test]
@@ -211,7 +258,8 @@ mod tests {
             Fake::tour("b", 5, 0.5),
             Fake::tour("b", 6, 10.0).ending(Status::Timeout),
         ]);
-        let told = |baseline| findings(&Comparison::all(&data, &[baseline], &[]).unwrap()[0], &[]).pop().unwrap();
+        let told =
+            |baseline| findings(&data, &Comparison::all(&data, &[baseline], &[]).unwrap()[0], &[]).pop().unwrap();
         assert!(told(0).ends_with("Counting the 1 where it hit a limit, it takes at least 5.00 times as long."));
         assert!(told(1).ends_with("Counting the 1 where b hit a limit, it is at least 5.00 times as fast."));
     }

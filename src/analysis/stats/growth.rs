@@ -13,6 +13,9 @@ const MAX_ROUNDS: usize = 500;
 const STEEP: f64 = 2.0;
 const EXACT: f64 = 0.995;
 
+/// A law that typically misses the times by more than this factor does not describe them.
+const MAX_MISS: f64 = 2.0;
+
 /// A time at a size.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Observation {
@@ -28,12 +31,13 @@ pub(crate) enum Law {
     Power(f64),
     /// Time is multiplied by this for each unit of size.
     Exponential(f64),
+    Neither,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Growth {
     pub law: Law,
-    /// The share of the variance of log time along the curves that the law explains.
+    /// The share of the variance of the log times seen along the curves that the likelier law explains.
     pub r_squared: f64,
     pub points: usize,
     pub censored: usize,
@@ -62,7 +66,7 @@ impl Growth {
             (Law::Power(power.slope), power)
         };
         Some(Self {
-            law,
+            law: if line.miss <= MAX_MISS.ln() { law } else { Law::Neither },
             r_squared: line.r_squared,
             points: points().count(),
             censored: points().filter(|point| point.censored).count(),
@@ -76,6 +80,8 @@ impl Growth {
 struct ParallelLines {
     slope: f64,
     r_squared: f64,
+    /// The root of the mean square by which it misses the log times.
+    miss: f64,
     log_likelihood: f64,
 }
 
@@ -118,9 +124,21 @@ impl ParallelLines {
             let z = (point.log_time - point.fitted) / scatter;
             if point.censored { log_survival(z) } else { Normal::standard().ln_pdf(z) - scatter.ln() }
         });
-        let explained = sum(&curves, |point| (slope * point.x).powi(2));
-        Self { slope, r_squared: explained / (explained + count * scatter * scatter), log_likelihood }
+        let (r_squared, miss) = goodness(curves);
+        Self { slope, r_squared, miss, log_likelihood }
     }
+}
+
+/// R squared and the typical miss. A bound that the line passes above is left out, as it would agree with any such line.
+fn goodness(mut curves: Vec<Vec<FitPoint>>) -> (f64, f64) {
+    let mut variation = 0.0;
+    for curve in &mut curves {
+        curve.retain(|point| !point.censored || point.fitted < point.log_time);
+        let level = curve.iter().map(|point| point.log_time).sum::<f64>() / curve.len() as f64;
+        variation += curve.iter().map(|point| (point.log_time - level).powi(2)).sum::<f64>();
+    }
+    let residual = sum(&curves, |point| (point.log_time - point.fitted).powi(2));
+    ((1.0 - residual / variation).max(0.0), (residual / sum(&curves, |_| 1.0)).sqrt())
 }
 
 /// Fills in the censored times from a line through the others. From their bounds, the turns would take very long.

@@ -2,9 +2,9 @@
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, Normal};
 
-/// Up to this many differences, the signed-rank test counts every assignment of signs.
-const MAX_EXACT: usize = 50;
-/// The same for the sign-flip test.
+use super::Mean;
+
+/// Up to this many differences, the sign-flip test counts every assignment of signs.
 const MAX_FLIPPED: usize = 16;
 /// Differences closer than this are equal but for rounding.
 const TIE: f64 = 1e-12;
@@ -14,9 +14,8 @@ fn informative(differences: &[f64]) -> Option<Vec<f64>> {
     (differences.len() > 1).then(|| differences.iter().copied().filter(|value| value.abs() > TIE).collect())
 }
 
-/// The exact sign test's p-value. Zeros are left out.
-pub(crate) fn sign_test(differences: &[f64]) -> Option<f64> {
-    let differences = informative(differences)?;
+/// The exact sign test's p-value.
+fn sign_test(differences: &[f64]) -> Option<f64> {
     let trials = differences.len() as u64;
     let wins = differences.iter().filter(|&&value| value > 0.0).count() as u64;
     Some((2.0 * Binomial::new(0.5, trials).ok()?.cdf(wins.min(trials - wins))).min(1.0))
@@ -32,6 +31,9 @@ pub(crate) fn sign_flip_z(differences: &[f64]) -> f64 {
 /// from zero.
 pub(crate) fn sign_flip_test(differences: &[f64]) -> Option<f64> {
     let differences = informative(differences)?;
+    if differences.iter().all(|value| (value.abs() - differences[0].abs()).abs() <= TIE) {
+        return sign_test(&differences);
+    }
     let distance = differences.iter().sum::<f64>().abs();
     if differences.len() > MAX_FLIPPED {
         // Sums go in steps of twice the least difference, and the normal curve is read half a step short.
@@ -47,38 +49,22 @@ pub(crate) fn sign_flip_test(differences: &[f64]) -> Option<f64> {
     Some(as_far as f64 / sums.len() as f64)
 }
 
-/// The p-value of Wilcoxon's signed-rank test. Zeros are left out, and ties share their ranks.
-pub(crate) fn signed_rank_test(differences: &[f64]) -> Option<f64> {
-    let mut differences = informative(differences)?;
-    differences.sort_unstable_by(|a, b| a.abs().total_cmp(&b.abs()));
-    // Doubled, so that shared ranks stay whole.
-    let mut ranks: Vec<usize> = Vec::with_capacity(differences.len());
-    for tied in differences.chunk_by(|a, b| b.abs() - a.abs() <= TIE) {
-        let shared_rank = 2 * ranks.len() + tied.len() + 1;
-        ranks.extend(std::iter::repeat_n(shared_rank, tied.len()));
-    }
-    let total: usize = ranks.iter().sum();
-    let positive: usize = ranks.iter().zip(&differences).filter(|(_, value)| **value > 0.0).map(|(rank, _)| rank).sum();
-    let smaller = positive.min(total - positive);
-    let tail = if ranks.len() <= MAX_EXACT {
-        exact_tail(&ranks, smaller)
-    } else {
-        let variance = ranks.iter().map(|&rank| (rank as f64).powi(2)).sum::<f64>() / 4.0;
-        Normal::standard().cdf((smaller as f64 - total as f64 / 2.0) / variance.sqrt())
-    };
-    Some((2.0 * tail).min(1.0))
+/// The variance of the difference of two shares of successes, if the same successes were dealt out to both at random.
+pub(crate) fn share_variance([one, other]: [Mean; 2]) -> f64 {
+    let both = Mean::merged([one, other]);
+    let share = both.sum / both.count;
+    share * (1.0 - share) * both.count / (both.count - 1.0) * (1.0 / one.count + 1.0 / other.count)
 }
 
-/// The share of the subsets of `ranks` that sum to at most `bound`.
-fn exact_tail(ranks: &[usize], bound: usize) -> f64 {
-    let mut subsets = vec![0u64; bound + 1];
-    subsets[0] = 1;
-    for &rank in ranks {
-        for sum in (rank..=bound).rev() {
-            subsets[sum] += subsets[sum - rank];
-        }
-    }
-    subsets.iter().sum::<u64>() as f64 / 2f64.powi(ranks.len() as i32)
+/// The p-value of a mean difference of shares, from each unit's sum and the total [`share_variance`].
+///
+/// A share of many seeds against a single 0 or 1 is lopsided: at 90% each, ten differences of 0.1 in a row are no
+/// surprise, though flipping their signs says so. So the sum must also stand out against the luck of the seeds, as in
+/// Cochran, Mantel and Haenszel's test.
+pub(crate) fn test_of_shares(sums: &[f64], variance: f64) -> Option<f64> {
+    let flipped = sign_flip_test(sums)?;
+    let z = if variance > TIE { sums.iter().sum::<f64>() / variance.sqrt() } else { 0.0 };
+    Some(flipped.max(2.0 * Normal::standard().cdf(-z.abs())))
 }
 
 /// Holm's step-down correction of a family of p-values, in place.

@@ -54,20 +54,8 @@ fn sign_tests_match_scipy() {
     for (wins, losses, p) in
         [(9, 1, 0.021_484_375), (3, 3, 1.0), (0, 6, 0.031_25), (5200, 4800, 6.593_515_6e-5), (0, 0, 1.0)]
     {
-        assert_close(sign_test(&[vec![0.5; wins], vec![-1.0; losses], vec![0.0; 4]].concat()).unwrap(), p);
+        assert_close(sign_flip_test(&[vec![1.0; wins], vec![-1.0; losses], vec![0.0; 4]].concat()).unwrap(), p);
     }
-}
-
-#[test]
-fn signed_rank_tests_match_scipy() {
-    let p = |values: &[i32]| signed_rank_test(&values.iter().copied().map(f64::from).collect::<Vec<_>>()).unwrap();
-    // wilcoxon(values): exact, exact at its largest size, and asymptotic with ties and zeros
-    assert_close(p(&[6, 8, 14, 16, 23, 24, 28, 29, 41, -48, 49, 56, 60, -67, 75]), 0.041_259_765_625);
-    assert_close(p(&Vec::from_iter((0..50).map(|i| i * 37 % 101 * 4 - 161))), 0.039_015_525_5);
-    assert_close(p(&Vec::from_iter((0..200).map(|i| i * 37 % 23 - 9))), 1.389_026_09e-4);
-    // wilcoxon(values, method=PermutationMethod()): exact with ties and a zero
-    assert_close(p(&[1, 1, -1, 2, 2, 3, 0, -3, 4, 4, 5]), 0.0625);
-    assert_close(p(&[0, 0, 0]), 1.0);
 }
 
 #[test]
@@ -81,7 +69,7 @@ fn holm_steps_down_and_never_reorders() {
 fn too_little_data_gives_nothing() {
     assert_eq!(wilson(0, 0), None);
     assert_eq!(bootstrap(&[Mean { sum: 1.0, count: 1.0 }; MIN_UNITS - 1]), None);
-    assert_eq!((sign_test(&[1.0]), signed_rank_test(&[1.0]), quantile(&mut [], 0.5)), (None, None, None));
+    assert_eq!((sign_flip_test(&[1.0]), test_of_shares(&[1.0], 1.0), quantile(&mut [], 0.5)), (None, None, None));
     assert!(Growth::fit(vec![curve(1..=9, 10.0, |size| size * size)]).is_none());
 }
 
@@ -142,6 +130,13 @@ fn a_fixed_cost_does_not_make_linear_growth_exponential() {
 }
 
 #[test]
+fn a_line_and_then_a_cliff_follows_no_law() {
+    let time = |size: f64| if size < 50_000.0 { 1e-8 * size } else { 1e9 };
+    let growth = Growth::fit(vec![curve((0..10).map(|power| 25 << (2 * power)), 0.3, time)]).unwrap();
+    assert!(growth.law == Law::Neither && growth.r_squared < 0.95, "{growth:?}");
+}
+
+#[test]
 fn censored_growth_matches_scipy() {
     // optimize.minimize of the negative log likelihood, made of norm.logpdf and norm.logsf
     let times = [1.1, 2.2, 30.0, 39.0, 480.0, 500.0, 500.0];
@@ -151,12 +146,12 @@ fn censored_growth_matches_scipy() {
 }
 
 #[test]
-fn the_sign_flip_test_weighs_differences_and_is_the_sign_test_on_equal_ones() {
+fn the_sign_flip_test_weighs_differences_and_is_near_the_sign_test_on_like_ones() {
     assert_eq!(sign_flip_test(&[4.0, 2.0, -1.0, 0.0]), Some(0.5));
     assert_eq!(sign_flip_test(&[0.0, 0.0]), Some(1.0));
     for (wins, losses) in [(9, 1), (15, 6), (40, 60), (20, 20)] {
-        let differences = [vec![1.0; wins], vec![-1.0; losses]].concat();
-        assert!((sign_flip_test(&differences).unwrap() - sign_test(&differences).unwrap()).abs() < 0.005);
+        let p = |loss: f64| sign_flip_test(&[vec![1.0; wins], vec![loss; losses]].concat()).unwrap();
+        assert!((p(-1.0) - p(-1.000_001)).abs() < 0.005);
     }
 }
 

@@ -57,5 +57,5 @@ pub(super) fn hardest(data: &Dataset, problem: Problem, folder: &Path) -> Docume
 fn hardness(data: &Dataset, record: &Record) -> impl PartialOrd {
     let instance = data.instance(record);
     let smallness = (!record.is_decided()).then_some(std::cmp::Reverse((instance.squares, instance.k)));
-    (record.status.is_failure(), smallness, CaseTime::of(data, record))
+    (record.status.is_failure(), smallness, CaseTime::of(record))
 }

@@ -95,7 +95,11 @@ impl Report<'_> {
         let mut summary = Document::default();
         self.caveats.iter().for_each(|caveat| summary.paragraph(caveat));
         for Chapter { overall, grouped, .. } in chapters {
-            summary.list(findings(overall, &Vec::from_iter(grouped.iter().map(|(_, comparison)| comparison))));
+            summary.list(findings(
+                self.data,
+                overall,
+                &Vec::from_iter(grouped.iter().map(|(_, comparison)| comparison)),
+            ));
         }
         html! {
             (DOCTYPE)

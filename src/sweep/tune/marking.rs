@@ -42,7 +42,9 @@ impl Examiner {
         let is_impossible = self.problem == Problem::Tour
             && any(|reading| reading.status == Status::NoTour || reading.tour_exists == Some(false))
             && !any(|reading| reading.status == Status::Solved);
-        if (is_impossible && self.goal == Goal::Success) || !any(|reading| reading.status != Status::Unsupported) {
+        // A proof that there is no tour has a cost too, but where nobody gives one, all would be charged alike.
+        let has_proof = self.goal != Goal::Success && any(|reading| reading.status == Status::NoTour);
+        if (is_impossible && !has_proof) || !any(|reading| reading.status != Status::Unsupported) {
             return None;
         }
         let mut marks = vec![RunnerMark::default(); runners.len()];
