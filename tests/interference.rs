@@ -95,3 +95,17 @@ fn a_sample_that_a_stop_pushes_past_its_limit_is_taken_again() {
     running.wait().exits(0);
     assert_eq!(sandbox.rows("out/timings.csv").iter().map(|row| &*row["status"]).collect::<Vec<_>>(), ["gave_up"]);
 }
+
+#[test]
+fn a_run_that_is_woken_and_then_told_to_stop_starts_no_program_again() {
+    let sandbox = Sandbox::with_config(
+        "time_limit = '1h'\n[external.mine]\ncommand = ['sh', 'mine.sh']\n[[tour]]\nn = 5\nsolvers = 'external:mine'",
+    );
+    sandbox.write(
+        "mine.sh",
+        "echo >> calls; sleep 0.1; kill -CONT $(cat pid); sleep 0.1; kill -TERM $(cat pid); sleep 600",
+    );
+    let script = format!("echo $$ > pid; exec '{}' {RUN}", env!("CARGO_BIN_EXE_knightsweep"));
+    let ran = std::process::Command::new("sh").args(["-c", &script]).current_dir(sandbox.path("")).output().unwrap();
+    assert_eq!((ran.status.code(), sandbox.read("calls").len()), (Some(143), 1));
+}

@@ -78,6 +78,10 @@ impl<'a> Attempt<'a> {
         for _ in 0..MOST_RETAKES {
             let mark = pause::Mark::now();
             let lap = executor.lap(self);
+            // Slurm sends SIGCONT before every SIGTERM.
+            if matches!(lap.result, Err(NoAnswer::Stopped(Stop::Interrupted, _))) {
+                return lap;
+            }
             let timed_out = matches!(lap.result, Err(NoAnswer::Stopped(Stop::Timeout, _)));
             let due = if timed_out { self.limits.time } else { lap.wall };
             let was_off_the_cpu = lap.cpu < due - due / 10;
