@@ -4,7 +4,7 @@ mod in_process;
 mod pause;
 
 use std::borrow::Cow;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 pub(crate) use in_process::{InProcess, catch_panic};
@@ -78,16 +78,16 @@ impl<'a> Attempt<'a> {
         for _ in 0..MOST_RETAKES {
             let mark = pause::Mark::now();
             let lap = executor.lap(self);
-            // Slurm sends SIGCONT before every SIGTERM.
-            if matches!(lap.result, Err(NoAnswer::Stopped(Stop::Interrupted, _))) {
-                return lap;
-            }
             let timed_out = matches!(lap.result, Err(NoAnswer::Stopped(Stop::Timeout, _)));
             let due = if timed_out { self.limits.time } else { lap.wall };
             let was_off_the_cpu = lap.cpu < due - due / 10;
             let is_spoilt = was_off_the_cpu && if timed_out { mark.await_news() } else { mark.was_paused() };
             if !is_spoilt {
                 return lap;
+            }
+            // Slurm sends SIGCONT before every SIGTERM.
+            if self.interrupt.load(Relaxed) {
+                return Lap { result: Err(Stop::Interrupted.into()), ..lap };
             }
         }
         executor.lap(self)
