@@ -3,6 +3,7 @@
 mod classic;
 mod construct;
 mod count;
+mod graph;
 mod search;
 
 pub use classic::Candidate;

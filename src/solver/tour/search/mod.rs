@@ -1,8 +1,6 @@
 //! The solvers that take any board.
 
 mod auto;
-mod graph;
-mod index_vec;
 mod pruned;
 mod rotation;
 #[cfg(test)]

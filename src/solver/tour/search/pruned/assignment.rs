@@ -17,12 +17,11 @@
 
 use std::hint::select_unpredictable;
 
-use super::super::graph::{Edge, EdgeGraph, Link, Vertex};
-use super::super::index_vec::IndexVec;
 use super::clauses::{ClauseId, Clauses};
 use super::literal::Literal;
 use super::proof::{Conflict, Halt, Refutation};
 use crate::solver::Budget;
+use crate::solver::tour::graph::{Edge, EdgeGraph, IndexVec, Link, Vertex};
 
 /// Why a literal holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +88,7 @@ impl<'a> Assignment<'a> {
             taken_count: 0,
             clauses: Clauses::new(graph.edge_count()),
         };
-        if graph.hub.is_some() {
+        if graph.hub().is_some() {
             assignment.assign(Literal::new(Edge(graph.edge_count() - 1), true), Reason::DecisionOrFact);
         }
         for vertex in graph.vertices() {

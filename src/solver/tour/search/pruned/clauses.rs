@@ -11,9 +11,8 @@
 //! A backjump only unassigns literals, so it leaves the watches as they are. The clauses that watch a literal are a
 //! linked list, from `heads` through the `next` that has the literal's place in each clause.
 
-use super::super::graph::Edge;
-use super::super::index_vec::IndexVec;
 use super::literal::Literal;
+use crate::solver::tour::graph::{Edge, IndexVec};
 use crate::solver::{Budget, Stop};
 
 /// Counted from 1, so that a table of zeros, which costs nothing until it is touched, holds empty lists.

@@ -8,12 +8,11 @@
 //! walk is in every 2-factor or in none. Splitting each vertex in two, by the kind of edge that must leave it, makes
 //! those walks the cycles of a directed graph, and an edge between two of its strongly connected components is on none.
 
-use super::super::graph::{EdgeGraph, Vertex};
-use super::super::index_vec::{IndexVec, NONE};
 use super::assignment::{Assignment, Reason};
 use super::factor::Factor;
 use super::literal::Literal;
 use super::proof::{Conflict, Halt, Refutation};
+use crate::solver::tour::graph::{EdgeGraph, IndexVec, NONE, Vertex};
 use crate::solver::{Budget, Stop};
 
 /// A node on the path of a depth-first search.

@@ -11,10 +11,9 @@
 //!
 //! The cycles are labelled once, and a union-find over the labels tells which have been merged since.
 
-use super::super::graph::{Edge, EdgeGraph, Link, Vertex};
-use super::super::index_vec::{IndexVec, NONE};
 use super::assignment::Assignment;
 use super::factor::Factor;
+use crate::solver::tour::graph::{Edge, EdgeGraph, IndexVec, Link, NONE, Vertex};
 use crate::solver::{Budget, Stop};
 
 #[derive(Clone, Copy)]

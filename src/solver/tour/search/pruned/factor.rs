@@ -6,10 +6,9 @@
 
 use std::hint::select_unpredictable;
 
-use super::super::graph::{Edge, EdgeGraph, Link, Vertex};
-use super::super::index_vec::IndexVec;
 use super::assignment::Assignment;
 use crate::draws::Draws;
+use crate::solver::tour::graph::{Edge, EdgeGraph, IndexVec, Link, Vertex};
 use crate::solver::{Budget, Stop};
 
 /// At most two edges at each vertex.

@@ -13,10 +13,9 @@
 
 use std::collections::VecDeque;
 
-use super::super::graph::{EdgeGraph, Link, Vertex};
-use super::super::index_vec::{IndexVec, NONE};
 use super::assignment::Assignment;
 use super::factor::Factor;
+use crate::solver::tour::graph::{EdgeGraph, IndexVec, Link, NONE, Vertex};
 use crate::solver::{Budget, Stop};
 
 /// Moves the vacancies of dark vertices to those of light ones, along unassigned edges that change colour.
@@ -26,7 +25,7 @@ pub(super) fn drain(
     assignment: &Assignment,
     budget: &mut Budget,
 ) -> Result<(), Stop> {
-    let squares = factor.lacking.iter().filter(|&&vertex| Some(vertex) != graph.hub);
+    let squares = factor.lacking.iter().filter(|&&vertex| Some(vertex) != graph.hub());
     let (sources, sinks): (Vec<_>, Vec<_>) = squares.partition(|&&vertex| graph.is_dark(vertex));
     let heights = IndexVec::filled(NONE, graph.vertex_count());
     let mut flow = Flow { graph, factor, assignment, heights, sources: sources.into(), sinks };

@@ -14,10 +14,9 @@
 //! The search backjumps to the highest other level, here 2, where the clause implies `!u`. Literals of level 0 always
 //! hold, and are left out.
 
-use super::super::graph::Edge;
-use super::super::index_vec::IndexVec;
 use super::assignment::{Assignment, Reason};
 use super::literal::Literal;
+use crate::solver::tour::graph::{Edge, IndexVec};
 use crate::solver::{Budget, Stop};
 
 pub(super) struct Learner {

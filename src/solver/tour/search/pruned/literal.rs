@@ -2,8 +2,7 @@
 
 use std::ops::Not;
 
-use super::super::graph::Edge;
-use super::super::index_vec::Idx;
+use crate::solver::tour::graph::{Edge, Idx};
 
 /// Twice the edge's number, plus 1 if it is taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

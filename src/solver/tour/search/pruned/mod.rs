@@ -29,10 +29,10 @@ mod search;
 mod tests;
 
 use super::super::count::{count_memory, count_tours};
-use super::graph::EdgeGraph;
 use crate::answer::Answer;
 use crate::case::{Problem, Task};
 use crate::check::Existence;
+use crate::solver::tour::graph::{EdgeGraph, Graph};
 use crate::solver::{About, Budget, Solver, Stop};
 
 /// The search's tables, with five edges a square.
@@ -60,8 +60,9 @@ impl Solver for Pruned {
         if task.problem == Problem::Count {
             return count_memory(task);
         }
-        let search =
-            (EdgeGraph::BYTES_PER_SQUARE + BYTES_PER_SQUARE) * task.board.square_count() + clauses::FIRST_ALLOWANCE;
+        let search = EdgeGraph::memory_with_edges(task)
+            + BYTES_PER_SQUARE * task.board.square_count()
+            + clauses::FIRST_ALLOWANCE;
         search.max(Existence::memory(task.board))
     }
 }
@@ -72,7 +73,7 @@ pub(super) fn search(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
     if task.board.square_count() == 1 && !task.closed {
         return Ok(Answer::Tour(vec![task.start].into()));
     }
-    let graph = EdgeGraph::of_tours(task, budget)?;
+    let graph = Graph::new(task, budget)?.with_edges(budget)?;
     Ok(match search::solve(&graph, super::draws("pruned", task), budget)? {
         Ok(path) => Answer::Tour(path),
         Err(refutation) => Answer::NoTour(refutation.text().into()),

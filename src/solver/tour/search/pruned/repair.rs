@@ -11,12 +11,11 @@
 //! few neighbours (Hall's condition), which is a conflict. It does not shrink blossoms, so on a wrapped board with odd
 //! cycles it may find neither a path nor a conflict, and the caller must make a decision.
 
-use super::super::graph::{Edge, EdgeGraph, Link, Vertex};
-use super::super::index_vec::IndexVec;
 use super::assignment::Assignment;
 use super::factor::Factor;
 use super::literal::Literal;
 use super::proof::{Conflict, Halt, Refutation};
+use crate::solver::tour::graph::{Edge, EdgeGraph, IndexVec, Link, Vertex};
 use crate::solver::{Budget, Stop};
 
 /// How many vertices a search may reach at first.

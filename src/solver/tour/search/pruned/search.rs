@@ -13,7 +13,6 @@
 //! decision assigns an edge, every conflict teaches a clause, and the room for clauses and the longest run between
 //! restarts both grow, so the search ends.
 
-use super::super::graph::{Edge, EdgeGraph, Vertex};
 use super::assignment::Assignment;
 use super::cuts::{check_cuts, settle_rigid_edges};
 use super::cycles::Cycles;
@@ -25,6 +24,7 @@ use super::proof::{Conflict, Halt, Refutation};
 use super::repair::Repairer;
 use crate::answer::Path;
 use crate::draws::Draws;
+use crate::solver::tour::graph::{Edge, EdgeGraph, Vertex};
 use crate::solver::{Budget, Stop};
 
 /// Conflicts between restarts: this many, times a power of two that follows the ruler sequence.
@@ -91,7 +91,10 @@ impl<'a> Cdcl<'a> {
             match self.advance(budget) {
                 Ok(false) => {}
                 Ok(true) => {
-                    let squares = self.factor.cycle(self.graph.start).filter(|&vertex| Some(vertex) != self.graph.hub);
+                    let squares = self
+                        .factor
+                        .cycle(self.graph.start.unwrap_or(Vertex(0)))
+                        .filter(|&vertex| Some(vertex) != self.graph.hub());
                     return Ok(self.graph.path(squares, budget)?);
                 }
                 Err(Halt::Conflict(conflict)) => self.resolve_conflict(conflict, budget)?,
@@ -184,7 +187,7 @@ impl<'a> Cdcl<'a> {
     fn pick(&mut self, edges: &[Edge]) -> Option<Edge> {
         let unassigned = edges.iter().copied().filter(|&edge| self.assignment.is_unassigned(edge));
         unassigned.max_by_key(|&edge| {
-            let is_move = Some(self.graph.ends(edge)[1]) != self.graph.hub;
+            let is_move = Some(self.graph.ends(edge)[1]) != self.graph.hub();
             (is_move, self.learner.activity(edge), self.draws.bits())
         })
     }

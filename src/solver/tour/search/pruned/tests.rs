@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::super::graph::{Edge, EdgeGraph, Vertex};
 use super::assignment::{Assignment, Reason};
 use super::literal::Literal;
 use super::proof::{Halt, Refutation};
@@ -14,6 +13,7 @@ use crate::case::Task;
 use crate::check::check_tour;
 use crate::draws::Draws;
 use crate::solver::Budget;
+use crate::solver::tour::graph::{Edge, EdgeGraph, Graph, Vertex};
 
 /// Lists tours as their squares' numbers in reading order.
 struct Backtracking {
@@ -123,7 +123,8 @@ struct Tours(Vec<u128>);
 impl Tours {
     fn new(graph: &EdgeGraph, tours: &[Vec<Vertex>]) -> Self {
         let edges = |tour: &Vec<Vertex>| {
-            let cycle: Vec<_> = tour.iter().copied().chain(graph.hub).chain([graph.start]).collect();
+            let cycle: Vec<_> =
+                tour.iter().copied().chain(graph.hub()).chain([graph.start.unwrap_or(Vertex(0))]).collect();
             cycle.windows(2).map(|ends| 1 << graph.edge_between(ends[0], ends[1]).unwrap().0).sum::<u128>()
         };
         Self(tours.iter().map(edges).collect())
@@ -166,7 +167,7 @@ fn no_deduction_conflict_or_clause_loses_a_tour() {
             return;
         }
         let (mut draws, budget) = (Draws::new("guesses", &[task.seed]), &mut budget());
-        let graph = EdgeGraph::of_tours(task, budget).unwrap();
+        let graph = Graph::new(task, budget).unwrap().with_edges(budget).unwrap();
         let tours = Tours::new(&graph, tours);
         let mut search = Cdcl::new(&graph, draws.clone(), budget).unwrap();
         for turn in 0..60 {

@@ -1,21 +1,20 @@
 //! Where the path's end should go, and how many rotations that takes at least.
 
-use super::super::graph::{EdgeGraph, Vertex};
-use super::super::index_vec::{IndexVec, NONE};
 use super::path::ReversiblePath;
+use crate::solver::tour::graph::{Graph, IndexVec, NONE, Vertex};
 use crate::solver::{Budget, Stop};
 
 /// Breadth-first searches over the places that rotations can take the end to. They let a rotation go on to either
 /// side of its pivot, since which side comes later changes with nearly every rotation.
 pub(super) struct Distances<'a> {
-    graph: &'a EdgeGraph,
+    graph: &'a Graph,
     distances: IndexVec<Vertex, u32>,
     reached: Vec<Vertex>,
     expanded: usize,
 }
 
 impl<'a> Distances<'a> {
-    pub fn new(graph: &'a EdgeGraph) -> Self {
+    pub fn new(graph: &'a Graph) -> Self {
         Self { graph, distances: IndexVec::filled(NONE, graph.vertex_count()), reached: Vec::new(), expanded: 0 }
     }
 
@@ -29,7 +28,7 @@ impl<'a> Distances<'a> {
         self.clear();
         self.reach(path.end(), 0);
         while let Some(end) = self.next(budget)? {
-            for pivot in self.graph.neighbours(end) {
+            for pivot in self.graph.neighbours(end).iter().copied() {
                 if wanted(pivot) {
                     return Ok(Some(pivot));
                 }
@@ -44,7 +43,7 @@ impl<'a> Distances<'a> {
     /// Measures distances to the neighbours of `target` from now on.
     pub fn set_target(&mut self, target: Vertex) {
         self.clear();
-        self.graph.neighbours(target).for_each(|goal| self.reach(goal, 0));
+        self.graph.neighbours(target).iter().copied().for_each(|goal| self.reach(goal, 0));
     }
 
     /// Searches back from the target, as far as it takes to reach one of these ends.
@@ -58,7 +57,12 @@ impl<'a> Distances<'a> {
             let Some(end) = self.next(budget)? else { break };
             let distance = self.distances[end] + 1;
             for pivot in path.beside(end) {
-                let earlier = self.graph.neighbours(pivot).filter(|&earlier| !path.are_consecutive(pivot, earlier));
+                let earlier = self
+                    .graph
+                    .neighbours(pivot)
+                    .iter()
+                    .copied()
+                    .filter(|&earlier| !path.are_consecutive(pivot, earlier));
                 earlier.for_each(|earlier| self.reach(earlier, distance));
             }
         }

@@ -10,11 +10,10 @@ mod path;
 use distances::Distances;
 use path::{PosaRotation, ReversiblePath};
 
-use super::graph::{EdgeGraph, Vertex};
-use super::index_vec::IndexVec;
 use crate::answer::Answer;
 use crate::case::{Problem, Task};
 use crate::draws::Draws;
+use crate::solver::tour::graph::{Graph, IndexVec, Vertex};
 use crate::solver::{About, Budget, Solver, Stop};
 
 /// A rotation's cost is its end's distance times this, plus that end's visits, plus a draw below this.
@@ -48,7 +47,7 @@ impl Solver for Rotation {
     }
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        let graph = EdgeGraph::of_moves(task, budget)?;
+        let graph = Graph::new(task, budget)?;
         let mut walk =
             RotationWalk::new(&graph, self.rotations(graph.vertex_count()), super::draws("rotation", task), budget)?;
         let toured = walk.run(task.closed, self.setbacks, budget)?;
@@ -57,12 +56,12 @@ impl Solver for Rotation {
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        (EdgeGraph::BYTES_PER_SQUARE + 50) * task.board.square_count() + 4096
+        Graph::memory(task) + 50 * task.board.square_count() + 4096
     }
 }
 
 struct RotationWalk<'a> {
-    graph: &'a EdgeGraph,
+    graph: &'a Graph,
     path: ReversiblePath,
     /// Each vertex's number of unvisited neighbours.
     degrees: IndexVec<Vertex, u8>,
@@ -75,12 +74,12 @@ struct RotationWalk<'a> {
 }
 
 impl<'a> RotationWalk<'a> {
-    fn new(graph: &'a EdgeGraph, rotations_left: u64, draws: Draws, budget: &mut Budget) -> Result<Self, Stop> {
+    fn new(graph: &'a Graph, rotations_left: u64, draws: Draws, budget: &mut Budget) -> Result<Self, Stop> {
         let count = graph.vertex_count();
         let mut degrees = IndexVec::with_capacity(count);
         for vertex in graph.vertices() {
             budget.work(1)?;
-            degrees.push(graph.links(vertex).len() as u8);
+            degrees.push(graph.degree(vertex) as u8);
         }
         let (path, distances, end_visits) =
             (ReversiblePath::new(count), Distances::new(graph), IndexVec::filled(0, count));
@@ -89,7 +88,7 @@ impl<'a> RotationWalk<'a> {
 
     /// Tells whether the path became a tour.
     fn run(&mut self, closed: bool, setbacks: u32, budget: &mut Budget) -> Result<bool, Stop> {
-        self.visit(self.graph.start, budget)?;
+        self.visit(self.graph.start.unwrap_or(Vertex(0)), budget)?;
         for setback in 0..setbacks {
             if self.advance(closed, budget)? {
                 return Ok(true);
@@ -116,8 +115,8 @@ impl<'a> RotationWalk<'a> {
                 return Ok(false);
             }
         }
-        let start = self.graph.start;
-        let is_closed = |walk: &Self| walk.path.len() > 2 && walk.graph.edge_between(walk.path.end(), start).is_some();
+        let start = self.graph.start.unwrap_or(Vertex(0));
+        let is_closed = |walk: &Self| walk.path.len() > 2 && walk.graph.are_neighbours(walk.path.end(), start);
         Ok(!closed || self.steer(start, is_closed, budget)?)
     }
 
@@ -125,24 +124,26 @@ impl<'a> RotationWalk<'a> {
     fn back_off(&mut self, most: u64, budget: &mut Budget) -> Result<(), Stop> {
         let drawn = 1 + self.draws.below(most);
         for _ in 0..drawn.min(u64::from(self.path.len()) - 1) {
-            self.graph.neighbours(self.path.end()).for_each(|to| self.degrees[to] += 1);
+            self.graph.neighbours(self.path.end()).iter().copied().for_each(|to| self.degrees[to] += 1);
             self.path.pop();
         }
-        let moves = self.graph.neighbours(self.path.end()).filter(|&to| may_enter(self.graph, &self.path, to));
+        let moves =
+            self.graph.neighbours(self.path.end()).iter().copied().filter(|&to| may_enter(self.graph, &self.path, to));
         moves.min_by_key(|_| self.draws.bits()).map_or(Ok(()), |next| self.visit(next, budget))
     }
 
     fn visit(&mut self, vertex: Vertex, budget: &mut Budget) -> Result<(), Stop> {
         budget.node()?;
         self.path.push(vertex);
-        self.graph.neighbours(vertex).for_each(|to| self.degrees[to] -= 1);
+        self.graph.neighbours(vertex).iter().copied().for_each(|to| self.degrees[to] -= 1);
         budget.work(8)
     }
 
     /// The unvisited neighbour with the fewest unvisited neighbours. Ties go to the first in reading order, which
     /// sweeps the board and strands few squares.
     fn greedy_move(&self) -> Option<Vertex> {
-        let moves = self.graph.neighbours(self.path.end()).filter(|&to| may_enter(self.graph, &self.path, to));
+        let moves =
+            self.graph.neighbours(self.path.end()).iter().copied().filter(|&to| may_enter(self.graph, &self.path, to));
         moves.min_by_key(|&to| (self.degrees[to], to))
     }
 
@@ -170,9 +171,9 @@ impl<'a> RotationWalk<'a> {
     /// The rotation that brings the end nearest to the target, with some noise.
     fn best_rotation(&mut self, budget: &mut Budget) -> Result<Option<PosaRotation>, Stop> {
         let end = self.path.end();
-        let (mut pivots, mut count) = ([self.graph.start; 8], 0);
+        let (mut pivots, mut count) = ([self.graph.start.unwrap_or(Vertex(0)); 8], 0);
         let is_pivot = |&to: &Vertex| self.path.contains(to) && !self.path.are_consecutive(end, to);
-        for pivot in self.graph.neighbours(end).filter(is_pivot) {
+        for pivot in self.graph.neighbours(end).iter().copied().filter(is_pivot) {
             pivots[count] = pivot;
             count += 1;
         }
@@ -192,6 +193,6 @@ impl<'a> RotationWalk<'a> {
 }
 
 /// Whether a vertex is unvisited. One with a single neighbour must wait to be the last, since no rotation leaves it.
-fn may_enter(graph: &EdgeGraph, path: &ReversiblePath, vertex: Vertex) -> bool {
-    !path.contains(vertex) && (graph.links(vertex).len() > 1 || path.len() + 1 == graph.vertex_count())
+fn may_enter(graph: &Graph, path: &ReversiblePath, vertex: Vertex) -> bool {
+    !path.contains(vertex) && (graph.degree(vertex) > 1 || path.len() + 1 == graph.vertex_count())
 }

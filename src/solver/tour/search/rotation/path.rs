@@ -14,8 +14,7 @@
 //! when there are about √(n/3) of them, which balances the two. `beside` and `end` do not depend on direction, change
 //! at only three vertices in a rotation, and are always up to date.
 
-use super::super::graph::Vertex;
-use super::super::index_vec::{IndexVec, NONE};
+use crate::solver::tour::graph::{IndexVec, NONE, Vertex};
 
 /// A tail this short is reversed on the spot.
 const SHORT_TAIL: u32 = 256;

@@ -4,10 +4,10 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 /// Stands for no place, label or distance.
-pub(super) const NONE: u32 = u32::MAX;
+pub(crate) const NONE: u32 = u32::MAX;
 
 /// What an [`IndexVec`] is indexed by.
-pub(super) trait Idx: Copy {
+pub(crate) trait Idx: Copy {
     fn index(self) -> usize;
 }
 
@@ -19,7 +19,7 @@ impl Idx for u32 {
 }
 
 #[derive(Debug)]
-pub(super) struct IndexVec<I, T>(Vec<T>, PhantomData<I>);
+pub(crate) struct IndexVec<I, T>(Vec<T>, PhantomData<I>);
 
 impl<I, T: Clone> IndexVec<I, T> {
     pub fn filled(value: T, len: u32) -> Self {
@@ -64,5 +64,11 @@ impl<I, T> Deref for IndexVec<I, T> {
 impl<I, T> DerefMut for IndexVec<I, T> {
     fn deref_mut(&mut self) -> &mut Vec<T> {
         &mut self.0
+    }
+}
+
+impl<I, T> FromIterator<T> for IndexVec<I, T> {
+    fn from_iter<Items: IntoIterator<Item = T>>(items: Items) -> Self {
+        Self(Vec::from_iter(items), PhantomData)
     }
 }
