@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::f64::consts::LOG10_2;
 use std::fmt;
+use std::str::FromStr;
 
 use num_bigint::BigUint;
 
 use crate::board::{Board, Move, Square};
+use crate::input::{InputError, refusal};
 
 /// A solver's answer to a task.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +28,69 @@ pub enum Answer {
     Unsupported(Cow<'static, str>),
     /// The solver broke down, for this reason.
     Error(Cow<'static, str>),
+}
+
+impl Answer {
+    /// The number of tours, if this is a count of any size.
+    pub fn tours(&self) -> Option<TourCount> {
+        match self {
+            Self::Count(tours) => Some((*tours).into()),
+            _ => None,
+        }
+    }
+}
+
+impl From<TourCount> for Answer {
+    fn from(tours: TourCount) -> Self {
+        tours.to_u64().map_or(Self::GaveUp(None, "the count does not fit in 64 bits".into()), Self::Count)
+    }
+}
+
+/// An exact number of tours, of any size. Make one from a `u64`, a `u128` or its decimal digits.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TourCount(pub(crate) BigUint);
+
+impl TourCount {
+    /// The count, if it is below 2^64.
+    pub fn to_u64(&self) -> Option<u64> {
+        u64::try_from(&self.0).ok()
+    }
+
+    /// The count's logarithm to base 10, which never overflows. Minus infinity for 0.
+    pub fn log10(&self) -> f64 {
+        let dropped = self.0.bits().saturating_sub(64);
+        let leading = (&self.0 >> dropped).iter_u64_digits().next().unwrap_or(0);
+        (leading as f64).log10() + dropped as f64 * LOG10_2
+    }
+}
+
+impl From<u64> for TourCount {
+    fn from(tours: u64) -> Self {
+        Self(tours.into())
+    }
+}
+
+impl From<u128> for TourCount {
+    fn from(tours: u128) -> Self {
+        Self(tours.into())
+    }
+}
+
+impl FromStr for TourCount {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        // The library would also take a sign and underscores.
+        let is_plain = text.bytes().all(|byte| byte.is_ascii_digit());
+        let tours = text.parse().ok().filter(|_| is_plain);
+        tours.map(Self).ok_or_else(|| refusal!("`{text}` is no count of tours: write it in decimal digits alone"))
+    }
+}
+
+impl fmt::Display for TourCount {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(out)
+    }
 }
 
 /// The squares that a knight visits, in order. Make one from a `Vec<Square>`.
@@ -166,4 +231,25 @@ pub(crate) fn split_exponent(value: f64) -> (f64, i64) {
 /// 2^`exponent`, or 0 below the range of a normal double.
 pub(crate) const fn power_of_two(exponent: i64) -> f64 {
     if exponent < -1022 { 0.0 } else { f64::from_bits(((exponent + 1023) as u64) << 52) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_count_keeps_its_digits_and_its_logarithm_past_the_range_of_a_double() {
+        let digits = format!("2{}", "0".repeat(400));
+        let tours: TourCount = digits.parse().unwrap();
+        assert_eq!((tours.to_string(), tours.to_u64()), (digits, None));
+        assert!((tours.log10() - 400.0 - LOG10_2).abs() < 1e-12);
+        assert_eq!([0u64, 1000].map(|tours| TourCount::from(tours).log10()), [f64::NEG_INFINITY, 3.0]);
+    }
+
+    #[test]
+    fn a_count_is_read_from_digits_alone() {
+        for text in ["", "+1", "-1", "1_000", "1.0", "1e3", " 1"] {
+            assert!(text.parse::<TourCount>().is_err(), "{text}");
+        }
+    }
 }
