@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::board::{Board, MoveOrder, Square};
+use crate::board::{Board, MoveOrder, Piece, Square, Step};
 use crate::input::{InputError, refusal};
 use crate::param::Setting;
 use crate::spell::grouped;
@@ -12,7 +12,7 @@ use crate::spell::grouped;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Problem {
-    /// The chance that a randomly moving knight is still on the board.
+    /// The chance that a randomly moving piece is still on the board.
     Probability,
     /// A path through every square.
     Tour,
@@ -46,8 +46,16 @@ pub struct Task<'a> {
     pub problem: Problem,
     /// The board.
     pub board: &'a Board,
-    /// Where the knight begins: always a square of the board.
+    /// What moves. Only a solver that has said [`About::any_piece`](crate::About::any_piece) meets any but the knight.
+    pub piece: &'a Piece,
+    /// Where the piece begins: always a square of the board. With `any_start` it is the first, and binds nothing.
     pub start: Square,
+    /// Whether a tour may begin anywhere, and a count is the total over all starts. Only a solver that has said
+    /// [`About::any_start`](crate::About::any_start) meets this.
+    pub any_start: bool,
+    /// The square of the board on which an open tour must end, which may be its start. Only a solver that has said
+    /// [`About::given_end`](crate::About::given_end) meets one.
+    pub end: Option<Square>,
     /// The number of moves of a probability, else 0.
     pub k: u64,
     /// Whether a tour must end a move from its start.
@@ -71,7 +79,10 @@ impl<'a> Task<'a> {
         Self {
             problem: Problem::Tour,
             board,
+            piece: Piece::KNIGHT,
             start,
+            any_start: false,
+            end: None,
             k: 0,
             closed,
             seed: 0,
@@ -85,14 +96,51 @@ impl<'a> Task<'a> {
         Ok(Self { order: order.parse()?, ..self })
     }
 
+    /// The same task for another piece.
+    pub fn with_piece(self, piece: &'a Piece) -> Self {
+        Self { piece, ..self }
+    }
+
+    /// The same open tour, ending on `end`. Panics if the board lacks that square, or the task is no open tour.
+    pub fn with_end(self, end: Square) -> Self {
+        assert!(self.board.contains(end), "the board has no square {end}");
+        assert!(!self.closed && self.problem != Problem::Probability, "only an open tour has an end");
+        Self { end: Some(end), ..self }
+    }
+
+    /// The same tour, from any square. Panics if the task is a probability.
+    pub fn with_any_start(self) -> Self {
+        assert!(self.problem != Problem::Probability, "a probability needs its start");
+        Self { any_start: true, start: self.board.squares().next().unwrap_or(self.start), ..self }
+    }
+
+    /// The start, unless any will do.
+    pub(crate) fn given_start(&self) -> Option<Square> {
+        (!self.any_start).then_some(self.start)
+    }
+
+    /// Whether it is the knight's, from a given start to any end, as the knight's theorems and tuned kernels assume.
+    #[inline]
+    pub(crate) fn is_classic(&self) -> bool {
+        self.piece.is_knight() && self.end.is_none() && !self.any_start
+    }
+
+    /// The piece's steps, in the task's move order.
+    pub(crate) fn steps(&self) -> impl ExactSizeIterator<Item = Step> + Clone + use<'a> {
+        self.piece.steps_in(self.order)
+    }
+
     /// The value of a parameter. Panics unless [`About::params`](crate::About::params) declared it.
     pub fn param(&self, name: &str) -> f64 {
         self.setting.declared(name)
     }
 
     /// The distinct other squares a move from `square`, in the task's move order.
+    ///
+    /// On a wrapped board two steps may land on one square, which comes once, at the first of them, and a step back
+    /// to `square` is left out. A probability counts every step, so it cannot be built on this there.
     pub fn neighbours(&self, square: Square) -> impl Iterator<Item = Square> + use<> {
-        self.board.neighbours_in(square, self.order).map(|(_, to)| to)
+        self.board.neighbours_by(square, self.steps())
     }
 }
 

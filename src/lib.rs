@@ -28,8 +28,8 @@ mod store;
 mod sweep;
 mod table;
 
-pub use answer::{Answer, Path, Probability};
-pub use board::{Board, Square};
+pub use answer::{Answer, Path, Probability, TourCount};
+pub use board::{Board, Piece, Square};
 pub use case::{Problem, Task};
 pub use cli::main;
 pub use heap::CountingAllocator;

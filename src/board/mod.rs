@@ -1,11 +1,13 @@
 //! Squares, moves, shapes and masks.
 
 mod builder;
+mod end;
 mod holes;
 mod mask;
 mod moves;
 mod name;
 mod numbering;
+mod piece;
 mod shape;
 mod share;
 mod spec;
@@ -13,14 +15,18 @@ mod start;
 #[cfg(test)]
 pub(crate) mod strategies;
 
-use std::fmt;
+use std::iter::{Chain, Take};
 use std::ops::Range;
+use std::{array, fmt, vec};
 
 use builder::Builder;
+pub(crate) use end::End;
 pub(crate) use mask::Mask;
 pub(crate) use moves::{Move, MoveOrder};
 pub(crate) use name::ShapeName;
 pub(crate) use numbering::NumberedBoard;
+pub use piece::Piece;
+pub(crate) use piece::Step;
 pub(crate) use shape::Shape;
 pub(crate) use spec::{BoardName, BoardSpec, Sides};
 pub(crate) use start::Start;
@@ -47,6 +53,9 @@ impl fmt::Display for Square {
     }
 }
 
+/// A square's neighbours, which borrow nothing.
+type Neighbours = Chain<Take<array::IntoIter<Square, 8>>, vec::IntoIter<Square>>;
+
 /// Which edges of a board are joined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Wrap {
@@ -56,7 +65,7 @@ pub(crate) enum Wrap {
     Mobius,
 }
 
-/// The squares that a knight may stand on. There is at least one.
+/// The squares that a piece may stand on. There is at least one.
 ///
 /// They are kept as runs along each row, so a vast board of a simple shape costs next to nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -165,10 +174,21 @@ impl Board {
         (0..self.rows).flat_map(|row| self.runs(row).iter().cloned().flatten().map(move |col| Square { row, col }))
     }
 
-    /// Where a move lands, if on the board.
+    /// The last square in reading order.
+    pub(crate) fn last_square(&self) -> Square {
+        let last_of = |row| self.runs(row).last().map(|run| Square::new(row, run.end - 1));
+        (0..self.rows).rev().find_map(last_of).expect("a board has a square")
+    }
+
+    /// Where a knight's move lands, if on the board.
     #[inline]
     pub(crate) fn step(&self, from: Square, step: Move) -> Option<Square> {
-        let (down, right) = step.delta();
+        self.landing(from, step.delta())
+    }
+
+    /// Where any step lands, if on the board. A long one may go round a joined edge several times.
+    #[inline]
+    pub(crate) fn landing(&self, from: Square, (down, right): Step) -> Option<Square> {
         let (rows, cols) = (self.rows as i32, self.cols as i32);
         let (mut row, mut col) = (from.row as i32 + down, from.col as i32 + right);
         if self.wrap == Wrap::Torus && !(0..rows).contains(&row) {
@@ -191,6 +211,23 @@ impl Board {
             let to = targets[place].filter(|&to| to != from && !targets[..place].contains(&Some(to)))?;
             Some((order.0[place], to))
         })
+    }
+
+    /// The distinct other squares that these steps reach, each at its first step.
+    pub(crate) fn neighbours_by(&self, from: Square, steps: impl Iterator<Item = Step>) -> Neighbours {
+        // Only a piece of more than eight moves allocates.
+        let (mut few, mut count, mut more) = ([from; 8], 0, Vec::new());
+        for to in steps.filter_map(|step| self.landing(from, step)) {
+            if self.wrap != Wrap::Flat && (to == from || few.contains(&to) || more.contains(&to)) {
+                continue;
+            }
+            match few.get_mut(count) {
+                Some(slot) => *slot = to,
+                None => more.push(to),
+            }
+            count += 1;
+        }
+        few.into_iter().take(count).chain(more)
     }
 
     /// The distinct other squares a knight's move away.

@@ -1,4 +1,4 @@
-//! Where the knight begins.
+//! Where the piece begins.
 
 use std::fmt;
 use std::str::FromStr;
@@ -14,6 +14,8 @@ pub(crate) enum Start {
     Center,
     Random,
     All,
+    /// Wherever the solver likes. The corner stands in for it.
+    Any,
     At(Square),
     /// As in chess: a1, at the bottom left, is file 0 and rank 1.
     Chess {
@@ -34,7 +36,7 @@ impl Start {
     /// The first of those squares.
     pub fn first_square(self, board: &Board, board_seed: u64) -> Option<Square> {
         match self {
-            Self::All | Self::Corner => board.squares().next(),
+            Self::All | Self::Any | Self::Corner => board.squares().next(),
             Self::Center => center(board),
             Self::Random => nth_square(board, Self::random_place(board, board_seed)),
             Self::At(_) | Self::Chess { .. } => {
@@ -111,11 +113,12 @@ impl FromStr for Start {
             b"center" => Ok(Self::Center),
             b"random" => Ok(Self::Random),
             b"all" => Ok(Self::All),
+            b"any" => Ok(Self::Any),
             [file @ b'a'..=b'z', rank @ ..] if !rank.is_empty() && rank.iter().all(u8::is_ascii_digit) => {
                 Ok(Self::Chess { file: file - b'a', rank: coordinate(&name[1..])? })
             }
             [b'0'..=b'9', ..] => Err(refusal!("`{text}` is not a square; give a row and a column, as in \"2,3\"")),
-            _ => Err(unknown("start", text, &["corner", "center", "random", "all", "2,3", "e4"])),
+            _ => Err(unknown("start", text, &["corner", "center", "random", "all", "any", "2,3", "e4", "mark:S"])),
         }
     }
 }
@@ -127,6 +130,7 @@ impl fmt::Display for Start {
             Self::Center => out.write_str("center"),
             Self::Random => out.write_str("random"),
             Self::All => out.write_str("all"),
+            Self::Any => out.write_str("any"),
             Self::At(square) => write!(out, "{},{}", square.row, square.col),
             Self::Chess { file, rank } => write!(out, "{}{rank}", char::from(b'a' + file)),
         }

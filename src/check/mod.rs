@@ -9,4 +9,4 @@ mod tour;
 pub(crate) use chances::Chances;
 pub(crate) use existence::{Existence, Verdict};
 pub(crate) use recount::{check_proof, recount};
-pub(crate) use tour::{check_path, check_tour, checker_memory};
+pub(crate) use tour::{check_path, check_path_of, check_tour, check_tour_of, checker_memory};

@@ -1,44 +1,64 @@
 //! The tour checker.
 
-use super::moves::{Place, STEPS, area, landing, place};
+use super::moves::{Place, STEPS, area, landing, place, steps_of};
 use crate::answer::{Path, Route};
 use crate::board::{Board, Square};
+use crate::case::Task;
 
 /// The bytes that checking a path on this board takes.
 pub(crate) fn checker_memory(board: &Board) -> u64 {
     area(board) / 8
 }
 
-/// Passes a tour from `start`, or names its first fault.
+/// Passes a knight's tour from `start`, or names its first fault.
 pub(crate) fn check_tour(board: &Board, start: Square, closed: bool, path: &Path) -> Result<(), String> {
-    let end = walk(board, start, path)?;
-    let (visited, squares) = (path.visited(), board.square_count());
+    check_tour_of(&Task::tour(board, start, closed), path)
+}
+
+/// Passes a knight's path of any length from `start`, or names its first fault.
+pub(crate) fn check_path(board: &Board, start: Square, path: &Path) -> Result<(), String> {
+    check_path_of(&Task::tour(board, start, false), path)
+}
+
+/// Passes a tour that answers the task, or names its first fault.
+pub(crate) fn check_tour_of(task: &Task, path: &Path) -> Result<(), String> {
+    let [first, last] = walk(task, path)?;
+    let (visited, squares) = (path.visited(), task.board.square_count());
     if visited != squares {
         Err(format!("the path visits {visited} of {squares} squares"))
-    } else if closed && squares < 3 {
+    } else if task.closed && squares < 3 {
         Err("a closed tour needs three squares".into())
-    } else if closed && !is_a_move(board, end, place(start)) {
-        Err(format!("the tour ends on {end:?}, which is not a move from its start"))
+    } else if task.closed && !is_a_move(task.board, &steps_of(task.piece), last, first) {
+        Err(format!("the tour ends on {last:?}, which is not a move from its start"))
+    } else if let Some(end) = task.end.filter(|&end| place(end) != last) {
+        Err(format!("the tour ends on {last:?}, not on the end {end}"))
     } else {
         Ok(())
     }
 }
 
-/// Passes a legal path of any length from `start`, or names its first fault.
-pub(crate) fn check_path(board: &Board, start: Square, path: &Path) -> Result<(), String> {
-    walk(board, start, path).map(drop)
+/// Passes a legal path of any length from the task's start, or names its first fault.
+pub(crate) fn check_path_of(task: &Task, path: &Path) -> Result<(), String> {
+    walk(task, path).map(drop)
 }
 
-/// Follows a path to its last square.
-fn walk(board: &Board, start: Square, path: &Path) -> Result<Place, String> {
+/// Follows a path, and gives its first square and its last.
+fn walk(task: &Task, path: &Path) -> Result<[Place; 2], String> {
+    let Task { board, piece, .. } = *task;
     let first = match &path.0 {
+        Route::Moves(_, moves) if !piece.is_knight() && !moves.is_empty() => {
+            return walk(task, &Vec::from_iter(path.squares(board)).into());
+        }
         Route::Moves(first, _) => *first,
         Route::Squares(squares) => *squares.first().ok_or("the path is empty")?,
     };
+    if let Some(start) = task.given_start().filter(|&start| start != first) {
+        return Err(format!("the path begins on {first}, not on the start {start}"));
+    }
     let mut free = FreeSquares::of(board);
     let mut at = place(first);
-    if first != start || !free.take(at) {
-        return Err(format!("the path begins on {first}, not on the start {start}"));
+    if !free.take(at) {
+        return Err(format!("the path begins on {first}, which is off the board"));
     }
     let fault = |number: usize, from: Place, to: Place, why: &str| format!("move {number}, {from:?} to {to:?}, {why}");
     let mut advance = |number: usize, from: Place, to: Place| {
@@ -56,19 +76,20 @@ fn walk(board: &Board, start: Square, path: &Path) -> Result<Place, String> {
             }
         }
         Route::Squares(squares) => {
+            let steps = steps_of(piece);
             for (to, number) in squares[1..].iter().copied().map(place).zip(1..) {
-                if !is_a_move(board, at, to) {
-                    return Err(fault(number, at, to, "is not a knight's move"));
+                if !is_a_move(board, &steps, at, to) {
+                    return Err(fault(number, at, to, &format!("is not {} move", piece.possessive())));
                 }
                 at = advance(number, at, to)?;
             }
         }
     }
-    Ok(at)
+    Ok([place(first), at])
 }
 
-fn is_a_move(board: &Board, from: Place, to: Place) -> bool {
-    STEPS.iter().any(|&step| landing(board, from, step) == to)
+fn is_a_move(board: &Board, steps: &[Place], from: Place, to: Place) -> bool {
+    steps.iter().any(|&step| landing(board, from, step) == to)
 }
 
 /// A bit for each square that the path may still visit.
@@ -135,6 +156,23 @@ mod tests {
             ("move 6, (2, 1) to (0, 2), leaves", check("ell", false, &TOUR_3X4)),
         ] {
             assert!(result.as_ref().is_err_and(|message| message.contains(fault)), "{fault}: {result:?}");
+        }
+    }
+
+    #[test]
+    fn a_tour_is_held_to_its_piece_its_start_and_its_end() {
+        let (board, wazir) = (Board::new("rect", 1, 3, 0).unwrap(), "wazir".parse().unwrap());
+        let [left, middle, right] = [0, 1, 2].map(|col| Square::new(0, col));
+        let (knights, backwards) = (Task::tour(&board, left, false), Path::from(vec![right, middle, left]));
+        let wazirs = knights.with_piece(&wazir);
+        assert_eq!(check_tour_of(&wazirs.with_any_start().with_end(left), &backwards), Ok(()));
+        for (task, fault) in [
+            (wazirs, "not on the start (0, 0)"),
+            (wazirs.with_any_start().with_end(right), "not on the end (0, 2)"),
+            (Task { closed: true, ..wazirs.with_any_start() }, "not a move from its start"),
+            (knights.with_any_start(), "is not a knight's move"),
+        ] {
+            assert!(check_tour_of(&task, &backwards).unwrap_err().contains(fault), "{fault}");
         }
     }
 

@@ -4,6 +4,7 @@ mod board;
 mod calibrate;
 mod compare;
 mod console;
+mod count;
 mod diff;
 mod drawing;
 mod duel;
@@ -72,6 +73,7 @@ enum Command {
     Merge(merge::Args),
     Task(task::Args),
     Tour(tour::Args),
+    Count(count::Args),
     Probability(probability::Args),
     Board(board::Args),
     Solvers(solvers::Args),
@@ -106,6 +108,7 @@ fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyho
         Command::Merge(args) => merge::run(args, registry, out),
         Command::Task(args) => task::run(args, registry, out),
         Command::Tour(args) => tour::run(args, registry, out),
+        Command::Count(args) => count::run(args, registry, out),
         Command::Probability(args) => probability::run(args, registry, out),
         Command::Board(args) => board::run(args, out),
         Command::Solvers(args) => solvers::run(args, registry, out),

@@ -1,13 +1,13 @@
-//! The flags and the words that `tour` and `probability` share.
+//! The flags and the words that `tour`, `count` and `probability` share.
 
 use std::time::Duration;
 
 use super::board::{BoardArgs, parse_seed};
 use super::console::FormatArg;
-use crate::board::Start;
-use crate::case::Limits;
+use crate::board::{End, MoveOrder, Piece, Start};
+use crate::case::{Limits, Task};
 use crate::config::{parse_node_limit, parse_time_limit};
-use crate::input::InputError;
+use crate::input::{InputError, refusal};
 use crate::record::{ResultRow, Status};
 use crate::spell::spell_seconds;
 use crate::sweep::{Setup, Single};
@@ -16,7 +16,9 @@ use crate::sweep::{Setup, Single};
 pub(super) struct CaseArgs {
     #[command(flatten)]
     board: BoardArgs,
-    /// corner, center, random, all, a row and column from 0 (2,3), or a chess square (e4)
+    #[command(flatten)]
+    piece: PieceArg,
+    /// corner, center, random, all, any, a row and column from 0 (2,3), a chess square (e4), or a mask's mark:S
     #[arg(long, default_value = "corner")]
     pub start: Start,
     /// Drives a random solver
@@ -33,10 +35,48 @@ pub(super) struct CaseArgs {
     pub output: FormatArg,
 }
 
+#[derive(clap::Args)]
+pub(super) struct PieceArg {
+    /// knight, camel, giraffe, zebra, antelope, wazir, king, fiveleaper, or leaps such as 2:5 and 1:2+0:3
+    #[arg(long, default_value = "knight")]
+    pub piece: Piece,
+}
+
+/// Which tours are meant, and how to look for them.
+#[derive(clap::Args)]
+pub(super) struct TourArgs {
+    /// The order in which to try moves: `reading`, or the digits 1 to 8
+    #[arg(long, default_value = "reading")]
+    order: MoveOrder,
+    /// End a move away from the start
+    #[arg(long)]
+    closed: bool,
+    /// Where an open tour ends: any, last (in reading order), all, or a square as for --start
+    #[arg(long, default_value = "any")]
+    pub end: End,
+}
+
 impl CaseArgs {
-    pub fn single(&self) -> Result<Single, InputError> {
-        let limits = Limits { time: self.time_limit, nodes: self.node_limit };
-        Single::new(Setup { spec: self.board.spec()?, board_seed: self.board.board_seed, start: self.start, limits })
+    /// With `memory` bytes for a solve, or else all that is free.
+    pub fn single(&self, memory: Option<u64>) -> Result<Single, InputError> {
+        Single::new(Setup {
+            spec: self.board.spec()?,
+            board_seed: self.board.board_seed,
+            piece: self.piece.piece.clone(),
+            start: self.start,
+            limits: Limits { time: self.time_limit, nodes: self.node_limit },
+            memory,
+        })
+    }
+}
+
+impl TourArgs {
+    pub fn tasks<'a>(&self, single: &'a Single, seed: u64) -> Result<impl Iterator<Item = Task<'a>>, InputError> {
+        let (order, piece) = (self.order, &single.setup.piece);
+        if order != MoveOrder::READING && !piece.has_orders() {
+            return Err(refusal!("{} moves go in reading order; leave out --order", piece.possessive()));
+        }
+        Ok(single.tours(self.closed, self.end)?.map(move |task| Task { order, seed, ..task }))
     }
 }
 
@@ -44,7 +84,7 @@ impl CaseArgs {
 pub(super) fn explain(ResultRow { case, outcome, limits }: &ResultRow) -> String {
     let solver = case.variant.solver;
     let what = match (outcome.status, outcome.visited) {
-        (Status::NoTour, _) => format!("there is no tour from {}", case.instance.square),
+        (Status::NoTour, _) => format!("there is no tour {}", case.instance.spell_ends()),
         (Status::GaveUp, Some(visited)) => {
             format!("{solver} gave up after {visited} of {} squares", case.instance.squares)
         }

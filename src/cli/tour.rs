@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use super::console::{self, Exit, Format};
 use super::drawing::{SvgArg, sound_path};
 use super::rules::RulesArg;
-use super::single::{CaseArgs, explain};
+use super::single::{CaseArgs, TourArgs, explain};
 use crate::answer::Path;
-use crate::board::{Board, MoveOrder, Square, Start};
-use crate::case::{Problem, Task};
+use crate::board::{Board, End, Square, Start};
+use crate::case::Problem;
 use crate::input::refusal;
 use crate::record::{ResultRow, Results, Sheet, Status};
 use crate::solver::Registry;
@@ -18,6 +18,7 @@ use crate::solver::Registry;
 #[command(after_help = "\
 Examples:
   knightsweep tour 8 --start e4 --closed --svg tour.svg
+  knightsweep tour 10 --piece zebra --start any
   knightsweep tour 12x20 --shape frame --solver warnsdorff:roth --format json")]
 pub(super) struct Args {
     #[command(flatten)]
@@ -27,27 +28,22 @@ pub(super) struct Args {
     solver: String,
     #[command(flatten)]
     rules: RulesArg,
-    /// The order in which to try moves: `reading`, or the digits 1 to 8
-    #[arg(long, default_value = "reading")]
-    order: MoveOrder,
-    /// End a move away from the start
-    #[arg(long)]
-    closed: bool,
+    #[command(flatten)]
+    tours: TourArgs,
     #[command(flatten)]
     svg: SvgArg,
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let solver = args.rules.added_to(registry)?.solver_of(Problem::Tour, &args.solver)?.into();
-    let single = args.case.single()?;
+    let single = args.case.single(None)?;
     let (board, format) = (&single.board, args.case.output.format);
     args.svg.admit(board)?;
-    if args.svg.is_given() && args.case.start == Start::All {
-        return Err(refusal!("--svg draws one path; give one square as --start").into());
+    if args.svg.is_given() && (args.case.start == Start::All || args.tours.end == End::All) {
+        return Err(refusal!("--svg draws one path; give one square as --start or --end, in place of `all`").into());
     }
     let (mut tours, mut failures) = (0, 0);
-    for start in single.starts() {
-        let task = Task { order: args.order, seed: args.case.seed, ..Task::tour(board, start, args.closed) };
+    for task in args.tours.tasks(&single, args.case.seed)? {
         let (row, answer) = single.solve(&solver, task, single.setup.limits);
         let path = sound_path(row.outcome.status, answer.as_ref());
         args.svg.draw(&row, board, path)?;

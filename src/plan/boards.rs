@@ -55,7 +55,7 @@ impl PlannedBoard {
     /// The square of a start that the board has. `place` tells apart the squares of `all`.
     pub(super) fn square(&self, start: Start, place: u32, board_seed: u64) -> Square {
         match start {
-            Start::Corner => self.landmarks().corner,
+            Start::Corner | Start::Any => self.landmarks().corner,
             Start::Center => self.landmarks().center,
             Start::All => self.numbered().square(place),
             Start::Random if self.spec.is_seeded() => self.landmarks().random,

@@ -158,8 +158,9 @@ impl<'a> Search<'a> {
 /// Openings are compared as numbers. Each kind of start has its own span of them.
 const CORNER: u64 = 0;
 const CENTER: u64 = 1;
+const ANY: u64 = 2;
 /// Plus the square's place.
-const ALL: u64 = 2;
+const ALL: u64 = 3;
 /// Plus the board seed.
 const RANDOM: u64 = 1 << 60;
 /// Plus the square's coordinates.
@@ -178,6 +179,7 @@ fn for_each_opening(
         match start {
             Start::Corner => add(Stretch::single(CORNER, place))?,
             Start::Center => add(Stretch::single(CENTER, place))?,
+            Start::Any => add(Stretch::single(ANY, place))?,
             Start::All => add(Stretch { first: ALL, step: 1, len: board.squares(), place })?,
             Start::Random => add(Stretch::single(RANDOM + first_seed, place))?,
             Start::At(_) | Start::Chess { .. } if omissions.contains(visit.mentions_of(place).start) => {}

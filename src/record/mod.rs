@@ -92,10 +92,11 @@ pub(crate) enum StartKind {
     Random,
     All,
     Fixed,
+    Any,
 }
 
 impl StartKind {
-    pub const ALL: [Self; 5] = [Self::Corner, Self::Center, Self::Random, Self::All, Self::Fixed];
+    pub const ALL: [Self; 6] = [Self::Corner, Self::Center, Self::Random, Self::All, Self::Fixed, Self::Any];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -104,6 +105,7 @@ impl StartKind {
             Self::Random => "random",
             Self::All => "all",
             Self::Fixed => "fixed",
+            Self::Any => "any",
         }
     }
 }
@@ -115,6 +117,7 @@ impl From<Start> for StartKind {
             Start::Center => Self::Center,
             Start::Random => Self::Random,
             Start::All => Self::All,
+            Start::Any => Self::Any,
             Start::At(_) | Start::Chess { .. } => Self::Fixed,
         }
     }
@@ -131,6 +134,7 @@ pub(crate) struct Instance<'a> {
     /// Only where it drew the holes or the start.
     pub board_seed: Option<u64>,
     pub start: StartKind,
+    /// (0, 0) if the start is `any`.
     pub square: Square,
     pub k: Option<u64>,
     pub closed: Option<bool>,
@@ -156,6 +160,27 @@ impl Instance<'_> {
         end_row: None,
         end_col: None,
     };
+
+    /// None if the start is `any`.
+    pub fn start_square(&self) -> Option<Square> {
+        (self.start != StartKind::Any).then_some(self.square)
+    }
+
+    pub fn end(&self) -> Option<Square> {
+        Some(Square::new(self.end_row?, self.end_col?))
+    }
+
+    /// With the columns that tell where a tour begins and ends.
+    pub fn between(self, start: Option<Square>, end: Option<Square>) -> Self {
+        let square = start.unwrap_or(Self::BLANK.square);
+        Self { square, end_row: end.map(|end| end.row), end_col: end.map(|end| end.col), ..self }
+    }
+
+    /// As in `from (0, 0)` or `from any square to (7, 7)`.
+    pub fn spell_ends(&self) -> String {
+        let start = self.start_square().map_or("any square".into(), |start| start.to_string());
+        format!("from {start}{}", self.end().map_or(String::new(), |end| format!(" to {end}")))
+    }
 }
 
 /// Who answers: a solver, with an order and a seed where it uses them.
@@ -187,8 +212,11 @@ impl Case<'_> {
 /// As in `warnsdorff on rect 8x8 from (0, 0), closed (c0123456789abcdef)`.
 impl fmt::Display for Case<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Instance { board_shape, rows, cols, square, k, closed, .. } = self.instance;
-        write!(out, "{} on {board_shape} {rows}x{cols} from {square}", self.variant.solver)?;
+        let Instance { board_shape, rows, cols, k, closed, piece, .. } = self.instance;
+        write!(out, "{} on {board_shape} {rows}x{cols} {}", self.variant.solver, self.instance.spell_ends())?;
+        if piece != KNIGHT {
+            write!(out, ", {piece}")?;
+        }
         k.iter().try_for_each(|k| write!(out, ", k = {k}"))?;
         write!(out, "{} ({})", if closed == Some(true) { ", closed" } else { "" }, self.id)
     }

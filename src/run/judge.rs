@@ -3,7 +3,7 @@
 use super::agreement::Bounds;
 use crate::answer::{Answer, Probability};
 use crate::case::{Problem, Task};
-use crate::check::{Chances, Verdict, check_path, check_proof, check_tour, recount};
+use crate::check::{Chances, Verdict, check_path_of, check_proof, check_tour_of, recount};
 use crate::executor::{Lap, NoAnswer};
 use crate::record::{Outcome, Status};
 use crate::solver::{About, Accuracy, Stop};
@@ -38,6 +38,9 @@ pub(crate) fn judge_probability(found: Probability, about: &About, task: &Task, 
 
 /// Holds a built-in solver's probability, count or proof to the plainest method, where that is cheap.
 pub(super) fn second_opinion(claim: Outcome, about: &About, task: &Task, chances: &mut Chances) -> Outcome {
+    if !task.is_classic() {
+        return claim;
+    }
     let Task { problem, board, start, k, closed, .. } = *task;
     let solved = Outcome::bare(Status::Solved, "");
     let truth = match (claim.status, problem) {
@@ -94,7 +97,7 @@ fn check(task: &Task, answer: &Answer) -> Result<Outcome, String> {
             Outcome { probability: Some(probability.clone()), detail, ..solved }
         }
         (Problem::Tour, Answer::Tour(path)) => {
-            check_tour(task.board, task.start, task.closed, path)?;
+            check_tour_of(task, path)?;
             Outcome { visited: Some(path.visited()), tour_exists: Some(true), ..solved }
         }
         (Problem::Tour, Answer::NoTour(proof)) => {
@@ -105,7 +108,7 @@ fn check(task: &Task, answer: &Answer) -> Result<Outcome, String> {
         }
         (Problem::Count, Answer::NoTour(_)) => return check(task, &Answer::Count(0)),
         (_, Answer::GaveUp(path, reason)) => {
-            path.iter().try_for_each(|path| check_path(task.board, task.start, path))?;
+            path.iter().try_for_each(|path| check_path_of(task, path))?;
             Outcome {
                 visited: path.as_ref().map(|path| path.visited()),
                 ..Outcome::bare(Status::GaveUp, reason.clone())

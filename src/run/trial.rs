@@ -92,7 +92,7 @@ impl Trial<'_> {
 
     pub(super) fn verdict(&self, memory: u64) -> Option<Verdict> {
         let Task { problem, board, start, closed, .. } = self.task;
-        if problem == Problem::Probability || Existence::memory(board) > memory {
+        if problem == Problem::Probability || !self.task.is_classic() || Existence::memory(board) > memory {
             return None;
         }
         let existence = match self.facts.0.get() {

@@ -7,6 +7,7 @@ mod inbox;
 mod name;
 pub(crate) mod probability;
 mod registry;
+mod scope;
 mod setting;
 pub(crate) mod tour;
 
@@ -15,6 +16,7 @@ pub(crate) use inbox::{MetricsInbox, Reported};
 pub(crate) use name::{EXTERNAL, SolverName};
 pub use registry::Registry;
 pub(crate) use registry::{Family, is_plain_name};
+pub(crate) use scope::Scope;
 pub(crate) use setting::solver_at;
 pub use tour::Candidate;
 pub(crate) use tour::RULE_VARIABLES;
@@ -45,6 +47,7 @@ pub struct About {
     pub(crate) problems: Vec<Problem>,
     pub(crate) seeded: bool,
     pub(crate) ordered: bool,
+    pub(crate) scope: Scope,
     pub(crate) accuracy: Accuracy,
     /// The parameters that await values, in alphabetical order.
     pub(crate) params: Vec<String>,
@@ -70,6 +73,7 @@ impl About {
             problems: problems.into(),
             seeded: false,
             ordered: false,
+            scope: Scope::default(),
             params: Vec::new(),
             fingerprint: 0,
             accuracy: Accuracy::Relative { base: 1e-9, per_move: 1e-15 },

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::scope::gated;
 use super::tour::{Candidate, RULE_VARIABLES, TieBreak};
 use super::{About, EXTERNAL, Solver, probability, solver_at, tour};
 use crate::case::Problem;
@@ -81,8 +82,8 @@ impl Registry {
             return Err(unknown("solver", head, &names));
         };
         match (argument, &family.variants) {
-            (None, _) => Ok(family.plain.clone()),
-            (Some(argument), Some(variants)) => (variants.make)(argument, self),
+            (None, _) => Ok(gated(family.plain.clone())),
+            (Some(argument), Some(variants)) => (variants.make)(argument, self).map(gated),
             (Some(_), None) => Err(refusal!("`{head}` takes no argument; write just `{head}`")),
         }
     }

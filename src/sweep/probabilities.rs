@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use super::Single;
-use crate::board::Square;
+use crate::board::{Square, Start};
 use crate::case::{Limits, Problem, Task};
 use crate::check::Chances;
 use crate::config::{Contender, Integers};
@@ -33,6 +33,9 @@ pub(crate) struct Probabilities {
 impl Probabilities {
     /// With no solver named, `dp` takes each k that it can finish, and `spectral` the rest.
     pub fn find(single: Single, ks: &Integers, seed: u64, solver: Option<Contender>) -> Result<Self, InputError> {
+        if single.setup.start == Start::Any {
+            return Err(refusal!("a probability depends on its start; give `--start all` for that of each square"));
+        }
         let starts = if single.starts().nth(1).is_some() { single.board.square_count() } else { 1 };
         let questions = starts.saturating_mul(ks.count());
         let bytes = questions.saturating_mul((size_of::<Outcome>() + size_of::<u64>()) as u64);
@@ -46,7 +49,7 @@ impl Probabilities {
             Some(solver) => vec![(0..ks.len(), solver)],
             None => {
                 let built_in = |name| Registry::default().solver_of(Problem::Probability, name).map(Contender::from);
-                let task = |k| Task::probability(&single.board, starts[0], k);
+                let task = |k| Task::probability(&single.board, starts[0], k).with_piece(&single.setup.piece);
                 let split = ks.partition_point(|&k| !is_beyond_dp(&task(k), single.setup.limits.time));
                 vec![(0..split, built_in("dp")?), (split..ks.len(), built_in("spectral")?)]
             }
@@ -58,7 +61,7 @@ impl Probabilities {
 
     pub fn task(&self, question: usize) -> Task<'_> {
         let (start, k) = (self.starts[question % self.starts.len()], self.ks[question / self.starts.len()]);
-        Task { seed: self.seed, ..Task::probability(&self.single.board, start, k) }
+        Task { seed: self.seed, piece: &self.single.setup.piece, ..Task::probability(&self.single.board, start, k) }
     }
 
     pub fn row(&self, question: usize) -> ResultRow<'_> {
@@ -73,7 +76,9 @@ impl Probabilities {
         for (places, solver) in self.solvers.iter().filter(|(places, _)| !places.is_empty()) {
             let queries = Queries { board: &self.single.board, starts: &self.starts, ks: &self.ks[places.clone()] };
             let end = places.end * self.starts.len();
-            let ended = match OnePass::of(&solver.about.name).filter(|pass| pass.pays(queries)) {
+            let ended = match OnePass::of(&solver.about.name)
+                .filter(|pass| self.single.setup.piece.is_knight() && pass.pays(queries))
+            {
                 Some(pass) => self.answer_in_one_pass(pass, solver, queries, (deadline, memory), &mut outcomes),
                 None => self.answer_one_by_one(solver, end, deadline, &mut outcomes),
             };

@@ -1,10 +1,11 @@
 //! Questions outside a sweep, run and checked as a sweep would.
 
+use std::fmt::Display;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use crate::answer::Answer;
-use crate::board::{Board, BoardSpec, Square, Start};
+use crate::board::{Board, BoardSpec, End, Piece, Square, Start};
 use crate::case::{Limits, Problem, Task};
 use crate::config::{Contender, Settings};
 use crate::input::{InputError, refusal};
@@ -17,12 +18,15 @@ use crate::spell::spell_seconds;
 /// Making the board gets the time limit, and no less than this.
 const LEAST_MAKING_TIME: Duration = Duration::from_secs(1);
 
-/// A board and its starts as the user names them, and the limits of a solve.
+/// A piece, a board and its starts as the user names them, and the limits of a solve.
 pub(crate) struct Setup {
     pub spec: BoardSpec,
     pub board_seed: u64,
+    pub piece: Piece,
     pub start: Start,
     pub limits: Limits,
+    /// The bytes that a solve may take, if not all that is free.
+    pub memory: Option<u64>,
 }
 
 /// A board that is ready for tasks.
@@ -36,7 +40,7 @@ pub(crate) struct Single {
 
 impl Single {
     pub fn new(setup: Setup) -> Result<Self, InputError> {
-        let (memory, time) = (usable_memory(), setup.limits.time.max(LEAST_MAKING_TIME));
+        let (memory, time) = (setup.memory.unwrap_or_else(usable_memory), setup.limits.time.max(LEAST_MAKING_TIME));
         setup.spec.check_fits(memory)?;
         let mut budget = Budget::new(time);
         let board = setup.spec.try_board(setup.board_seed, &mut |steps| budget.work(steps)).map_err(|_| {
@@ -45,12 +49,31 @@ impl Single {
         })?;
         let single = Self { board, shape_name: setup.spec.shape_name(), setup, facts: BoardFacts::default(), memory };
         if single.starts().next().is_none() {
-            let (start, rows, cols) = (single.setup.start, single.board.rows(), single.board.cols());
-            return Err(refusal!(
-                "this {rows}x{cols} board has no square {start}; rows and columns count from 0, and `board` shows the squares"
-            ));
+            return Err(single.lacks(single.setup.start));
         }
         Ok(single)
+    }
+
+    fn lacks(&self, square: impl Display) -> InputError {
+        let (rows, cols) = (self.board.rows(), self.board.cols());
+        refusal!(
+            "this {rows}x{cols} board has no square {square}; rows and columns count from 0, and `board` shows the squares"
+        )
+    }
+
+    /// A tour from each start to each end.
+    pub fn tours(&self, closed: bool, end: End) -> Result<impl Iterator<Item = Task<'_>>, InputError> {
+        if closed && end != End::Any {
+            return Err(refusal!("a closed tour ends where it began; leave out --end or --closed"));
+        }
+        if end.squares(&self.board).next().is_none() {
+            return Err(self.lacks(end));
+        }
+        let any_start = self.setup.start == Start::Any;
+        Ok(self.starts().flat_map(move |start| {
+            let task = Task::tour(&self.board, start, closed).with_piece(&self.setup.piece);
+            end.squares(&self.board).map(move |end| Task { any_start, end, ..task })
+        }))
     }
 
     /// The squares that the start names: at least one.
@@ -82,7 +105,7 @@ impl Single {
 
     /// The columns that a sweep would write for this task.
     pub(super) fn case<'a>(&'a self, Contender { about, .. }: &'a Contender, task: &Task) -> Case<'a> {
-        let (Setup { spec, board_seed, start, .. }, is_probability) =
+        let (Setup { spec, board_seed, piece, start, .. }, is_probability) =
             (&self.setup, task.problem == Problem::Probability);
         let instance = Instance {
             problem: task.problem,
@@ -92,14 +115,14 @@ impl Single {
             squares: self.board.square_count(),
             board_seed: (spec.is_seeded() || *start == Start::Random).then_some(*board_seed),
             start: (*start).into(),
-            square: task.start,
+            piece: piece.name(),
             k: is_probability.then_some(task.k),
             closed: (!is_probability).then_some(task.closed),
-            ..Instance::BLANK
+            ..Instance::BLANK.between(task.given_start(), task.end)
         };
         let variant = Variant {
             solver: &about.name,
-            order: about.ordered.then_some(task.order),
+            order: (about.ordered && piece.has_orders()).then_some(task.order),
             seed: about.seeded.then_some(task.seed),
         };
         let instance_id = instance.id(spec.content_hash());

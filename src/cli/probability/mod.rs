@@ -37,7 +37,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     check_k(args.k.largest())?;
     let solver = args.solver.map(|name| registry.solver_of(Problem::Probability, &name)).transpose()?;
-    let answers = Probabilities::find(args.case.single()?, &args.k, args.case.seed, solver.map(Into::into))?;
+    let answers = Probabilities::find(args.case.single(None)?, &args.k, args.case.seed, solver.map(Into::into))?;
     print::write(&answers, &args.case, out)?;
     explain_gaps(&answers);
     Ok(Exit::negative_if(answers.outcomes.iter().any(|outcome| outcome.status.is_failure())))

@@ -1,0 +1,217 @@
+//! Pieces: what leaps, and by which steps.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use super::MoveOrder;
+use crate::input::{InputError, normal_name, refusal, unknown};
+
+/// A move as rows down and columns to the right.
+pub(crate) type Step = (i32, i32);
+
+/// So many squares one way and so many across, the shorter side first.
+pub(crate) type Leap = (u32, u32);
+
+const NAMED: [(&str, &[Leap]); 8] = [
+    ("knight", &[(1, 2)]),
+    ("camel", &[(1, 3)]),
+    ("giraffe", &[(1, 4)]),
+    ("zebra", &[(2, 3)]),
+    ("antelope", &[(3, 4)]),
+    ("wazir", &[(0, 1)]),
+    ("king", &[(0, 1), (1, 1)]),
+    ("fiveleaper", &[(0, 5), (3, 4)]),
+];
+
+/// How the name begins of a piece that has none of its own.
+const LEAPER: &str = "leaper-";
+
+/// A piece that moves by fixed leaps, over whatever lies between. Parse one from `zebra`, `2:5` or `0:1+1:1`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Piece {
+    name: Cow<'static, str>,
+    /// Distinct and rising.
+    leaps: Cow<'static, [Leap]>,
+    steps: Cow<'static, [Step]>,
+}
+
+impl Piece {
+    /// The piece of every task that names no other.
+    pub const KNIGHT: &'static Self = &Self {
+        name: Cow::Borrowed(NAMED[0].0),
+        leaps: Cow::Borrowed(NAMED[0].1),
+        steps: Cow::Borrowed(&[(-2, -1), (-2, 1), (-1, -2), (-1, 2), (1, -2), (1, 2), (2, -1), (2, 1)]),
+    };
+
+    /// The most squares that a leap may span along a row or a column.
+    pub(crate) const MAX_LEAP: u32 = 100;
+    /// The most steps that a piece may have.
+    pub(crate) const MAX_MOVES: usize = 64;
+
+    /// Its name in the CSVs: `zebra`, or for a piece without one `leaper-2-5` and `leaper-1-2+1-3`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its distinct steps as rows down and columns to the right, in reading order. Each has its opposite among them.
+    pub fn steps(&self) -> &[(i32, i32)] {
+        &self.steps
+    }
+
+    /// Whether it is the knight.
+    #[inline]
+    pub fn is_knight(&self) -> bool {
+        matches!(*self.leaps, [(1, 2)])
+    }
+
+    pub(crate) fn leaps(&self) -> &[Leap] {
+        &self.leaps
+    }
+
+    /// The most rows, or columns, that one move crosses.
+    pub(crate) fn reach(&self) -> u32 {
+        self.leaps.iter().map(|&(_, long)| long).max().unwrap_or(0)
+    }
+
+    /// Whether every move on a flat board goes to the other colour. A wrap may spoil that.
+    pub(crate) fn changes_colour(&self) -> bool {
+        self.leaps.iter().all(|(short, long)| (short + long) % 2 == 1)
+    }
+
+    /// Whether it is a single leap of eight steps, which has the knight's move orders.
+    pub(crate) fn has_orders(&self) -> bool {
+        matches!(*self.leaps, [(short, long)] if 0 < short && short < long)
+    }
+
+    /// Its steps in a move order. A piece without orders has them in reading order.
+    pub(crate) fn steps_in(&self, order: MoveOrder) -> impl ExactSizeIterator<Item = Step> + Clone {
+        /// Where the moves 1 to 8 come in reading order.
+        const PLACES: [usize; 8] = [1, 3, 5, 7, 6, 4, 2, 0];
+        let has_orders = self.has_orders();
+        (0..self.steps.len()).map(move |turn| self.steps[if has_orders { PLACES[order.0[turn].index()] } else { turn }])
+    }
+
+    /// As in "is not a zebra's move".
+    pub(crate) fn possessive(&self) -> String {
+        let article = if self.name.starts_with('a') { "an" } else { "a" };
+        format!("{article} {self}'s")
+    }
+
+    fn from_leaps(mut leaps: Vec<Leap>) -> Self {
+        leaps.sort_unstable();
+        leaps.dedup();
+        let mut steps = Vec::new();
+        for &(short, long) in &leaps {
+            for (down, right) in [(short as i32, long as i32), (long as i32, short as i32)] {
+                steps.extend([(down, right), (down, -right), (-down, right), (-down, -right)]);
+            }
+        }
+        steps.sort_unstable();
+        steps.dedup();
+        let name = match NAMED.iter().find(|(_, named)| **named == leaps) {
+            Some(&(name, _)) => name.into(),
+            None => {
+                let leaps: Vec<_> = leaps.iter().map(|(short, long)| format!("{short}-{long}")).collect();
+                format!("{LEAPER}{}", leaps.join("+")).into()
+            }
+        };
+        Self { name, leaps: leaps.into(), steps: steps.into() }
+    }
+}
+
+/// The leaps of one part of a sum: a name, or two numbers.
+fn parse_leaps(part: &str) -> Result<Vec<Leap>, InputError> {
+    if let Some((_, leaps)) = NAMED.iter().find(|(name, _)| *name == part.replace('-', "")) {
+        return Ok(leaps.to_vec());
+    }
+    let numbers = part.strip_prefix(LEAPER).unwrap_or(part);
+    if numbers.starts_with(char::is_alphabetic) {
+        let known: Vec<_> = NAMED.iter().map(|(name, _)| *name).chain(["2:5", "1:2+0:3"]).collect();
+        return Err(unknown("piece", part, &known));
+    }
+    let is_number = |side: &str| !side.is_empty() && side.bytes().all(|byte| byte.is_ascii_digit());
+    let sides = numbers.split_once([':', '-']).filter(|&(one, other)| is_number(one) && is_number(other));
+    let (one, other) = sides.ok_or_else(|| refusal!("`{part}` is not a leap; give two whole numbers, as in 2:5"))?;
+    let [one, other] = [one, other].map(|side| side.parse().unwrap_or(u32::MAX));
+    match one.max(other) {
+        0 => Err(refusal!("the leap 0:0 goes nowhere; give one such as 0:1")),
+        long @ ..=Piece::MAX_LEAP => Ok(vec![(one.min(other), long)]),
+        _ => Err(refusal!("the leap {numbers} is past the limit of {} squares a side", Piece::MAX_LEAP)),
+    }
+}
+
+impl FromStr for Piece {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let parts: Vec<_> = normal_name(text).split('+').map(parse_leaps).collect::<Result<_, _>>()?;
+        let piece = Self::from_leaps(parts.concat());
+        match piece.steps.len() {
+            ..=Self::MAX_MOVES => Ok(piece),
+            moves => Err(refusal!("this piece has {moves} moves, past the limit of {}; drop a leap", Self::MAX_MOVES)),
+        }
+    }
+}
+
+impl fmt::Display for Piece {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(&self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::board::Move;
+
+    fn piece(text: &str) -> Piece {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn every_spelling_gives_the_one_name_which_reads_back() {
+        for (text, name, moves) in [
+            ("2:1", "knight", 8),
+            ("Five-Leaper", "fiveleaper", 12),
+            ("1:1 + 1:0", "king", 8),
+            ("5:2", "leaper-2-5", 8),
+            ("3:3", "leaper-3-3", 4),
+            ("camel+knight+1:2", "leaper-1-2+1-3", 16),
+        ] {
+            assert_eq!((piece(text).name(), piece(text).steps().len()), (name, moves));
+            assert_eq!(piece(name), piece(text));
+        }
+        assert_eq!(&piece("knight"), Piece::KNIGHT);
+    }
+
+    #[test]
+    fn bad_pieces_are_refused_with_their_cause() {
+        for (text, cause) in [
+            ("zebr", "did you mean `zebra`"),
+            ("0:0", "goes nowhere"),
+            ("1:101", "limit of 100"),
+            ("1:99999999999", "limit of 100"),
+            ("-1:2", "not a leap"),
+            ("1:2+", "not a leap"),
+            ("1:2:3", "not a leap"),
+            ("1:2+1:3+1:4+1:5+1:6+1:7+1:8+1:9+0:1", "68 moves"),
+        ] {
+            assert!(text.parse::<Piece>().unwrap_err().0.contains(cause), "{text}");
+        }
+    }
+
+    #[test]
+    fn only_a_leap_of_eight_steps_follows_the_move_order() {
+        let clockwise = MoveOrder(Move::ALL);
+        assert!(Piece::KNIGHT.steps_in(clockwise).eq(Move::ALL.map(Move::delta)));
+        assert!(piece("zebra").steps_in(clockwise).take(3).eq([(-3, 2), (-2, 3), (2, 3)]));
+        assert!(piece("king").steps_in(clockwise).eq(piece("king").steps().iter().copied()));
+    }
+
+    #[test]
+    fn colour_and_reach_follow_from_the_leaps() {
+        let facts = ["fiveleaper", "camel", "king"].map(|name| (piece(name).changes_colour(), piece(name).reach()));
+        assert_eq!(facts, [(true, 5), (false, 3), (false, 1)]);
+    }
+}
