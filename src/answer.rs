@@ -151,16 +151,17 @@ pub struct Probability {
     pub(crate) rounding: f64,
 }
 
-/// `numerator` / 2^`halvings` in lowest terms. Its digits, which are dear, are worked out only when it is printed.
+/// `numerator` / (`odd` × 2^`halvings`) in lowest terms. Its digits, which are dear, are worked out only when printed.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Fraction {
-    numerator: BigUint,
-    halvings: u64,
+    pub numerator: BigUint,
+    pub odd: BigUint,
+    pub halvings: u64,
 }
 
 impl fmt::Display for Fraction {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}/{}", self.numerator, BigUint::from(1u8) << self.halvings)
+        write!(out, "{}/{}", self.numerator, &self.odd << self.halvings)
     }
 }
 
@@ -182,7 +183,7 @@ impl Probability {
     /// The share that `walks` are of all 8^`moves`, with its fraction. The double is the nearest one.
     pub(crate) fn exact(walks: &BigUint, moves: u64) -> Self {
         let twos = walks.trailing_zeros().unwrap_or(3 * moves);
-        let fraction = Fraction { numerator: walks >> twos, halvings: 3 * moves - twos };
+        let fraction = Fraction { numerator: walks >> twos, odd: 1u8.into(), halvings: 3 * moves - twos };
         let dropped = fraction.numerator.bits().saturating_sub(64);
         let leading = (&fraction.numerator >> dropped).iter_u64_digits().next().unwrap_or(0);
         // The numerator is odd, so what is dropped is never 0: the last bit says so, which settles a tie.
