@@ -69,6 +69,17 @@ impl From<Stop> for NoAnswer {
 }
 
 impl<'a> Attempt<'a> {
+    /// One solve.
+    pub fn new(
+        case: &'a Case<'a>,
+        task: &'a Task<'a>,
+        limits: Limits,
+        spare_memory: u64,
+        interrupt: &'a AtomicBool,
+    ) -> Self {
+        Self { case, task, iterations: 1, limits, spare_memory, interrupt }
+    }
+
     pub fn budget(&self, began: Instant) -> Budget<'a> {
         Budget::until(began + self.limits.time, self.limits.nodes, self.spare_memory, self.interrupt)
     }

@@ -79,7 +79,7 @@ impl Trial<'_> {
         let spare_memory = memory.checked_sub(self.memory_needed())?;
         let Self { case, ref task, interrupt, .. } = *self;
         let limits = if self.first_repetition == 0 { self.settings.limits } else { self.later_limits() };
-        Some(Attempt { case, task, iterations: 1, limits, spare_memory, interrupt })
+        Some(Attempt::new(case, task, limits, spare_memory, interrupt))
     }
 
     /// What came of a trial that nothing was to interrupt. If it stopped all the same, the solver is at fault.
