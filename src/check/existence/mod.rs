@@ -1,6 +1,6 @@
 //! Arguments that tell, in linear time or less, whether a tour exists.
 
-mod graph;
+mod degrees;
 mod rectangle;
 #[cfg(test)]
 mod tests;
@@ -8,8 +8,9 @@ mod tests;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use crate::board::{Board, Square, Wrap};
-use graph::{Degrees, Graph};
+use crate::board::{Board, Piece, Square, Wrap};
+use crate::case::Task;
+use degrees::{DegreeTable, Degrees};
 
 /// What a quick argument shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,22 +21,25 @@ pub(crate) enum Verdict {
 }
 
 const TOO_FEW_SQUARES: &str = "a closed tour needs three squares";
+const SAME_ENDS: &str = "an open tour cannot end on its start";
 pub(super) const DISCONNECTED: &str = "connectivity: some squares cannot be reached";
 pub(super) const UNEVEN_COLOURS: &str = "colour count: one colour has too many squares";
 pub(super) const RARER_COLOUR: &str = "colour count: the start is on the rarer colour";
+const END_COLOUR: &str = "colour count: the end is not of the last square's colour";
 const FOUR_LINES: &str = "four lines: a tour must begin and end on the outer two";
 pub(super) const DEAD_END: &str = "degrees: a closed tour cannot pass a dead end";
 pub(super) const DEAD_ENDS: &str = "degrees: two dead ends besides the start";
+const INNER_DEAD_END: &str = "degrees: a dead end would lie inside the tour";
 const DEAD_END_COLOUR: &str = "degrees: a dead end is not of the last square's colour";
 const FORCED_MOVES: &str = "degrees: squares with two neighbours force three moves at one square";
 
-/// What the arguments need to know of one board, for every start.
+/// What the arguments need to know of one board and one piece, for every start and end.
 #[derive(Clone, Debug)]
 pub(crate) struct Existence(Summary);
 
 #[derive(Clone, Debug)]
 enum Summary {
-    /// The sides say all that a look at each square would.
+    /// The knight's theorems on the sides say all that a look at each square would.
     Sides,
     /// The proof that no start has a tour.
     Refuted(&'static str),
@@ -44,69 +48,116 @@ enum Summary {
 }
 
 impl Existence {
-    /// Sums up a board in about this much time, or not at all. The work is counted and not timed, so that the same
-    /// boards are summed up on every machine.
-    pub fn within(board: &Board, time: Duration, interrupt: &AtomicBool) -> Option<Self> {
-        let nanos_per_step = if board.wrap() == Wrap::Flat { 4 } else { 32 };
+    /// Sums up the task's board for its piece: at once if the knight's theorems cover it, else in linear time.
+    /// It tells `work` often of the steps taken, and stops at its first error.
+    pub fn survey<E>(task: &Task, mut work: impl FnMut(u64) -> Result<(), E>) -> Result<Self, E> {
+        let Task { board, piece, .. } = *task;
+        if sides_suffice(board, piece) {
+            return Ok(Self(Summary::Sides));
+        }
+        let surplus = colour_surplus(board, &mut work)?;
+        if alternates(board, piece) && surplus.abs() > 1 {
+            return Ok(Self(Summary::Refuted(UNEVEN_COLOURS)));
+        }
+        let mut work = |steps| work(steps * piece.steps().len().div_ceil(8) as u64);
+        // Asked before the table is made, in case there is no time at all.
+        work(1)?;
+        let table = DegreeTable::of(board, piece, &mut work)?;
+        let degrees = table.degrees(&mut work)?;
+        let connected = table.floods_whole_board(&mut work)?;
+        Ok(Self(if connected { Summary::Connected { surplus, degrees } } else { Summary::Refuted(DISCONNECTED) }))
+    }
+
+    /// Surveys in about this much time, or not at all. The work is counted and not timed, so that the same boards are
+    /// summed up on every machine.
+    pub fn survey_within(task: &Task, time: Duration, interrupt: &AtomicBool) -> Option<Self> {
+        let nanos_per_step = if task.board.wrap() == Wrap::Flat { 4 } else { 32 };
         let mut steps_left = (time.as_nanos() / nanos_per_step) as u64;
         let work = |steps| {
             steps_left = steps_left.checked_sub(steps).ok_or(())?;
             if interrupt.load(Relaxed) { Err(()) } else { Ok(()) }
         };
-        Self::try_of(board, work).ok()
+        Self::survey(task, work).ok()
     }
 
-    /// For a board that is known to be quick.
+    /// The bytes that a survey takes, from above.
+    pub fn survey_memory(&Task { board, piece, .. }: &Task) -> u64 {
+        if sides_suffice(board, piece) { 0 } else { DegreeTable::memory(board, piece) }
+    }
+
+    /// Whether a task on the surveyed board and piece has a tour, if a quick argument tells. For the knight on a
+    /// rectangle one always does, unless both ends are given.
+    pub fn decide(&self, task: &Task) -> Option<Verdict> {
+        let squares = task.board.square_count();
+        if task.closed && squares < 3 {
+            return Some(Verdict::NoTour(TOO_FEW_SQUARES));
+        }
+        if task.end.is_some() && task.end == task.given_start() {
+            return Some(if squares == 1 { Verdict::Tour } else { Verdict::NoTour(SAME_ENDS) });
+        }
+        match &self.0 {
+            Summary::Sides => {
+                let surplus = (squares % 2) as i64;
+                knight_verdict(task).or_else(|| end_obstacle(task, surplus).map(Verdict::NoTour))
+            }
+            Summary::Refuted(proof) => Some(Verdict::NoTour(proof)),
+            Summary::Connected { surplus, degrees } => colour_obstacle(task, *surplus, degrees)
+                .or_else(|| end_obstacle(task, *surplus))
+                .or_else(|| degree_obstacle(task, degrees))
+                .map(Verdict::NoTour)
+                .or_else(|| is_its_own_tour(task, degrees).then_some(Verdict::Tour))
+                .or_else(|| knight_verdict(task)),
+        }
+    }
+
+    /// The knight's survey of a board that is known to be quick.
     pub fn of(board: &Board) -> Self {
-        let Ok(existence) = Self::try_of(board, |_| Ok::<_, std::convert::Infallible>(()));
+        let Ok(existence) = Self::survey(&any_knights_tour(board), |_| Ok::<_, std::convert::Infallible>(()));
         existence
     }
 
-    /// Sums up a board: at once if it is a rectangle or a wide wrapped board, else in linear time.
-    /// It tells `work` often of the steps taken, and stops at its first error.
-    pub fn try_of<E>(board: &Board, mut work: impl FnMut(u64) -> Result<(), E>) -> Result<Self, E> {
-        if sides_suffice(board) {
-            return Ok(Self(Summary::Sides));
-        }
-        let surplus = colour_surplus(board, &mut work)?;
-        if board.wrap() == Wrap::Flat && surplus.abs() > 1 {
-            return Ok(Self(Summary::Refuted(UNEVEN_COLOURS)));
-        }
-        let graph = Graph::of(board, &mut work)?;
-        let degrees = graph.degrees(&mut work)?;
-        let connected = graph.floods_whole_board(&mut work)?;
-        Ok(Self(if connected { Summary::Connected { surplus, degrees } } else { Summary::Refuted(DISCONNECTED) }))
-    }
-
-    /// The bytes that summing up this board takes, from above.
-    pub fn memory(board: &Board) -> u64 {
-        if sides_suffice(board) { 0 } else { Graph::memory(board) }
-    }
-
-    /// Whether the board that was summed up has a tour from `start`, if a quick argument tells. Rectangles always do.
+    /// [`Existence::decide`] for the knight, from `start` to any end.
     pub fn verdict(&self, board: &Board, start: Square, closed: bool) -> Option<Verdict> {
-        if closed && board.square_count() < 3 {
-            return Some(Verdict::NoTour(TOO_FEW_SQUARES));
-        }
-        if board.is_rectangle() {
-            let obstacle = rectangle::obstacle(board.rows(), board.cols(), start, closed);
-            return Some(obstacle.map_or(Verdict::Tour, Verdict::NoTour));
-        }
-        let from_degrees = match &self.0 {
-            Summary::Sides => None,
-            Summary::Refuted(proof) => Some(Verdict::NoTour(proof)),
-            Summary::Connected { surplus, degrees } => colour_obstacle(board, *surplus, degrees, start, closed)
-                .or_else(|| degree_obstacle(degrees, start, closed))
-                .map(Verdict::NoTour)
-                .or(degrees.is_one_line.then_some(Verdict::Tour)),
-        };
-        from_degrees.or_else(|| wrapped_verdict(board, start, closed))
+        self.decide(&Task::tour(board, start, closed))
+    }
+
+    pub fn within(board: &Board, time: Duration, interrupt: &AtomicBool) -> Option<Self> {
+        Self::survey_within(&any_knights_tour(board), time, interrupt)
+    }
+
+    pub fn try_of<E>(board: &Board, work: impl FnMut(u64) -> Result<(), E>) -> Result<Self, E> {
+        Self::survey(&any_knights_tour(board), work)
+    }
+
+    pub fn memory(board: &Board) -> u64 {
+        Self::survey_memory(&any_knights_tour(board))
     }
 }
 
-/// A wrapped board with both sides from 3 up is too rich in moves for a look at each square to pay.
-fn sides_suffice(board: &Board) -> bool {
-    board.is_rectangle() || (board.is_full() && board.rows().min(board.cols()) >= 3)
+fn any_knights_tour(board: &Board) -> Task<'_> {
+    Task::tour(board, board.last_square(), false)
+}
+
+/// A wrapped board with both sides from 3 up is too rich in knight's moves for a look at each square to pay.
+fn sides_suffice(board: &Board, piece: &Piece) -> bool {
+    piece.is_knight() && (board.is_rectangle() || (board.is_full() && board.rows().min(board.cols()) >= 3))
+}
+
+/// Whether every move changes colour, across the joined edges too.
+fn alternates(board: &Board, piece: &Piece) -> bool {
+    let (rows, cols) = (board.rows(), board.cols());
+    piece.changes_colour()
+        && match board.wrap() {
+            Wrap::Flat => true,
+            Wrap::Cylinder => cols % 2 == 0,
+            Wrap::Torus => rows % 2 == 0 && cols % 2 == 0,
+            Wrap::Mobius => (rows + cols) % 2 == 1,
+        }
+}
+
+/// The squares on which an open tour must begin or end.
+fn given_ends(task: &Task) -> impl Iterator<Item = Square> + use<> {
+    task.given_start().into_iter().chain(task.end)
 }
 
 /// 1 for the colour of the top left corner, and -1 for the other.
@@ -123,47 +174,84 @@ fn colour_surplus<E>(board: &Board, work: &mut impl FnMut(u64) -> Result<(), E>)
     })
 }
 
-/// A tour of a flat board alternates colours. Those wrapped boards on which it does have as many of each.
-fn colour_obstacle(
-    board: &Board,
-    surplus: i64,
-    degrees: &Degrees,
-    start: Square,
-    closed: bool,
-) -> Option<&'static str> {
-    let last_colour = if surplus == 0 { -colour(start) } else { surplus };
-    if board.wrap() != Wrap::Flat {
-        None
-    } else if closed {
-        (surplus != 0).then_some(UNEVEN_COLOURS)
-    } else if surplus == -colour(start) {
-        Some(RARER_COLOUR)
-    } else {
-        degrees.dead_ends.iter().any(|&end| end != start && colour(end) != last_colour).then_some(DEAD_END_COLOUR)
+/// The colour of a tour's last square, if that follows from the surplus or from the start.
+fn last_colour(task: &Task, surplus: i64) -> Option<i64> {
+    if surplus == 0 { task.given_start().map(|start| -colour(start)) } else { Some(surplus) }
+}
+
+/// Where a tour alternates colours on a wrapped board, that has as many of each.
+fn colour_obstacle(task: &Task, surplus: i64, degrees: &Degrees) -> Option<&'static str> {
+    if task.board.wrap() != Wrap::Flat || !task.piece.changes_colour() {
+        return None;
     }
+    if task.closed {
+        return (surplus != 0).then_some(UNEVEN_COLOURS);
+    }
+    let start = task.given_start()?;
+    if surplus == -colour(start) {
+        return Some(RARER_COLOUR);
+    }
+    let last_colour = last_colour(task, surplus)?;
+    degrees.dead_ends.iter().any(|&end| end != start && colour(end) != last_colour).then_some(DEAD_END_COLOUR)
+}
+
+fn end_obstacle(task: &Task, surplus: i64) -> Option<&'static str> {
+    let end = task.end.filter(|_| alternates(task.board, task.piece))?;
+    (colour(end) != last_colour(task, surplus)?).then_some(END_COLOUR)
 }
 
 /// A square with one neighbour is an end of the tour. One with two uses both moves, or is an end and spares one.
-fn degree_obstacle(degrees: &Degrees, start: Square, closed: bool) -> Option<&'static str> {
-    if closed {
+fn degree_obstacle(task: &Task, degrees: &Degrees) -> Option<&'static str> {
+    if task.closed {
         return if degrees.dead_ends.is_empty() {
             (degrees.excess > 0).then_some(FORCED_MOVES)
         } else {
             Some(DEAD_END)
         };
     }
-    let far_ends = degrees.dead_ends.iter().filter(|&&end| end != start).count();
-    let spared = u64::from(degrees.crowding.contains(&start)) + u64::from(far_ends == 0);
-    if far_ends > 1 { Some(DEAD_ENDS) } else { (degrees.excess > spared).then_some(FORCED_MOVES) }
+    let other_dead_ends = degrees.dead_ends.iter().filter(|&&dead| given_ends(task).all(|end| end != dead));
+    let Some(free_ends) = 2usize.checked_sub(given_ends(task).count() + other_dead_ends.count()) else {
+        return Some(if task.any_start || task.end.is_some() { INNER_DEAD_END } else { DEAD_ENDS });
+    };
+    let spared = free_ends + given_ends(task).filter(|end| degrees.crowding.contains(end)).count();
+    (degrees.excess > spared as u64).then_some(FORCED_MOVES)
+}
+
+/// Whether a board that the degrees allow is one path, or one cycle that may be cut where the task says.
+fn is_its_own_tour(task: &Task, degrees: &Degrees) -> bool {
+    let is_cut_anywhere = given_ends(task).count() < 2;
+    degrees.is_one_line && (is_cut_anywhere || !degrees.dead_ends.is_empty())
+}
+
+/// What the knight's theorems say. Each is about one end, and a tour from that end is a tour to it backwards.
+fn knight_verdict(task: &Task) -> Option<Verdict> {
+    if !task.piece.is_knight() || !task.board.is_full() {
+        return None;
+    }
+    let from = |start| theorem(task.board, start, task.closed);
+    match (task.given_start(), task.end) {
+        (Some(start), None) => from(start),
+        // No theorem rules out the corner and allows another square.
+        (None, None) => from(Square::new(0, 0)),
+        (start, Some(end)) => {
+            let backwards = match from(end) {
+                Some(Verdict::NoTour(RARER_COLOUR)) => Some(Verdict::NoTour(END_COLOUR)),
+                verdict => verdict,
+            };
+            let Some(start) = start else { return backwards };
+            [from(start), backwards].into_iter().flatten().find(|&verdict| verdict != Verdict::Tour)
+        }
+    }
 }
 
 /// A wrapped board has every move of its rectangle, and looks the same from every column, or on a torus every square.
-fn wrapped_verdict(board: &Board, start: Square, closed: bool) -> Option<Verdict> {
+fn theorem(board: &Board, start: Square, closed: bool) -> Option<Verdict> {
     let (rows, cols) = (board.rows(), board.cols());
     let (row, keeps_rows_and_colours) = match board.wrap() {
-        Wrap::Flat => return None,
-        Wrap::Cylinder => (start.row, cols % 2 == 0),
-        Wrap::Mobius => (start.row, (rows + cols) % 2 == 1),
+        Wrap::Flat => {
+            return Some(rectangle::obstacle(rows, cols, start, closed).map_or(Verdict::Tour, Verdict::NoTour));
+        }
+        Wrap::Cylinder | Wrap::Mobius => (start.row, alternates(board, Piece::KNIGHT)),
         Wrap::Torus => (0, false),
     };
     if rows == 4 && keeps_rows_and_colours && (closed || rectangle::is_inner_of_four(row)) {

@@ -5,6 +5,8 @@ mod construct;
 mod count;
 mod graph;
 mod search;
+#[cfg(test)]
+mod small;
 
 pub use classic::Candidate;
 pub(crate) use classic::{RULE_VARIABLES, TieBreak, has_added_rule};

@@ -1,10 +1,16 @@
 //! The graph with numbered edges, in which every tour is a Hamiltonian cycle.
 //!
 //! For an open tour it has one more vertex, the *hub*, which is joined to every square where a tour might begin or end.
+//! Where both ends are free and must differ in colour, each colour has a hub and the two are joined, so that the graph
+//! stays bipartite:
+//!
+//! ```text
+//! light squares - hub - hub - dark squares
+//! ```
 
 use std::hint::select_unpredictable;
 
-use super::{Graph, Idx, IndexVec, NONE, Vertex, adjacency};
+use super::{BYTES_PER_SQUARE, Graph, Idx, IndexVec, NONE, Vertex, adjacency};
 use crate::case::Task;
 use crate::solver::{Budget, Stop};
 
@@ -37,36 +43,51 @@ impl Link {
 pub(crate) type EdgeGraph = Graph<Link>;
 
 impl Graph {
-    /// Numbers the edges, and adds the hub unless the tours are closed.
+    /// Numbers the edges, and adds hubs unless the tours are closed. An end may be given only with a start.
     pub fn with_edges(self, budget: &mut Budget) -> Result<EdgeGraph, Stop> {
-        let ends = self.edge_list(budget)?;
-        let Self { squares, start, end, closed, colours, is_bipartite, bounds, rows, .. } = self;
+        let hubs = self.hubs_needed();
+        self.with_hubs(hubs, budget)
+    }
+
+    /// The same with never more than one hub, for a method that sees to the colours itself.
+    pub fn with_one_hub(self, budget: &mut Budget) -> Result<EdgeGraph, Stop> {
+        let hubs = self.hubs_needed().min(1);
+        self.with_hubs(hubs, budget)
+    }
+
+    fn with_hubs(self, hubs: u32, budget: &mut Budget) -> Result<EdgeGraph, Stop> {
+        let ends = self.edge_list(hubs, budget)?;
+        let Self { squares, start, end, closed, colours, is_bipartite, odd_colour, bounds, rows, .. } = self;
         drop((bounds, rows));
-        let bounds = IndexVec::filled(0, squares.count() + u32::from(!closed) + 1);
-        let mut graph = Graph { squares, start, end, closed, colours, is_bipartite, bounds, rows: Vec::new(), ends };
+        let bounds = IndexVec::filled(0, squares.count() + hubs + 1);
+        let mut graph =
+            Graph { squares, start, end, closed, colours, is_bipartite, odd_colour, bounds, rows: Vec::new(), ends };
         graph.link(budget)?;
         Ok(graph)
     }
 
-    fn edge_list(&self, budget: &mut Budget) -> Result<IndexVec<Edge, [Vertex; 2]>, Stop> {
-        let mut ends = IndexVec::with_capacity(self.rows.len() as u32 / 2 + self.square_count());
+    fn edge_list(&self, hubs: u32, budget: &mut Budget) -> Result<IndexVec<Edge, [Vertex; 2]>, Stop> {
+        let mut ends = IndexVec::with_capacity(self.rows.len() as u32 / 2 + self.square_count() + 1);
         for from in self.vertices() {
             budget.work(self.degree(from).into())?;
             ends.extend(self.neighbours(from).iter().filter(|&&to| to > from).map(|&to| [from, to]));
         }
-        if !self.closed {
-            let hub = Vertex(self.square_count());
-            // Without a start, the other end of the path is as free as the last one is without an end.
-            let is_outer = |vertex| self.start.is_none() || self.may_end(vertex);
-            for vertex in self.vertices().filter(|&vertex| Some(vertex) != self.start) {
-                budget.work(1)?;
-                if is_outer(vertex) {
-                    ends.push([vertex, hub]);
-                }
-            }
-            ends.extend(self.start.map(|start| [start, hub]));
+        if self.closed {
+            return Ok(ends);
         }
+        let (hub, has_two_hubs) = (Vertex(self.square_count()), hubs == 2);
+        for vertex in self.vertices().filter(|&vertex| Some(vertex) != self.start && self.may_end(vertex)) {
+            budget.work(1)?;
+            ends.push([vertex, Vertex(hub.0 + u32::from(has_two_hubs && self.is_dark(vertex)))]);
+        }
+        ends.extend(self.start.map(|start| [start, hub]));
+        ends.extend(has_two_hubs.then_some([hub, Vertex(hub.0 + 1)]));
         Ok(ends)
+    }
+
+    fn hubs_needed(&self) -> u32 {
+        let ends_differ = self.is_bipartite && self.square_count().is_multiple_of(2);
+        if self.closed { 0 } else { 1 + u32::from(self.start.is_none() && ends_differ) }
     }
 }
 
@@ -75,7 +96,7 @@ impl EdgeGraph {
     pub fn memory_with_edges(task: &Task) -> u64 {
         // Each edge has its two ends, and a link at each of them. The plain rows are gone before the links come.
         let per_edge = size_of::<[Vertex; 2]>() + 2 * size_of::<Link>();
-        (per_edge as u64 * Self::edges_per_square(task) + 13) * (task.board.square_count() + 1)
+        (per_edge as u64 * Self::edges_per_square(task) + BYTES_PER_SQUARE) * (task.board.square_count() + 2)
             + adjacency::memory(task)
     }
 
@@ -111,8 +132,14 @@ impl EdgeGraph {
     }
 
     #[inline]
-    pub fn hub(&self) -> Option<Vertex> {
-        (!self.closed).then_some(Vertex(self.square_count()))
+    pub fn is_hub(&self, vertex: Vertex) -> bool {
+        vertex.0 >= self.square_count()
+    }
+
+    /// The edge that every tour takes: from a hub to the start, or to the other hub.
+    pub fn fixed_edge(&self) -> Option<Edge> {
+        let hubs = self.vertex_count() - self.square_count();
+        (hubs == 2 || hubs == 1 && self.start.is_some()).then(|| Edge(self.edge_count() - 1))
     }
 
     pub fn edge_count(&self) -> u32 {
@@ -127,7 +154,7 @@ impl EdgeGraph {
     /// Whether two neighbours are squares of different colours.
     #[inline]
     pub fn changes_colour(&self, a: Vertex, b: Vertex) -> bool {
-        a.max(b).0 < self.square_count() && (self.is_bipartite || self.is_dark(a) != self.is_dark(b))
+        !self.is_hub(a.max(b)) && (self.is_bipartite || self.is_dark(a) != self.is_dark(b))
     }
 
     /// An edge's ends, the lower first.
@@ -151,7 +178,7 @@ impl EdgeGraph {
 
     #[inline]
     pub fn edge_between(&self, a: Vertex, b: Vertex) -> Option<Edge> {
-        // The hub has the highest number, and too many links to look through.
+        // A hub has a higher number than any square, and too many links to look through.
         self.links(a.min(b)).iter().find(|link| link.to == a.max(b)).map(|link| link.edge)
     }
 }

@@ -9,6 +9,8 @@ mod index_vec;
 #[cfg(test)]
 mod tests;
 
+use std::collections::VecDeque;
+
 pub(crate) use edges::{Edge, EdgeGraph, Link};
 pub(crate) use index_vec::{Idx, IndexVec, NONE};
 
@@ -17,7 +19,10 @@ use crate::board::{MoveOrder, Square, Wrap};
 use crate::case::Task;
 use crate::solver::{Budget, Stop};
 
-/// A square, numbered in reading order, or an [`EdgeGraph`]'s hub, which comes last.
+/// A square, its colour and its bound, with a second colour and a place in a queue while colours are sought.
+const BYTES_PER_SQUARE: u64 = 20;
+
+/// A square, numbered in reading order, or a hub of an [`EdgeGraph`], which comes after the squares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Vertex(pub u32);
 
@@ -43,6 +48,8 @@ pub(crate) struct Graph<L = Vertex> {
     /// Whether each square is dark.
     colours: IndexVec<Vertex, bool>,
     is_bipartite: bool,
+    /// Whether the commoner colour is dark, on a bipartite graph with an odd number of squares and no start.
+    odd_colour: Option<bool>,
     /// Where each vertex's row begins, and the last one's end.
     bounds: IndexVec<Vertex, u32>,
     rows: Vec<L>,
@@ -72,20 +79,30 @@ impl Graph {
             end: None,
             closed: task.closed,
             is_bipartite: false,
+            odd_colour: None,
             bounds: IndexVec::with_capacity(count as u32 + 2),
             rows: Vec::new(),
             ends: IndexVec::with_capacity(0),
         };
-        graph.start = Some(graph.vertex(task.start));
+        graph.start = task.given_start().map(|start| graph.vertex(start));
+        graph.end = task.end.map(|end| graph.vertex(end));
         graph.add_rows(task, budget)?;
-        graph.is_bipartite = task.board.wrap() == Wrap::Flat || graph.moves_change_colour(budget)?;
+        let is_chequered = task.board.wrap() == Wrap::Flat && task.piece.changes_colour();
+        // The knight's other bipartite boards are bands of two rows, too plain to gain by it.
+        graph.is_bipartite =
+            is_chequered || graph.moves_change_colour(budget)? || !task.is_classic() && graph.recolour(budget)?;
+        if graph.is_bipartite && task.any_start && count % 2 == 1 {
+            let dark = graph.colours.iter().filter(|&&is_dark| is_dark).count();
+            graph.odd_colour = Some(2 * dark as u64 > count);
+        }
         Ok(graph)
     }
 
-    /// The graph for a solver that takes no move order. Each row begins with the lower vertices, in rising order.
+    /// The graph for a solver that takes no move order. Rows are in reading order of the steps, except that the
+    /// knight's seeded paths on a wrapped board rest on rows that begin with the lower vertices.
     pub fn new(task: &Task, budget: &mut Budget) -> Result<Self, Stop> {
         let mut graph = Self::in_move_order(&Task { order: MoveOrder::READING, ..*task }, budget)?;
-        if task.board.wrap() != Wrap::Flat {
+        if task.board.wrap() != Wrap::Flat && task.is_classic() {
             for vertex in graph.vertices() {
                 budget.work(8)?;
                 let row = graph.row_range(vertex);
@@ -97,7 +114,7 @@ impl Graph {
 
     /// The bytes that building and holding the graph takes, from above.
     pub fn memory(task: &Task) -> u64 {
-        let per_square = size_of::<Square>() as u64 + 5 + 4 * adjacency::max_degree(task);
+        let per_square = BYTES_PER_SQUARE + size_of::<Vertex>() as u64 * adjacency::max_degree(task);
         per_square * (task.board.square_count() + 1) + adjacency::memory(task)
     }
 
@@ -116,7 +133,8 @@ impl Graph {
         let count = self.square_count();
         match self.start {
             _ if self.end.is_some_and(|end| end != last) => false,
-            None => true,
+            // Both ends of an odd number of squares have the commoner colour.
+            None => self.closed || self.odd_colour.is_none_or(|is_dark| is_dark == self.is_dark(last)),
             Some(start) if self.closed => self.are_neighbours(last, start),
             Some(start) if start == last => count == 1,
             // An even number of squares is an odd number of moves, which ends on the other colour.
@@ -133,6 +151,31 @@ impl Graph {
         }
         Ok(true)
     }
+
+    /// Looks for a two-colouring that is not the chessboard's, such as the camel's by rows, and takes it if there is one.
+    fn recolour(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
+        let mut colours = IndexVec::<Vertex, Option<bool>>::filled(None, self.square_count());
+        let mut queue = VecDeque::with_capacity(self.squares.len());
+        for root in self.vertices() {
+            if colours[root].is_none() {
+                colours[root] = Some(false);
+                queue.push_back(root);
+            }
+            while let Some(from) = queue.pop_front() {
+                budget.work(self.degree(from).into())?;
+                for &to in self.neighbours(from) {
+                    if colours[to].is_none() {
+                        colours[to] = colours[from].map(|is_dark| !is_dark);
+                        queue.push_back(to);
+                    } else if colours[to] == colours[from] {
+                        return Ok(false);
+                    }
+                }
+            }
+        }
+        self.colours = colours.iter().map(|&colour| colour == Some(true)).collect();
+        Ok(true)
+    }
 }
 
 impl<L> Graph<L> {
@@ -140,7 +183,7 @@ impl<L> Graph<L> {
         self.squares.count()
     }
 
-    /// The squares, and the hub if there is one.
+    /// The squares, and any hubs.
     pub fn vertex_count(&self) -> u32 {
         self.bounds.count() - 1
     }

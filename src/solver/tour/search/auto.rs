@@ -17,54 +17,69 @@ pub(super) struct Auto;
 
 impl Solver for Auto {
     fn about(&self) -> About {
-        About::new("auto", &[Problem::Tour], "The fastest way to a tour or a proof of none, on any board").seeded()
+        About::new("auto", &[Problem::Tour], "The fastest way to a tour or a proof of none, on any board")
+            .seeded()
+            .any_piece()
+            .given_end()
+            .any_start()
     }
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        if let Some(rectangle) = rectangle_for(task) {
-            return Construct.solve(&Task { board: &rectangle, ..*task }, budget);
-        }
         if let Some(answer) = super::refute(task, budget)? {
             return Ok(answer);
         }
-        if is_worth_a_walk(task) {
-            let in_reading_order = Task { order: MoveOrder::READING, ..*task };
-            if let tour @ Answer::Tour(_) = likeliest_walk(task.board).solve(&in_reading_order, budget)? {
-                return Ok(tour);
-            }
-        }
-        if is_smooth(task.board) {
-            if let tour @ Answer::Tour(_) = Rotation::BRIEF.solve(task, budget)? {
-                return Ok(tour);
-            }
-            budget.reserve(Pruned.memory(task) - self.memory(task))?;
-        }
-        pruned::search(task, budget)
+        super::with_anchor(task, |task| find(task, budget))
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        let board = task.board;
-        match rectangle_for(task) {
-            Some(rectangle) => Construct.memory(&Task { board: &rectangle, ..*task }),
-            None if is_smooth(board) && board.square_count() >= LARGE => {
-                let walk = if is_worth_a_walk(task) { likeliest_walk(board).memory(task) } else { 0 };
-                Rotation::BRIEF.memory(task).max(Existence::memory(board)).max(walk)
-            }
-            None => Pruned.memory(task),
-        }
+        let turned_round = if task.any_start && task.end.is_some() { 8 * task.board.square_count() } else { 0 };
+        first_memory(&super::anchored(task)) + turned_round
     }
 }
 
-/// The rectangle whose answer is the task's: the board itself, or a wrapped board's if it has a tour.
+fn find(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+    if let Some(rectangle) = rectangle_for(task) {
+        return Construct.solve(&Task { board: &rectangle, any_start: false, ..*task }, budget);
+    }
+    if is_worth_a_walk(task) {
+        let in_reading_order = Task { order: MoveOrder::READING, ..*task };
+        if let tour @ Answer::Tour(_) = likeliest_walk(task.board).solve(&in_reading_order, budget)? {
+            return Ok(tour);
+        }
+    }
+    if is_smooth(task.board) {
+        if let tour @ Answer::Tour(_) = Rotation::BRIEF.solve(task, budget)? {
+            return Ok(tour);
+        }
+        budget.reserve(Pruned.memory(task) - first_memory(task))?;
+    }
+    pruned::search(task, budget)
+}
+
+/// The bytes for the methods that come first.
+fn first_memory(task: &Task) -> u64 {
+    let board = task.board;
+    match rectangle_for(task) {
+        Some(rectangle) => Construct.memory(&Task { board: &rectangle, ..*task }),
+        None if is_smooth(board) && board.square_count() >= LARGE => {
+            let walk = if is_worth_a_walk(task) { likeliest_walk(board).memory(task) } else { 0 };
+            Rotation::BRIEF.memory(task).max(Existence::survey_memory(task)).max(walk)
+        }
+        None => Pruned.memory(task),
+    }
+}
+
+/// The rectangle whose answer is the knight's: the board itself, or a wrapped board's if it has a tour.
 fn rectangle_for(task: &Task) -> Option<Board> {
     let Task { board, start, closed, .. } = *task;
-    let flat = board.is_full().then(|| Board::full(board.rows(), board.cols(), Wrap::Flat))?;
+    let applies = board.is_full() && task.piece.is_knight() && task.end.is_none();
+    let flat = applies.then(|| Board::full(board.rows(), board.cols(), Wrap::Flat))?;
     (board.is_rectangle() || Existence::of(&flat).verdict(&flat, start, closed) == Some(Verdict::Tour)).then_some(flat)
 }
 
 /// A greedy walk takes a tenth of a search's time, unless its table is mostly holes. It seldom closes.
-fn is_worth_a_walk(&Task { board, closed, .. }: &Task) -> bool {
-    !closed && 4 * board.square_count() >= u64::from(board.rows()) * u64::from(board.cols())
+fn is_worth_a_walk(task @ &Task { board, closed, .. }: &Task) -> bool {
+    task.is_classic() && !closed && 4 * board.square_count() >= u64::from(board.rows()) * u64::from(board.cols())
 }
 
 /// Whether the board has an outline but few holes. The greedy rule then strands few squares.

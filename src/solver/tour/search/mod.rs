@@ -18,10 +18,32 @@ pub(super) fn families() -> Vec<Family> {
 
 /// The answer, if an argument in linear time shows that there is no tour.
 fn refute(task: &Task, budget: &mut Budget) -> Result<Option<Answer>, Stop> {
-    let existence = Existence::try_of(task.board, |steps| budget.work(steps))?;
-    Ok(match existence.verdict(task.board, task.start, task.closed) {
+    let existence = Existence::survey(task, |steps| budget.work(steps))?;
+    Ok(match existence.decide(task) {
         Some(Verdict::NoTour(proof)) => Some(Answer::NoTour(proof.into())),
         _ => None,
+    })
+}
+
+/// The same question with a start, where it can have one: a closed tour may begin anywhere, and a tour to a given end
+/// is a tour from it, backwards.
+pub(super) fn anchored<'a>(task: &Task<'a>) -> Task<'a> {
+    match task.end {
+        Some(end) if task.any_start => Task { start: end, any_start: false, end: None, ..*task },
+        _ => Task { any_start: task.any_start && !task.closed, ..*task },
+    }
+}
+
+/// Answers a task by a method that is given its [`anchored`] form.
+fn with_anchor(task: &Task, method: impl FnOnce(&Task) -> Result<Answer, Stop>) -> Result<Answer, Stop> {
+    Ok(match method(&anchored(task))? {
+        Answer::Tour(path) if task.any_start && task.end.is_some() => {
+            let mut squares = Vec::with_capacity(path.visited() as usize);
+            squares.extend(path.squares(task.board));
+            squares.reverse();
+            Answer::Tour(squares.into())
+        }
+        answer => answer,
     })
 }
 

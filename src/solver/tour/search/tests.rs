@@ -9,7 +9,8 @@ use crate::answer::Answer;
 use crate::board::strategies::{board_and_start, seeded};
 use crate::board::{Board, Square};
 use crate::case::Task;
-use crate::check::{Existence, Verdict, check_path, check_tour};
+use crate::check::{Existence, Verdict, check_path_of, check_tour_of};
+use crate::solver::tour::small::for_small_tasks;
 use crate::solver::{Budget, Solver};
 
 /// A node limit, so that a search that has lost its strength fails on every machine.
@@ -20,8 +21,8 @@ fn budget(task: &Task) -> Budget<'static> {
 /// The status of an answer, once its path has been checked.
 fn status(answer: &Answer, task: &Task) -> &'static str {
     let (checked, status) = match answer {
-        Answer::Tour(path) => (check_tour(task.board, task.start, task.closed, path), "solved"),
-        Answer::GaveUp(Some(path), _) => (check_path(task.board, task.start, path), "gave_up"),
+        Answer::Tour(path) => (check_tour_of(task, path), "solved"),
+        Answer::GaveUp(Some(path), _) => (check_path_of(task, path), "gave_up"),
         Answer::NoTour(proof) if !proof.is_empty() => (Ok(()), "no_tour"),
         other => panic!("{other:?}"),
     };
@@ -35,11 +36,25 @@ fn solve(solver: &dyn Solver, task: &Task) -> &'static str {
 
 /// The complete search, without the quick arguments before it.
 fn search(task: &Task) -> &'static str {
-    status(&pruned::search(task, &mut budget(task)).unwrap(), task)
+    status(&super::with_anchor(task, |task| pruned::search(task, &mut budget(task))).unwrap(), task)
 }
 
 fn from_corner(board: &Board, closed: bool) -> Task<'_> {
     Task::tour(board, board.squares().next().unwrap(), closed)
+}
+
+#[test]
+fn every_piece_start_and_end_has_the_answer_of_backtracking() {
+    let (mut tours_found, mut rotated) = (0, 0);
+    for_small_tasks(12_000, |task, tours| {
+        let expected = if tours.is_empty() { "no_tour" } else { "solved" };
+        assert_eq!([solve(&Auto, task), solve(&Pruned, task)], [expected; 2], "{task:?}");
+        let verdict = Existence::survey(task, |_| Ok::<_, ()>(())).unwrap().decide(task);
+        assert!(verdict.is_none_or(|verdict| (verdict == Verdict::Tour) != tours.is_empty()), "{verdict:?}: {task:?}");
+        tours_found += u32::from(!tours.is_empty());
+        rotated += u32::from(solve(&Rotation::THOROUGH, task) == "solved");
+    });
+    assert!(tours_found > 1000 && 10 * rotated > 9 * tours_found, "rotation found {rotated} of {tours_found}");
 }
 
 #[test]

@@ -88,8 +88,8 @@ impl<'a> Assignment<'a> {
             taken_count: 0,
             clauses: Clauses::new(graph.edge_count()),
         };
-        if graph.hub().is_some() {
-            assignment.assign(Literal::new(Edge(graph.edge_count() - 1), true), Reason::DecisionOrFact);
+        if let Some(edge) = graph.fixed_edge() {
+            assignment.assign(Literal::new(edge, true), Reason::DecisionOrFact);
         }
         for vertex in graph.vertices() {
             budget.work(4)?;

@@ -25,7 +25,7 @@ pub(super) fn drain(
     assignment: &Assignment,
     budget: &mut Budget,
 ) -> Result<(), Stop> {
-    let squares = factor.lacking.iter().filter(|&&vertex| Some(vertex) != graph.hub());
+    let squares = factor.lacking.iter().filter(|&&vertex| !graph.is_hub(vertex));
     let (sources, sinks): (Vec<_>, Vec<_>) = squares.partition(|&&vertex| graph.is_dark(vertex));
     let heights = IndexVec::filled(NONE, graph.vertex_count());
     let mut flow = Flow { graph, factor, assignment, heights, sources: sources.into(), sinks };

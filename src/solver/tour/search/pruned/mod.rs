@@ -35,39 +35,46 @@ use crate::check::Existence;
 use crate::solver::tour::graph::{EdgeGraph, Graph};
 use crate::solver::{About, Budget, Solver, Stop};
 
-/// The search's tables, with five edges a square.
-const BYTES_PER_SQUARE: u64 = 450;
+/// The search's tables.
+const BYTES_PER_SQUARE: u64 = 250;
+const BYTES_PER_EDGE: u64 = 40;
 
 pub(super) struct Pruned;
 
 impl Solver for Pruned {
     fn about(&self) -> About {
         About::new("pruned", &[Problem::Tour, Problem::Count], "Complete search with sound pruning, on any board")
+            .any_piece()
+            .given_end()
+            .any_start()
     }
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
         if task.problem == Problem::Count {
+            if !task.is_classic() {
+                return Ok(Answer::Unsupported("it counts only the knight's tours from a given start".into()));
+            }
             return count_tours(task, budget);
         }
         if let Some(answer) = super::refute(task, budget)? {
             return Ok(answer);
         }
         // A fixed seed breaks the ties between edges.
-        search(&Task { seed: 0, ..*task }, budget)
+        super::with_anchor(&Task { seed: 0, ..*task }, |task| search(task, budget))
     }
 
     fn memory(&self, task: &Task) -> u64 {
         if task.problem == Problem::Count {
             return count_memory(task);
         }
-        let search = EdgeGraph::memory_with_edges(task)
-            + BYTES_PER_SQUARE * task.board.square_count()
-            + clauses::FIRST_ALLOWANCE;
-        search.max(Existence::memory(task.board))
+        let tables =
+            (BYTES_PER_SQUARE + BYTES_PER_EDGE * EdgeGraph::edges_per_square(task)) * task.board.square_count();
+        let search = EdgeGraph::memory_with_edges(task) + tables + clauses::FIRST_ALLOWANCE;
+        search.max(Existence::survey_memory(task))
     }
 }
 
-/// Finds a tour or proves that there is none.
+/// Finds a tour or proves that there is none. The task has a start if it has an end or is closed.
 pub(super) fn search(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
     budget.node()?;
     if task.board.square_count() == 1 && !task.closed {

@@ -90,17 +90,18 @@ impl<'a> Cdcl<'a> {
         loop {
             match self.advance(budget) {
                 Ok(false) => {}
-                Ok(true) => {
-                    let squares = self
-                        .factor
-                        .cycle(self.graph.start.unwrap_or(Vertex(0)))
-                        .filter(|&vertex| Some(vertex) != self.graph.hub());
-                    return Ok(self.graph.path(squares, budget)?);
-                }
+                Ok(true) => return Ok(self.tour(budget)?),
                 Err(Halt::Conflict(conflict)) => self.resolve_conflict(conflict, budget)?,
                 Err(stop) => return Err(stop),
             }
         }
+    }
+
+    /// The squares of the factor's one cycle, from the start or else from beside a hub.
+    fn tour(&self, budget: &mut Budget) -> Result<Path, Stop> {
+        let beside_hub = || self.factor.edges(Vertex(self.graph.square_count())).map(|link| link.to).min();
+        let first = self.graph.start.or_else(beside_hub).expect("a hub of a tour has two edges");
+        self.graph.path(self.factor.cycle(first).filter(|&vertex| !self.graph.is_hub(vertex)), budget)
     }
 
     /// Draws all consequences and takes one step. Returns whether the factor is a tour.
@@ -187,7 +188,7 @@ impl<'a> Cdcl<'a> {
     fn pick(&mut self, edges: &[Edge]) -> Option<Edge> {
         let unassigned = edges.iter().copied().filter(|&edge| self.assignment.is_unassigned(edge));
         unassigned.max_by_key(|&edge| {
-            let is_move = Some(self.graph.ends(edge)[1]) != self.graph.hub();
+            let is_move = !self.graph.is_hub(self.graph.ends(edge)[1]);
             (is_move, self.learner.activity(edge), self.draws.bits())
         })
     }

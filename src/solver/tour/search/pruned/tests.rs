@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::super::{anchored, with_anchor};
 use super::assignment::{Assignment, Reason};
 use super::literal::Literal;
 use super::proof::{Halt, Refutation};
@@ -10,80 +11,11 @@ use super::search::Cdcl;
 use crate::answer::Answer;
 use crate::board::{Board, Square};
 use crate::case::Task;
-use crate::check::check_tour;
+use crate::check::check_tour_of;
 use crate::draws::Draws;
 use crate::solver::Budget;
 use crate::solver::tour::graph::{Edge, EdgeGraph, Graph, Vertex};
-
-/// Lists tours as their squares' numbers in reading order.
-struct Backtracking {
-    neighbours: Vec<Vec<Vertex>>,
-    closed: bool,
-    nodes_left: u32,
-    tours: Vec<Vec<Vertex>>,
-}
-
-impl Backtracking {
-    /// All tours, unless that takes too long.
-    fn tours(task: &Task) -> Option<Vec<Vec<Vertex>>> {
-        let squares: Vec<_> = task.board.squares().collect();
-        let number = |square| Vertex(squares.binary_search(&square).unwrap() as u32);
-        let neighbours = squares.iter().map(|&from| task.board.neighbours(from).map(number).collect()).collect();
-        let mut search = Self { neighbours, closed: task.closed, nodes_left: 30_000, tours: Vec::new() };
-        search.extend(&mut vec![number(task.start)], 1 << number(task.start).0)?;
-        Some(search.tours)
-    }
-
-    fn extend(&mut self, path: &mut Vec<Vertex>, visited: u64) -> Option<()> {
-        self.nodes_left = self.nodes_left.checked_sub(1)?;
-        let last = path[path.len() - 1].0 as usize;
-        let closes = path.len() > 2 && self.neighbours[last].contains(&path[0]);
-        if path.len() == self.neighbours.len() && (closes || !self.closed) {
-            self.tours.push(path.clone());
-        }
-        for place in 0..self.neighbours[last].len() {
-            let next = self.neighbours[last][place];
-            if visited >> next.0 & 1 == 0 {
-                path.push(next);
-                self.extend(path, visited | 1 << next.0)?;
-                path.pop();
-            }
-        }
-        Some(())
-    }
-}
-
-/// A wrapped board, or the squares of a random walk, which are connected and often have a tour.
-fn small_board(draws: &mut Draws) -> Board {
-    let mut below = |bound: u32| draws.below(bound.into()) as u32;
-    if let Some(shape) = ["cylinder", "torus", "mobius"].get(below(12) as usize) {
-        let rows = 1 + below(9);
-        return Board::new(shape, rows, 1 + below(18 / rows), 0).unwrap();
-    }
-    let full = Board::new("rect", 3 + below(4), 4 + below(6), 0).unwrap();
-    let (mut at, mut walked, wanted) = (Square::new(0, 0), BTreeSet::new(), 1 + below(26) as usize);
-    for _ in 0..60 {
-        if walked.len() < wanted {
-            walked.insert(at);
-            at = full.neighbours(at).min_by_key(|to| below(8) + 6 * u32::from(walked.contains(to))).unwrap();
-        }
-    }
-    Board::from_fn(full.rows(), full.cols(), |square| walked.contains(&square))
-}
-
-/// Calls `test` with seeded tasks and all their tours. `FUZZ_CASES` sets another number of them.
-fn for_small_tasks(cases: u64, mut test: impl FnMut(&Task, &[Vec<Vertex>])) {
-    let cases = std::env::var("FUZZ_CASES").map_or(cases, |cases| cases.parse().unwrap());
-    for seed in 0..cases {
-        let mut draws = Draws::new("small tasks", &[seed]);
-        let board = small_board(&mut draws);
-        let start = board.squares().nth(draws.below(board.square_count()) as usize).unwrap();
-        let task = Task { seed, ..Task::tour(&board, start, seed % 2 == 0) };
-        if let Some(tours) = Backtracking::tours(&task) {
-            test(&task, &tours);
-        }
-    }
-}
+use crate::solver::tour::small::for_small_tasks;
 
 fn budget() -> Budget<'static> {
     Budget::new(Duration::from_secs(600))
@@ -92,13 +24,15 @@ fn budget() -> Budget<'static> {
 #[test]
 fn the_search_agrees_with_backtracking() {
     let mut proofs = BTreeSet::new();
-    for_small_tasks(12_000, |task, tours| match super::search(task, &mut budget()).unwrap() {
-        Answer::Tour(path) => assert_eq!(check_tour(task.board, task.start, task.closed, &path), Ok(()), "{task:?}"),
-        Answer::NoTour(proof) => {
-            assert!(tours.is_empty(), "{proof}: {task:?}");
-            proofs.insert(proof);
+    for_small_tasks(12_000, |task, tours| {
+        match with_anchor(task, |task| super::search(task, &mut budget())).unwrap() {
+            Answer::Tour(path) => assert_eq!(check_tour_of(task, &path), Ok(()), "{task:?}"),
+            Answer::NoTour(proof) => {
+                assert!(tours.is_empty(), "{proof}: {task:?}");
+                proofs.insert(proof);
+            }
+            other => panic!("{other:?}"),
         }
-        other => panic!("{other:?}"),
     });
     use Refutation::*;
     for refutation in [DeadEnd, ThirdMove, ShortCycle, Matching, Exhausted] {
@@ -123,8 +57,9 @@ struct Tours(Vec<u128>);
 impl Tours {
     fn new(graph: &EdgeGraph, tours: &[Vec<Vertex>]) -> Self {
         let edges = |tour: &Vec<Vertex>| {
-            let cycle: Vec<_> =
-                tour.iter().copied().chain(graph.hub()).chain([graph.start.unwrap_or(Vertex(0))]).collect();
+            let mut hubs: Vec<_> = graph.vertices().filter(|&vertex| graph.is_hub(vertex)).collect();
+            hubs.sort_by_key(|&hub| graph.edge_between(hub, tour[0]).is_some());
+            let cycle = [&tour[..], &hubs, &tour[..1]].concat();
             cycle.windows(2).map(|ends| 1 << graph.edge_between(ends[0], ends[1]).unwrap().0).sum::<u128>()
         };
         Self(tours.iter().map(edges).collect())
@@ -163,11 +98,14 @@ impl Tours {
 fn no_deduction_conflict_or_clause_loses_a_tour() {
     let (mut reasons, mut refutations) = (BTreeSet::new(), BTreeSet::new());
     for_small_tasks(4000, |task, tours| {
-        if tours.is_empty() || task.board.square_count() < 3 {
+        if tours.is_empty() || task.board.square_count() < 3 || anchored(task).any_start != task.any_start {
             return;
         }
         let (mut draws, budget) = (Draws::new("guesses", &[task.seed]), &mut budget());
         let graph = Graph::new(task, budget).unwrap().with_edges(budget).unwrap();
+        if graph.edge_count() > u128::BITS {
+            return;
+        }
         let tours = Tours::new(&graph, tours);
         let mut search = Cdcl::new(&graph, draws.clone(), budget).unwrap();
         for turn in 0..60 {

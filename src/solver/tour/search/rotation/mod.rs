@@ -8,7 +8,7 @@ mod distances;
 mod path;
 
 use distances::Distances;
-use path::{PosaRotation, ReversiblePath};
+use path::{LANES, PosaRotation, ReversiblePath};
 
 use crate::answer::Answer;
 use crate::case::{Problem, Task};
@@ -44,15 +44,20 @@ impl Solver for Rotation {
     fn about(&self) -> About {
         About::new("rotation", &[Problem::Tour], "Greedy, with repair by path rotation; for large irregular boards")
             .seeded()
+            .any_piece()
+            .given_end()
+            .any_start()
     }
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        let graph = Graph::new(task, budget)?;
-        let mut walk =
-            RotationWalk::new(&graph, self.rotations(graph.vertex_count()), super::draws("rotation", task), budget)?;
-        let toured = walk.run(task.closed, self.setbacks, budget)?;
-        let path = graph.path(walk.path.into_vertices(), budget)?;
-        Ok(if toured { Answer::Tour(path) } else { Answer::GaveUp(Some(path), "rotations led nowhere".into()) })
+        super::with_anchor(task, |task| {
+            let graph = Graph::new(task, budget)?;
+            let rotations = self.rotations(graph.vertex_count());
+            let mut walk = RotationWalk::new(&graph, rotations, super::draws("rotation", task), budget)?;
+            let toured = walk.run(self.setbacks, budget)? && graph.end.is_none_or(|end| end == walk.path.end());
+            let path = graph.path(walk.path.into_vertices(), budget)?;
+            Ok(if toured { Answer::Tour(path) } else { Answer::GaveUp(Some(path), "rotations led nowhere".into()) })
+        })
     }
 
     fn memory(&self, task: &Task) -> u64 {
@@ -62,6 +67,7 @@ impl Solver for Rotation {
 
 struct RotationWalk<'a> {
     graph: &'a Graph,
+    start: Vertex,
     path: ReversiblePath,
     /// Each vertex's number of unvisited neighbours.
     degrees: IndexVec<Vertex, u8>,
@@ -69,6 +75,8 @@ struct RotationWalk<'a> {
     /// How often the end has been on each vertex, which makes it shun a place where it is getting nowhere.
     end_visits: IndexVec<Vertex, u8>,
     visited_ends: Vec<Vertex>,
+    /// The rotations that the end allows.
+    choices: Vec<PosaRotation>,
     rotations_left: u64,
     draws: Draws,
 }
@@ -83,14 +91,18 @@ impl<'a> RotationWalk<'a> {
         }
         let (path, distances, end_visits) =
             (ReversiblePath::new(count), Distances::new(graph), IndexVec::filled(0, count));
-        Ok(Self { graph, path, degrees, distances, end_visits, visited_ends: Vec::new(), rotations_left, draws })
+        // Given the choice, begin where a tour is hardest to pass through.
+        let hardest = || graph.vertices().filter(|&vertex| graph.may_end(vertex)).min_by_key(|&vertex| degrees[vertex]);
+        let start = graph.start.or_else(hardest).unwrap_or(Vertex(0));
+        let (visited_ends, choices) = (Vec::new(), Vec::new());
+        Ok(Self { graph, start, path, degrees, distances, end_visits, visited_ends, choices, rotations_left, draws })
     }
 
     /// Tells whether the path became a tour.
-    fn run(&mut self, closed: bool, setbacks: u32, budget: &mut Budget) -> Result<bool, Stop> {
-        self.visit(self.graph.start.unwrap_or(Vertex(0)), budget)?;
+    fn run(&mut self, setbacks: u32, budget: &mut Budget) -> Result<bool, Stop> {
+        self.visit(self.start, budget)?;
         for setback in 0..setbacks {
-            if self.advance(closed, budget)? {
+            if self.advance(budget)? {
                 return Ok(true);
             }
             if self.rotations_left == 0 {
@@ -98,11 +110,11 @@ impl<'a> RotationWalk<'a> {
             }
             self.back_off(4 << (setback % 8), budget)?;
         }
-        self.advance(closed, budget)
+        self.advance(budget)
     }
 
     /// Goes on until the path is a tour, or rotations do not help.
-    fn advance(&mut self, closed: bool, budget: &mut Budget) -> Result<bool, Stop> {
+    fn advance(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
         while self.path.len() < self.graph.vertex_count() {
             if let Some(next) = self.greedy_move() {
                 self.visit(next, budget)?;
@@ -115,9 +127,9 @@ impl<'a> RotationWalk<'a> {
                 return Ok(false);
             }
         }
-        let start = self.graph.start.unwrap_or(Vertex(0));
+        let start = self.start;
         let is_closed = |walk: &Self| walk.path.len() > 2 && walk.graph.are_neighbours(walk.path.end(), start);
-        Ok(!closed || self.steer(start, is_closed, budget)?)
+        Ok(!self.graph.closed || self.steer(start, is_closed, budget)?)
     }
 
     /// Takes back up to `most` moves, and makes a random one.
@@ -171,17 +183,22 @@ impl<'a> RotationWalk<'a> {
     /// The rotation that brings the end nearest to the target, with some noise.
     fn best_rotation(&mut self, budget: &mut Budget) -> Result<Option<PosaRotation>, Stop> {
         let end = self.path.end();
-        let (mut pivots, mut count) = ([self.graph.start.unwrap_or(Vertex(0)); 8], 0);
-        let is_pivot = |&to: &Vertex| self.path.contains(to) && !self.path.are_consecutive(end, to);
-        for pivot in self.graph.neighbours(end).iter().copied().filter(is_pivot) {
-            pivots[count] = pivot;
-            count += 1;
+        self.choices.clear();
+        for neighbours in self.graph.neighbours(end).chunks(LANES) {
+            let (mut pivots, mut count) = ([self.start; LANES], 0);
+            for &pivot in neighbours.iter().filter(|&&to| self.path.contains(to) && !self.path.are_consecutive(end, to))
+            {
+                pivots[count] = pivot;
+                count += 1;
+            }
+            if count > 0 {
+                self.choices.extend(&self.path.rotations(pivots)[..count]);
+            }
         }
-        if count == 0 {
+        if self.choices.is_empty() {
             return Ok(None);
         }
-        let rotations = self.path.rotations(pivots);
-        let rotations = rotations[..count].iter();
+        let rotations = self.choices.iter();
         self.distances.measure(&self.path, rotations.clone().map(|rotation| rotation.end), budget)?;
         let cost = |rotation: &PosaRotation| {
             u64::from(self.distances.distance(rotation.end)) * DISTANCE_WEIGHT
@@ -192,7 +209,9 @@ impl<'a> RotationWalk<'a> {
     }
 }
 
-/// Whether a vertex is unvisited. One with a single neighbour must wait to be the last, since no rotation leaves it.
+/// Whether a vertex is unvisited. The given end must wait to be the last, and so must a vertex with a single neighbour,
+/// since no rotation leaves it.
 fn may_enter(graph: &Graph, path: &ReversiblePath, vertex: Vertex) -> bool {
-    !path.contains(vertex) && (graph.degree(vertex) > 1 || path.len() + 1 == graph.vertex_count())
+    let is_passable = || graph.degree(vertex) > 1 && Some(vertex) != graph.end;
+    !path.contains(vertex) && (is_passable() || path.len() + 1 == graph.vertex_count())
 }

@@ -19,6 +19,9 @@ use crate::solver::tour::graph::{IndexVec, NONE, Vertex};
 /// A tail this short is reversed on the spot.
 const SHORT_TAIL: u32 = 256;
 
+/// How many rotations are looked up at once, in vector registers.
+pub(super) const LANES: usize = 8;
+
 /// A rotation: the path's end joins the pivot, and the vertex after the pivot becomes the end.
 #[derive(Clone, Copy)]
 pub(super) struct PosaRotation {
@@ -115,8 +118,8 @@ impl ReversiblePath {
     }
 
     /// The rotations about these vertices of the path, none of which is the end.
-    pub fn rotations(&self, vertices: [Vertex; 8]) -> [PosaRotation; 8] {
-        let through = |places: [u32; 8], reversal: &Reversal| places.map(|place| reversal.apply(place));
+    pub fn rotations(&self, vertices: [Vertex; LANES]) -> [PosaRotation; LANES] {
+        let through = |places: [u32; LANES], reversal: &Reversal| places.map(|place| reversal.apply(place));
         let stored_pivots = vertices.map(|vertex| self.places[vertex]);
         let pivots = self.pending.iter().fold(stored_pivots, through);
         let places = pivots.map(|place| place + 1);

@@ -3,10 +3,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use crate::board::{Board, Move, MoveOrder, Square, Wrap};
+use crate::board::{Board, Piece, Square, Step, Wrap};
 
-/// Cells round the board, as far as a move reaches.
-const BORDER: usize = 2;
 /// The most squares between two reports of work.
 const STRETCH: u32 = 4096;
 /// An open tour has two ends, so a third dead end or excess move settles the matter.
@@ -25,30 +23,35 @@ pub(super) struct Degrees {
     pub is_one_line: bool,
 }
 
-/// Each square's number of neighbours, in a grid with a border of zeros.
-pub(super) struct Graph<'a> {
+/// Each square's number of neighbours, in a grid with a border of zeros as wide as a move reaches.
+pub(super) struct DegreeTable<'a> {
     board: &'a Board,
+    piece: &'a Piece,
+    /// The cell of the board's top left corner.
+    corner: Square,
     width: usize,
-    offsets: [isize; 8],
+    /// The steps between cells, on a flat board.
+    offsets: Vec<isize>,
     degrees: Vec<u8>,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> DegreeTable<'a> {
     /// Two grids while the degrees are summed, then one and a queue that may have doubled.
-    pub fn memory(board: &Board) -> u64 {
-        2 * cell_count(board) as u64 + 8 * board.square_count()
+    pub fn memory(board: &Board, piece: &Piece) -> u64 {
+        2 * cell_count(board, border(board, piece)) as u64 + 8 * board.square_count() + 32 * piece.steps().len() as u64
     }
 
-    pub fn of<E>(board: &'a Board, work: &mut impl FnMut(u64) -> Result<(), E>) -> Result<Self, E> {
-        let width = board.cols() as usize + 2 * BORDER;
-        let offsets = Move::ALL.map(Move::delta).map(|(down, right)| down as isize * width as isize + right as isize);
-        let mut graph = Self { board, width, offsets, degrees: Vec::new() };
-        let mut present = vec![0; cell_count(board)];
+    pub fn of<E>(board: &'a Board, piece: &'a Piece, work: &mut impl FnMut(u64) -> Result<(), E>) -> Result<Self, E> {
+        let corner = border(board, piece);
+        let width = (board.cols() + 2 * corner.col) as usize;
+        let offsets = flat_steps(board, piece).map(|(down, right)| down as isize * width as isize + right as isize);
+        let mut graph = Self { board, piece, corner, width, offsets: offsets.collect(), degrees: Vec::new() };
+        let mut present = vec![0; cell_count(board, corner)];
         graph.for_each_stretch(work, |cells| present[cells].fill(1))?;
         let mut degrees = vec![0; present.len()];
         graph.for_each_stretch(work, |cells| {
             for cell in cells {
-                degrees[cell] = graph.neighbours(cell).map(|to| present[to]).iter().sum();
+                degrees[cell] = graph.neighbours(cell).map(|to| present[to]).sum();
             }
         })?;
         graph.degrees = degrees;
@@ -72,10 +75,9 @@ impl<'a> Graph<'a> {
 
     /// Counts the excess at each neighbour of a square of degree 2, if this is the first such square beside it.
     fn note_crowding(&self, cell: usize, found: &mut Degrees) {
-        for hub in self.neighbours(cell).into_iter().filter(|&hub| self.degrees[hub] > 2) {
-            let around = self.neighbours(hub);
-            let forced = around.iter().filter(|&&to| matches!(self.degrees[to], 1 | 2)).count() as u64;
-            let mut crowd = around.into_iter().filter(|&to| self.degrees[to] == 2);
+        for hub in self.neighbours(cell).filter(|&hub| self.degrees[hub] > 2) {
+            let forced = self.neighbours(hub).filter(|&to| matches!(self.degrees[to], 1 | 2)).count() as u64;
+            let mut crowd = self.neighbours(hub).filter(|&to| self.degrees[to] == 2);
             if forced > 2 && found.excess < DECISIVE as u64 && crowd.next() == Some(cell) {
                 found.excess += forced - 2;
                 found.crowding.extend(crowd.chain([cell]).map(|to| self.square(to)));
@@ -86,31 +88,29 @@ impl<'a> Graph<'a> {
     /// Floods the board from its first square, wiping the degrees to mark where it has been.
     pub fn floods_whole_board<E>(mut self, work: &mut impl FnMut(u64) -> Result<(), E>) -> Result<bool, E> {
         let mut queue = VecDeque::from_iter(self.board.squares().next().map(|first| self.cell(first) as u32));
-        self.degrees[queue[0] as usize] = 0;
+        let mut unreached = std::mem::take(&mut self.degrees);
+        unreached[queue[0] as usize] = 0;
         let mut reached = 0;
         while let Some(cell) = queue.pop_front() {
             work(4)?;
             reached += 1;
-            for to in self.neighbours(cell as usize) {
-                if std::mem::take(&mut self.degrees[to]) != 0 {
+            self.neighbours(cell as usize).for_each(|to| {
+                if std::mem::take(&mut unreached[to]) != 0 {
                     queue.push_back(to as u32);
                 }
-            }
+            });
         }
         Ok(reached == self.board.square_count())
     }
 
-    /// The cells of a square's distinct neighbours, filled up to eight with cells that hold no square.
+    /// The cells of a square's distinct neighbours, and on a flat board some cells that hold no square.
     #[inline]
-    fn neighbours(&self, cell: usize) -> [usize; 8] {
-        if self.board.wrap() == Wrap::Flat {
-            return self.offsets.map(|offset| cell.wrapping_add_signed(offset));
-        }
-        let mut cells = [0; 8];
-        for (step, to) in self.board.neighbours_in(self.square(cell), MoveOrder::READING) {
-            cells[step.index()] = self.cell(to);
-        }
-        cells
+    fn neighbours(&self, cell: usize) -> impl Iterator<Item = usize> {
+        let is_wrapped = self.board.wrap() != Wrap::Flat;
+        let wrapped =
+            is_wrapped.then(|| self.board.neighbours_by(self.square(cell), self.piece.steps().iter().copied()));
+        let flat = self.offsets.iter().map(move |&offset| cell.wrapping_add_signed(offset));
+        flat.chain(wrapped.into_iter().flatten().map(|to| self.cell(to)))
     }
 
     /// Visits every square, a range of cells at a time.
@@ -133,14 +133,28 @@ impl<'a> Graph<'a> {
     }
 
     fn cell(&self, square: Square) -> usize {
-        (square.row as usize + BORDER) * self.width + square.col as usize + BORDER
+        (square.row + self.corner.row) as usize * self.width + (square.col + self.corner.col) as usize
     }
 
     fn square(&self, cell: usize) -> Square {
-        Square::new((cell / self.width - BORDER) as u32, (cell % self.width - BORDER) as u32)
+        Square::new((cell / self.width) as u32 - self.corner.row, (cell % self.width) as u32 - self.corner.col)
     }
 }
 
-fn cell_count(board: &Board) -> usize {
-    (board.rows() as usize + 2 * BORDER) * (board.cols() as usize + 2 * BORDER)
+/// The steps that fit on a flat board, and none on a wrapped one.
+fn flat_steps(board: &Board, piece: &Piece) -> impl Iterator<Item = Step> {
+    piece.steps().iter().copied().filter(|&(down, right)| {
+        board.wrap() == Wrap::Flat && down.unsigned_abs() < board.rows() && right.unsigned_abs() < board.cols()
+    })
+}
+
+/// The rows above the board and the columns beside it.
+fn border(board: &Board, piece: &Piece) -> Square {
+    flat_steps(board, piece).fold(Square::new(0, 0), |most, (down, right)| {
+        Square::new(most.row.max(down.unsigned_abs()), most.col.max(right.unsigned_abs()))
+    })
+}
+
+fn cell_count(board: &Board, border: Square) -> usize {
+    (board.rows() + 2 * border.row) as usize * (board.cols() + 2 * border.col) as usize
 }
