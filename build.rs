@@ -1,4 +1,4 @@
-//! Notes the commit and the compiler, which the manifest of every run records, and which tests this machine can run.
+//! Chooses the system's calls, and notes the commit and the compiler, which the manifest of every run records.
 
 use std::path::Path;
 use std::process::Command;
@@ -15,7 +15,25 @@ fn main() {
     if host_has_avx512() {
         println!("cargo::rustc-cfg=host_has_avx512");
     }
+    println!("cargo::rustc-check-cfg=cfg(platform, values({}))", PLATFORMS.map(|name| format!("{name:?}")).join(", "));
+    println!("cargo::rustc-cfg=platform={:?}", platform());
+    println!("cargo::rerun-if-env-changed=KNIGHTSWEEP_PLATFORM");
     println!("cargo::rerun-if-changed=src");
+}
+
+/// Each needs less of the system than the one before.
+const PLATFORMS: [&str; 3] = ["linux", "posix", "portable"];
+
+/// The best one for the target, unless `KNIGHTSWEEP_PLATFORM` asks for a plainer one, so that Linux can test them all.
+fn platform() -> &'static str {
+    let possible = match std::env::var("CARGO_CFG_TARGET_OS").as_deref() {
+        Ok("linux") => &PLATFORMS[..],
+        Ok("macos") => &PLATFORMS[1..],
+        _ => &PLATFORMS[2..],
+    };
+    let Ok(wanted) = std::env::var("KNIGHTSWEEP_PLATFORM") else { return possible[0] };
+    let found = possible.iter().find(|&&name| name == wanted);
+    found.unwrap_or_else(|| panic!("KNIGHTSWEEP_PLATFORM is `{wanted}`, but must be one of: {}", possible.join(", ")))
 }
 
 /// For `#[ignore]` alone, since a test cannot skip itself once it runs. The solvers ask the processor at run time.

@@ -78,6 +78,7 @@ fn every_answer_is_checked() {
 }
 
 #[test]
+#[cfg_attr(platform = "portable", ignore = "needs process groups")]
 fn a_misbehaving_program_ends_with_all_that_it_started() {
     // The request for this board is more than a pipe holds, and none of these programs reads it.
     for (script, limit, status, detail) in [
@@ -108,6 +109,7 @@ fn a_crash_costs_one_case() {
 }
 
 #[test]
+#[cfg_attr(platform = "portable", ignore = "needs process groups")]
 fn no_process_outlives_a_stopped_or_killed_sweep() {
     for (signal, code) in [("INT", Some(130)), ("TERM", Some(143)), ("KILL", None)] {
         let sandbox = sweep(&format!("trap '' INT TERM; {SPAWN}; wait"), "", "[[tour]]\nn = 8\ntime_limit = '1h'");
@@ -148,6 +150,7 @@ fn each_sample_gets_the_case_in_the_configs_folder_and_may_time_itself() {
 }
 
 #[test]
+#[cfg_attr(platform = "portable", ignore = "needs CPU time")]
 fn sleep_is_wall_time_but_no_cpu_time() {
     let sandbox = sweep(r#"sleep 0.3; echo '{"status": "gave_up"}'"#, "", TOUR);
     only_row(&sandbox, "gave_up");

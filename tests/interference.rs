@@ -82,6 +82,7 @@ fn damage_in_place_and_a_moved_folder_are_never_called_complete() {
 }
 
 #[test]
+#[cfg_attr(platform = "portable", ignore = "needs CPU time")]
 fn a_sample_that_a_stop_pushes_past_its_limit_is_taken_again() {
     let sandbox = Sandbox::with_config(
         "repeats = 1\ntime_limit = '2s'\n[external.mine]\ncommand = ['sh', 'mine.sh']\n[[tour]]\nn = 5\nsolvers = 'external:mine'",

@@ -57,6 +57,7 @@ fn the_limit_on_boards_counts_those_that_where_lets_through() {
 }
 
 #[test]
+#[cfg_attr(not(platform = "linux"), ignore = "needs the free memory under `ulimit`")]
 fn what_will_not_fit_in_memory_is_refused() {
     plan("[[tour]]\nn = 9\nshapes = 'holes:10%'\nboard_seeds = '1..1e7'").exits(2).says("the sweep's boards take more");
     plan("[[tour]]\nn = 30000\nshapes = 'holes:50%'").exits(2).says("choose a smaller board");
@@ -64,6 +65,7 @@ fn what_will_not_fit_in_memory_is_refused() {
 }
 
 #[test]
+#[cfg_attr(not(platform = "linux"), ignore = "needs the free memory under `ulimit`")]
 fn plan_warns_of_a_sweep_whose_cases_cannot_be_put_in_order() {
     plan("[[probability]]\nn = 8\nk = '1..1e8'").exits(0).says("`run` needs about 2 GB");
 }

@@ -44,6 +44,7 @@ fn misbehaving(deed: &str) -> Sandbox {
 }
 
 #[test]
+#[cfg_attr(not(platform = "linux"), ignore = "needs to see when a program is idle")]
 fn a_kept_process_that_misbehaves_costs_one_case_and_a_restart() {
     for (deed, status, detail, starts) in [
         (r#"echo thinking; echo '{"level": 3}'; echo "$reply"; echo done"#, "gave_up", "", 1),
@@ -232,6 +233,7 @@ fn a_parameter_may_choose_a_file_or_only_go_into_the_request() {
 }
 
 #[test]
+#[cfg_attr(not(platform = "linux"), ignore = "needs to adopt orphans")]
 fn the_work_of_a_child_counts_whoever_waits_for_it() {
     let in_child =
         format!("(({WORK}; echo > done; exec sleep 9) &) ; until [ -e done ]; do sleep 0.2; done; {GIVE_UP}");
@@ -249,6 +251,7 @@ fn the_work_of_a_child_counts_whoever_waits_for_it() {
 }
 
 #[test]
+#[cfg_attr(not(platform = "linux"), ignore = "needs a program's memory")]
 fn a_programs_own_memory_is_measured_and_limited() {
     let holding = |megabytes: u32| format!("big=$(head -c {megabytes}000000 /dev/zero | tr '\\0' x); {GIVE_UP}");
     for protocol in ["json", "lines"] {

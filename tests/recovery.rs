@@ -106,6 +106,7 @@ fn killing_a_run_again_and_again_loses_nothing_that_was_written() {
 }
 
 #[test]
+#[cfg_attr(platform = "portable", ignore = "needs SIGXFSZ")]
 fn a_failed_write_is_reported_and_then_resumed() {
     let sandbox = Sandbox::with_config(&STEADY.replace("4ms", "0"));
     for blocks in [1, 9, 40] {
@@ -118,7 +119,8 @@ fn a_failed_write_is_reported_and_then_resumed() {
 
 #[test]
 fn a_signal_keeps_what_is_finished_and_writes_no_row_for_what_is_not() {
-    for (signal, code) in [("INT", 130), ("TERM", 143), ("USR1", 138)] {
+    let warning = cfg!(not(platform = "portable")).then_some(("USR1", 138));
+    for (signal, code) in [("INT", 130), ("TERM", 143)].into_iter().chain(warning) {
         let sandbox = Sandbox::with_config(ENDLESS);
         let running = Running::start(sandbox.command(&format!("{RUN} --fresh")));
         wait_until(|| rows_written(&sandbox) == 3);

@@ -67,6 +67,7 @@ fn a_later_crash_stays_on_record_until_it_is_retried() {
 }
 
 #[test]
+#[cfg_attr(platform = "portable", ignore = "needs CPU time")]
 fn starved_time_outs_and_errors_can_each_run_again_alone() {
     let sandbox = Sandbox::with_config(
         "repeats = 1\ntime_limit = '500ms'\n[external.mine]\ncommand = ['sh', 'mine.sh']\n\

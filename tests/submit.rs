@@ -1,5 +1,5 @@
 //! `submit`, against stand-ins for Slurm's commands. `tests/slurm/` has the tests on a real Slurm.
-#![cfg(target_os = "linux")]
+#![cfg(platform = "linux")]
 
 mod common;
 
@@ -10,15 +10,17 @@ use common::{Ran, Running, Sandbox, wait_until};
 
 const CONFIG: &str = "repeats = 1\n[[tour]]\nboards = ['notch.txt', '5', '6', '7', '8', '9']\nsolvers = 'warnsdorff'";
 
-/// Keeps job N's options in `jobs/N`, a line each, and its script in `jobs/N.sh`.
+/// Keeps job N's options in `jobs/N`, a line each, and its script in `jobs/N.sh`. It chooses the cluster in `cluster`.
 const SBATCH: &str = r#"
 [ ! -e refusal ] || { cat refusal >&2; exit 1; }
 mkdir -p jobs; id=$(($(ls jobs | wc -l) / 2 + 1))
 printf '%s\n' "$@" > jobs/$id
 for script; do :; done; cp "$script" jobs/$id.sh
-echo $id"#;
+env > environment
+echo $id$(cat cluster 2>/dev/null)"#;
 const SQUEUE: &str = "cat queue 2>/dev/null || { echo 'error: Invalid job id specified' >&2; exit 1; }";
-const SCONTROL: &str = r#"case $1 in show) cat slurm.conf;; *) echo "$@" >> requests;; esac"#;
+const SCONTROL: &str =
+    r#"case $1 in show) cat slurm.conf;; --clusters=*) cat "${1#*=}.conf";; *) echo "$@" >> requests;; esac"#;
 
 struct Cluster(Sandbox);
 
@@ -161,6 +163,46 @@ fn many_shards_take_several_arrays() {
     assert_eq!(cluster.option(5, "--array"), "1-1000,1002-2099");
 }
 
+#[test]
+fn a_throttle_holds_across_arrays() {
+    let cluster = Cluster::new(CONFIG);
+    cluster.0.write("slurm.conf", "MaxArraySize = 5\n");
+    cluster.run("submit sweep.toml --shards 6 --throttle 2 --out out -- -d afterok:77").exits(0);
+    assert_eq!([1, 2].map(|job| cluster.option(job, "--array")), ["1-4%2", "1-2%2"]);
+    assert_eq!([2, 3].map(|job| cluster.option(job, "--dependency")), ["afterok:77,afterany:1", "afterany:1:2"]);
+}
+
+#[test]
+fn all_jobs_follow_the_first_to_its_cluster_and_fit_on_any() {
+    let cluster = Cluster::new(CONFIG);
+    cluster.0.write("cluster", ";b");
+    cluster.0.write("b.conf", "MaxArraySize = 5\n");
+    cluster.run("submit sweep.toml --shards 6 --out out -- --clusters=a,b").exits(0).says("scancel --clusters=b 1 2 3");
+    assert_eq!([1, 2, 3].map(|job| cluster.option(job, "--clusters")), ["a,b", "b", "b"]);
+}
+
+#[test]
+fn the_environment_cannot_undo_a_submission() {
+    let cluster = Cluster::new(CONFIG);
+    let mut submit = cluster.with_slurm(cluster.0.command("submit sweep.toml --shards 2 --out out"));
+    submit.envs([("SBATCH_WAIT", "1"), ("SBATCH_ARRAY_INX", "1-9"), ("SBATCH_EXCLUSIVE", "")]);
+    Ran::from(submit.output().unwrap()).exits(0).says("ignoring SBATCH_WAIT").says("ignoring SBATCH_ARRAY_INX");
+    let seen = cluster.0.read("environment");
+    assert_eq!(Vec::from_iter(seen.lines().filter(|line| line.starts_with("SBATCH_"))), ["SBATCH_EXCLUSIVE="]);
+    assert!(!cluster.0.read("jobs/1").contains("--cpus-per-task"));
+}
+
+#[test]
+fn a_task_has_no_more_jobs_than_it_was_given_or_can_use() {
+    let sandbox = Sandbox::with_config("[[tour]]\nn = 5");
+    let visible = std::thread::available_parallelism().unwrap().get();
+    for (variable, given, expected) in [("SLURM_CPUS_PER_TASK", "4000", visible), ("SLURM_CPUS_ON_NODE", "1", 1)] {
+        let mut plan = sandbox.command("plan sweep.toml --format json");
+        let plan = plan.env_remove("SLURM_CPUS_PER_TASK").env(variable, given).output().unwrap();
+        assert_eq!(Ran::from(plan).json()["jobs"], expected);
+    }
+}
+
 /// A sweep whose program hangs on its second call, and on all later ones until `go` exists.
 fn with_program() -> Cluster {
     let cluster = Cluster::new(
@@ -232,6 +274,7 @@ fn a_dry_run_and_bad_input_write_nothing() {
     for (arguments, message) in [
         ("--shards 0", "from 1 up"),
         ("--shards 10001", "limit of 10,000"),
+        ("--shards 2 --throttle 0", "from 1 up"),
         ("--shards 2 -- -a1-5", "--shards sets the array"),
         ("--shards 2 --out bin", "not a results folder"),
     ] {
@@ -252,6 +295,8 @@ fn a_refusal_by_sbatch_is_passed_on() {
         .exits(1)
         .says("nothing was submitted")
         .says("invalid partition");
+    cluster.0.write("refusal", "sbatch: error: QOSMaxSubmitJobPerUserLimit");
+    cluster.run("submit sweep.toml --shards 2 --out out").exits(1).says("fewer --shards");
     std::fs::remove_file(cluster.0.path("refusal")).unwrap();
     cluster.run("submit sweep.toml --shards 2 --out out").exits(0);
 }

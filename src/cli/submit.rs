@@ -9,7 +9,8 @@ use super::plan::load;
 use super::progress::{Meter, Verbosity};
 use super::run::default_folder;
 use crate::cluster::{
-    self, JobId, Jobs, SlurmFolder, Submission, cancel_command, enqueue, refuse_if_queued, spell_ranges, wait_for,
+    self, JobId, Jobs, SbatchOptions, SlurmFolder, Submission, cancel_command, enqueue, refuse_if_queued, spell_ranges,
+    wait_for,
 };
 use crate::input::{InputError, parse_integer, refusal};
 use crate::plan::Shard;
@@ -24,13 +25,16 @@ use crate::table::Table;
 #[command(after_help = "\
 Examples:
   knightsweep submit configs/overnight.toml --shards 64 -- --cpus-per-task=8 --mem=16G --time=4:00:00
-  knightsweep submit configs/overnight.toml --shards 64 --dry-run")]
+  knightsweep submit configs/overnight.toml --shards 64 --throttle 8 --dry-run")]
 pub(super) struct Args {
     /// The sweep's TOML file
     config: PathBuf,
     /// The number of tasks to divide it among
     #[arg(long, value_name = "N", value_parser = parse_count)]
     shards: u32,
+    /// Run at most this many tasks at once, as `%N` does in sbatch's --array
+    #[arg(long, value_name = "N", value_parser = parse_throttle)]
+    throttle: Option<u32>,
     /// The results folder, which every node must see [default: results/<the config's stem>]
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -54,12 +58,22 @@ fn parse_count(text: &str) -> Result<u32, InputError> {
     }
 }
 
+fn parse_throttle(text: &str) -> Result<u32, InputError> {
+    let tasks = u32::try_from(parse_integer(text.strip_prefix('%').unwrap_or(text))?);
+    tasks
+        .ok()
+        .filter(|&tasks| tasks > 0)
+        .ok_or_else(|| refusal!("give a number of tasks from 1 up to that of --shards"))
+}
+
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    cluster::check_options(&args.sbatch)?;
+    let options = SbatchOptions::read(&args.sbatch, |name| Some(std::env::var_os(name)?.to_string_lossy().into()))?;
+    options.warnings.iter().cloned().for_each(console::warning);
     let plan = load(&args.config, registry)?;
     check_for_run(&plan, None)?;
     let path = args.out.clone().unwrap_or_else(|| default_folder(&args.config));
-    let jobs = Jobs::new(&std::env::current_exe()?, &path, &args.sbatch)?;
+    let jobs =
+        Jobs::new(&std::env::current_exe()?, &path, &options, args.throttle.map(|tasks| tasks.min(args.shards)))?;
     let (slurm, format) = (SlurmFolder::of(&path), args.output.format);
     refuse_if_queued(&slurm, &path)?;
     let sources = Source::find_all(&[], &path)?;
@@ -109,19 +123,17 @@ fn preview(
     format: Format,
     out: &mut dyn Write,
 ) -> anyhow::Result<Exit> {
-    let mut all = jobs.arrays(submission, cluster::largest_array_index());
-    let unborn = |number| JobId { id: format!("JOB{number}"), cluster: None, shard_offset: None };
-    let arrays: Vec<_> = (1..=all.len()).map(unborn).collect();
-    all.extend((!arrays.is_empty()).then(|| jobs.merge(&arrays)));
     let mut table = Table::new(["command", "script"]);
-    for job in all {
+    jobs.send_each(submission, |job, earlier| {
         let file = slurm.script(&job).display().to_string();
         let command = command_line(["sbatch".into()].into_iter().chain(job.options).chain([file]));
         match format {
             Format::Text => writeln!(out, "{command}\n{}", job.script)?,
             _ => table.push([command.into(), job.script.into()]),
         }
-    }
+        let (id, cluster) = (format!("JOB{}", earlier.len() + 1), jobs.may_roam().then(|| "CLUSTER_OF_JOB1".into()));
+        anyhow::Ok(JobId { id, cluster, shard_offset: None })
+    })?;
     if format != Format::Text {
         format.write(&table, out)?;
     }

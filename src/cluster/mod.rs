@@ -1,12 +1,14 @@
 //! Sweeps on a Slurm cluster: what was submitted, its jobs, and the calls to Slurm.
 
 mod job;
+mod options;
 mod queueing;
 mod shards;
 mod slurm;
 mod submission;
 
-pub(crate) use job::{Job, Jobs, check_options};
+pub(crate) use job::{Job, Jobs};
+pub(crate) use options::SbatchOptions;
 pub(crate) use queueing::{cancel_command, enqueue, refuse_if_queued, wait_for};
 pub(crate) use shards::Shards;
 pub(crate) use slurm::{JobId, check_sbatch, largest_array_index, queue, requeue_this_task, sbatch};

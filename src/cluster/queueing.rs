@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
-use super::{Job, JobId, Jobs, SlurmFolder, Submission, largest_array_index, queue, sbatch};
+use super::{Job, JobId, Jobs, SlurmFolder, Submission, queue, sbatch};
 use crate::input::refusal;
 
 /// The pause between looks at the queue grows from the first to the last, to spare the controller.
@@ -27,7 +27,7 @@ pub(crate) fn refuse_if_queued(slurm: &SlurmFolder, path: &Path) -> anyhow::Resu
 }
 
 pub(crate) fn cancel_command(jobs: &[JobId]) -> String {
-    let cluster = jobs.iter().find_map(|job| job.cluster.as_ref()).map(|cluster| format!("--clusters={cluster}"));
+    let cluster = jobs.iter().find_map(JobId::cluster_option);
     ["scancel".into()]
         .into_iter()
         .chain(cluster)
@@ -47,19 +47,15 @@ pub(crate) fn enqueue(
     // Another `submit` may have come between.
     refuse_if_queued(slurm, path)?;
     slurm.save_submission(submission)?;
-    let mut queued = Vec::new();
-    let send = |job: &Job, queued: &mut Vec<JobId>| {
-        slurm.save_script(job)?;
-        let id = sbatch(job, &slurm.script(job)).with_context(|| match &queued[..] {
+    jobs.send_each(submission, |job: Job, earlier| {
+        slurm.save_script(&job)?;
+        let id = sbatch(&job, &slurm.script(&job)).with_context(|| match earlier {
             [] => "nothing was submitted".into(),
             ids => format!("only a part was submitted; submit again when it ends, or after `{}`", cancel_command(ids)),
         })?;
-        queued.push(id);
-        anyhow::Ok(slurm.save_jobs(queued)?)
-    };
-    jobs.arrays(submission, largest_array_index()).iter().try_for_each(|array| send(array, &mut queued))?;
-    send(&jobs.merge(&queued), &mut queued)?;
-    Ok(queued)
+        slurm.save_jobs(&[earlier, std::slice::from_ref(&id)].concat())?;
+        Ok(id)
+    })
 }
 
 pub(crate) fn wait_for(jobs: &[JobId], on_outage: impl Fn(String)) -> anyhow::Result<()> {

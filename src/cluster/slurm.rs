@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use serde::{Deserialize, Serialize};
 
 use super::Job;
+use super::options::WITHHELD_VARIABLES;
 use crate::input::{InputError, refusal};
 use crate::platform::process::{become_program, find_on_path};
 
@@ -21,6 +22,13 @@ pub(crate) struct JobId {
     pub cluster: Option<String>,
     /// As in [`Job`].
     pub shard_offset: Option<u32>,
+}
+
+impl JobId {
+    /// What sends a command to this job's cluster.
+    pub(super) fn cluster_option(&self) -> Option<String> {
+        self.cluster.as_ref().map(|cluster| format!("--clusters={cluster}"))
+    }
 }
 
 /// A task or a merge that has not ended.
@@ -41,6 +49,13 @@ pub(crate) fn check_sbatch() -> Result<(), InputError> {
     })
 }
 
+/// A command for the local cluster, unless an option names another.
+fn local(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.env_remove("SLURM_CLUSTERS");
+    command
+}
+
 /// What a command prints, or else its complaint as the error.
 fn ask(command: &mut Command) -> io::Result<String> {
     let output = command.stdin(Stdio::null()).output()?;
@@ -54,10 +69,11 @@ fn ask(command: &mut Command) -> io::Result<String> {
 pub(crate) fn sbatch(job: &Job, script: &Path) -> io::Result<JobId> {
     let mut command = Command::new("sbatch");
     // A job inherits the environment, and must not take the allocation that it was submitted from for its own.
-    for variable in ["SLURM_CPUS_PER_TASK", "SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU"] {
+    let allocation = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU"];
+    for variable in allocation.into_iter().chain(WITHHELD_VARIABLES.map(|(name, _)| name)) {
         command.env_remove(variable);
     }
-    let printed = ask(command.args(&job.options).arg(std::path::absolute(script)?))?;
+    let printed = ask(command.args(&job.options).arg(std::path::absolute(script)?)).map_err(explain_job_limit)?;
     // A site's wrapper may print more than `ID` or `ID;CLUSTER`.
     let mut last_words = printed.lines().rev().filter_map(|line| line.split_whitespace().next_back());
     let id = last_words.find_map(|word| {
@@ -67,14 +83,23 @@ pub(crate) fn sbatch(job: &Job, script: &Path) -> io::Result<JobId> {
     id.ok_or_else(|| io::Error::other(format!("sbatch printed `{}` in place of a job's number", printed.trim())))
 }
 
+/// Slurm names the limit as in `AssocMaxSubmitJobLimit` or `QOSMaxSubmitJobPerUserLimit`.
+fn explain_job_limit(complaint: io::Error) -> io::Error {
+    if !complaint.to_string().contains("SubmitJob") {
+        return complaint;
+    }
+    let fix = "every task and the merge count towards MaxSubmitJobs, even with --throttle; give fewer --shards";
+    io::Error::other(format!("{complaint}\n{fix}"))
+}
+
 /// What is left of these jobs. A machine without Slurm knows of nothing.
 pub(crate) fn queue(jobs: &[JobId]) -> io::Result<Vec<Queued>> {
     let mut queued = Vec::new();
     for jobs in jobs.chunk_by(|one, next| one.cluster == next.cluster).filter(|_| is_installed("squeue")) {
         let ids: Vec<_> = jobs.iter().map(|job| job.id.as_str()).collect();
-        let mut command = Command::new("squeue");
+        let mut command = local("squeue");
         command.args(["--noheader", "--array", "--format=%F %K %T", &format!("--jobs={}", ids.join(","))]);
-        command.args(jobs[0].cluster.iter().map(|cluster| format!("--clusters={cluster}")));
+        command.args(jobs[0].cluster_option());
         // The user's own defaults could hide a job, or show one that has ended.
         for (variable, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("SQUEUE_")) {
             command.env_remove(variable);
@@ -96,9 +121,15 @@ fn parse_queued(line: &str, jobs: &[JobId]) -> Option<Queued> {
     Some(Queued { job: id.into(), shard, is_running: state == "RUNNING" })
 }
 
-/// The largest index that an array may have here, and so also its most tasks.
-pub(crate) fn largest_array_index() -> u32 {
-    let config = ask(Command::new("scontrol").args(["show", "config"])).unwrap_or_default();
+/// The largest index that an array may have on each of these clusters, or else here, and so also its most tasks.
+pub(crate) fn largest_array_index(clusters: &[&str]) -> u32 {
+    let each = clusters.iter().map(|cluster| largest_index_on(Some(cluster)));
+    each.min().unwrap_or_else(|| largest_index_on(None))
+}
+
+fn largest_index_on(cluster: Option<&str>) -> u32 {
+    let option = cluster.map(|cluster| format!("--clusters={cluster}"));
+    let config = ask(local("scontrol").args(option).args(["show", "config"])).unwrap_or_default();
     let number_after = |key: &str| {
         let rest = config.split_once(key)?.1.trim_start_matches([' ', '=']);
         rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse::<u32>().ok()
@@ -111,9 +142,7 @@ pub(crate) fn largest_array_index() -> u32 {
 pub(crate) fn requeue_this_task() -> io::Error {
     // One task has the array's own number as its SLURM_JOB_ID, and that would requeue them all.
     match ["SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID"].map(std::env::var) {
-        [Ok(array), Ok(index)] => {
-            become_program(Command::new("scontrol").args(["requeue", &format!("{array}_{index}")]))
-        }
+        [Ok(array), Ok(index)] => become_program(local("scontrol").args(["requeue", &format!("{array}_{index}")])),
         _ => io::Error::other("this is no task of a Slurm array"),
     }
 }

@@ -1,23 +1,45 @@
 //! Clocks, pinning, memory and signals: the only calls that differ by system.
+//!
+//! `build.rs` sets `platform` to `linux`, to `posix` for macOS, or to `portable`, which needs only Rust's own library.
 
-#[cfg(target_os = "linux")]
+#[cfg(platform = "linux")]
 mod linux;
-// Tests compile the fallback on Linux too, so that it cannot rot.
-#[cfg(any(test, not(target_os = "linux")))]
+#[cfg(all(platform = "posix", target_os = "macos"))]
+mod macos;
+#[cfg(not(platform = "linux"))]
 mod portable;
+#[cfg(not(platform = "portable"))]
+mod posix;
 pub(crate) mod process;
 
 use std::num::NonZero;
 
-#[cfg(target_os = "linux")]
+#[cfg(platform = "linux")]
 pub(crate) use linux::*;
-#[cfg(not(target_os = "linux"))]
+#[cfg(all(platform = "posix", target_os = "macos"))]
+pub(crate) use macos::*;
+#[cfg(platform = "portable")]
 pub(crate) use portable::*;
+#[cfg(platform = "posix")]
+pub(crate) use portable::{claim_cpus, pin_thread, pin_thread_here};
+#[cfg(all(platform = "posix", not(target_os = "macos")))]
+pub(crate) use portable::{cpu_name, free_memory};
+#[cfg(not(platform = "portable"))]
+pub(crate) use posix::*;
 
-/// The CPUs that this process may use. Slurm may show a job more of them than it was given.
+/// The CPUs for some workers to be pinned to.
+pub(crate) struct Cpus {
+    /// One for each worker.
+    pub numbers: Vec<usize>,
+    /// How many of the workers have one that another run has pinned a worker to.
+    pub contested: usize,
+}
+
+/// The CPUs that this process may use. Slurm may show a job more than it was given, and `taskset` may leave it fewer.
 pub(crate) fn usable_cpus() -> usize {
     let visible = std::thread::available_parallelism().map_or(1, NonZero::get);
-    slurm_number("SLURM_CPUS_PER_TASK").map_or(visible, |given| given as usize)
+    let given = slurm_number("SLURM_CPUS_PER_TASK").or_else(|| slurm_number("SLURM_CPUS_ON_NODE"));
+    given.map_or(visible, |given| visible.min(given as usize))
 }
 
 /// Most of the memory that is free to this process, or no limit where that is unknown.

@@ -1,7 +1,7 @@
-//! What stands in for the Linux calls elsewhere.
-#![cfg_attr(target_os = "linux", allow(dead_code))]
+//! What stands in for the calls that a system lacks.
+#![cfg_attr(platform = "posix", allow(dead_code))]
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -10,18 +10,31 @@ use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use super::Cpus;
+
+/// Windows refuses to.
+pub(crate) const RENAMES_OPEN_FOLDERS: bool = false;
+
 /// Wall time, for want of a clock per thread.
 pub(crate) fn thread_cpu_time() -> Duration {
     static FIRST_CALL: LazyLock<Instant> = LazyLock::new(Instant::now);
     FIRST_CALL.elapsed()
 }
 
-pub(crate) fn pin_thread(_place: usize) -> io::Result<()> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "pinning needs Linux"))
+pub(crate) fn claim_cpus(_workers: usize) -> io::Result<Cpus> {
+    cannot_pin()
+}
+
+pub(crate) fn pin_thread(_cpu: usize) -> io::Result<()> {
+    cannot_pin()
 }
 
 pub(crate) fn pin_thread_here() -> io::Result<()> {
-    pin_thread(0)
+    cannot_pin()
+}
+
+fn cannot_pin<T>() -> io::Result<T> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "pinning needs Linux"))
 }
 
 pub(crate) fn free_memory() -> Option<u64> {
@@ -40,18 +53,20 @@ pub(crate) fn survive_file_size_limit() -> io::Result<()> {
     Ok(())
 }
 
-pub(crate) fn is_same_file(_file: &File, path: &Path) -> bool {
-    path.exists()
+/// For want of a file's number, by its birth and length. Nothing may write to it meanwhile.
+pub(crate) fn is_same_file(file: &File, path: &Path) -> bool {
+    let marks = |file: Metadata| (file.created().ok(), file.len());
+    matches!((file.metadata().map(marks), path.metadata().map(marks)), (Ok(open), Ok(named)) if open == named)
 }
 
 pub(crate) fn sync_folder(_folder: &Path) {}
 
 pub(crate) fn cpu_name() -> String {
-    std::env::consts::ARCH.into()
+    std::env::var("PROCESSOR_IDENTIFIER").unwrap_or_else(|_| std::env::consts::ARCH.into())
 }
 
 pub(crate) fn host_name() -> String {
-    std::env::var("HOSTNAME").unwrap_or_default()
+    ["HOSTNAME", "COMPUTERNAME"].into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or_default()
 }
 
 pub(crate) fn os_name() -> String {

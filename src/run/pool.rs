@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use super::gate::Gate;
 use crate::executor::watch_for_pauses;
-use crate::platform::pin_thread;
+use crate::platform::{claim_cpus, pin_thread};
+use crate::spell::counted;
 
 const TICK: Duration = Duration::from_millis(100);
 
@@ -14,6 +15,8 @@ pub(crate) struct Pool {
     threads: rayon::ThreadPool,
     pub(super) gate: Gate,
     pub is_pinned: bool,
+    /// The workers that are pinned to a CPU of another run.
+    contested: usize,
 }
 
 impl Pool {
@@ -22,10 +25,23 @@ impl Pool {
         let builder = rayon::ThreadPoolBuilder::new().num_threads(jobs).thread_name(|place| format!("worker-{place}"));
         // Users' solvers may recurse.
         let threads = builder.stack_size(32 << 20).build().map_err(io::Error::other)?;
+        let mut contested = 0;
         if pin {
-            threads.broadcast(|worker| pin_thread(worker.index())).into_iter().collect::<io::Result<()>>()?;
+            let cpus = claim_cpus(jobs)?;
+            let pinned = threads.broadcast(|worker| pin_thread(cpus.numbers[worker.index()]));
+            pinned.into_iter().collect::<io::Result<()>>()?;
+            contested = cpus.contested;
         }
-        Ok(Self { threads, gate: Gate::new(memory, jobs), is_pinned: pin })
+        Ok(Self { threads, gate: Gate::new(memory, jobs), is_pinned: pin, contested })
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        (self.contested > 0).then(|| {
+            let workers = counted(self.contested as u64, "worker");
+            format!(
+                "{workers} must share a CPU with another pinned run, which spoils times; give each run fewer --jobs"
+            )
+        })
     }
 
     pub fn jobs(&self) -> usize {

@@ -9,6 +9,7 @@ use super::manifest::{Found, Manifest};
 use super::scan::has_header;
 use super::swap::Swap;
 use super::{MANIFEST, RESULTS, StoreError, TIMINGS};
+use crate::platform::RENAMES_OPEN_FOLDERS;
 use crate::record::{Results, Timings};
 
 /// Makes the folder if need be, locks it, and finishes any swap that a crash cut short.
@@ -26,12 +27,15 @@ pub(crate) fn move_aside(folder: &Path) -> Result<Option<PathBuf>, StoreError> {
         return Ok(None);
     }
     refuse_if_foreign(folder)?;
-    let mut lock = Lock::take(folder)?;
+    // Where an open file bars the rename, the lock must go first. A run that comes between then bars it too.
+    let mut lock = Some(Lock::take(folder)?).filter(|_| RENAMES_OPEN_FOLDERS);
     // The real path, since a link to the folder must still lead to the new one.
     let real = folder.canonicalize().map_err(StoreError::reading(folder))?;
     let aside = free_name(&real, "old");
     fs::rename(&real, &aside).map_err(StoreError::writing(&aside))?;
-    lock.moved_to(&aside);
+    if let Some(lock) = &mut lock {
+        lock.moved_to(&aside);
+    }
     fs::create_dir(&real).map_err(StoreError::writing(folder))?;
     Ok(Some(aside))
 }

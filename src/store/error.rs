@@ -12,6 +12,12 @@ pub(crate) enum StoreError {
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot write {}: {cause}; {}", path.display(), remedy(cause))]
     Write { path: PathBuf, cause: io::Error },
+    #[error(
+        "cannot lock {}: {cause}; its file system must support flock. Choose a folder on another one with --out, or \
+         have this one mounted with locks: `flock` on Lustre, a lock daemon on NFS",
+        path.display()
+    )]
+    Unlockable { path: PathBuf, cause: io::Error },
     /// A CSV no longer holds what was written to it. Opening the folder again finds what is left.
     #[error("{} was changed by another program while it was in use; leave it alone, and run the same command again", .0.display())]
     Disturbed(PathBuf),
@@ -24,7 +30,10 @@ fn remedy(cause: &io::Error) -> &'static str {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
             "what was saved is safe, so free some disk space and run the same command again"
         }
-        _ => "make it writable, or choose another folder with --out",
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+            "make it writable, or choose another folder with --out"
+        }
+        _ => "choose another folder with --out, if it fails again",
     }
 }
 

@@ -17,12 +17,14 @@ impl Lock {
         let path = folder.join(LOCK);
         // `is_live` holds the lock for an instant, so a first refusal proves nothing.
         for _ in 0..10 {
-            let file = File::options().append(true).create(true).open(&path).map_err(StoreError::writing(folder))?;
+            // Windows will not lock a file that is open only for appending.
+            let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
+            let file = file.map_err(StoreError::writing(folder))?;
             match file.try_lock() {
                 // The last holder may have removed the file since it was opened.
                 Ok(()) if is_same_file(&file, &path) => return Ok(Self { path, held: file }),
                 Ok(()) | Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
-                Err(TryLockError::Error(cause)) => return Err(StoreError::writing(&path)(cause)),
+                Err(TryLockError::Error(cause)) => return Err(StoreError::Unlockable { path: folder.into(), cause }),
             }
         }
         Err(StoreError::Refused(format!(

@@ -1,19 +1,19 @@
 //! Child processes that end together with all that they start.
 
-#[cfg(target_os = "linux")]
-mod linux;
-#[cfg(any(test, not(target_os = "linux")))]
+#[cfg(platform = "portable")]
 mod portable;
+#[cfg(not(platform = "portable"))]
+mod posix;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Duration;
 
-#[cfg(target_os = "linux")]
-pub(crate) use linux::*;
-#[cfg(not(target_os = "linux"))]
+#[cfg(platform = "portable")]
 pub(crate) use portable::*;
+#[cfg(not(platform = "portable"))]
+pub(crate) use posix::*;
 
 /// A program to start. No shell reads its words.
 pub(crate) struct Launch<'a> {

@@ -1,5 +1,4 @@
 //! What stands in for process groups elsewhere: the child alone, with no CPU time or memory, and a thread for each pipe.
-#![cfg_attr(target_os = "linux", allow(dead_code))]
 
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -116,27 +115,19 @@ pub(crate) fn was_told_to_stop(status: ExitStatus) -> bool {
     !status.success()
 }
 
+#[cfg(unix)]
 pub(crate) fn is_executable(path: &Path) -> bool {
-    path.is_file()
+    use std::os::unix::fs::PermissionsExt;
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+/// Any other file must not pass for one, or an edit of a program's data would be taken for the work of its build.
+#[cfg(not(unix))]
+pub(crate) fn is_executable(path: &Path) -> bool {
+    let has_ending = |ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+    path.is_file() && ["exe", "com", "bat", "cmd"].into_iter().any(has_ending)
 }
 
 pub(crate) fn become_program(_command: &mut Command) -> io::Error {
     io::ErrorKind::Unsupported.into()
-}
-
-#[cfg(all(test, unix))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_child_hears_what_is_sent_and_is_heard() {
-        let launch = Launch { words: vec!["cat".into()], env: Vec::new(), folder: Path::new("/") };
-        let ((group, mut pipes), mut output) = (ProcessGroup::spawn(launch).unwrap(), Output::default());
-        pipes.send(b"one ".into(), false);
-        pipes.send(b"two".into(), true);
-        while pipes.are_open() {
-            pipes.pump(Duration::from_secs(1), &mut output);
-        }
-        assert_eq!((&*output.stdout, group.end().unwrap().cpu), (&b"one two"[..], None));
-    }
 }

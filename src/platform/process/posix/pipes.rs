@@ -33,9 +33,10 @@ impl Pipes {
         self.write();
     }
 
-    /// Whether the program has read all that was sent, if that can be told.
+    /// Whether the program has read all that was sent. Only Linux tells that to the end that writes.
     pub fn is_all_read(&self) -> Option<bool> {
-        let waiting = ioctl_fionread(self.stdin.as_ref()?).ok()?;
+        let stdin = self.stdin.as_ref().filter(|_| cfg!(platform = "linux"))?;
+        let waiting = ioctl_fionread(stdin).ok()?;
         Some(waiting == 0 && self.unsent().is_empty())
     }
 

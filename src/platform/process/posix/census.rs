@@ -1,4 +1,4 @@
-//! Looking at a live program and its descendants through /proc.
+//! Following a live program and its descendants on Linux, through /proc.
 //!
 //! This is done for every sample of a `lines` program, so each process's files are kept open.
 
@@ -9,7 +9,7 @@ use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 use rustix::param::{clock_ticks_per_second, page_size};
-use rustix::process::Pid;
+use rustix::process::{Pid, getpid, set_child_subreaper};
 
 use crate::platform::process::GroupState;
 
@@ -35,6 +35,11 @@ struct ProcFiles {
 struct Thread {
     children: Option<File>,
     syscall: Option<File>,
+}
+
+/// Makes this process the parent of whatever its programs leave behind, and tells whether it could.
+pub(super) fn adopt_orphans() -> bool {
+    set_child_subreaper(Some(getpid())).is_ok()
 }
 
 impl Watched {

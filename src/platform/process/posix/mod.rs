@@ -1,9 +1,10 @@
-//! Process groups on Linux.
+//! Process groups on Linux and macOS.
 //!
-//! Two things keep a program's figures true. This process adopts orphans, so that it can wait for every member of a
-//! group and add up their times, even those that nobody else waited for. And a program is forked by a small shell that
-//! then leaves, since the peak memory of a child starts from the size of the process that forked it.
+//! On Linux, two things keep a program's figures true. This process adopts orphans, so that it can wait for every member
+//! of a group and add up their times, even those that nobody else waited for. And a program is forked by a small shell
+//! that then leaves, since the peak memory of a child starts from the size of the process that forked it.
 
+#[cfg_attr(not(platform = "linux"), path = "no_census.rs")]
 mod census;
 mod pipes;
 mod sentry;
@@ -13,13 +14,13 @@ use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use census::Watched;
 pub(crate) use pipes::Pipes;
 use rustix::fs::{Access, access};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpid, kill_process, kill_process_group, waitid};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGUSR1};
 
 use super::{Ended, GroupState, Launch};
@@ -31,7 +32,10 @@ pub(crate) const WARNING_SIGNAL: Option<i32> = Some(SIGUSR1);
 /// words are the shell's arguments, and so are never read as shell code.
 const FORK: &str = r#"exec 3<&0; { trap - INT QUIT; read -r knightsweep_gate <&3 && exec "$@" <&3 3<&-; } & echo $!"#;
 
-static ADOPTS_ORPHANS: LazyLock<bool> = LazyLock::new(|| rustix::process::set_child_subreaper(Some(getpid())).is_ok());
+static ADOPTS_ORPHANS: LazyLock<bool> = LazyLock::new(census::adopt_orphans);
+
+/// macOS makes a pipe and marks it private in two steps, between which another worker's program would inherit it.
+static SPAWNING: Mutex<()> = Mutex::new(());
 
 /// A program in a process group of its own. Call [`ProcessGroup::end`] to be rid of it.
 pub(crate) struct ProcessGroup {
@@ -47,8 +51,10 @@ impl ProcessGroup {
         let mut words = shell.iter().map(Into::into).chain(words);
         let mut command = Command::new(words.next().unwrap_or_default());
         command.args(words).envs(env).current_dir(folder).process_group(0);
+        let turn = cfg!(platform = "posix").then(|| SPAWNING.lock());
         sentry::post();
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        drop(turn);
         let group = Pid::from_child(&child);
         sentry::guard(group);
         let mut spawned = Self { program: group, group, watched: Watched::default() };
@@ -63,7 +69,11 @@ impl ProcessGroup {
     /// The program stays a zombie meanwhile, so that no other group can take its number.
     pub fn has_exited(&mut self) -> bool {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        !matches!(waitid(WaitId::Pid(self.program), options), Ok(None))
+        match waitid(WaitId::Pid(self.program), options) {
+            // macOS also reports a program that is only stopped.
+            Ok(status) => status.is_some_and(|status| !status.stopped()),
+            Err(_) => true,
+        }
     }
 
     pub fn census(&mut self) -> Option<GroupState> {
