@@ -20,6 +20,10 @@ pub(crate) struct Queries<'a> {
 }
 
 impl<'a> Queries<'a> {
+    pub fn new(board: &'a Board, _piece: &'a crate::board::Piece, starts: &'a [Square], ks: &'a [u64]) -> Self {
+        Self { board, starts, ks }
+    }
+
     /// A single query.
     pub(super) fn of(task: &'a Task) -> Self {
         Self { board: task.board, starts: std::slice::from_ref(&task.start), ks: std::slice::from_ref(&task.k) }
