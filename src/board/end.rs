@@ -18,6 +18,11 @@ pub(crate) enum End {
 }
 
 impl End {
+    /// Whether a board may lack it.
+    pub fn is_fixed(self) -> bool {
+        matches!(self, Self::At(square) if square.is_fixed())
+    }
+
     /// The ends that this names on a board: none if the board lacks it, and for `any` a single `None`.
     pub fn squares(self, board: &Board) -> Box<dyn Iterator<Item = Option<Square>> + '_> {
         match self {

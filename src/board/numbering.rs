@@ -29,6 +29,16 @@ impl NumberedBoard {
         size_of::<Self>() as u64 + board_bytes + board_bytes / 2
     }
 
+    /// The place of one of the board's squares.
+    pub fn place(&self, Square { row, col }: Square) -> u32 {
+        let board = &*self.board;
+        if board.is_full() {
+            return row * board.cols + col;
+        }
+        let run = board.row_bounds[row as usize] as usize + board.runs(row).partition_point(|run| run.end <= col);
+        self.first_places[run] + (col - board.runs[run].start)
+    }
+
     /// The square at a place below the count of squares.
     pub fn square(&self, place: u32) -> Square {
         let board = &*self.board;
@@ -55,6 +65,7 @@ mod tests {
         fn places_follow_reading_order((board, _) in board_and_start(1..=12, 1..=5)) {
             let numbered = NumberedBoard::new(board.clone());
             prop_assert!((0..board.square_count() as u32).map(|place| numbered.square(place)).eq(board.squares()));
+            prop_assert!(board.squares().map(|square| numbered.place(square)).eq(0..board.square_count() as u32));
         }
     }
 }

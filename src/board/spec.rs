@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Board, Mask, Shape, ShapeName, Square};
+use super::{Board, Mask, Shape, ShapeName, Square, Start};
 use crate::input::{InputError, is_grouped, is_number, parse_integer, refusal};
 use crate::spell::{grouped, spell_size};
 
@@ -115,6 +115,11 @@ impl BoardSpec {
             Self::Shaped(shape, sides) => shape.contains(*sides, square),
             Self::Mask(mask) => Some(mask.board.contains(square)),
         }
+    }
+
+    /// The coordinates that a fixed start names here.
+    pub fn fixed_square(&self, start: Start) -> Option<Square> {
+        start.fixed_square(self.sides().rows)
     }
 
     pub fn sides(&self) -> Sides {

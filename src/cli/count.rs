@@ -3,11 +3,11 @@
 use std::io::Write;
 
 use super::console::{self, Exit, Format};
+use super::plan::parse_memory;
 use super::rules::RulesArg;
 use super::single::{CaseArgs, TourArgs, explain};
 use crate::board::{End, Start};
 use crate::case::Problem;
-use crate::input::parse_size;
 use crate::record::{ResultRow, Results, Sheet};
 use crate::solver::Registry;
 use crate::table::{Cell, CsvLines};
@@ -33,7 +33,7 @@ pub(super) struct Args {
     #[command(flatten)]
     tours: TourArgs,
     /// The memory that the count may take [default: what is free]
-    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory: Option<u64>,
 }
 

@@ -76,7 +76,7 @@ fn parse_jobs(text: &str) -> Result<usize, InputError> {
     }
 }
 
-fn parse_memory(text: &str) -> Result<u64, InputError> {
+pub(super) fn parse_memory(text: &str) -> Result<u64, InputError> {
     Some(parse_size(text)?)
         .filter(|&bytes| bytes > 0)
         .ok_or_else(|| refusal!("no case fits in 0 bytes; give, say, 4GB"))

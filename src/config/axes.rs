@@ -2,16 +2,22 @@
 
 use std::collections::HashSet;
 use std::hash::Hash;
+use std::str::FromStr;
 
+use super::decimals::decimal_range;
 use super::document::{Parsed, Section, Value};
 use super::{IntRange, Integers, Listed, Names, Sizes};
-use crate::board::{BoardName, MoveOrder, Shape, Sides, Start};
+use crate::board::{BoardName, MoveOrder, Piece, Shape, Sides};
 use crate::case::MAX_SEED;
 use crate::input::{InputError, is_number, normal_name, refusal, unknown};
+use crate::spell::grouped;
 
-fn distinct<T: Copy + Eq + Hash>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+/// The most shapes that one range may give.
+const MAX_SHAPES: usize = 100_000;
+
+fn distinct<T: Clone + Eq + Hash>(values: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::new();
-    values.into_iter().filter(|value| seen.insert(*value)).collect()
+    values.into_iter().filter(|value| seen.insert(value.clone())).collect()
 }
 
 /// Reads a list of names, also where one string holds several between commas.
@@ -84,21 +90,40 @@ pub(super) fn parse_sizes(block: Value, section: &Section, filtered: bool, names
 }
 
 pub(super) fn parse_shapes(value: Value) -> Parsed<Vec<Shape>> {
-    each_name(value, str::parse).map(distinct)
+    Ok(distinct(each_name(value, shapes_of)?.concat()))
 }
 
-pub(super) fn parse_starts(value: Value) -> Parsed<Vec<Start>> {
+/// One shape, or one for each number of a range, as in `holes:0%..30% step 2%`.
+fn shapes_of(text: &str) -> Result<Vec<Shape>, InputError> {
+    let (name, argument) = text.split_once(':').unwrap_or((text, ""));
+    let Some(numbers) = decimal_range(argument, MAX_SHAPES + 1)? else { return Ok(vec![text.parse()?]) };
+    if numbers.len() > MAX_SHAPES {
+        return Err(refusal!(
+            "`{text}` is past the limit of {} shapes; give a larger step",
+            grouped(MAX_SHAPES as u64)
+        ));
+    }
+    numbers.iter().map(|number| format!("{name}:{number}").parse()).collect()
+}
+
+pub(super) fn parse_pieces(value: Value) -> Parsed<Vec<Piece>> {
+    // No piece has a comma in it, whatever numbers stand around one.
+    let lists = value.read_each(|text| text.split(',').map(str::parse).collect::<Result<Vec<Piece>, _>>())?;
+    Ok(distinct(lists.concat()))
+}
+
+/// Starts or ends.
+pub(super) fn parse_squares<T: FromStr<Err = InputError> + Clone + Eq + Hash>(value: Value) -> Parsed<Vec<T>> {
     let items = value.items()?;
-    // Bare numbers name no start, so together they can only be one square.
+    // Bare numbers name nothing, so together they can only be one square.
     if items.iter().all(|item| item.is_number()) {
         return Ok(vec![parse_square(value)?]);
     }
-    let start = |item: Value| if item.is_list() { parse_square(item) } else { item.read(str::parse) };
-    let starts: Vec<Start> = items.into_iter().map(start).collect::<Parsed<_>>()?;
-    Ok(distinct(starts))
+    let square = |item: Value| if item.is_list() { parse_square(item) } else { item.read(str::parse) };
+    Ok(distinct(items.into_iter().map(square).collect::<Parsed<Vec<T>>>()?))
 }
 
-fn parse_square(pair: Value) -> Parsed<Start> {
+fn parse_square<T: FromStr<Err = InputError>>(pair: Value) -> Parsed<T> {
     let [row, col] = pair.items()?[..] else {
         return Err(pair.fault(refusal!("a square is a row and a column; write several as [[2, 3], [4, 5]]")));
     };

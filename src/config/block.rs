@@ -4,17 +4,19 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::axes::{
-    check_seed, integers, parse_closed, parse_orders, parse_shapes, parse_sizes, parse_starts, reading_order,
+    check_seed, integers, parse_closed, parse_orders, parse_pieces, parse_shapes, parse_sizes, parse_squares,
+    reading_order,
 };
 use super::document::{Key, Parsed, Value, is_key};
 use super::params::ParamAxis;
 use super::solvers::SolverAxes;
 use super::{Contender, Fault, Integers, Names, Settings, Where, params, settings};
-use crate::board::{Mask, Shape, Sides, Start};
+use crate::board::{End, Mask, Piece, Shape, Sides, Start};
 use crate::case::{Problem, check_k};
 use crate::input::{InputError, refusal};
 
-pub(super) const AXES: [Key; 13] = [
+pub(super) const AXES: [Key; 15] = [
+    ("pieces", &["piece"]),
     ("n", &[]),
     ("m", &[]),
     ("k", &[]),
@@ -27,6 +29,7 @@ pub(super) const AXES: [Key; 13] = [
     ("seeds", &["seed"]),
     ("board_seeds", &["board_seed"]),
     ("closed", &[]),
+    ("ends", &["end"]),
     ("where", &[]),
 ];
 
@@ -35,6 +38,7 @@ pub(crate) struct Block {
     pub problem: Problem,
     /// Where the block begins in the config.
     pub span: Range<usize>,
+    pub pieces: Vec<Piece>,
     pub shapes: Vec<Shape>,
     pub sizes: Sizes,
     pub board_seeds: Integers,
@@ -42,6 +46,8 @@ pub(crate) struct Block {
     /// Just 0 but for a probability.
     pub ks: Integers,
     pub closed: Vec<bool>,
+    /// Those of its open tours.
+    pub ends: Vec<End>,
     /// Each at one setting of its parameters.
     pub solvers: Vec<Contender>,
     /// As listed, before `params` multiplies them.
@@ -80,11 +86,20 @@ impl Block {
         names: &mut Names,
         config: &str,
     ) -> Parsed<Self> {
-        let foreign = if problem == Problem::Probability { "closed" } else { "k" };
-        let keys: Vec<Key> = AXES.into_iter().filter(|key| !is_key(key, foreign)).chain(settings::KEYS).collect();
-        let section = block.section(&keys, |key| {
-            (key == foreign).then(|| refusal!("`{key}` does not apply to a [[{problem}]] block; remove it"))
+        let foreign: &[&str] = if problem == Problem::Probability { &["closed", "ends"] } else { &["k"] };
+        let (foreign, own): (Vec<Key>, Vec<Key>) = AXES.into_iter().partition(|(name, _)| foreign.contains(name));
+        let section = block.section(&[&own[..], &settings::KEYS].concat(), |key| {
+            let is_foreign = foreign.iter().any(|foreign| is_key(foreign, key));
+            is_foreign.then(|| refusal!("`{key}` does not apply to a [[{problem}]] block; remove it"))
         })?;
+        let starts = section.with("starts", |value| match parse_squares(value)? {
+            starts if problem == Problem::Probability && starts.contains(&Start::Any) => {
+                Err(value.fault(refusal!("a probability depends on its start; give \"all\" for that of each square")))
+            }
+            starts => Ok(starts),
+        })?;
+        let starts = starts.unwrap_or(vec![Start::Corner]);
+        let ends = section.with("ends", parse_squares)?.unwrap_or(vec![End::Any]);
         let filter = section.with("where", |value| Where::parse(value, problem, config))?;
         let ks = match section.with("k", |value| integers(value, check_k))? {
             None if problem == Problem::Probability => {
@@ -98,10 +113,12 @@ impl Block {
         let mut parsed = Self {
             problem,
             span: block.span(),
+            pieces: section.with("pieces", parse_pieces)?.unwrap_or(vec![Piece::KNIGHT.clone()]),
             shapes: section.with("shapes", parse_shapes)?.unwrap_or(vec![Shape::Rect]),
             sizes: parse_sizes(block, &section, filter.is_some(), names)?,
             board_seeds: seeds("board_seeds")?,
-            starts: section.with("starts", parse_starts)?.unwrap_or(vec![Start::Corner]),
+            starts,
+            ends,
             ks,
             closed: section.with("closed", parse_closed)?.unwrap_or(vec![false]),
             solvers: contenders,
@@ -126,7 +143,11 @@ impl Block {
         let used = [
             ("shapes", self.uses_shapes()),
             ("board_seeds", self.uses_board_seeds()),
-            ("orders", self.solvers.iter().any(|solver| solver.about.ordered)),
+            ("ends", self.closed.contains(&false)),
+            (
+                "orders",
+                self.solvers.iter().any(|solver| solver.about.ordered) && self.pieces.iter().any(Piece::has_orders),
+            ),
             ("seeds", self.solvers.iter().any(|solver| solver.about.seeded)),
         ];
         used.into_iter().filter(|(_, used)| !used).map(|(key, _)| key)

@@ -18,6 +18,9 @@ struct Decimal {
 impl Decimal {
     fn parse(text: &str) -> Result<Self, InputError> {
         let text = text.trim();
+        if let Some(percent) = text.strip_suffix('%').filter(|percent| is_number(percent)) {
+            return Self::parse(percent).map(|percent| Self { exponent: percent.exponent - 2, ..percent });
+        }
         if !is_number(text) {
             return Err(refusal!("`{text}` is not a number; write a range like \"0..1 step 0.25\""));
         }
@@ -84,7 +87,7 @@ pub(super) fn decimal_range(text: &str, most: usize) -> Result<Option<Vec<f64>>,
 
 /// A word may hold `to` or `-`, as `auto` and `top-2` do.
 fn is_range(text: &str, first: &str, bound: &str) -> bool {
-    text.contains("..") || is_number(first) && is_number(bound)
+    text.contains("..") || [first, bound].iter().all(|end| is_number(end.trim().trim_end_matches('%')))
 }
 
 fn stepped([first, bound]: [Decimal; 2], step: Decimal, most: usize) -> Result<Vec<f64>, &'static str> {
@@ -124,6 +127,7 @@ mod tests {
             ("0..0.5 step 0.1", &[0.0, 0.1, 0.2, 0.3, 0.4, 0.5][..]),
             ("-0.3 .. .31 STEP 0.15", &[-0.3, -0.15, 0.0, 0.15, 0.3]),
             ("-3..-1", &[-3.0, -2.0, -1.0]),
+            ("0..7% step 3.5%", &[0.0, 0.035, 0.07]),
             ("1-3", &[1.0, 2.0, 3.0]),
             ("1e-3 to 3e-3 step 1e-3", &[0.001, 0.002, 0.003]),
             ("0.001..1 times 10", &[0.001, 0.01, 0.1, 1.0]),

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 
 use super::room::{Burden, Room};
-use crate::board::{Board, BoardSpec, NumberedBoard, Shape, Sides, Square, Start};
+use crate::board::{Board, BoardSpec, End, NumberedBoard, Shape, Sides, Square, Start};
 
 /// Past this many bytes of boards, the rest are made again whenever a case needs them.
 const KEPT_BYTES: u64 = 64 << 20;
@@ -23,10 +23,11 @@ pub(crate) struct PlannedBoard {
     landmarks: OnceLock<Box<Landmarks>>,
 }
 
-/// The starts that take a look at the whole board to find.
+/// The starts and ends that take a look at the whole board to find.
 struct Landmarks {
     corner: Square,
     center: Square,
+    last: Square,
     /// For the seed of its holes.
     random: Square,
 }
@@ -64,9 +65,36 @@ impl PlannedBoard {
                 numbered.square(Start::random_place(&numbered.board, board_seed))
             }
             Start::Random => start.first_square(&self.board(), board_seed).expect("a board has a square"),
-            Start::At(_) | Start::Chess { .. } => {
-                start.fixed_square(self.spec.sides().rows).expect("the board has this start")
-            }
+            _ => self.spec.fixed_square(start).expect("the board has this start"),
+        }
+    }
+
+    /// The same for an end.
+    pub(super) fn end(&self, end: End, place: u32) -> Option<Square> {
+        match end {
+            End::Any => None,
+            End::Last => Some(self.landmarks().last),
+            End::All => Some(self.numbered().square(place)),
+            End::At(square) => Some(self.square(square, 0, 0)),
+        }
+    }
+
+    /// A square's place in reading order.
+    pub(super) fn place(&self, square: Square) -> u32 {
+        if self.is_kept {
+            self.numbered().place(square)
+        } else {
+            NumberedBoard::new(self.spec.board(self.holes_seed)).place(square)
+        }
+    }
+
+    /// Tells whether the board has a fixed start. It draws the holes only if it must, and then once.
+    pub(super) fn square_finder(&self) -> impl FnMut(Start) -> bool {
+        let mut drawn = None;
+        move |start| {
+            self.spec.fixed_square(start).is_some_and(|square| {
+                self.spec.contains(square).unwrap_or_else(|| drawn.get_or_insert_with(|| self.board()).contains(square))
+            })
         }
     }
 
@@ -81,6 +109,7 @@ impl PlannedBoard {
             Box::new(Landmarks {
                 corner: find(Start::Corner),
                 center: find(Start::Center),
+                last: board.last_square(),
                 random: find(Start::Random),
             })
         })

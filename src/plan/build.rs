@@ -1,5 +1,7 @@
 //! From a sweep to its plan, with the cheapest checks first.
 
+use std::collections::BTreeMap;
+
 use super::Plan;
 use super::boards::{Boards, PlannedBoard};
 use super::census::{self, Site, Totals};
@@ -10,6 +12,7 @@ use super::overlap;
 use super::room::{Burden, Room};
 use super::skipped::Skipped;
 use super::subset::{Omissions, Subset};
+use crate::board::End;
 use crate::config::{Block, Fault, Sweep};
 use crate::input::{InputError, refusal};
 
@@ -17,13 +20,16 @@ use crate::input::{InputError, refusal};
 pub(super) fn plan(sweep: Sweep, memory: u64) -> Result<Plan, InputError> {
     let explain = |fault| sweep.snapshot.explain(fault);
     let mut room = Room::new(memory);
-    let Outline { layout, boards, solvers, totals } = Outline::of(&sweep.blocks, &mut room).map_err(explain)?;
-    let mut missing = MissingStarts::new(&totals);
-    for (visits, block) in layout.visits.chunk_by(|one, next| one.block == next.block).zip(&sweep.blocks) {
-        missing.find(block, layout.axes_of(&visits[0]), visits, &boards, &mut room).map_err(explain)?;
+    let Outline { layout, boards, solvers, mut skipped, .. } =
+        Outline::of(&sweep.blocks, &mut room).map_err(explain)?;
+    let boards = boards.finish(&mut room);
+    let mut missing = MissingStarts::default();
+    for visits in layout.visits.chunk_by(|one, next| one.axes == next.axes) {
+        let axes = layout.axes_of(&visits[0]);
+        missing.find(&sweep.blocks[axes.block], axes, visits, &boards, &mut room).map_err(explain)?;
     }
-    let MissingStarts { omissions, mut skipped, .. } = missing;
-    let overlaps = overlap::resolve(&sweep.blocks, &layout, &boards, omissions, &mut room).map_err(explain)?;
+    skipped.missing_starts = missing.boards_lacking;
+    let overlaps = overlap::resolve(&sweep.blocks, &layout, &boards, missing.omissions, &mut room).map_err(explain)?;
     skipped.repeated = overlaps.repeated;
     let cases = Subset::without(overlaps.omissions);
     Ok(Plan {
@@ -39,75 +45,95 @@ pub(super) fn plan(sweep: Sweep, memory: u64) -> Result<Plan, InputError> {
     })
 }
 
-/// All that is known before a board is made.
+/// The visits of a sweep. Only a fixed end has a board's holes drawn for them.
 struct Outline {
     layout: Layout,
-    boards: Vec<PlannedBoard>,
+    boards: Boards,
     solvers: Solvers,
     totals: Totals,
+    skipped: Skipped,
 }
 
 impl Outline {
     fn of(blocks: &[Block], room: &mut Room) -> Result<Self, Fault> {
         check_lengths(blocks)?;
-        let (mut layout, mut solvers, mut totals) = (Layout::default(), Solvers::default(), Totals::default());
-        let mut boards = Boards::new(room);
-        for block in blocks {
-            let axes = BlockAxes::new(block, &mut solvers);
-            let sites = census::sites(block, &axes, &mut layout.ks, &mut totals, room)?;
-            if sites.is_empty() {
-                return Err(block.fault(refusal!("this block has no case: its `where` lets none through; loosen it")));
+        let (layout, solvers, totals, skipped) = Default::default();
+        let mut outline = Self { layout, boards: Boards::new(room), solvers, totals, skipped };
+        for (index, block) in blocks.iter().enumerate() {
+            for piece in &block.pieces {
+                let axes = BlockAxes::new(index, block, piece, &mut outline.solvers);
+                outline.add(block, axes, room)?;
             }
-            for site in &sites {
-                site.spec.check_fits(room.total).map_err(|cause| block.fault(cause))?;
-                add_visits(site, &axes, &mut layout, &mut boards, room).map_err(|burden| room.refuse(burden, block))?;
-                check_boards(boards.all.len() as u64, block)?;
-            }
-            room.discard(sites);
-            layout.blocks.push(axes);
         }
-        Ok(Self { layout, boards: boards.finish(room), solvers, totals })
+        outline.skipped.filtered = outline.totals.filtered;
+        Ok(outline)
+    }
+
+    fn add(&mut self, block: &Block, axes: BlockAxes, room: &mut Room) -> Result<(), Fault> {
+        let sites = census::sites(block, &axes, &mut self.layout.ks, &mut self.totals, room)?;
+        if sites.is_empty() {
+            return Err(block.fault(refusal!("this block has no case: its `where` lets none through; loosen it")));
+        }
+        let earlier_visits = self.layout.visits.len();
+        for site in &sites {
+            site.spec.check_fits(room.total).map_err(|cause| block.fault(cause))?;
+            self.add_visits(site, &axes, room).map_err(|burden| room.refuse(burden, block))?;
+            check_boards(self.boards.all.len() as u64, block)?;
+        }
+        if self.layout.visits.len() == earlier_visits {
+            return Err(block.fault(lacks_all("ends")));
+        }
+        room.discard(sites);
+        self.layout.axes.push(axes);
+        Ok(())
+    }
+
+    /// Adds a visit to each board of a site, for the axes that come next in the layout.
+    fn add_visits(&mut self, site: &Site, axes: &BlockAxes, room: &mut Room) -> Result<(), Burden> {
+        let Self { layout, boards, skipped, .. } = self;
+        let all_endings = layout.endings.index_of(&axes.endings, room)?;
+        let mut add = |holes_seed| {
+            let board = boards.index_of(&site.spec, holes_seed, axes.all.is_some() || axes.endings.has_all(), room)?;
+            let planned = &boards.all[board as usize];
+            let note_missing = |end: End| *skipped.missing_ends.entry(end.to_string()).or_default() += 1;
+            let endings = layout.endings.on_board(all_endings, planned, room, note_missing)?;
+            let ending_count = layout.endings.get(endings).count(|| planned.squares().into()) as u32;
+            if ending_count == 0 {
+                return Ok(());
+            }
+            let mentions_per_k = ending_count * axes.lineup.len;
+            let visit = Visit {
+                first: layout.mention_count(),
+                openings: site.openings,
+                mentions_per_opening: layout.ks[site.ks as usize].len() * mentions_per_k,
+                mentions_per_k,
+                axes: layout.axes.len() as u32,
+                endings,
+                board,
+                ks: site.ks,
+            };
+            room.push(&mut layout.visits, visit, Burden::Boards)
+        };
+        if site.spec.is_seeded() { axes.board_seeds.values().try_for_each(add) } else { add(0) }
     }
 }
 
-/// Adds a visit to each board of a site, for the block that comes next in the layout.
-fn add_visits(
-    site: &Site,
-    axes: &BlockAxes,
-    layout: &mut Layout,
-    boards: &mut Boards,
-    room: &mut Room,
-) -> Result<(), Burden> {
-    let mut add = |holes_seed| {
-        let visit = Visit {
-            first: layout.mention_count(),
-            openings: site.openings,
-            mentions_per_opening: layout.ks[site.ks as usize].len() * axes.mentions_per_k(),
-            block: layout.blocks.len() as u32,
-            board: boards.index_of(&site.spec, holes_seed, axes.all.is_some(), room)?,
-            ks: site.ks,
-        };
-        room.push(&mut layout.visits, visit, Burden::Boards)
-    };
-    if site.spec.is_seeded() { axes.board_seeds.values().try_for_each(add) } else { add(0) }
+fn lacks_all(key: &str) -> InputError {
+    refusal!("this block has no case: none of its boards has a square of `{key}`, which count from 0,0")
 }
 
-/// Finds the fixed starts that boards lack. Only here does planning draw holes.
+/// Finds the fixed starts that boards lack, and counts the cases that are left.
+#[derive(Default)]
 struct MissingStarts {
     omissions: Omissions,
     /// The bytes that are booked for the omissions.
     booked: u64,
-    skipped: Skipped,
+    boards_lacking: BTreeMap<String, u64>,
     /// The cases known to have their start.
     cases: u64,
 }
 
 impl MissingStarts {
-    fn new(totals: &Totals) -> Self {
-        let skipped = Skipped { filtered: totals.filtered, ..Skipped::default() };
-        Self { omissions: Omissions::default(), booked: 0, skipped, cases: totals.sure_cases }
-    }
-
     fn find(
         &mut self,
         block: &Block,
@@ -117,17 +143,15 @@ impl MissingStarts {
         room: &mut Room,
     ) -> Result<(), Fault> {
         let mut boards_lacking = vec![0; block.starts.len()];
+        let fixed_starts = || block.starts.iter().enumerate().filter(|(_, start)| start.is_fixed());
+        let fixed_count = fixed_starts().count() as u32;
         for visit in visits {
             let planned = &boards[visit.board as usize];
-            let mut drawn = None;
-            let mut has = |square| {
-                planned
-                    .spec
-                    .contains(square)
-                    .unwrap_or_else(|| drawn.get_or_insert_with(|| planned.board()).contains(square))
-            };
-            for (index, start) in block.starts.iter().enumerate().filter(|(_, start)| start.is_fixed()) {
-                if start.fixed_square(planned.spec.sides().rows).is_some_and(&mut has) {
+            let mut has = planned.square_finder();
+            self.cases += u64::from((visit.openings - fixed_count) * visit.mentions_per_opening);
+            check_cases(self.cases, block)?;
+            for (index, &start) in fixed_starts() {
+                if has(start) {
                     self.cases += u64::from(visit.mentions_per_opening);
                     check_cases(self.cases, block)?;
                     continue;
@@ -141,12 +165,10 @@ impl MissingStarts {
             }
         }
         if boards_lacking.iter().all(|&count| count == visits.len() as u64) {
-            let cause =
-                refusal!("this block has no case: none of its boards has a square of `starts`, which count from 0,0");
-            return Err(block.fault(cause));
+            return Err(block.fault(lacks_all("starts")));
         }
         for (start, count) in block.starts.iter().zip(boards_lacking).filter(|&(_, count)| count > 0) {
-            *self.skipped.missing_starts.entry(start.to_string()).or_default() += count;
+            *self.boards_lacking.entry(start.to_string()).or_default() += count;
         }
         Ok(())
     }

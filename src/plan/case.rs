@@ -5,6 +5,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use super::boards::PlannedBoard;
+use super::endings::Ending;
 use super::layout::{BlockAxes, Mention, Opening, Visit};
 use super::lineup::Entrant;
 use super::{CaseIndex, Plan};
@@ -62,7 +63,7 @@ impl<'a> PlannedCase<'a> {
     }
 
     pub fn settings(self) -> Settings {
-        self.plan.raised.get(self.mention).unwrap_or(self.plan.sweep.blocks[self.visit.block as usize].settings)
+        self.plan.raised.get(self.mention).unwrap_or(self.plan.sweep.blocks[self.axes.block].settings)
     }
 
     /// A rough measure of the work, for telling large instances from small.
@@ -91,13 +92,21 @@ impl<'a> PlannedCase<'a> {
         Ok(&held.insert((self.board_index(), board)).1)
     }
 
-    pub fn task(self, board: &Board) -> Task<'_> {
-        self.task_from(self.square(self.opening()), board)
+    pub fn task(self, board: &'a Board) -> Task<'a> {
+        self.task_between(self.square(self.opening()), self.end(), board)
     }
 
-    pub(super) fn task_from(self, start: Square, board: &Board) -> Task<'_> {
-        let (order, seed) = (self.order().unwrap_or(MoveOrder::READING), self.seed().unwrap_or(0));
-        Task { problem: self.problem(), k: self.k(), seed, order, ..Task::tour(board, start, self.closed()) }
+    pub(super) fn task_between(self, start: Square, end: Option<Square>, board: &'a Board) -> Task<'a> {
+        Task {
+            problem: self.problem(),
+            piece: &self.axes.piece,
+            any_start: self.opening().start == Start::Any,
+            end,
+            k: self.k(),
+            seed: self.seed().unwrap_or(0),
+            order: self.order().unwrap_or(MoveOrder::READING),
+            ..Task::tour(board, start, self.ending().0.closed)
+        }
     }
 
     /// What it shares with the cases of its solver on the same [curves](super::Curves), but for its limits.
@@ -106,7 +115,8 @@ impl<'a> PlannedCase<'a> {
             self.problem(),
             &self.planned_board().shape_name,
             self.opening().start,
-            self.closed(),
+            self.axes.piece.name(),
+            self.ending().0,
             self.order(),
             self.seed(),
         )
@@ -126,7 +136,8 @@ impl<'a> PlannedCase<'a> {
 
     fn instance(self) -> Instance<'a> {
         let (board, opening, problem) = (self.planned_board(), self.opening(), self.problem());
-        let sides = board.spec.sides();
+        let (sides, (ending, place)) = (board.spec.sides(), self.ending());
+        let start_square = (opening.start != Start::Any).then(|| self.square(opening));
         Instance {
             problem,
             board_shape: &board.shape_name,
@@ -135,10 +146,10 @@ impl<'a> PlannedCase<'a> {
             squares: board.squares().into(),
             board_seed: self.board_seed(opening),
             start: opening.start.into(),
-            square: self.square(opening),
+            piece: self.axes.piece.name(),
             k: (problem == Problem::Probability).then(|| self.k()),
-            closed: (problem != Problem::Probability).then(|| self.closed()),
-            ..Instance::BLANK
+            closed: (problem != Problem::Probability).then_some(ending.closed),
+            ..Instance::BLANK.between(start_square, board.end(ending.end, place))
         }
     }
 
@@ -157,12 +168,18 @@ impl<'a> PlannedCase<'a> {
 
     pub(super) fn k(self) -> u64 {
         let within_opening = (self.mention - self.visit.first) % self.visit.mentions_per_opening;
-        self.plan.layout.ks_of(self.visit).value(within_opening / self.axes.mentions_per_k())
+        self.plan.layout.ks_of(self.visit).value(within_opening / self.visit.mentions_per_k)
     }
 
-    fn closed(self) -> bool {
-        let instance = (self.mention - self.visit.first) / self.axes.lineup.len;
-        self.axes.closed[instance as usize % self.axes.closed.len()]
+    /// With the place of its square, if the end is `all`.
+    pub(super) fn ending(self) -> (Ending, u32) {
+        let number = (self.mention - self.visit.first) % self.visit.mentions_per_k / self.axes.lineup.len;
+        self.plan.layout.endings.get(self.visit.endings).get(number, self.planned_board())
+    }
+
+    fn end(self) -> Option<Square> {
+        let (ending, place) = self.ending();
+        self.planned_board().end(ending.end, place)
     }
 
     pub fn order(self) -> Option<MoveOrder> {

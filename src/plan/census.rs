@@ -22,7 +22,7 @@ pub(super) struct Site {
 #[derive(Default)]
 pub(super) struct Totals {
     pub mentions: u64,
-    /// The cases from starts that no board lacks.
+    /// The cases whose start and end no board lacks.
     pub sure_cases: u64,
     /// Pairs of a board and a k that `where` drops.
     pub filtered: u64,
@@ -152,10 +152,12 @@ impl Census<'_> {
         let (block, totals) = (self.block, &mut *self.totals);
         let boards = if spec.is_seeded() { self.axes.board_seeds.len().into() } else { 1 };
         let openings = self.axes.opening_count(&spec);
-        let per_opening = product(&[boards, self.ks[ks as usize].len().into(), self.axes.mentions_per_k().into()]);
+        let endings = self.axes.endings.count(|| spec.square_count());
+        let per_pair = product(&[boards, self.ks[ks as usize].len().into(), self.axes.lineup.len.into()]);
+        let sure_cases = product(&[openings - self.fixed_starts, endings - self.axes.endings.fixed_count(), per_pair]);
         self.boards += boards;
-        totals.sure_cases = totals.sure_cases.saturating_add(product(&[openings - self.fixed_starts, per_opening]));
-        totals.mentions = totals.mentions.saturating_add(product(&[openings, per_opening]));
+        totals.sure_cases = totals.sure_cases.saturating_add(sure_cases);
+        totals.mentions = totals.mentions.saturating_add(product(&[openings, endings, per_pair]));
         check_boards(self.boards, block)?;
         check_cases(totals.sure_cases, block)?;
         check_mentions(totals.mentions, block)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::layout::{Mention, Visit};
 use super::{Plan, PlannedBoard, PlannedCase};
-use crate::board::{Board, BoardSpec, Square, Start};
+use crate::board::{Board, BoardSpec, End, Square, Start};
 use crate::case::{Problem, Task};
 use crate::config::Settings;
 use crate::draws::Draws;
@@ -85,7 +85,7 @@ impl Plan {
     /// Adds a visit's cases, time and disk, which are exact for a sweep of any size.
     fn count_visit(&self, visit: &Visit, table: &mut CostTable) {
         let axes = self.layout.axes_of(visit);
-        let own_settings = self.sweep.blocks[visit.block as usize].settings;
+        let own_settings = self.sweep.blocks[axes.block].settings;
         let mentions = visit.mentions();
         let is_whole = self.cases.ranks(mentions.clone()).len() == mentions.len();
         let is_raised = self.raised.may_cover(mentions.clone());
@@ -144,7 +144,7 @@ impl Plan {
         if self.is_sampled() {
             let board_of = |visit: &Visit| &self.boards[visit.board as usize];
             let is_alike = |one: &Visit, next: &Visit| {
-                one.block == next.block && Arc::ptr_eq(&board_of(one).shape_name, &board_of(next).shape_name)
+                one.axes == next.axes && Arc::ptr_eq(&board_of(one).shape_name, &board_of(next).shape_name)
             };
             let shapes = self.layout.visits.chunk_by(is_alike);
             for largest in
@@ -159,10 +159,11 @@ impl Plan {
 
     fn probe_largest_k(&self, visit: &Visit, board: &PlannedBoard, probes: &mut Vec<Probe>) {
         let axes = self.layout.axes_of(visit);
-        let k_offset = self.layout.ks_of(visit).place_of_largest() * axes.mentions_per_k();
+        let k_offset = self.layout.ks_of(visit).place_of_largest() * visit.mentions_per_k;
         for start_index in 0..axes.starts.len().min(STARTS_PROBED) {
             let first = visit.mentions_of(axes.first_opening(start_index, board)).start + k_offset;
-            for instance in (first..first + axes.mentions_per_k()).step_by(axes.lineup.len as usize) {
+            for (_, number) in self.layout.endings.get(visit.endings).numbered(board) {
+                let instance = first + number * axes.lineup.len;
                 let mentions = axes.lineup.entrants.iter().map(|entrant| instance + entrant.first_place);
                 let cases = mentions.filter(|&mention| !self.cases.omissions().contains(mention));
                 probes.extend(cases.map(|mention| Probe { mention, weight: 0 }));
@@ -211,15 +212,17 @@ impl<'a> StandIn<'a> {
     }
 
     /// Among other holes a case may have no such start. It is then taken from the centre, which reaches the most.
-    fn task(&self, case: PlannedCase) -> Task<'_> {
+    /// Any end is taken for the last square.
+    fn task(&self, case: PlannedCase<'a>) -> Task<'_> {
         if !self.spec.is_seeded() {
             return case.task(&self.board);
         }
         let start = match case.opening().start {
-            Start::Corner => self.corner,
+            Start::Corner | Start::Any => self.corner,
             start if start.is_fixed() => start.first_square(&self.board, 0).unwrap_or(self.center),
             _ => self.center,
         };
-        case.task_from(start, &self.board)
+        let end = (case.ending().0.end != End::Any).then(|| self.board.last_square());
+        case.task_between(start, end, &self.board)
     }
 }

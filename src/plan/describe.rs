@@ -1,12 +1,12 @@
 //! A block's axes, spelt out for a reader.
 
 use super::axis::Axis;
-use crate::board::{MoveOrder, ShapeName};
+use crate::board::{End, MoveOrder, ShapeName};
 use crate::case::Problem;
 use crate::config::{Block, Integers, Listed, Sizes};
 use crate::spell::{grouped, spell_seconds};
 
-/// A longer list of numbers or orders shows only its ends.
+/// A longer list shows only its ends.
 const MOST_SHOWN: u32 = 16;
 
 /// Each key that bears on the cases of a block that has been planned, with its values.
@@ -18,7 +18,10 @@ pub(crate) fn describe_axes(block: &Block) -> Vec<(&'static str, String)> {
             axes.push((key, values()));
         }
     };
-    add("shapes", &|| list(&block.shapes));
+    if block.pieces.iter().any(|piece| !piece.is_knight()) {
+        add("pieces", &|| list(&block.pieces));
+    }
+    add("shapes", &|| abridged(block.shapes.len() as u32, |at| block.shapes[at as usize].to_string()));
     match &block.sizes {
         Sizes::Product { m, n } => {
             if let Some(m) = m {
@@ -26,13 +29,16 @@ pub(crate) fn describe_axes(block: &Block) -> Vec<(&'static str, String)> {
             }
             add("n", &|| integers(n));
         }
-        Sizes::Listed(all) => add("boards", &|| list(all.iter().map(board))),
+        Sizes::Listed(all) => add("boards", &|| abridged(all.len() as u32, |at| board(&all[at as usize]))),
     }
     add("board_seeds", &|| integers(&block.board_seeds));
-    add("starts", &|| block.starts.iter().map(ToString::to_string).collect::<Vec<_>>().join("  "));
+    add("starts", &|| squares(&block.starts));
     match block.problem {
         Problem::Probability => add("k", &|| integers(&block.ks)),
         _ => add("closed", &|| list(&block.closed)),
+    }
+    if block.ends != [End::Any] {
+        add("ends", &|| squares(&block.ends));
     }
     add("solvers", &|| list(&block.solver_names));
     for param in block.params.iter().filter(|param| param.is_used) {
@@ -63,6 +69,11 @@ fn board(listed: &Listed) -> String {
         Listed::Sides(sides) => format!("{}x{}", sides.rows, sides.cols),
         Listed::Mask(mask) => ShapeName::Mask(&mask.stem).to_string(),
     }
+}
+
+/// Without commas between them, since a square may have its own.
+fn squares(all: &[impl ToString]) -> String {
+    all.iter().map(ToString::to_string).collect::<Vec<_>>().join("  ")
 }
 
 fn integers(values: &Integers) -> String {

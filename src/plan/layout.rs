@@ -1,9 +1,9 @@
 //! How mentions are numbered.
 //!
-//! Each visit is a block on one board. Its mentions are the product of its axes, the last running fastest:
+//! Each visit is a block with one piece on one board. Its mentions are the product of its axes, the last running fastest:
 //!
 //! ```text
-//! opening × k × closed × place in the lineup
+//! opening × k × ending × place in the lineup
 //! └─── an instance ──┘
 //! ```
 //!
@@ -14,23 +14,28 @@ use std::ops::Range;
 
 use super::axis::Axis;
 use super::boards::PlannedBoard;
+use super::endings::{EndingLists, Endings};
 use super::lineup::{Lineup, Solvers};
-use crate::board::{BoardSpec, Start};
+use crate::board::{BoardSpec, Piece, Start};
 use crate::case::Problem;
 use crate::config::Block;
 
 /// The number of a case as a block names it, before repeats and missing starts are left out.
 pub(super) type Mention = u32;
 
-/// The axes of a block that are the same on all its boards.
+/// The axes of a block, for one of its pieces, that are the same on all its boards.
 pub(super) struct BlockAxes {
+    /// Its index in the sweep.
+    pub block: usize,
     pub problem: Problem,
+    pub piece: Piece,
     pub starts: Vec<Start>,
     /// The index of `all` among the starts.
     pub all: Option<usize>,
     pub has_random_start: bool,
     pub board_seeds: Axis,
-    pub closed: Vec<bool>,
+    /// Before any board's missing ends are left out.
+    pub endings: Endings,
     pub lineup: Lineup,
 }
 
@@ -43,15 +48,17 @@ pub(super) struct Opening {
 }
 
 impl BlockAxes {
-    pub fn new(block: &Block, solvers: &mut Solvers) -> Self {
+    pub fn new(index: usize, block: &Block, piece: &Piece, solvers: &mut Solvers) -> Self {
         Self {
+            block: index,
+            piece: piece.clone(),
             problem: block.problem,
             starts: block.starts.clone(),
             all: block.starts.iter().position(|&start| start == Start::All),
             has_random_start: block.starts.contains(&Start::Random),
             board_seeds: Axis::whole_if(block.uses_board_seeds(), &block.board_seeds),
-            closed: block.closed.clone(),
-            lineup: Lineup::new(block, solvers),
+            endings: Endings::of(block),
+            lineup: Lineup::new(block, piece, solvers),
         }
     }
 
@@ -78,20 +85,18 @@ impl BlockAxes {
             None => Opening { start: Start::Random, place: start_index + 1 - self.starts.len() as u32 },
         }
     }
-
-    pub fn mentions_per_k(&self) -> u32 {
-        self.closed.len() as u32 * self.lineup.len
-    }
 }
 
-/// A block on one of its boards.
+/// A block with one of its pieces on one of its boards.
 #[derive(Clone, Copy)]
 pub(super) struct Visit {
     pub first: Mention,
     pub openings: u32,
     pub mentions_per_opening: u32,
+    pub mentions_per_k: u32,
     /// Indices into the lists of the [`Layout`].
-    pub block: u32,
+    pub axes: u32,
+    pub endings: u32,
     pub board: u32,
     pub ks: u32,
 }
@@ -109,7 +114,8 @@ impl Visit {
 
 #[derive(Default)]
 pub(super) struct Layout {
-    pub blocks: Vec<BlockAxes>,
+    pub axes: Vec<BlockAxes>,
+    pub endings: EndingLists,
     /// The values of k of each block, and each choice among them that `where` makes on some board.
     pub ks: Vec<Axis>,
     /// In plan order.
@@ -126,7 +132,7 @@ impl Layout {
     }
 
     pub fn axes_of(&self, visit: &Visit) -> &BlockAxes {
-        &self.blocks[visit.block as usize]
+        &self.axes[visit.axes as usize]
     }
 
     pub fn ks_of(&self, visit: &Visit) -> &Axis {

@@ -1,6 +1,7 @@
 //! The limits on a sweep's size, and the counts that the lengths of its axes give.
 
-use crate::board::{MoveOrder, Start};
+use super::endings::Endings;
+use crate::board::{MoveOrder, Piece, Start};
 use crate::config::{Block, Fault, Integers, Listed, Sizes};
 use crate::input::refusal;
 use crate::spell::grouped;
@@ -35,21 +36,21 @@ fn check(count: u64, limit: u64, things: &str, block: &Block) -> Result<(), Faul
 /// Refuses at once what is too large by the lengths of its axes alone. What passes has no axis past the limit on cases.
 pub(super) fn check_lengths(blocks: &[Block]) -> Result<(), Fault> {
     let mut cases = 0u64;
-    for block in blocks {
+    for (block, piece) in blocks.iter().flat_map(|block| block.pieces.iter().map(move |piece| (block, piece))) {
+        let lineup = lineup_len(block, piece);
         let ListedBoards { unseeded, seeded } = ListedBoards::of(block);
         let boards = unseeded.saturating_add(seeded);
         let random_starts = if block.starts.contains(&Start::Random) { block.board_seeds.count() } else { 1 };
         if block.filter.is_some() {
             // What `where` must judge, and the least that one pair of a board and a k brings if it passes.
-            check_cases(cases.saturating_add(product(&[boards, block.ks.count()])), block)?;
-            check_cases(product(&[random_starts, lineup_len(block)]), block)?;
+            check_cases(cases.saturating_add(product(&[boards, block.ks.count(), block.pieces.len() as u64])), block)?;
+            check_cases(product(&[random_starts, lineup]), block)?;
             continue;
         }
-        // `all` counts as one start here.
+        // `all` counts as one start, or one end, here.
         let listed_starts = product(&[boards, block.starts.len() as u64]);
         let starts = listed_starts.saturating_add(product(&[unseeded, random_starts - 1]));
-        cases =
-            cases.saturating_add(product(&[starts, block.ks.count(), block.closed.len() as u64, lineup_len(block)]));
+        cases = cases.saturating_add(product(&[starts, block.ks.count(), Endings::of(block).count(|| 1), lineup]));
         check_cases(cases, block)?;
         check_boards(boards, block)?;
     }
@@ -80,8 +81,9 @@ impl ListedBoards {
     }
 }
 
-fn lineup_len(block: &Block) -> u64 {
-    let (orders, seeds) = (block.orders.count().min(MoveOrder::COUNT.into()), block.seeds.count());
+fn lineup_len(block: &Block, piece: &Piece) -> u64 {
+    let orders = if piece.has_orders() { block.orders.count().min(MoveOrder::COUNT.into()) } else { 1 };
+    let seeds = block.seeds.count();
     let cases = block.solvers.iter().map(|solver| {
         product(&[if solver.about.ordered { orders } else { 1 }, if solver.about.seeded { seeds } else { 1 }])
     });

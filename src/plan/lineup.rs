@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::axis::Axis;
-use crate::board::MoveOrder;
+use crate::board::{MoveOrder, Piece};
 use crate::config::{Block, Contender};
 
 /// The solvers of a sweep, each once.
@@ -45,13 +45,14 @@ pub(super) struct Entrant {
 
 impl Lineup {
     /// The caller has held the block's count of cases to the limit.
-    pub fn new(block: &Block, solvers: &mut Solvers) -> Self {
-        let orders = Axis::whole_if(block.solvers.iter().any(|solver| solver.about.ordered), &block.orders);
+    pub fn new(block: &Block, piece: &Piece, solvers: &mut Solvers) -> Self {
+        let is_ordered = |solver: &Contender| solver.about.ordered && piece.has_orders();
+        let orders = Axis::whole_if(block.solvers.iter().any(is_ordered), &block.orders);
         let seeds = Axis::whole_if(block.solvers.iter().any(|solver| solver.about.seeded), &block.seeds);
         let mut entrants = Vec::with_capacity(block.solvers.len());
         let mut first_place = 0;
         for contender in &block.solvers {
-            let (ordered, seeded) = (contender.about.ordered, contender.about.seeded);
+            let (ordered, seeded) = (is_ordered(contender), contender.about.seeded);
             let seed_count = if seeded { seeds.len() } else { 1 };
             let len = if ordered { orders.len() * seed_count } else { seed_count };
             entrants.push(Entrant {

@@ -13,6 +13,7 @@ mod census;
 mod cost;
 mod curves;
 mod describe;
+mod endings;
 mod layout;
 mod limits;
 mod lineup;
@@ -104,7 +105,7 @@ impl Plan {
                     .push(format!("`{key}` multiplies nothing in the block at line {line}: none of its cases uses it"));
             }
         }
-        warnings.extend(self.skipped.describe_missing_starts().map(|starts| format!("skipped {starts}")));
+        warnings.extend(self.skipped.describe_missing().map(|squares| format!("skipped {squares}")));
         warnings
     }
 }

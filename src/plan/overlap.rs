@@ -1,6 +1,6 @@
 //! Cases that are named more than once. Each runs at its first mention, under the largest of its settings.
 //!
-//! Only visits to one board, for one problem, can share a case. They are compared an axis at a time: for each run of
+//! Only visits to one board, for one problem and piece, can share a case. They are compared an axis at a time: for each run of
 //! openings that some of them share, those go on to compare their values of k, and so on down to the seeds. What is
 //! still shared then is a box, a product of runs, in each visit. So the work follows the ranges that the config lists,
 //! and neither pairs of blocks nor single cases.
@@ -8,13 +8,14 @@
 use std::ops::Range;
 
 use super::boards::PlannedBoard;
+use super::endings::Ending;
 use super::layout::{BlockAxes, Layout, Mention, Visit};
 use super::lineup::Entrant;
 use super::raised::Raised;
 use super::room::{Burden, Room};
 use super::stretch::{BYTES_PER_STRETCH, Stretch, for_each_shared};
 use super::subset::Omissions;
-use crate::board::Start;
+use crate::board::{End, Start};
 use crate::config::{Block, Fault, Settings};
 
 pub(super) struct Overlaps {
@@ -30,13 +31,13 @@ pub(super) struct Overlaps {
 enum Level {
     Opening,
     K,
-    Closed,
+    Ending,
     Solver,
     Order,
     Seed,
 }
 
-const LEVELS: [Level; 6] = [Level::Opening, Level::K, Level::Closed, Level::Solver, Level::Order, Level::Seed];
+const LEVELS: [Level; 6] = [Level::Opening, Level::K, Level::Ending, Level::Solver, Level::Order, Level::Seed];
 
 /// A box's length along each level.
 type Extent = [u32; LEVELS.len()];
@@ -71,17 +72,17 @@ pub(super) fn resolve(
     let mut visits = Vec::new();
     for visit in &layout.visits {
         room.push(&mut visits, visit, Burden::Boards)
-            .map_err(|burden| room.refuse(burden, &blocks[visit.block as usize]))?;
+            .map_err(|burden| room.refuse(burden, &blocks[layout.axes_of(visit).block]))?;
     }
-    let subject = |visit: &Visit| (visit.board, layout.axes_of(visit).problem);
+    let subject = |visit: &Visit| (visit.board, layout.axes_of(visit).problem, layout.axes_of(visit).piece.leaps());
     visits.sort_unstable_by_key(|visit| (subject(visit), visit.first));
-    let repeats_itself: Vec<bool> = blocks.iter().map(may_repeat_a_start).collect();
+    let repeats_itself: Vec<bool> = blocks.iter().map(may_repeat_a_square).collect();
     let found = Overlaps { omissions, raised: Raised::default(), repeated: 0, largest_instance: 0 };
     let mut search = Search { blocks, layout, boards, room, found };
     for rivals in visits.chunk_by(|one, next| subject(one) == subject(next)) {
         let lineups = rivals.iter().map(|visit| u64::from(layout.axes_of(visit).lineup.len));
         search.found.largest_instance = search.found.largest_instance.max(lineups.sum());
-        let last_block = rivals[rivals.len() - 1].block as usize;
+        let last_block = layout.axes_of(rivals[rivals.len() - 1]).block;
         if rivals.len() > 1 || repeats_itself[last_block] {
             search.compare_visits(rivals).map_err(|burden| search.room.refuse(burden, &blocks[last_block]))?;
         }
@@ -89,10 +90,12 @@ pub(super) fn resolve(
     Ok(search.found)
 }
 
-/// Whether two starts may be one, as `4,4` and `e4` are on 8x8.
-fn may_repeat_a_start(block: &Block) -> bool {
-    block.starts.iter().any(|start| matches!(start, Start::At(_)))
-        && block.starts.iter().any(|start| matches!(start, Start::Chess { .. }))
+/// Whether two starts may be one, as `4,4` and `e4` are on 8x8, or two ends, which the CSVs know only by their squares.
+fn may_repeat_a_square(block: &Block) -> bool {
+    let fixed_starts = || block.starts.iter().filter(|start| start.is_fixed());
+    let is_spelt_otherwise = |start: &Start| !matches!(start, Start::At(_));
+    (fixed_starts().count() > 1 && fixed_starts().any(is_spelt_otherwise))
+        || block.ends.iter().filter(|&&end| end != End::Any).count() > 1
 }
 
 impl<'a> Search<'a> {
@@ -134,7 +137,7 @@ impl<'a> Search<'a> {
 
     /// Leaves a shared box to the first party.
     fn merge(&mut self, parties: &[Party], extent: Extent) -> Result<(), Burden> {
-        let settings_of = |party: &Party| self.blocks[party.visit.block as usize].settings;
+        let settings_of = |party: &Party| self.blocks[party.axes.block].settings;
         let (first, later) = (&parties[0], &parties[1..]);
         let largest = later.iter().map(settings_of).fold(settings_of(first), Settings::larger);
         if largest != settings_of(first) {
@@ -182,8 +185,8 @@ fn for_each_opening(
             Start::Any => add(Stretch::single(ANY, place))?,
             Start::All => add(Stretch { first: ALL, step: 1, len: board.squares(), place })?,
             Start::Random => add(Stretch::single(RANDOM + first_seed, place))?,
-            Start::At(_) | Start::Chess { .. } if omissions.contains(visit.mentions_of(place).start) => {}
-            Start::At(_) | Start::Chess { .. } => {
+            _ if omissions.contains(visit.mentions_of(place).start) => {}
+            _ => {
                 let square = board.square(start, 0, 0);
                 add(Stretch::single(FIXED + (u64::from(square.row) << 32) + u64::from(square.col), place))?;
             }
@@ -199,6 +202,20 @@ fn for_each_opening(
         .try_for_each(add)
 }
 
+/// Endings are compared as numbers too.
+const CLOSED: u64 = 0;
+const OPEN: u64 = 1;
+/// Plus the place of the last square.
+const GIVEN_END: u64 = 2;
+
+fn ending_stretch(Ending { closed, end }: Ending, place: u32, board: &PlannedBoard) -> Stretch {
+    if end == End::All {
+        return Stretch { first: GIVEN_END, step: 1, len: board.squares(), place };
+    }
+    let open = board.end(end, 0).map_or(OPEN, |square| GIVEN_END + u64::from(board.place(square)));
+    Stretch::single(if closed { CLOSED } else { open }, place)
+}
+
 impl<'a> Party<'a> {
     /// Its values on a level. Places are those that [`Party::moved_to`] takes.
     fn for_each_stretch(
@@ -209,12 +226,13 @@ impl<'a> Party<'a> {
         omissions: &Omissions,
         mut add: impl FnMut(Stretch) -> Result<(), Burden>,
     ) -> Result<(), Burden> {
-        let BlockAxes { closed, lineup, .. } = self.axes;
+        let lineup = &self.axes.lineup;
         match level {
             Level::Opening => for_each_opening(self, board, omissions, add),
             Level::K => layout.ks_of(self.visit).stretches().try_for_each(add),
-            Level::Closed => {
-                closed.iter().zip(0..).try_for_each(|(&closed, place)| add(Stretch::single(closed.into(), place)))
+            Level::Ending => {
+                let mut endings = layout.endings.get(self.visit.endings).numbered(board);
+                endings.try_for_each(|(ending, place)| add(ending_stretch(ending, place, board)))
             }
             Level::Solver => lineup
                 .entrants
@@ -231,8 +249,8 @@ impl<'a> Party<'a> {
     fn stride(&self, level: Level) -> u32 {
         match level {
             Level::Opening => self.visit.mentions_per_opening,
-            Level::K => self.axes.mentions_per_k(),
-            Level::Closed => self.axes.lineup.len,
+            Level::K => self.visit.mentions_per_k,
+            Level::Ending => self.axes.lineup.len,
             Level::Solver => 0,
             Level::Order => self.entrant.seed_count,
             Level::Seed => 1,

@@ -9,7 +9,7 @@ use proptest::sample::{select, subsequence};
 use super::tests::plan_within;
 use super::{CaseIndex, Plan};
 use crate::board::strategies::seeded;
-use crate::board::{BoardSpec, MoveOrder, Sides, Start};
+use crate::board::{BoardSpec, End, MoveOrder, Piece, Sides, Start};
 use crate::case::Problem;
 use crate::config::{Block, Listed, Settings, Sizes};
 use crate::draws::Draws;
@@ -23,7 +23,7 @@ struct PlainPlan {
 }
 
 impl PlainPlan {
-    fn add_block(&mut self, block: &Block) {
+    fn add_block(&mut self, block: &Block, piece: &Piece) {
         let Sizes::Listed(boards) = &block.sizes else { panic!("the block has no `boards`") };
         for &shape in &block.shapes {
             for board in boards {
@@ -32,7 +32,7 @@ impl PlainPlan {
                 for (place, seed) in block.board_seeds.values().enumerate() {
                     for &start in &block.starts {
                         if place == 0 || spec.is_seeded() || start == Start::Random {
-                            self.add_start(block, &spec, seed, start);
+                            self.add_start(block, piece, &spec, seed, start);
                         }
                     }
                 }
@@ -40,15 +40,18 @@ impl PlainPlan {
         }
     }
 
-    fn add_start(&mut self, block: &Block, spec: &BoardSpec, board_seed: u64, start: Start) {
+    fn add_start(&mut self, block: &Block, piece: &Piece, spec: &BoardSpec, board_seed: u64, start: Start) {
         let (board, Sides { rows, cols }, problem) = (spec.board(board_seed), spec.sides(), block.problem);
         let squares = board.square_count();
         let passes = |&k: &u64| {
             block.filter.as_ref().is_none_or(|condition| condition.holds(rows.into(), cols.into(), squares, k).unwrap())
         };
+        let ends =
+            |closed| if closed { &[End::Any][..] } else { &block.ends }.iter().flat_map(|end| end.squares(&board));
+        let endings = || block.closed.iter().flat_map(|&closed| ends(closed).map(move |end| (closed, end)));
         for square in start.squares(&board, board_seed) {
             for k in block.ks.values().filter(passes) {
-                for &closed in &block.closed {
+                for (closed, end) in endings() {
                     let instance = Instance {
                         problem,
                         board_shape: &spec.shape_name(),
@@ -57,21 +60,21 @@ impl PlainPlan {
                         squares,
                         board_seed: (spec.is_seeded() || start == Start::Random).then_some(board_seed),
                         start: start.into(),
-                        square,
+                        piece: piece.name(),
                         k: (problem == Problem::Probability).then_some(k),
                         closed: (problem != Problem::Probability).then_some(closed),
-                        ..Instance::BLANK
+                        ..Instance::BLANK.between((start != Start::Any).then_some(square), end)
                     };
-                    self.add_instance(block, instance.id(0));
+                    self.add_instance(block, piece, instance.id(0));
                 }
             }
         }
     }
 
-    fn add_instance(&mut self, block: &Block, instance: InstanceId) {
+    fn add_instance(&mut self, block: &Block, piece: &Piece, instance: InstanceId) {
         for about in block.solvers.iter().map(|solver| &solver.about) {
             let orders = block.orders.values().map(|rank| MoveOrder::from_rank(rank as u32));
-            for order in values_if(about.ordered, orders) {
+            for order in values_if(about.ordered && piece.has_orders(), orders) {
                 for seed in values_if(about.seeded, block.seeds.values()) {
                     self.add_case(Variant { solver: &about.name, order, seed }.id(instance, 0), block.settings);
                 }
@@ -142,23 +145,27 @@ fn line(key: &'static str, values: &'static [&'static str]) -> BoxedStrategy<Str
 /// Blocks that often overlap.
 fn block() -> impl Strategy<Value = String> {
     const NUMBERS: &[&str] = &["2", "1..4", "0..6 step 2", "3..5", "1..4 times 2"];
+    const STARTS: &[&str] = &["any", "corner", "center", "random", "all", "0,0", "a3", "1,1", "b2", "0,3"];
     let common = vec![
         line("boards", &["3", "3x3", "2x4"]),
         line("shapes", &["rect", "diamond", "holes:0.3"]),
         line("board_seeds", NUMBERS),
-        line("starts", &["corner", "center", "random", "all", "0,0", "a3", "1,1", "b2", "0,3"]),
+        prop_oneof![2 => Just(String::new()), 1 => line("pieces", &["knight", "zebra", "king"])].boxed(),
         line("seeds", NUMBERS),
         select(&["", "repeats = 5\n", "time_limit = 20\n", "node_limit = 7\n"][..]).prop_map(String::from).boxed(),
     ];
     let probability = vec![
         Just("[[probability]]\n".to_owned()).boxed(),
         line("k", NUMBERS),
+        line("starts", &STARTS[1..]),
         line("solvers", &["dp", "monte-carlo", "exact"]),
         select(&["", "where = 'k % 3 != 1'\n", "where = 'k + squares > 8'\n"][..]).prop_map(String::from).boxed(),
     ];
     let tour = vec![
         Just("[[tour]]\n".to_owned()).boxed(),
+        line("starts", STARTS),
         line("closed", &["true", "false"]),
+        line("ends", &["any", "last", "all", "center", "2,2", "c1", "0,3"]),
         line("solvers", &["warnsdorff", "ordered-and-seeded", "rotation", "construct"]),
         line("orders", &["reading", "12345678", "12345687"]),
     ];
@@ -176,7 +183,7 @@ proptest! {
         };
         let mut plain = PlainPlan::default();
         for block in &plan.sweep.blocks {
-            plain.add_block(block);
+            block.pieces.iter().for_each(|piece| plain.add_block(block, piece));
         }
         let by_index = (0..plan.case_count()).map(|index| plan.case(index));
         prop_assert!(by_index.map(|case| (case.case().id, case.settings())).eq(plain.cases.iter().copied()));

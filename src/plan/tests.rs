@@ -126,6 +126,26 @@ fn missing_starts_are_skipped_with_one_warning() {
 }
 
 #[test]
+fn the_piece_comes_before_the_shape_and_the_end_after_closed() {
+    let config = "[[tour]]\npieces = 'king, 3:2'\nshapes = ['rect', 'torus']\nn = 2\nstarts = 'any'\nclosed = 'both'\n\
+                  ends = ['last', '0,1', 'b1', '5,5']\nsolvers = 'warnsdorff'";
+    let describe = |Case { instance, variant, .. }: Case| {
+        format!("{} {} {} {}", instance.piece, instance.board_shape, instance.spell_ends(), variant.order.is_some())
+    };
+    let cases = listed(config, describe).replace(" from any square", "");
+    assert!(cases.starts_with("king rect to (1, 1) false, king rect to (0, 1) false, king rect false, king torus"));
+    assert!(cases.ends_with("zebra torus to (0, 1) true, zebra torus true"), "{cases}");
+    assert_eq!(plan(config).unwrap().warnings(), ["skipped 4 of the ends, on boards that lack the square: 5,5 on 4"]);
+}
+
+#[test]
+fn a_shape_may_have_a_range_in_its_number() {
+    let config = "[[probability]]\nn = 9\nk = 1\nshapes = 'holes:0%..30% step 10%, frame:1..2, holes:0.1'";
+    let shapes = listed(config, |case| case.instance.board_shape.into());
+    assert_eq!(shapes, "holes:0, holes:0.1, holes:0.2, holes:0.3, frame:1, frame:2");
+}
+
+#[test]
 fn a_shard_is_a_balanced_share_of_whole_instances() {
     let plan = plan(
         "[[tour]]\nn = '5..9'\nstarts = 'all'\nclosed = 'both'\n[[tour]]\nn = 9\nstarts = 'all'\nsolvers = 'auto'",
