@@ -91,6 +91,11 @@ impl<'a> Task<'a> {
         }
     }
 
+    /// A tour from `start`, or else from any square.
+    pub(crate) fn tour_from(board: &'a Board, start: Option<Square>, closed: bool) -> Self {
+        Self { any_start: start.is_none(), ..Self::tour(board, start.unwrap_or_else(|| board.first_square()), closed) }
+    }
+
     /// The same task with a move order, as in `56781234`.
     pub fn with_order(self, order: &str) -> Result<Self, InputError> {
         Ok(Self { order: order.parse()?, ..self })
@@ -111,7 +116,7 @@ impl<'a> Task<'a> {
     /// The same tour, from any square. Panics if the task is a probability.
     pub fn with_any_start(self) -> Self {
         assert!(self.problem != Problem::Probability, "a probability needs its start");
-        Self { any_start: true, start: self.board.squares().next().unwrap_or(self.start), ..self }
+        Self { any_start: true, start: self.board.first_square(), ..self }
     }
 
     /// The start, unless any will do.

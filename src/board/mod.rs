@@ -174,6 +174,11 @@ impl Board {
         (0..self.rows).flat_map(|row| self.runs(row).iter().cloned().flatten().map(move |col| Square { row, col }))
     }
 
+    /// The first square in reading order.
+    pub(crate) fn first_square(&self) -> Square {
+        self.squares().next().expect("a board has a square")
+    }
+
     /// The last square in reading order.
     pub(crate) fn last_square(&self) -> Square {
         let last_of = |row| self.runs(row).last().map(|run| Square::new(row, run.end - 1));

@@ -181,6 +181,7 @@ impl Outlook<'_> {
                 "missing_starts": skipped.missing_starts,
                 "filtered": skipped.filtered,
                 "repeated": skipped.repeated,
+                "missing_ends": skipped.missing_ends,
             },
             "jobs": self.jobs,
             "worst_case_s": self.worst_seconds(),

@@ -46,7 +46,7 @@ pub(crate) struct Block {
     /// Just 0 but for a probability.
     pub ks: Integers,
     pub closed: Vec<bool>,
-    /// Those of its open tours.
+    /// Those of its open tours. No single square stands beside `all`.
     pub ends: Vec<End>,
     /// Each at one setting of its parameters.
     pub solvers: Vec<Contender>,
@@ -99,7 +99,10 @@ impl Block {
             starts => Ok(starts),
         })?;
         let starts = starts.unwrap_or(vec![Start::Corner]);
-        let ends = section.with("ends", parse_squares)?.unwrap_or(vec![End::Any]);
+        let mut ends = section.with("ends", parse_squares)?.unwrap_or(vec![End::Any]);
+        if ends.contains(&End::All) {
+            ends.retain(|end| matches!(end, End::All | End::Any));
+        }
         let filter = section.with("where", |value| Where::parse(value, problem, config))?;
         let ks = match section.with("k", |value| integers(value, check_k))? {
             None if problem == Problem::Probability => {

@@ -12,7 +12,7 @@ use crate::case::Problem;
 use crate::external::{Placeholders, Program, Protocol, Recipe, Template};
 use crate::input::{InputError, normal_name, parse_integer, parse_size, refusal, unknown};
 use crate::param::{Setting, param_name};
-use crate::solver::{About, EXTERNAL, is_plain_name};
+use crate::solver::{About, EXTERNAL, Scope, is_plain_name};
 
 pub(super) const KEY: Key = (EXTERNAL, &["externals"]);
 const KEYS: [Key; 15] = [
@@ -84,7 +84,9 @@ fn parse_program(name: &str, table: Value, folder: &Path, declared: &BTreeSet<St
         BTreeSet::from_iter(section.with("params", |list| list.read_each(param_name))?.unwrap_or_default());
     params.extend(recipe.templates().flat_map(Template::params).map(String::from));
     params.iter().try_for_each(|name| check_unreserved(name)).map_err(|cause| table.fault(cause))?;
+    let is_told_start = recipe.templates().any(|text| text.has_variable("start_row") || text.has_variable("start_col"));
     let about = About {
+        scope: Scope { any_start: !is_told_start, ..Scope::WHOLE },
         seeded: flag("seeded", "seed")?,
         ordered: flag("ordered", "order")?,
         params: params.into_iter().collect(),

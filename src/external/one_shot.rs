@@ -19,7 +19,10 @@ pub(super) struct ProcessPerSample(pub Arc<Program>);
 
 impl Executor for ProcessPerSample {
     fn lap(&mut self, attempt: &Attempt) -> Lap {
-        self.run(attempt).unwrap_or_else(|cause| cannot_run(&self.0, &cause))
+        match self.0.about.scope.objection(attempt.task) {
+            Some(reason) => Usage::default().lap(Ok(Answer::Unsupported(reason.into()))),
+            None => self.run(attempt).unwrap_or_else(|cause| cannot_run(&self.0, &cause)),
+        }
     }
 }
 

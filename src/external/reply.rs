@@ -10,11 +10,11 @@ use serde_json::value::RawValue;
 
 use super::Program;
 use super::process::last_words;
-use super::values::{amount, diagnose, diagnose_path, elapsed, value, whole_count};
-use crate::answer::{Answer, Path, Probability};
+use super::values::{amount, diagnose, diagnose_path, elapsed, tour_count, value, whole_count};
+use crate::answer::{Answer, Path, Probability, TourCount};
 use crate::board::Square;
 use crate::case::{Problem, Task};
-use crate::check::check_path;
+use crate::check::check_path_of;
 use crate::executor::{Attempt, Lap, NoAnswer};
 use crate::metrics::Metrics;
 use crate::platform::process::Output;
@@ -34,7 +34,7 @@ pub(super) struct Reply {
     status: Option<Claim>,
     path: Option<Vec<[f64; 2]>>,
     probability: Option<f64>,
-    tours: Option<u64>,
+    tours: Option<TourCount>,
     detail: Option<String>,
     nodes: u64,
     elapsed: Option<Duration>,
@@ -143,7 +143,7 @@ impl Reply {
                 "status" => reply.status = Some(value(key, raw, "solved, no_tour, gave_up or unsupported, in quotes")?),
                 "path" => reply.path = Some(serde_json::from_str(raw).map_err(|_| diagnose_path(raw))?),
                 "probability" => reply.probability = Some(value(key, raw, "a number such as 0.25, with no quotes")?),
-                "tours" => reply.tours = Some(whole_count(raw.trim_matches('"'))?),
+                "tours" => reply.tours = Some(tour_count(raw.trim_matches('"'))?),
                 "detail" => reply.detail = Some(value(key, raw, "a string")?),
                 "nodes" => reply.nodes = whole_count(raw).or_else(|_| amount(key, raw).map(|nodes| nodes as u64))?,
                 "iterations" => reply.iterations = raw.parse().ok(),
@@ -226,8 +226,10 @@ impl Reply {
                 let plain = Probability::from(probability + 0.0);
                 Answer::Probability(Probability { log10: self.log10_probability.unwrap_or(plain.log10), ..plain })
             }
-            (Claim::Solved, None, None, Some(tours)) => Answer::Count(tours),
-            (Claim::NoTour, None, None, None | Some(0)) => no_tour(detail),
+            (Claim::Solved, None, None, Some(tours)) => tours.into(),
+            (Claim::NoTour, None, None, tours) if tours.iter().all(|tours| tours.to_u64() == Some(0)) => {
+                no_tour(detail)
+            }
             (Claim::GaveUp, path, None, None) => Answer::GaveUp(path, detail.unwrap_or_default().into()),
             (Claim::Unsupported, None, None, None) => Answer::Unsupported(detail.unwrap_or_default().into()),
             (Claim::Error, ..) => Answer::Error(detail.unwrap_or_else(|| "the program says so".into()).into()),
@@ -287,8 +289,9 @@ pub(super) fn to_path(places: &[[f64; 2]], task: &Task) -> Result<Path, Flaw> {
     let Some(stray) = places.get(number) else { return Ok(path) };
     let [row, col] = stray.map(|number| format!("{number:?}").trim_end_matches(".0").to_owned());
     Err(Flaw::Illegal(match last {
+        None if task.any_start => format!("the path begins on ({row}, {col}), which is off the board"),
         None => format!("the path begins on ({row}, {col}), not on the start {}", task.start),
-        Some(from) => check_path(task.board, task.start, &path)
+        Some(from) => check_path_of(task, &path)
             .err()
             .unwrap_or_else(|| format!("move {number}, {from} to ({row}, {col}), leaves the board")),
     }))

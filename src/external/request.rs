@@ -16,7 +16,7 @@ pub(super) fn request(attempt: &Attempt, budget: &mut Budget) -> Result<Vec<u8>,
     for column in Results::columns().filter(|column| column.role != Role::Outcome) {
         put_field(&mut line, column.name, &Results::cell(&row, column).json());
     }
-    put_field(&mut line, "moves", &attempt.task.order.0.map(|step| step.delta()));
+    put_field(&mut line, "moves", &Vec::from_iter(attempt.task.steps()));
     if attempt.iterations > 1 {
         put_field(&mut line, "iterations", &attempt.iterations);
     }

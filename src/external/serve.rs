@@ -9,13 +9,13 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::answer::{Answer, Path};
-use crate::board::{Board, Mask, MoveOrder, Shape, Square, Wrap};
+use crate::answer::{Answer, Path, TourCount};
+use crate::board::{Board, Mask, MoveOrder, Piece, Shape, Square, Wrap};
 use crate::case::{Limits, Problem, Task, check_k};
 use crate::executor::{Attempt, Executor, InProcess, Lap, NoAnswer};
 use crate::input::{InputError, refusal};
 use crate::platform::usable_memory;
-use crate::record::{Case, KNIGHT};
+use crate::record::Case;
 use crate::solver::{Solver, Stop};
 
 /// Without a `time_limit_s`, as good as none.
@@ -28,14 +28,15 @@ struct Request {
     #[serde(default)]
     board_shape: String,
     mask: Vec<String>,
-    start_row: u32,
-    start_col: u32,
+    start_row: Option<u32>,
+    start_col: Option<u32>,
     k: Option<u64>,
     closed: Option<bool>,
     order: Option<String>,
     seed: Option<u64>,
     piece: Option<String>,
     end_row: Option<u32>,
+    end_col: Option<u32>,
     node_limit: Option<u64>,
     time_limit_s: Option<f64>,
     /// The solves to time together.
@@ -70,21 +71,12 @@ struct Responder {
 impl Responder {
     fn reply(&mut self, request: &Request) -> Result<String, InputError> {
         let problem = self.problems.iter().copied().find(|problem| problem.name() == request.problem);
-        let is_known = request.piece.as_ref().is_none_or(|piece| piece == KNIGHT) && request.end_row.is_none();
-        let Some(problem) = problem.filter(|_| is_known) else {
+        let Some(problem) = problem else {
             return Ok(json!({ "case_id": request.case_id, "status": "unsupported" }).to_string());
         };
-        let (board, start) = (request.board()?, Square::new(request.start_row, request.start_col));
-        if !board.contains(start) {
-            return Err(refusal!("the mask has no square {start}"));
-        }
-        let task = &Task {
-            problem,
-            k: check_k(request.k.unwrap_or(0))?,
-            seed: request.seed.unwrap_or(0),
-            order: request.order.as_ref().map_or(Ok(MoveOrder::READING), |order| order.parse())?,
-            ..Task::tour(&board, start, request.closed.unwrap_or(false))
-        };
+        let board = request.board()?;
+        let piece = request.piece.as_ref().map_or(Ok(Piece::KNIGHT.clone()), |name| name.parse())?;
+        let task = &request.task(problem, &board, &piece)?;
         let spare_memory = self.memory.checked_sub(self.executor.0.memory(task));
         let spare_memory = spare_memory.ok_or_else(|| refusal!("the case needs more memory than is free"))?;
         let time = request.time_limit_s.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
@@ -97,6 +89,33 @@ impl Responder {
 }
 
 impl Request {
+    fn task<'a>(&self, problem: Problem, board: &'a Board, piece: &'a Piece) -> Result<Task<'a>, InputError> {
+        let square = |name: &str, row, col| match (row, col) {
+            (None, None) => Ok(None),
+            (Some(row), Some(col)) if board.contains(Square::new(row, col)) => Ok(Some(Square::new(row, col))),
+            (Some(row), Some(col)) => Err(refusal!("the mask has no square {}", Square::new(row, col))),
+            _ => Err(refusal!("the request must have both `{name}_row` and `{name}_col`, or neither")),
+        };
+        let (start, end) =
+            (square("start", self.start_row, self.start_col)?, square("end", self.end_row, self.end_col)?);
+        let closed = self.closed.unwrap_or(false);
+        if problem == Problem::Probability && start.is_none() {
+            return Err(refusal!("a probability needs `start_row` and `start_col`"));
+        }
+        if end.is_some() && (closed || problem == Problem::Probability) {
+            return Err(refusal!("only an open tour has an end; leave out `end_row` and `end_col`"));
+        }
+        Ok(Task {
+            problem,
+            piece,
+            end,
+            k: check_k(self.k.unwrap_or(0))?,
+            seed: self.seed.unwrap_or(0),
+            order: self.order.as_ref().map_or(Ok(MoveOrder::READING), |order| order.parse())?,
+            ..Task::tour_from(board, start, closed)
+        })
+    }
+
     /// The mask does not show wrapping, which the shape does.
     fn board(&self) -> Result<Board, InputError> {
         let board = Mask::parse("request".as_ref(), &self.mask.join("\n"))?.board;
@@ -118,11 +137,14 @@ fn spell(lap: &Lap, request: &Request, board: &Board) -> String {
             (json!({ "probability": 0.0, "log10_probability": probability.log10 }), None)
         }
         Ok(Answer::Probability(probability)) => (json!({ "probability": probability.value }), None),
-        Ok(Answer::Count(tours)) => (json!({ "tours": tours }), None),
         Ok(Answer::NoTour(proof)) => (ending("no_tour", proof), None),
         Ok(Answer::GaveUp(path, reason)) => (ending("gave_up", reason), path.as_ref()),
         Ok(Answer::Unsupported(reason)) => (ending("unsupported", reason), None),
         Ok(Answer::Error(reason)) => (ending("error", reason), None),
+        Ok(count) => {
+            let digits = |tours: TourCount| tours.to_u64().map_or_else(|| tours.to_string().into(), Value::from);
+            (json!({ "tours": count.tours().map(digits) }), None)
+        }
         Err(NoAnswer::Stopped(Stop::Timeout, _)) => (ending("timeout", ""), None),
         Err(NoAnswer::Stopped(Stop::NodeLimit, _)) => (ending("node_limit", ""), None),
         Err(_) => (ending("error", "the case needs more memory than is free"), None),

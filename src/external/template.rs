@@ -8,10 +8,30 @@ use crate::input::{InputError, refusal};
 use crate::param::{ParamValue, Setting};
 
 /// The numbers of a case, in the order of [`CaseValues::numbers`].
-const VARIABLES: [&str; 11] =
-    ["rows", "cols", "m", "n", "squares", "start_row", "start_col", "k", "closed", "seed", "order"];
-const MASK: &str = "mask";
-const MASK_FILE: &str = "mask_file";
+const VARIABLES: [&str; 15] = [
+    "rows",
+    "cols",
+    "m",
+    "n",
+    "squares",
+    "start_row",
+    "start_col",
+    "k",
+    "closed",
+    "seed",
+    "order",
+    "end_row",
+    "end_col",
+    "leap_short",
+    "leap_long",
+];
+/// The texts of a case.
+const TEXTS: [(&str, Content); 4] = [
+    ("mask", Content::Mask),
+    ("mask_file", Content::MaskFile),
+    ("piece", Content::Piece),
+    ("piece_moves", Content::PieceMoves),
+];
 
 /// Which braces are placeholders. All others stay as they are, and so does `${NAME}`.
 #[derive(Clone, Copy)]
@@ -41,6 +61,8 @@ enum Part {
 enum Content {
     Mask,
     MaskFile,
+    Piece,
+    PieceMoves,
     /// Its value may be a word.
     Parameter(String),
     Formula(Formula),
@@ -136,11 +158,11 @@ impl Content {
     fn parse(braced: &str, placeholders: Placeholders) -> Result<Option<Self>, InputError> {
         let inside = braced[1..braced.len() - 1].trim().to_lowercase();
         let words = || inside.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        let of_case = |word: &str| VARIABLES.contains(&word) || [MASK, MASK_FILE].contains(&word);
+        let of_case = |word: &str| VARIABLES.contains(&word) || TEXTS.iter().any(|(name, _)| *name == word);
+        let text = TEXTS.into_iter().find(|(name, _)| *name == inside);
         let variables: &[&str] = if matches!(placeholders, Placeholders::Case) { &VARIABLES } else { &[] };
         let formula = match (placeholders, Formula::parse(&inside, variables)) {
-            (Placeholders::Case, _) if inside == MASK => return Ok(Some(Self::Mask)),
-            (Placeholders::Case, _) if inside == MASK_FILE => return Ok(Some(Self::MaskFile)),
+            (Placeholders::Case, _) if text.is_some() => return Ok(text.map(|(_, content)| content)),
             // With no quote or semicolon it is hardly a script's own block, and rather a slip.
             (Placeholders::Case, Err(mistake))
                 if words().any(of_case) && !inside.contains([';', '$', '"', '\'', ':']) =>
@@ -169,6 +191,8 @@ impl Content {
         match self {
             Self::Mask => Some(case?.task.board.mask_text()),
             Self::MaskFile => Some(case?.mask_file?.display().to_string()),
+            Self::Piece => Some(case?.task.piece.to_string()),
+            Self::PieceMoves => Some(case?.task.steps().map(|(down, right)| format!("{down} {right}\n")).collect()),
             Self::Parameter(name) => setting.get(name).map(ToString::to_string),
             Self::Formula(formula) => {
                 let numbers = case.map_or(Vec::new(), |case| case.numbers().into());
@@ -184,11 +208,13 @@ impl Content {
 
 impl CaseValues<'_> {
     fn numbers(&self) -> [f64; VARIABLES.len()] {
-        let Task { board, start, k, closed, seed, order, .. } = *self.task;
-        let [rows, cols, row, col] = [board.rows(), board.cols(), start.row, start.col].map(u64::from);
-        let order = order.to_string().parse().unwrap_or(0);
-        [rows, cols, rows, cols, board.square_count(), row, col, k, closed.into(), seed, order]
-            .map(|number| number as f64)
+        let Task { board, piece, start, end, k, closed, seed, order, .. } = *self.task;
+        let [rows, cols, row, col] = [board.rows(), board.cols(), start.row, start.col].map(f64::from);
+        let [squares, k, closed, seed] = [board.square_count(), k, closed.into(), seed].map(|number| number as f64);
+        let order = order.to_string().parse().unwrap_or(0.0);
+        let [end_row, end_col] = end.map_or([-1.0; 2], |end| [end.row, end.col].map(f64::from));
+        let [short, long] = <[u32; 2]>::from(piece.leaps()[0]).map(f64::from);
+        [rows, cols, rows, cols, squares, row, col, k, closed, seed, order, end_row, end_col, short, long]
     }
 }
 
@@ -210,6 +236,8 @@ mod tests {
         for (text, expected) in [
             ("{rows} {COLS}\n{ start_row + 1 },{k}", "2 3\n2,1000000000000000"),
             ("--a={a}{mode} {a * cols} {{a}}", "--a=0.25Fast 0.75 {a}"),
+            ("{piece} {leap_short}:{leap_long} {end_row}", "knight 1:2 -1"),
+            ("{piece_moves}", "-2 -1\n-2 1\n-1 -2\n-1 2\n1 -2\n1 2\n2 -1\n2 1\n"),
             ("{mask}", "..#\n...\n"),
             ("${n} awk '{print $1, n}' {} {1} {'k': 1} }{", "${n} awk '{print $1, n}' {} {1} {'k': 1} }{"),
         ] {

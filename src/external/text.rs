@@ -2,10 +2,10 @@
 
 use super::Recipe;
 use super::reply::{Flaw, excerpt, no_tour, to_path};
-use super::values::whole_count;
-use crate::answer::{Answer, Probability};
+use super::values::tour_count;
+use crate::answer::{Answer, Probability, TourCount};
 use crate::case::{Problem, Task};
-use crate::check::{check_path, check_tour};
+use crate::check::{check_path_of, check_tour_of};
 use crate::notation::{Reading, read_tour};
 use crate::platform::process::Output;
 
@@ -26,12 +26,12 @@ pub(super) fn answer(recipe: &Recipe, output: &Output, task: &Task) -> Result<An
         })
     };
     if task.problem == Problem::Tour {
-        let path = read_tour(&stdout, task.board, Some(task.start)).map(|reading| path_of(reading, task));
+        let path = read_tour(&stdout, task).map(|reading| path_of(reading, task));
         return match path {
             // A program may say that it is stuck, and then try again.
-            Some(Ok(path)) if check_tour(task.board, task.start, task.closed, &path).is_ok() => Ok(Answer::Tour(path)),
+            Some(Ok(path)) if check_tour_of(task, &path).is_ok() => Ok(Answer::Tour(path)),
             _ if says_gave_up => {
-                let so_far = path.and_then(Result::ok).filter(|path| check_path(task.board, task.start, path).is_ok());
+                let so_far = path.and_then(Result::ok).filter(|path| check_path_of(task, path).is_ok());
                 Ok(Answer::GaveUp(so_far, "".into()))
             }
             _ if says_no_tour => Ok(no_tour(None)),
@@ -42,7 +42,7 @@ pub(super) fn answer(recipe: &Recipe, output: &Output, task: &Task) -> Result<An
     match last_number(&stdout) {
         _ if says_gave_up => Ok(Answer::GaveUp(None, "".into())),
         _ if says_no_tour => Ok(no_tour(None)),
-        Some(number) if task.problem == Problem::Count => count(number).map(Answer::Count).map_err(Flaw::Garbled),
+        Some(number) if task.problem == Problem::Count => count(number).map(Answer::from).map_err(Flaw::Garbled),
         Some(number) => probability(number).map(Answer::Probability).ok_or_else(|| lacking("probability", "")),
         None => Err(lacking("number", "")),
     }
@@ -52,7 +52,7 @@ fn path_of(Reading { places, flaw }: Reading, task: &Task) -> Result<crate::answ
     let path = to_path(&Vec::from_iter(places.iter().map(|place| place.map(|number| number as f64))), task)?;
     match flaw {
         Some(flaw) if places.is_empty() => Err(Flaw::Illegal(flaw)),
-        Some(flaw) => Err(Flaw::Illegal(check_path(task.board, task.start, &path).err().unwrap_or(flaw))),
+        Some(flaw) => Err(Flaw::Illegal(check_path_of(task, &path).err().unwrap_or(flaw))),
         None => Ok(path),
     }
 }
@@ -79,10 +79,10 @@ fn last_number(text: &str) -> Option<&str> {
     Some(&text[start..=last_digit + percent.map_or(0, |gap| gap + 1)])
 }
 
-fn count(number: &str) -> Result<u64, String> {
+fn count(number: &str) -> Result<TourCount, String> {
     let is_grouped = |mark: char| number.contains(mark) && number.split(mark).skip(1).all(|group| group.len() == 3);
     let mark = [',', '.'].into_iter().find(|&mark| is_grouped(mark) && !number.ends_with(".000"));
-    whole_count(&mark.map_or(number.into(), |mark| number.replace(mark, "")))
+    tour_count(&mark.map_or(number.into(), |mark| number.replace(mark, "")))
         .map_err(|fault| format!("{fault}; it printed {number}"))
 }
 
@@ -130,7 +130,7 @@ mod tests {
             ("304.000", 304),
             ("18446744073709551615", u64::MAX),
         ] {
-            assert_eq!(count(last_number(text).unwrap()), Ok(tours));
+            assert_eq!(count(last_number(text).unwrap()), Ok(tours.into()));
         }
         assert!(count("1.2915658669929761e19").unwrap_err().contains("lost its last digits"));
         assert_eq!(last_number("none"), None);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
+use crate::answer::TourCount;
 use crate::input::parse_scaled;
 
 const DECIMAL_COMMA: &str = "a number has a decimal comma; print it with a point, as under LC_ALL=C";
@@ -21,6 +22,11 @@ pub(super) fn amount(key: &str, raw: &str) -> Result<f64, String> {
     if amount < 0.0 { Err(format!("the reply's `{key}` cannot be negative")) } else { Ok(amount) }
 }
 
+/// A number of tours, however many digits it has.
+pub(super) fn tour_count(text: &str) -> Result<TourCount, String> {
+    text.parse().or_else(|_| whole_count(text).map(TourCount::from))
+}
+
 /// A count with all its digits.
 pub(super) fn whole_count(text: &str) -> Result<u64, String> {
     let count =
@@ -28,7 +34,7 @@ pub(super) fn whole_count(text: &str) -> Result<u64, String> {
     if count > 1 << 53 && text.contains(['.', 'e', 'E']) {
         return Err("the count has been through a double, and lost its last digits; print it as an integer".into());
     }
-    count.try_into().map_err(|_| "the count is past the limit of 2^64 - 1".into())
+    count.try_into().map_err(|_| "so large a count must be printed in plain digits".into())
 }
 
 /// None for 0, which only says that the program's clock is too coarse.

@@ -2,20 +2,21 @@
 
 use super::{Coordinates, Reading, is_move};
 use crate::board::Board;
+use crate::case::Task;
 
-pub(super) fn readings(text: &str, board: &Board) -> impl Iterator<Item = Reading> {
+pub(super) fn readings(text: &str, task: &Task) -> impl Iterator<Item = Reading> {
     let pairs = [bracketed_pairs(text), pairs_by_line(text), joined_pairs(text)];
     let from_one = pairs.clone().map(|pairs| Vec::from_iter(pairs.iter().map(|place| place.map(|number| number - 1))));
-    let lists = [chess_squares(text, board)].into_iter().chain(from_one).chain(pairs);
-    lists.flat_map(move |places| stretches(&places, board)).map(|places| Reading { places, flaw: None })
+    let lists = [chess_squares(text, task.board)].into_iter().chain(from_one).chain(pairs);
+    lists.flat_map(move |places| stretches(&places, task)).map(|places| Reading { places, flaw: None })
 }
 
 /// The parts of a list that may be the tour, since other text may name squares too: its start, or the board's size.
-fn stretches(places: &[Coordinates], board: &Board) -> Vec<Vec<Coordinates>> {
-    let squares = board.square_count() as usize;
+fn stretches(places: &[Coordinates], task: &Task) -> Vec<Vec<Coordinates>> {
+    let squares = task.board.square_count() as usize;
     let (mut stretches, mut passed) = (Vec::new(), 0);
     let mut first_move = None;
-    for chain in places.chunk_by(|&from, &to| is_move(from, to, board)) {
+    for chain in places.chunk_by(|&from, &to| is_move(from, to, task)) {
         if let Some(spare @ 0..=2) = chain.len().checked_sub(squares) {
             // A square too many is a fault, unless it closes the tour or is one of the tour's ends named again.
             let is_end = |extra: &Coordinates, tour: &[Coordinates]| [tour[0], tour[squares - 1]].contains(extra);

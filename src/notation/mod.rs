@@ -10,6 +10,7 @@ mod list;
 mod tests;
 
 use crate::board::{Board, Square};
+use crate::case::Task;
 
 /// A row and a column, on the board or off it.
 pub(crate) type Coordinates = [i64; 2];
@@ -22,16 +23,16 @@ pub(crate) struct Reading {
     pub flaw: Option<String>,
 }
 
-/// The best reading of a text on this board, if it has any. `start` settles which of several tours is meant.
-pub(crate) fn read_tour(text: &str, board: &Board, start: Option<Square>) -> Option<Reading> {
-    let text = without_colours(text);
+/// The best reading of a text on the task's board, if it has any. The start settles which of several tours is meant.
+pub(crate) fn read_tour(text: &str, task: &Task) -> Option<Reading> {
+    let (text, board, start) = (without_colours(text), task.board, task.given_start());
     let merit = |reading: &Reading| {
-        let legal = legal_length(&reading.places, board) as u64;
+        let legal = legal_length(&reading.places, task) as u64;
         let is_tour = reading.flaw.is_none() && legal == board.square_count() && legal == reading.places.len() as u64;
         let has_start = reading.places.first().and_then(|&first| square(first, board)) == start;
         (is_tour, is_tour && has_start, legal, reading.places.len(), has_start)
     };
-    let readings = list::readings(&text, board).chain(grid::readings(&text, board));
+    let readings = list::readings(&text, task).chain(grid::readings(&text, board));
     readings
         .filter(|reading| reading.places.len() as u64 >= board.square_count().min(2) || reading.flaw.is_some())
         .max_by_key(merit)
@@ -41,16 +42,19 @@ fn square([row, col]: Coordinates, board: &Board) -> Option<Square> {
     Some(Square::new(row.try_into().ok()?, col.try_into().ok()?)).filter(|&square| board.contains(square))
 }
 
-fn is_move(from: Coordinates, to: Coordinates, board: &Board) -> bool {
-    square(from, board).zip(square(to, board)).is_some_and(|(from, to)| board.neighbours(from).any(|other| other == to))
+fn is_move(from: Coordinates, to: Coordinates, task: &Task) -> bool {
+    square(from, task.board)
+        .zip(square(to, task.board))
+        .is_some_and(|(from, to)| task.neighbours(from).any(|other| other == to))
 }
 
 /// How many places there are before the first that is no square, no move or a repeat.
-fn legal_length(places: &[Coordinates], board: &Board) -> usize {
+fn legal_length(places: &[Coordinates], task: &Task) -> usize {
     let mut seen = std::collections::HashSet::new();
     let is_legal = |&number: &usize| {
         let to = places[number];
-        let is_reached = if number == 0 { square(to, board).is_some() } else { is_move(places[number - 1], to, board) };
+        let is_reached =
+            if number == 0 { square(to, task.board).is_some() } else { is_move(places[number - 1], to, task) };
         is_reached && seen.insert(to)
     };
     (0..places.len()).take_while(is_legal).count()

@@ -10,7 +10,7 @@ const TOUR: [Coordinates; 12] =
 const GRID: &str = "0 3 6 9\n7 10 1 4\n2 5 8 11\n";
 
 fn read(text: &str) -> Option<Reading> {
-    read_tour(text, &Board::new("rect", 3, 4, 0).unwrap(), Some(Square::new(0, 0)))
+    read_tour(text, &Task::tour(&Board::new("rect", 3, 4, 0).unwrap(), Square::new(0, 0), false))
 }
 
 fn listed(spell: impl Fn(usize, Coordinates) -> String) -> String {
@@ -48,7 +48,7 @@ fn holes_may_be_blank_marked_or_filled_and_a_closed_tour_may_name_its_start_agai
     let tour = vec![[0, 0], [1, 2], [2, 0], [0, 1], [2, 2], [1, 0], [0, 2], [2, 1]];
     let grids = ["", "#", ".", "-1", "0", "None", "--", "99"].map(|hole| format!("0,3,6\n5,{hole},1\n2,7,4"));
     for text in grids.into_iter().chain(["1 4 7\n6 0 2\n3 8 5".into(), format!("{tour:?} (0, 0)")]) {
-        let reading = read_tour(&text, &ring, Some(Square::new(0, 0)));
+        let reading = read_tour(&text, &Task::tour(&ring, Square::new(0, 0), false));
         assert_eq!(reading, Some(Reading { places: tour.clone(), flaw: None }), "{text}");
     }
 }

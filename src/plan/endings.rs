@@ -1,6 +1,6 @@
 //! How a visit's tours may end: closed, or open on each of the block's ends that the board has.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::boards::PlannedBoard;
 use super::room::{Burden, Room};
@@ -89,7 +89,8 @@ impl EndingLists {
         Ok(self.all.len() as u32 - 1)
     }
 
-    /// The index of the list at `index` without the ends that a board lacks, of which `missing` is told.
+    /// The index of what a board leaves of the list at `index`. The ends that it lacks go, and `missing` is told of
+    /// them. So does a second name for one square, since the CSVs know an end only by its square.
     pub fn on_board(
         &mut self,
         index: u32,
@@ -97,18 +98,21 @@ impl EndingLists {
         room: &mut Room,
         mut missing: impl FnMut(End),
     ) -> Result<u32, Burden> {
-        if self.get(index).fixed_count() == 0 {
+        let endings = self.get(index);
+        let has_several = endings.listed.iter().filter(|ending| ending.end != End::Any).count() > 1;
+        if endings.fixed_count() == 0 && !has_several {
             return Ok(index);
         }
-        let mut has = board.square_finder();
-        let is_there = |ending: &Ending| {
-            let is_missing = matches!(ending.end, End::At(square) if square.is_fixed() && !has(square));
-            if is_missing {
-                missing(ending.end);
+        let (mut has, mut seen) = (board.square_finder(), HashSet::new());
+        let is_kept = |&Ending { end, .. }: &Ending| match end {
+            End::At(square) if square.is_fixed() && !has(square) => {
+                missing(end);
+                false
             }
-            !is_missing
+            End::Any | End::All => true,
+            _ => !has_several || seen.insert(board.end(end, 0)),
         };
-        let left = Endings::new(self.get(index).listed.iter().copied().filter(is_there));
+        let left = Endings::new(endings.listed.iter().copied().filter(is_kept));
         self.index_of(&left, room)
     }
 }

@@ -76,7 +76,7 @@ pub(super) fn resolve(
     }
     let subject = |visit: &Visit| (visit.board, layout.axes_of(visit).problem, layout.axes_of(visit).piece.leaps());
     visits.sort_unstable_by_key(|visit| (subject(visit), visit.first));
-    let repeats_itself: Vec<bool> = blocks.iter().map(may_repeat_a_square).collect();
+    let repeats_itself: Vec<bool> = blocks.iter().map(may_repeat_a_start).collect();
     let found = Overlaps { omissions, raised: Raised::default(), repeated: 0, largest_instance: 0 };
     let mut search = Search { blocks, layout, boards, room, found };
     for rivals in visits.chunk_by(|one, next| subject(one) == subject(next)) {
@@ -90,12 +90,11 @@ pub(super) fn resolve(
     Ok(search.found)
 }
 
-/// Whether two starts may be one, as `4,4` and `e4` are on 8x8, or two ends, which the CSVs know only by their squares.
-fn may_repeat_a_square(block: &Block) -> bool {
+/// Whether two starts may be one, as `4,4` and `e4` are on 8x8.
+fn may_repeat_a_start(block: &Block) -> bool {
     let fixed_starts = || block.starts.iter().filter(|start| start.is_fixed());
     let is_spelt_otherwise = |start: &Start| !matches!(start, Start::At(_));
-    (fixed_starts().count() > 1 && fixed_starts().any(is_spelt_otherwise))
-        || block.ends.iter().filter(|&&end| end != End::Any).count() > 1
+    fixed_starts().count() > 1 && fixed_starts().any(is_spelt_otherwise)
 }
 
 impl<'a> Search<'a> {

@@ -1,7 +1,7 @@
 //! A planner that stores every case, to hold the real one to.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
@@ -48,10 +48,13 @@ impl PlainPlan {
         };
         let ends =
             |closed| if closed { &[End::Any][..] } else { &block.ends }.iter().flat_map(|end| end.squares(&board));
-        let endings = || block.closed.iter().flat_map(|&closed| ends(closed).map(move |end| (closed, end)));
+        let mut endings =
+            Vec::from_iter(block.closed.iter().flat_map(|&closed| ends(closed).map(move |end| (closed, end))));
+        let mut seen = HashSet::new();
+        endings.retain(|&ending| seen.insert(ending));
         for square in start.squares(&board, board_seed) {
             for k in block.ks.values().filter(passes) {
-                for (closed, end) in endings() {
+                for &(closed, end) in &endings {
                     let instance = Instance {
                         problem,
                         board_shape: &spec.shape_name(),
