@@ -83,7 +83,8 @@ impl Responder {
         let limits = Limits { time: time.unwrap_or(LONGEST_SOLVE).min(LONGEST_SOLVE), nodes: request.node_limit };
         let (case, interrupt) = (&Case::BLANK, &AtomicBool::new(false));
         let iterations = request.iterations.map_or(1, NonZero::get);
-        let lap = self.executor.lap(&Attempt { case, task, iterations, limits, spare_memory, interrupt });
+        let lap =
+            self.executor.lap(&Attempt { iterations, ..Attempt::new(case, task, limits, spare_memory, interrupt) });
         Ok(spell(&lap, request, &board))
     }
 }

@@ -40,14 +40,8 @@ impl Program {
     pub fn greet(self: &Arc<Self>, interrupt: &AtomicBool) -> Result<(), String> {
         let board = Board::full(1, 1, Wrap::Flat);
         let instance = Instance { board_shape: "rect", rows: 1, cols: 1, squares: 1, ..Instance::BLANK };
-        let attempt = Attempt {
-            case: &Case { instance, ..Case::BLANK },
-            task: &Task::tour(&board, Square::new(0, 0), false),
-            iterations: 1,
-            limits: Limits { time: GREETING_TIME, nodes: None },
-            spare_memory: 0,
-            interrupt,
-        };
+        let (case, task) = (Case { instance, ..Case::BLANK }, Task::tour(&board, Square::new(0, 0), false));
+        let attempt = Attempt::new(&case, &task, Limits { time: GREETING_TIME, nodes: None }, 0, interrupt);
         match attempt.run(&mut *self.executor()).result {
             Ok(Answer::Error(fault)) => Err(fault.into()),
             Err(NoAnswer::Stopped(Stop::Timeout, _)) => Err("it does not reply".into()),
