@@ -1,5 +1,6 @@
 //! The numbers that a solver reports beside its answer.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use crate::param::ParamValue;
@@ -34,7 +35,7 @@ impl Metrics {
         if self.0.len() == MOST_METRICS {
             return Err(format!("`{name}` is one metric too many; report at most {MOST_METRICS}"));
         }
-        let place = self.0.partition_point(|(own, _)| comes_before(own, name));
+        let place = self.0.partition_point(|(own, _)| order(own, name).is_lt());
         self.0.insert(place, (name.into(), value));
         Ok(())
     }
@@ -45,9 +46,18 @@ fn is_name(name: &str) -> bool {
 }
 
 /// Letter case decides only between names that are otherwise the same.
-fn comes_before(one: &str, other: &str) -> bool {
+pub(crate) fn order(one: &str, other: &str) -> Ordering {
     let [one_folded, other_folded] = [one, other].map(|name| name.chars().flat_map(char::to_lowercase));
-    one_folded.cmp(other_folded).then(one.cmp(other)).is_lt()
+    one_folded.cmp(other_folded).then(one.cmp(other))
+}
+
+/// The names and numbers in a cell of the `metrics` column.
+#[inline]
+pub(crate) fn read(cell: &str) -> impl Iterator<Item = (&str, f64)> {
+    cell.split_ascii_whitespace().filter_map(|entry| {
+        let (name, value) = entry.split_once('=').filter(|(name, _)| is_name(name))?;
+        Some((name, value.parse().ok().filter(|value: &f64| value.is_finite())?))
+    })
 }
 
 impl fmt::Display for Metrics {
@@ -104,7 +114,7 @@ mod tests {
         #[test]
         fn every_finite_number_reads_back(value: f64) {
             let spelt = spell(&[("a", value)]).unwrap();
-            prop_assert_eq!(spelt["a=".len()..].parse(), Ok(value));
+            prop_assert_eq!(Vec::from_iter(read(&spelt)), [("a", value)]);
         }
     }
 }

@@ -31,6 +31,11 @@ pub(crate) fn split_setting(name: &str) -> (&str, &str) {
     name.split_at(name.find(PARAM_MARK).unwrap_or(name.len()))
 }
 
+/// A parameter's value as a solver's name spells it.
+pub(crate) fn spelt_value<'a>(solver: &'a str, param: &str) -> Option<&'a str> {
+    solver.split(PARAM_MARK).skip(1).find_map(|part| part.strip_prefix(param)?.strip_prefix('='))
+}
+
 /// It prints as it stands in a solver's name.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum ParamValue {

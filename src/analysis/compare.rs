@@ -1,14 +1,16 @@
 //! Each solver against a baseline.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::LazyCell;
+
+use hashbrown::HashMap;
 
 use super::pairing::{Standing, standings};
 use super::stats::{Interval, MIN_UNITS, Mean, holm, share_variance, sign_flip_test, test_of_shares, wilson};
-use super::{Dataset, Grouping, Key, PairedDifferences, Record, Unit, group_by};
+use super::{Dataset, Dimension, Groups, Key, Measure, PairedDifferences, Record, Unit};
 use crate::case::Problem;
 use crate::input::{InputError, refusal};
 use crate::record::Status;
-use crate::spell::grouped;
+use crate::spell::{counted, grouped};
 
 /// The most rows in a comparison: room for a few solvers under every move order.
 const MAX_SCORES: usize = 250_000;
@@ -17,7 +19,9 @@ const MAX_SCORES: usize = 250_000;
 pub(crate) struct Comparison<'a> {
     pub problem: Problem,
     pub baseline: &'a str,
-    pub by: Vec<Grouping>,
+    pub by: Vec<Dimension>,
+    /// What the ratios are of.
+    pub measure: Measure,
     /// By group and solver; or, where move orders are ranked, by solver and from best to worst.
     pub scores: Vec<Score<'a>>,
 }
@@ -28,19 +32,23 @@ pub(crate) struct Score<'a> {
     /// A value for each `by` column.
     pub keys: Vec<Key<'a>>,
     pub counts: CaseCounts,
-    /// The instances that it and the baseline both solved.
+    /// The most squares, or in a probability the largest k, among the cases that it solved.
+    pub largest_solved: Option<u64>,
+    /// The solved cases that have no cost above 0, and so take no part in a ratio.
+    pub unmeasured: u64,
+    /// The instances that it and the baseline both solved at a cost.
     pub common: u64,
-    pub time_ratio: Option<f64>,
+    pub ratio: Option<f64>,
     pub ratio_interval: Option<Interval>,
-    /// The log time ratio over the common instances and those where a limit stopped it: a lower bound.
+    /// The log ratio over the common instances and those where a limit stopped it: a lower bound.
     pub at_least: Mean,
     /// The same with those where a limit stopped the baseline: an upper bound.
     pub at_most: Mean,
     /// Its success less the baseline's, on average over the instances that both tried.
     pub success_gain: Option<f64>,
     pub p_success: Option<f64>,
-    pub p_time: Option<f64>,
-    /// What the tests of success and of time took as independent.
+    pub p_cost: Option<f64>,
+    /// What the tests of success and of cost took as independent.
     pub units: [Unit; 2],
 }
 
@@ -62,23 +70,24 @@ pub(crate) struct CaseCounts {
 
 impl CaseCounts {
     pub fn of(data: &Dataset, records: &[&Record]) -> Self {
-        let attempts = || records.iter().copied().filter(|record| record.status != Status::Unsupported);
-        let count = |test: &dyn Fn(&Record) -> bool| attempts().filter(|record| test(record)).count() as u64;
-        let penalised = |record: &Record| match record.status == Status::Solved {
-            true => record.seconds(),
-            false => Some(2.0 * data.limits(record).time.as_secs_f64()),
-        };
-        Self {
-            cases: count(&|_| true),
-            solved: count(&|record| record.status == Status::Solved),
-            no_tour: count(&|record| record.status == Status::NoTour),
-            gave_up: count(&|record| record.status == Status::GaveUp),
-            limited: count(&|record| record.status.is_limit()),
-            failed: count(&|record| record.status.is_failure()),
-            solvable: count(&|record| data.is_solvable(record)),
-            undecided: count(&|record| data.question(record).solvable.is_none()),
-            par2: attempts().filter(|record| data.is_solvable(record)).filter_map(penalised).collect::<Mean>().value(),
+        let (mut counts, mut penalised) = (Self::default(), Mean::default());
+        for record in records.iter().filter(|record| record.status != Status::Unsupported) {
+            let (status, solvable) = (record.status, data.question(record).solvable);
+            counts.cases += 1;
+            counts.solved += u64::from(status == Status::Solved);
+            counts.no_tour += u64::from(status == Status::NoTour);
+            counts.gave_up += u64::from(status == Status::GaveUp);
+            counts.limited += u64::from(status.is_limit());
+            counts.failed += u64::from(status.is_failure());
+            counts.solvable += u64::from(solvable != Some(false));
+            counts.undecided += u64::from(solvable.is_none());
+            match (solvable, status, record.seconds()) {
+                (Some(false), ..) | (_, Status::Solved, None) => {}
+                (_, Status::Solved, Some(seconds)) => penalised.add(seconds),
+                _ => penalised.add(2.0 * data.limits(record).time.as_secs_f64()),
+            }
         }
+        Self { par2: penalised.value(), ..counts }
     }
 
     pub fn success_rate(&self) -> Option<f64> {
@@ -90,32 +99,78 @@ impl CaseCounts {
     }
 }
 
+/// How one solver differs from another, on the instances of both.
+#[derive(Default)]
+struct HeadToHead {
+    success: PairedDifferences,
+    log_cost: PairedDifferences,
+    /// The variance that the seeds' luck alone gives the total difference in success.
+    luck: f64,
+    at_least: Mean,
+    at_most: Mean,
+}
+
+impl HeadToHead {
+    fn between(ours: impl Iterator<Item = Standing>, theirs: &[Standing]) -> Self {
+        let mut both = Self::default();
+        for our in ours {
+            let Ok(place) = theirs.binary_search_by_key(&our.question, |their| their.question) else { continue };
+            let their = &theirs[place];
+            let gap = |our: Option<f64>, their: Option<f64>| Some(our? - their?);
+            both.success.push(our.board, our.success() - their.success());
+            both.luck += share_variance([our.shares(), their.shares()]);
+            gap(our.log_cost(), their.log_cost()).into_iter().for_each(|gap| both.log_cost.push(our.board, gap));
+            gap(our.log_bound(), their.log_cost()).into_iter().for_each(|gap| both.at_least.add(gap));
+            gap(our.log_cost(), their.log_bound()).into_iter().for_each(|gap| both.at_most.add(gap));
+        }
+        both
+    }
+}
+
 impl<'a> Score<'a> {
-    /// `rival` is the baseline's standings, unless this is the baseline.
-    fn new(data: &'a Dataset, keys: Vec<Key<'a>>, records: &[&Record], rival: Option<&[Standing]>) -> Self {
-        let own = standings(data, records);
-        let pairs = |difference| PairedDifferences::between(&own, rival.unwrap_or(&own), difference);
-        let success = pairs(|ours, theirs| Some(ours.success - theirs.success));
-        let time = pairs(|ours, theirs| Some(ours.log_time? - theirs.log_time?));
-        let luck = pairs(|ours, theirs| Some(share_variance([ours.shares(), theirs.shares()])));
-        let common = time.total().count as u64;
-        let interval = match rival {
-            Some(_) => time.interval(),
-            None => (common >= MIN_UNITS as u64).then_some(Interval { low: 0.0, high: 0.0 }),
-        };
+    /// The baseline's own, from its cases in the order of their questions.
+    fn alone(data: &'a Dataset, measure: &Measure, keys: Vec<Key<'a>>, records: &[&Record]) -> Self {
+        let is_solved = |record: &&&Record| record.status == Status::Solved;
+        let has_cost = |record: &&Record| measure.of(data, record).is_some_and(|cost| cost > 0.0);
+        let (mut largest_solved, mut unmeasured, mut common) = (None, 0, 0);
+        for cases in records.chunk_by(|a, b| a.question == b.question) {
+            let solved = cases.iter().filter(is_solved).count();
+            let measured = cases.iter().filter(is_solved).filter(|record| has_cost(record)).count();
+            let instance = data.instance(cases[0]);
+            largest_solved = largest_solved.max((solved > 0).then_some(instance.k.unwrap_or(instance.squares)));
+            unmeasured += (solved - measured) as u64;
+            common += u64::from(measured > 0);
+        }
         Self {
             solver: &data.solvers[data.solver(records[0])],
             keys,
             counts: CaseCounts::of(data, records),
+            largest_solved,
+            unmeasured,
             common,
-            time_ratio: time.total().value().map(f64::exp),
-            ratio_interval: interval.map(Interval::exp),
-            at_least: pairs(|ours, theirs| Some(ours.log_bound? - theirs.log_time?)).total(),
-            at_most: pairs(|ours, theirs| Some(ours.log_time? - theirs.log_bound?)).total(),
+            ratio: (common > 0).then_some(1.0),
+            ratio_interval: (common >= MIN_UNITS as u64).then_some(Interval { low: 1.0, high: 1.0 }),
+            at_least: Mean::default(),
+            at_most: Mean::default(),
+            success_gain: None,
+            p_success: None,
+            p_cost: None,
+            units: [Unit::Instance; 2],
+        }
+    }
+
+    fn against(self, HeadToHead { success, log_cost, luck, at_least, at_most }: HeadToHead) -> Self {
+        Self {
+            common: log_cost.total().count as u64,
+            ratio: log_cost.total().value().map(f64::exp),
+            ratio_interval: log_cost.interval().map(Interval::exp),
+            at_least,
+            at_most,
             success_gain: success.total().value(),
-            p_success: rival.and_then(|_| test_of_shares(&success.sums(), luck.total().sum)),
-            p_time: rival.and_then(|_| sign_flip_test(&time.sums())),
-            units: [success.unit, time.unit],
+            p_success: test_of_shares(&success.sums(), luck),
+            p_cost: sign_flip_test(&log_cost.sums()),
+            units: [success.unit(), log_cost.unit()],
+            ..self
         }
     }
 
@@ -130,43 +185,72 @@ impl<'a> Score<'a> {
 impl<'a> Comparison<'a> {
     /// A comparison for each problem that has cases. Its baseline is the first of `baselines` that attempts the
     /// problem, or else the config's first solver that does.
-    pub fn all(data: &'a Dataset, baselines: &[usize], by: &[Grouping]) -> Result<Vec<Self>, InputError> {
-        let problems = group_by(&data.records, |record| data.question(record).problem);
-        problems.into_iter().map(|(problem, records)| Self::new(data, problem, &records, baselines, by)).collect()
+    pub fn all(
+        data: &'a Dataset,
+        baselines: &[usize],
+        by: &[Dimension],
+        measure: &Measure,
+    ) -> Result<Vec<Self>, InputError> {
+        let comparisons = Problem::ALL.into_iter().map(|problem| Self::new(data, problem, baselines, by, measure));
+        comparisons.filter_map(Result::transpose).collect()
     }
 
     fn new(
         data: &'a Dataset,
         problem: Problem,
-        records: &[&'a Record],
         baselines: &[usize],
-        by: &[Grouping],
-    ) -> Result<Self, InputError> {
-        let solvers = || data.attempts(problem).map(|record| data.solver(record));
+        by: &[Dimension],
+        measure: &Measure,
+    ) -> Result<Option<Self>, InputError> {
+        let records = data.records.iter().filter(|record| data.question(record).problem == problem);
+        let Some(first) = data.attempts(problem).chain(records.clone()).next() else { return Ok(None) };
+        let mut attempts = vec![false; data.solvers.len()];
+        data.attempts(problem).for_each(|record| attempts[data.solver(record)] = true);
         let mut wanted = baselines.iter().copied().chain(data.listed(problem));
-        let named = wanted.find(|&named| solvers().any(|solver| solver == named));
-        let baseline = named.or_else(|| solvers().next()).unwrap_or_else(|| data.solver(records[0]));
-        let everywhere: Vec<_> = records.iter().copied().filter(|record| data.solver(record) == baseline).collect();
-        let everywhere = standings(data, &everywhere);
+        let baseline = wanted.find(|&solver| attempts[solver]).unwrap_or(data.solver(first));
 
+        let columns = [by, &[Dimension::named("solver", data)?]].concat();
+        let groups = Groups::new(data, records.clone(), &columns, MAX_SCORES).ok_or_else(|| {
+            let limit = grouped(MAX_SCORES as u64);
+            refusal!("the table is past the limit of {limit} rows; use fewer --by columns, or --where")
+        })?;
+        let mut groups =
+            Vec::from_iter(groups.iter().map(|(keys, cases)| (&keys[..by.len()], data.solver(cases[0]), cases)));
+        let everywhere = LazyCell::new(|| {
+            let mut cases = Vec::from_iter(records.filter(|record| data.solver(record) == baseline));
+            cases.sort_by_key(|record| record.question);
+            Vec::from_iter(standings(data, measure, &cases))
+        });
         let mut scores = Vec::new();
-        for (keys, solvers) in groups(data, records, by)? {
-            // A baseline that takes no order or seed is in none of their groups, and so meets each as a whole.
-            let here = solvers.get(&baseline).map(|records| standings(data, records));
-            for (&solver, records) in &solvers {
-                let rival = (solver != baseline).then(|| here.as_deref().unwrap_or(&everywhere));
-                scores.push(Score::new(data, keys.clone(), records, rival));
+        for solvers in groups.chunk_by_mut(|one, next| one.0 == next.0) {
+            solvers.sort_by_key(|&(_, solver, _)| solver);
+            let here = solvers.iter().find(|&&(_, solver, _)| solver == baseline && solvers.len() > 1);
+            let here = here.map(|(.., cases)| Vec::from_iter(standings(data, measure, cases)));
+            for &(keys, solver, cases) in &*solvers {
+                let score = Score::alone(data, measure, keys.into(), cases);
+                // A baseline that takes no order or seed is in none of their groups, and so meets each as a whole.
+                let rival = || here.as_ref().unwrap_or_else(|| &everywhere);
+                let head_to_head = || HeadToHead::between(standings(data, measure, cases), rival());
+                scores.push(if solver == baseline { score } else { score.against(head_to_head()) });
             }
         }
         holm(scores.iter_mut().filter_map(|score| score.p_success.as_mut()));
-        holm(scores.iter_mut().filter_map(|score| score.p_time.as_mut()));
-        let mut comparison = Self { problem, baseline: &data.solvers[baseline], by: by.into(), scores };
+        holm(scores.iter_mut().filter_map(|score| score.p_cost.as_mut()));
+        let (baseline, measure) = (&data.solvers[baseline], measure.clone());
+        let mut comparison = Self { problem, baseline, by: by.into(), measure, scores };
         if comparison.is_ranking() {
             let places: HashMap<&str, usize> = data.solvers.iter().map(String::as_str).zip(0..).collect();
             let place = |score: &Score| places[score.solver];
             comparison.scores.sort_by(|a, b| place(a).cmp(&place(b)).then_with(|| a.rank(b)));
         }
-        Ok(comparison)
+        Ok(Some(comparison))
+    }
+
+    /// A sentence on the solved cases that the ratios leave out, if there are any.
+    pub fn omission(&self) -> Option<String> {
+        let unmeasured = self.scores.iter().map(|score| score.unmeasured).sum();
+        let (cases, label) = (counted(unmeasured, "solved case"), self.measure.label());
+        (unmeasured > 0).then(|| format!("The ratios leave out {cases} with no value above 0 for {label}."))
     }
 
     /// Whether any solver but the baseline has a score.
@@ -176,28 +260,8 @@ impl<'a> Comparison<'a> {
 
     /// Whether the scores rank move orders.
     pub fn is_ranking(&self) -> bool {
-        self.by.iter().any(|column| column.name() == Grouping::ORDER)
+        self.by.iter().any(|column| column.name() == Dimension::ORDER)
     }
-}
-
-type Groups<'a> = BTreeMap<Vec<Key<'a>>, BTreeMap<usize, Vec<&'a Record>>>;
-
-/// The cases by their keys, and then by solver.
-fn groups<'a>(data: &'a Dataset, records: &[&'a Record], by: &[Grouping]) -> Result<Groups<'a>, InputError> {
-    let (mut groups, mut count) = (Groups::new(), 0);
-    for &record in records {
-        let case = data.case(record);
-        let keys = by.iter().map(|column| column.key(&case)).collect();
-        let solvers = groups.entry(keys).or_default();
-        let group = solvers.entry(data.solver(record)).or_default();
-        count += usize::from(group.is_empty());
-        group.push(record);
-        if count > MAX_SCORES {
-            let limit = grouped(MAX_SCORES as u64);
-            return Err(refusal!("the table is past the limit of {limit} rows; use fewer --by columns, or --where"));
-        }
-    }
-    Ok(groups)
 }
 
 #[cfg(test)]
@@ -206,8 +270,9 @@ mod tests {
     use crate::analysis::fixture::{Fake, dataset};
     use crate::draws::Draws;
 
-    fn scores<'a>(data: &'a Dataset, by: &[Grouping]) -> Vec<Score<'a>> {
-        Comparison::all(data, &[], by).unwrap().remove(0).scores
+    fn scores<'a>(data: &'a Dataset, by: &[&str]) -> Vec<Score<'a>> {
+        let by = Vec::from_iter(by.iter().map(|name| Dimension::named(name, data).unwrap()));
+        Comparison::all(data, &[], &by, &Measure::Time).unwrap().remove(0).scores
     }
 
     fn is_near(found: Option<f64>, expected: f64) -> bool {
@@ -239,8 +304,8 @@ mod tests {
         };
         assert_eq!(quick.counts, CaseCounts { par2: Some(41.0 / 3.0), ..expected });
         assert!(is_near(slow.counts.par2, 26.0 / 3.0) && is_near(slow.counts.success_rate(), 2.0 / 3.0));
-        assert!(quick.common == 1 && is_near(quick.time_ratio, 0.5));
-        assert_eq!((quick.ratio_interval, quick.p_time, slow.p_success), (None, None, None));
+        assert!(quick.common == 1 && is_near(quick.ratio, 0.5));
+        assert_eq!((quick.ratio_interval, quick.p_cost, slow.p_success), (None, None, None));
     }
 
     #[test]
@@ -253,9 +318,9 @@ mod tests {
             seeded(3, 0.1).ending(Status::GaveUp),
         ]);
         let random = &scores(&data, &[])[1];
-        assert!(is_near(random.time_ratio, 4.0) && is_near(random.success_gain, -1.0 / 3.0));
-        let by_seed = scores(&data, &["seed".parse().unwrap()]);
-        assert!(is_near(by_seed[1].time_ratio, 2.0) && is_near(by_seed[2].time_ratio, 8.0));
+        assert!(is_near(random.ratio, 4.0) && is_near(random.success_gain, -1.0 / 3.0));
+        let by_seed = scores(&data, &["seed"]);
+        assert!(is_near(by_seed[1].ratio, 2.0) && is_near(by_seed[2].ratio, 8.0));
     }
 
     #[test]
@@ -270,7 +335,7 @@ mod tests {
             let data = sweep(boards);
             let score = &scores(&data, &[])[1];
             assert_eq!(score.units, [unit; 2]);
-            assert!(is_near(score.p_time.map(|p| p * 2f64.powi(units)), 2.0 * 2.0));
+            assert!(is_near(score.p_cost.map(|p| p * 2f64.powi(units)), 2.0 * 2.0));
         }
     }
 
@@ -293,10 +358,8 @@ mod tests {
                     }
                 }
                 let data = dataset(fakes);
-                let records =
-                    |solver| Vec::from_iter(data.records.iter().filter(|record| data.solver(record) == solver));
-                let score = Score::new(&data, Vec::new(), &records(1), Some(&standings(&data, &records(0))));
-                [score.p_success, score.p_time].map(|p| p.is_some_and(|p| p < 0.05))
+                let score = &scores(&data, &[])[1];
+                [score.p_success, score.p_cost].map(|p| p.is_some_and(|p| p < 0.05))
             };
             let alarms = Vec::from_iter((0..300).map(trial));
             let counts = [0, 1].map(|test| alarms.iter().filter(|alarm| alarm[test]).count());
@@ -327,8 +390,7 @@ mod tests {
             ordered("21345678", 2.0),
             ordered("31245678", 1.0),
         ]);
-        let ranked: Vec<_> =
-            scores(&data, &[Grouping::ORDER.parse().unwrap()]).iter().map(|score| score.keys[0].to_string()).collect();
+        let ranked: Vec<_> = scores(&data, &["order"]).iter().map(|score| score.keys[0].to_string()).collect();
         assert_eq!(ranked, ["31245678", "21345678", "12345678"]);
     }
 }

@@ -66,12 +66,12 @@ pub(crate) struct TimeSummary {
 
 impl TimeSummary {
     /// None if the median was never measured.
-    pub fn of(records: &[&Record]) -> Option<Self> {
+    pub fn of(data: &Dataset, records: &[&Record]) -> Option<Self> {
         let mut costs: Vec<CaseTime> = records.iter().filter_map(|record| CaseTime::of(record)).collect();
         costs.sort_by(CaseTime::rank);
         let quartile = |share| CaseTime::quantile(&costs, share)?.seconds();
         let ends = match records {
-            [only] => only.is_decided().then(|| (only.extremes[0].into(), only.extremes[1].into())),
+            [only] => only.is_decided().then(|| data.extremes(only).into()),
             _ => quartile(0.25).zip(quartile(0.75)),
         };
         let spread = ends.map(|(a, b): (f64, f64)| Interval { low: a.min(b), high: a.max(b) });
@@ -137,7 +137,7 @@ fn curves(data: &Dataset, records: &mut [&Record], variable: Variable) -> Vec<Ve
         }
     };
     let observe = |cases: &[&Record]| {
-        let median = TimeSummary::of(cases)?.median;
+        let median = TimeSummary::of(data, cases)?.median;
         let censored = matches!(median, CaseTime::Over(_));
         Some(Observation { size: size(cases[0])? as f64, seconds: median.seconds()?, censored })
     };
@@ -195,10 +195,11 @@ pub(crate) fn line_ups<'a>(data: &Dataset, solvable: &[&'a Record]) -> Vec<LineU
 /// By instance, and fastest first.
 fn successes(data: &Dataset, records: &[&Record]) -> Vec<Success> {
     let mut successes = Vec::new();
-    for (solver, records) in group_by(records.iter().copied(), |record| data.solver(record)) {
-        successes.extend(standings(data, &records).into_iter().filter_map(|standing| {
-            let seconds = standing.log_time?.exp();
-            Some(Success { question: standing.question, solver, seconds, weight: standing.success })
+    for (solver, mut records) in group_by(records.iter().copied(), |record| data.solver(record)) {
+        records.sort_by_key(|record| record.question);
+        successes.extend(standings(data, &super::Measure::Time, &records).filter_map(|standing| {
+            let seconds = standing.log_cost()?.exp();
+            Some(Success { question: standing.question, solver, seconds, weight: standing.success() })
         }));
     }
     successes.sort_by(|a, b| a.question.cmp(&b.question).then(a.seconds.total_cmp(&b.seconds)));
@@ -274,7 +275,7 @@ mod tests {
         for (status, expected) in [(Status::Timeout, CaseTime::Over(4.0)), (Status::GaveUp, CaseTime::Failed)] {
             let lost = |side| Fake::tour("a", side, 4.0).ending(status);
             let data = dataset([lost(5), Fake::tour("a", 6, 2.0), Fake::tour("a", 7, 1.0), lost(8), lost(9)]);
-            let median = |count| TimeSummary::of(&Vec::from_iter(&data.records[..count])).unwrap().median;
+            let median = |count| TimeSummary::of(&data, &Vec::from_iter(&data.records[..count])).unwrap().median;
             assert_eq!((median(3), median(5)), (CaseTime::Took(2.0), expected));
         }
     }

@@ -1,18 +1,21 @@
 //! Two runs of the same cases.
 
 use super::pairing::CasePair;
-use super::speed::speeds;
+use super::speed::SpeedTally;
 use super::{BriefAnswer, Dataset, Record, Speed};
-use crate::record::{CaseId, IdMap, Status};
+use crate::record::{IdIndex, Status};
 
 /// Probabilities that agree to this relative error differ only in how their sums were rounded.
 const ROUNDING: f64 = 1e-12;
 
+#[derive(Default)]
 pub(crate) struct Diff<'a> {
     /// The number of cases in both sweeps.
     pub shared: usize,
     /// Those whose status or answer differs, other than by a time-out.
-    pub changed: Vec<CasePair<'a>>,
+    pub changed: usize,
+    /// At most [`Diff::MOST_KEPT`] of them.
+    pub first_changed: Vec<CasePair<'a>>,
     pub new_timeouts: usize,
     pub ended_timeouts: usize,
     /// Those that reached the same answer through another number of nodes.
@@ -21,39 +24,43 @@ pub(crate) struct Diff<'a> {
 }
 
 impl<'a> Diff<'a> {
+    pub const MOST_KEPT: usize = 100_000;
+
     /// `threshold` is the least factor, above 1, that counts as a change of speed.
-    pub fn new(old: &'a Dataset, new: &'a Dataset, threshold: f64) -> Self {
-        let pairs = pairs(old, new);
-        let count =
-            |test: fn(&Record, &Record) -> bool| pairs.iter().filter(|CasePair { old, new }| test(old, new)).count();
-        Self {
-            shared: pairs.len(),
-            changed: pairs
-                .iter()
-                .copied()
-                .filter(|CasePair { old, new }| old.status != new.status || !(old.is_rounded || new.is_rounded))
-                .filter(|CasePair { old, new }| is_changed((old.status, old.answer), (new.status, new.answer)))
-                .collect(),
-            new_timeouts: count(|old, new| old.status != Status::Timeout && new.status == Status::Timeout),
-            ended_timeouts: count(|old, new| old.status == Status::Timeout && new.status != Status::Timeout),
-            other_nodes: count(|old, new| old.is_decided() && old.status == new.status && old.nodes != new.nodes),
-            speeds: speeds(new, &pairs, threshold),
+    pub fn new(before: &'a Dataset, after: &'a Dataset, threshold: f64) -> Self {
+        let (mut diff, mut speeds) = (Self::default(), SpeedTally::new(before, after));
+        for pair @ CasePair { old, new } in pairs(before, after) {
+            let is_comparable = old.status != new.status || !(before.is_rounded(old) || after.is_rounded(new));
+            if is_comparable && is_changed((old.status, before.answer(old)), (new.status, after.answer(new))) {
+                diff.changed += 1;
+                diff.first_changed.extend((diff.changed <= Self::MOST_KEPT).then_some(pair));
+            }
+            let has_same_decision = old.is_decided() && old.status == new.status;
+            diff.shared += 1;
+            diff.new_timeouts += usize::from(old.status != Status::Timeout && new.status == Status::Timeout);
+            diff.ended_timeouts += usize::from(old.status == Status::Timeout && new.status != Status::Timeout);
+            diff.other_nodes += usize::from(has_same_decision && before.nodes(old) != after.nodes(new));
+            speeds.add(pair);
         }
+        Self { speeds: speeds.judge(threshold), ..diff }
     }
 
     pub fn found_change(&self) -> bool {
-        !self.changed.is_empty() || self.speeds.iter().any(Speed::is_changed)
+        self.changed > 0 || self.speeds.iter().any(Speed::is_changed)
     }
 }
 
-fn pairs<'a>(old: &'a Dataset, new: &'a Dataset) -> Vec<CasePair<'a>> {
+fn pairs<'a>(before: &'a Dataset, after: &'a Dataset) -> impl Iterator<Item = CasePair<'a>> {
     // Without the program's fingerprint, so that two versions of an external solver meet.
-    let name = |data: &Dataset, record| data.variant(record).id(data.case(record).instance_id, 0);
-    let earlier: IdMap<CaseId, &Record> = old.records.iter().map(|record| (name(old, record), record)).collect();
-    new.records
-        .iter()
-        .filter_map(|record| Some(CasePair { old: earlier.get(&name(new, record))?, new: record }))
-        .collect()
+    let name = |data: &Dataset, record: &Record| data.variant(record).id(data.case(record).instance_id, 0);
+    let (mut index, mut next) = (IdIndex::default(), 0);
+    after.records.iter().filter_map(move |new| {
+        if before.records.get(next).is_none_or(|old| old.id != new.id) {
+            next = index.find(name(after, new), &before.records, |old| name(before, old))? as usize;
+        }
+        next += 1;
+        Some(CasePair { old: &before.records[next - 1], new })
+    })
 }
 
 /// Whether two endings of a case disagree. A time-out or a skip says nothing of the answer, and so agrees with anything.
@@ -93,10 +100,7 @@ mod tests {
             (chance(0.1 + 0.2), chance(0.3), 0),
         ] {
             let (old, new) = (dataset([old]), dataset([new]));
-            assert_eq!(
-                [Diff::new(&old, &new, 1.1).changed.len(), Diff::new(&new, &old, 1.1).changed.len()],
-                [changes; 2]
-            );
+            assert_eq!([Diff::new(&old, &new, 1.1).changed, Diff::new(&new, &old, 1.1).changed], [changes; 2]);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Dataset, Loader};
+use super::{Dataset, Loader, Wanted};
 use crate::board::Square;
 use crate::case::{Limits, Problem};
 use crate::record::{Case, Instance, Outcome, ResultRow, Sample, SampleRow, StartKind, Status, Variant};
@@ -51,15 +51,25 @@ impl Fake {
 }
 
 pub(crate) fn dataset(fakes: impl IntoIterator<Item = Fake>) -> Dataset {
-    let mut loader = Loader::default();
+    load(&Vec::from_iter(fakes), |samples| samples)
+}
+
+/// With the samples in the order that `arrange` gives them.
+pub(crate) fn load(fakes: &[Fake], arrange: impl Fn(Vec<SampleRow<'static>>) -> Vec<SampleRow<'static>>) -> Dataset {
+    let (mut loader, mut samples) = (Loader::default(), Vec::new());
     for fake in fakes {
         let (case, status) = (fake.case(), fake.outcome.status);
         let limits = Limits { time: Duration::from_secs(10), nodes: None };
-        loader.add_result(&ResultRow { case, outcome: fake.outcome, limits }, false);
-        for (repetition, seconds) in (0..).zip(fake.samples) {
+        loader.add(&ResultRow { case, outcome: fake.outcome.clone(), limits }, false);
+        for (repetition, seconds) in (0..).zip(&fake.samples) {
             let sample = Sample { status, repetition, wall_ns: seconds * 1e9, cpu_ns: seconds * 1e9, ..Sample::BLANK };
-            loader.add_sample(&SampleRow { case, sample, run_id: "r" });
+            samples.push(SampleRow { case, sample, run_id: "r" });
         }
+    }
+    let (mut loader, samples) = (loader.for_samples(Wanted::All), arrange(samples));
+    samples.iter().for_each(|sample| loader.add(sample));
+    if loader.needs_second_reading() {
+        samples.iter().for_each(|sample| loader.add_again(sample));
     }
     loader.finish()
 }

@@ -1,29 +1,37 @@
 //! Records to statistics. Nothing here reads a file or prints.
 
-mod column;
 mod compare;
 mod curve;
 mod dataset;
 mod diff;
+mod dimension;
 mod distortion;
 #[cfg(test)]
 pub(crate) mod fixture;
+mod groups;
+mod key;
 mod leaders;
+mod measure;
 mod pairing;
+mod row_filter;
 mod speed;
 pub(crate) mod stats;
 
 pub(crate) use crate::record::BriefAnswer;
-pub(crate) use column::{Grouping, Key, RowFilter};
 pub(crate) use compare::{CaseCounts, Comparison, Score};
 pub(crate) use curve::{
     CaseTime, Fit, LineUp, StepCurve, StepPoint, TimeSummary, Variable, cactus, fit_growth, line_ups, profile,
 };
-pub(crate) use dataset::{Dataset, Loader, Record};
+pub(crate) use dataset::{Dataset, Loader, Reading, Record, Wanted};
 pub(crate) use diff::{Diff, is_changed};
+pub(crate) use dimension::Dimension;
 pub(crate) use distortion::{Distortion, safe_jobs};
+pub(crate) use groups::Groups;
+pub(crate) use key::Key;
 pub(crate) use leaders::{Fastest, Leaders};
+pub(crate) use measure::Measure;
 pub(crate) use pairing::{CasePair, PairedDifferences, Unit};
+pub(crate) use row_filter::RowFilter;
 pub(crate) use speed::{Speed, SpeedVerdict};
 
 use std::collections::BTreeMap;

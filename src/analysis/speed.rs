@@ -1,8 +1,10 @@
 //! Whether a solver's speed changed between two runs, or only the machine's.
 
+use std::collections::BTreeMap;
+
 use super::pairing::CasePair;
-use super::stats::{Interval, Mean, quantile};
-use super::{Dataset, PairedDifferences, Record, group_by};
+use super::stats::{Interval, Mean, straddle};
+use super::{Dataset, PairedDifferences};
 use crate::case::Problem;
 use crate::record::Status;
 
@@ -46,10 +48,47 @@ impl SpeedVerdict {
     }
 }
 
-/// The speed of each solver that has times in both runs.
-pub(super) fn speeds<'a>(new: &'a Dataset, pairs: &[CasePair], threshold: f64) -> Vec<Speed<'a>> {
-    let solvers = group_by(pairs.iter().copied(), |pair| (new.question(pair.new).problem, new.solver(pair.new)));
-    let by_solver: Vec<_> = solvers.into_iter().filter_map(|(key, pairs)| LogRatios::new(new, key, &pairs)).collect();
+/// The times of the cases that two runs share, by problem and solver.
+pub(super) struct SpeedTally<'a> {
+    runs: [&'a Dataset; 2],
+    solvers: BTreeMap<(Problem, usize), Sums>,
+}
+
+#[derive(Default)]
+struct Sums {
+    ratios: PairedDifferences,
+    squared_ratios: Mean,
+    /// In each run, the factors by which the cases' median samples lie above their fastest.
+    jitters: [Vec<f32>; 2],
+}
+
+impl<'a> SpeedTally<'a> {
+    pub fn new(before: &'a Dataset, after: &'a Dataset) -> Self {
+        Self { runs: [before, after], solvers: BTreeMap::new() }
+    }
+
+    pub fn add(&mut self, pair @ CasePair { old, new }: CasePair) {
+        let [_, after] = self.runs;
+        let sums = self.solvers.entry((after.question(new).problem, after.solver(new))).or_default();
+        if let Some(ratio) = log_ratio(self.runs, pair) {
+            sums.ratios.push(after.question(new).board, ratio);
+            sums.squared_ratios.add(ratio * ratio);
+        }
+        for ((jitters, data), record) in sums.jitters.iter_mut().zip(self.runs).zip([old, new]) {
+            let median = record.seconds().filter(|_| data.repeats > 1 && record.status.is_repeated());
+            jitters.extend(median.map(|median| (median / data.extremes(record)[0]) as f32));
+        }
+    }
+
+    /// The speed of each solver that has times in both runs.
+    pub fn judge(self, threshold: f64) -> Vec<Speed<'a>> {
+        let [_, after] = self.runs;
+        let ratios = |((problem, solver), sums): ((_, usize), _)| LogRatios::new(problem, &after.solvers[solver], sums);
+        speeds(&Vec::from_iter(self.solvers.into_iter().filter_map(ratios)), threshold)
+    }
+}
+
+fn speeds<'a>(by_solver: &[LogRatios<'a>], threshold: f64) -> Vec<Speed<'a>> {
     // A machine that changes its pace does so from moment to moment too, which scatters the cases' ratios.
     let scatter = Mean::merged(by_solver.iter().map(|solver| solver.variance)).value().unwrap_or(0.0).sqrt();
     let unsteadiness = (DRIFT_DEVIATIONS * scatter).exp().min(MAX_DRIFT);
@@ -77,18 +116,11 @@ struct LogRatios<'a> {
 }
 
 impl<'a> LogRatios<'a> {
-    fn new(new: &'a Dataset, (problem, solver): (Problem, usize), pairs: &[CasePair]) -> Option<Self> {
-        let ratios =
-            || pairs.iter().filter_map(|pair| Some((new.question(pair.new).board, log_ratio(pair.old, pair.new)?)));
-        let mean = ratios().map(|(_, ratio)| ratio).collect::<Mean>().value()?;
-        Some(Self {
-            problem,
-            solver: &new.solvers[solver],
-            ratios: PairedDifferences::new(ratios()),
-            mean,
-            variance: ratios().map(|(_, ratio)| (ratio - mean).powi(2)).collect(),
-            jitter: jitter(pairs.iter().map(|pair| pair.old)).max(jitter(pairs.iter().map(|pair| pair.new))),
-        })
+    fn new(problem: Problem, solver: &'a str, Sums { ratios, squared_ratios, jitters }: Sums) -> Option<Self> {
+        let mean = ratios.total().value()?;
+        let variance = Mean { sum: (squared_ratios.sum - mean * ratios.total().sum).max(0.0), ..squared_ratios };
+        let jitter = jitters.into_iter().filter_map(median).fold(1.0, f64::max);
+        Some(Self { problem, solver, ratios, mean, variance, jitter })
     }
 
     /// `drift` is the factor by which the machine's pace may have changed.
@@ -123,27 +155,24 @@ impl Speed<'_> {
 /// The logarithm of the new time over the old, where the two can be compared.
 ///
 /// It takes each run's fastest sample, since a busy machine only ever adds time.
-fn log_ratio(old: &Record, new: &Record) -> Option<f64> {
+fn log_ratio([before, after]: [&Dataset; 2], CasePair { old, new }: CasePair) -> Option<f64> {
     if old.seconds().is_none() || new.seconds().is_none() {
         return None;
     }
-    let ratio = f64::from(new.extremes[0] / old.extremes[0]).ln();
+    let ratio = (after.extremes(new)[0] / before.extremes(old)[0]).ln();
     // A time-out is a lower bound, which tells something only if it lies above the other time.
     let comparable = match (old.status, new.status) {
         (Status::Timeout, status) => status.is_repeated() && ratio < 0.0,
         (status, Status::Timeout) => status.is_repeated() && ratio > 0.0,
-        (Status::NodeLimit, Status::NodeLimit) => old.nodes == new.nodes,
-        (before, after) => before == after && before.is_repeated(),
+        (Status::NodeLimit, Status::NodeLimit) => before.nodes(old) == after.nodes(new),
+        (then, now) => then == now && then.is_repeated(),
     };
     comparable.then_some(ratio)
 }
 
-/// The factor by which a case's median sample commonly lies above its fastest.
-fn jitter<'a>(records: impl Iterator<Item = &'a Record>) -> f64 {
-    let repeated = records.filter(|record| record.status.is_repeated());
-    let mut factors =
-        Vec::from_iter(repeated.filter_map(|record| Some(record.seconds()? / f64::from(record.extremes[0]))));
-    quantile(&mut factors, 0.5).map_or(1.0, |factor| factor.max(1.0))
+fn median(mut factors: Vec<f32>) -> Option<f64> {
+    factors.sort_unstable_by(f32::total_cmp);
+    straddle(&factors, 0.5).map(|(below, above, _)| below.midpoint(above).into())
 }
 
 #[cfg(test)]

@@ -59,7 +59,7 @@ pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
     }
     match args.output.audience() {
         Audience::Program(format) => {
-            let (table, omitted) = changes::table(&diff, &new.data);
+            let (table, omitted) = changes::table(&diff, &old.data, &new.data);
             format.write(&table, out)?;
             omitted.iter().chain([&changes::conclusion(&diff)]).for_each(console::note);
         }

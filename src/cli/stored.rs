@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::console::Format;
-use crate::analysis::Dataset;
+use crate::analysis::{Dataset, Wanted};
 use crate::input::{InputError, refusal};
 use crate::report::Document;
 use crate::solver::SolverName;
@@ -24,14 +24,19 @@ pub(super) struct SelectionArgs {
 
 #[derive(clap::Args)]
 pub(super) struct WhereArg {
-    /// Keep only the rows of results.csv that pass, as in "board_shape == 'torus' and cols > 8"
+    /// Keep only the cases that pass, as in "shape in (rect, torus) and n > 8"
     #[arg(long = "where", value_name = "EXPR")]
     condition: Option<String>,
 }
 
 impl WhereArg {
     pub fn read(&self, dir: &Path) -> anyhow::Result<Stored> {
-        Stored::read(dir, self.condition.as_deref())
+        self.read_with(dir, Wanted::NOTHING)
+    }
+
+    /// With more of what the samples show than their times.
+    pub fn read_with(&self, dir: &Path, wanted: Wanted) -> anyhow::Result<Stored> {
+        Stored::read(dir, self.condition.as_deref(), wanted)
     }
 }
 

@@ -24,7 +24,7 @@ impl Where {
     pub(super) fn parse(value: Value, problem: Problem, config: &str) -> Parsed<Self> {
         let variables = if problem == Problem::Probability { &VARIABLES[..] } else { &VARIABLES[..K] };
         let (text, place) = (value.text()?, TextPlace::of(value, config)?);
-        let filter = Filter::parse(&text, variables, &[]).map_err(|mistake| place.fault(mistake))?;
+        let filter = Filter::parse(&text, variables).map_err(|mistake| place.fault(mistake))?;
         Ok(Self {
             reads_squares: filter.reads(SQUARES),
             reads_k: filter.reads(K),
@@ -35,7 +35,7 @@ impl Where {
     }
 
     pub fn holds(&self, m: u64, n: u64, squares: u64, k: u64) -> Result<bool, Fault> {
-        self.filter.holds(&[m, n, squares, k].map(i128::from), &[]).map_err(|Mistake { span, cause }| {
+        self.filter.holds(&[m, n, squares, k].map(i128::from)).map_err(|Mistake { span, cause }| {
             self.place.fault(Mistake { span, cause: refusal!("on {m}x{n}, {cause}") })
         })
     }

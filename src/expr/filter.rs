@@ -1,40 +1,61 @@
-//! Conditions over exact integers and texts.
+//! Conditions over numbers and texts.
 
+use super::number::Number;
 use super::parser::parse;
 use super::tree::{Comparison, Connective, Expr, Kind, Operator};
 use super::{Mistake, Span};
-use crate::input::{parse_integer, refusal, unknown};
+use crate::input::{refusal, unknown};
 
-/// A condition whose names are bound to places among some integers and some texts.
+/// A condition whose names are bound to places among some variables.
 #[derive(Clone, Debug)]
 pub(crate) struct Filter(Condition);
 
-/// A variable's integer, which may be missing.
-pub(crate) trait Value: Copy + Into<Option<i128>> {}
+/// A name that a condition may use. A text is tested as in `solver == 'dp'`.
+#[derive(Clone, Copy)]
+pub(crate) enum Variable<'a> {
+    Number(&'a str),
+    Text(&'a str),
+}
 
-impl<T: Copy + Into<Option<i128>>> Value for T {}
+/// The number at a place, unless it is missing.
+type Numbers<'a> = &'a dyn Fn(usize) -> Option<Number>;
+/// Whether the text at a place is this one.
+type Texts<'a> = &'a dyn Fn(usize, &str) -> bool;
 
 impl Filter {
-    /// Reads a condition over the variables in `integers` and `texts`. A text is tested as in `solver == 'dp'`.
-    pub fn parse(text: &str, integers: &[&str], texts: &[&str]) -> Result<Self, Mistake> {
-        Variables { integers, texts }.condition(&parse(text)?).map(Self)
+    /// Reads a condition in whole numbers alone.
+    pub fn parse(text: &str, integers: &[&str]) -> Result<Self, Mistake> {
+        let variables = Vec::from_iter(integers.iter().copied().map(Variable::Number));
+        Binder { text, variables: &variables, has_decimals: false }.condition(&parse(text)?).map(Self)
     }
 
-    /// Whether the condition names the integer at this place.
+    pub fn with_decimals(text: &str, variables: &[Variable]) -> Result<Self, Mistake> {
+        Binder { text, variables, has_decimals: true }.condition(&parse(text)?).map(Self)
+    }
+
+    /// Finds the mistakes that need no knowledge of the variables.
+    pub fn check_syntax(text: &str) -> Result<(), Mistake> {
+        parse(text).map(drop)
+    }
+
+    /// Whether the condition names the variable at this place.
     pub fn reads(&self, place: usize) -> bool {
         self.0.reads(place)
     }
 
-    /// Rewrites what the text at this place is compared with, so that it may be typed in any spelling.
-    pub fn respell(&mut self, place: usize, respell: &impl Fn(&str) -> String) {
-        self.0.respell(place, respell);
+    /// Rewrites each test of a text, given as its variable's place and the text, so that any spelling will do.
+    pub fn respell(&mut self, respell: &impl Fn(usize, &str) -> (usize, String)) {
+        self.0.respell(respell);
     }
 
-    /// Whether the condition holds for these values, which are in the order of their names.
-    ///
-    /// A comparison with a missing integer is false.
-    pub fn holds(&self, integers: &[impl Value], texts: &[&str]) -> Result<bool, Mistake> {
-        self.0.holds(integers, texts).map_err(|span| {
+    /// Whether the condition holds for these integers, which are in the order of their names.
+    pub fn holds(&self, integers: &[i128]) -> Result<bool, Mistake> {
+        self.holds_for(&|place| Some(Number::Integer(integers[place])), &|_, _| false)
+    }
+
+    /// A comparison with a missing number is false.
+    pub fn holds_for(&self, numbers: Numbers, texts: Texts) -> Result<bool, Mistake> {
+        self.0.holds(numbers, texts).map_err(|span| {
             Mistake::at(span, refusal!("the condition divides by zero or overflows; guard it with `and`"))
         })
     }
@@ -44,24 +65,32 @@ impl Filter {
 enum Condition {
     Not(Box<Condition>),
     Logic(Connective, Box<[Condition; 2]>),
-    Compare(Integer, Vec<(Comparison, Integer)>),
+    Compare(Term, Vec<(Comparison, Term)>),
     TextIs { place: usize, text: String },
 }
 
 #[derive(Clone, Debug)]
-enum Integer {
-    Constant(i128),
+enum Term {
+    Constant(Number),
     Variable { place: usize },
-    Arithmetic(Operator, Box<[Integer; 2]>, Span),
+    Arithmetic(Operator, Box<[Term; 2]>, Span),
 }
 
-/// Binds a tree's names, and checks that conditions, integers and texts each stand where they belong.
-struct Variables<'a> {
-    integers: &'a [&'a str],
-    texts: &'a [&'a str],
+/// Binds a tree's names, and checks that conditions, numbers and texts each stand where they belong.
+struct Binder<'a> {
+    text: &'a str,
+    variables: &'a [Variable<'a>],
+    has_decimals: bool,
 }
 
-impl Variables<'_> {
+impl<'a> Variable<'a> {
+    fn name(&self) -> &'a str {
+        let (Self::Number(name) | Self::Text(name)) = self;
+        name
+    }
+}
+
+impl Binder<'_> {
     fn condition(&self, expr: &Expr) -> Result<Condition, Mistake> {
         // A text's name alone tests for `true`, as in `not closed`.
         if let Some(place) = self.text_place(expr) {
@@ -74,33 +103,34 @@ impl Variables<'_> {
                 Ok(Condition::Logic(*connective, Box::new(both)))
             }
             Kind::Compare(first, chain) => match self.text_place(first) {
-                Some(place) => text_test(place, chain).ok_or_else(|| misused_text(self.texts[place], &expr.span)),
+                Some(place) => {
+                    self.text_test(place, chain).ok_or_else(|| misused_text(self.variables[place].name(), &expr.span))
+                }
                 None => self.comparison(first, chain),
             },
             _ => {
-                self.integer(expr)?;
+                self.term(expr)?;
                 Err(Mistake::at(&expr.span, refusal!("a number is not a condition; compare it, as in `n % 2 == 1`")))
             }
         }
     }
 
     fn comparison(&self, first: &Expr, chain: &[(Comparison, Expr)]) -> Result<Condition, Mistake> {
-        let first = self.integer(first)?;
-        let links = chain.iter().map(|(comparison, operand)| Ok((*comparison, self.integer(operand)?)));
+        let first = self.term(first)?;
+        let links = chain.iter().map(|(comparison, operand)| Ok((*comparison, self.term(operand)?)));
         Ok(Condition::Compare(first, links.collect::<Result<_, _>>()?))
     }
 
-    fn integer(&self, expr: &Expr) -> Result<Integer, Mistake> {
+    fn term(&self, expr: &Expr) -> Result<Term, Mistake> {
         let here = |cause| Mistake::at(&expr.span, cause);
-        let arithmetic =
-            |operator, left, right| Integer::Arithmetic(operator, Box::new([left, right]), expr.span.clone());
+        let arithmetic = |operator, left, right| Term::Arithmetic(operator, Box::new([left, right]), expr.span.clone());
         match &expr.kind {
-            Kind::Number(digits) => Ok(Integer::Constant(parse_integer(digits).map_err(here)?.into())),
+            Kind::Number(digits) => Number::parse(digits, self.has_decimals).map(Term::Constant).map_err(here),
             Kind::Name(name) => self.variable(name, &expr.span),
-            Kind::Negate(inner) => Ok(arithmetic(Operator::Subtract, Integer::Constant(0), self.integer(inner)?)),
-            Kind::Arithmetic(operator, both) => {
-                Ok(arithmetic(*operator, self.integer(&both[0])?, self.integer(&both[1])?))
+            Kind::Negate(inner) => {
+                Ok(arithmetic(Operator::Subtract, Term::Constant(Number::Integer(0)), self.term(inner)?))
             }
+            Kind::Arithmetic(operator, both) => Ok(arithmetic(*operator, self.term(&both[0])?, self.term(&both[1])?)),
             Kind::Call(name, _) => {
                 Err(here(refusal!("`{name}(...)` calls a function, and `where` has none; use + - * / % and **")))
             }
@@ -111,29 +141,39 @@ impl Variables<'_> {
         }
     }
 
-    fn variable(&self, name: &str, span: &Span) -> Result<Integer, Mistake> {
-        match self.integers.iter().position(|known| *known == name) {
-            Some(place) => Ok(Integer::Variable { place }),
-            None if self.texts.contains(&name) => Err(misused_text(name, span)),
-            None => Err(Mistake::at(span, unknown("variable", name, &[self.integers, self.texts].concat()))),
+    fn variable(&self, name: &str, span: &Span) -> Result<Term, Mistake> {
+        match self.variables.iter().enumerate().find(|(_, known)| known.name() == name) {
+            Some((place, Variable::Number(_))) => Ok(Term::Variable { place }),
+            Some(_) => Err(misused_text(name, span)),
+            None => {
+                let known = Vec::from_iter(self.variables.iter().map(Variable::name));
+                Err(Mistake::at(span, unknown("variable", name, &known)))
+            }
         }
     }
 
     fn text_place(&self, expr: &Expr) -> Option<usize> {
         let Kind::Name(name) = &expr.kind else { return None };
-        self.texts.iter().position(|known| known == name)
+        self.variables.iter().position(|known| matches!(known, Variable::Text(known) if known == name))
     }
-}
 
-/// The test that `chain` makes of the text at `place`, if it is one `==` or `!=`. A single word needs no quotes.
-fn text_test(place: usize, chain: &[(Comparison, Expr)]) -> Option<Condition> {
-    let [(comparison, operand)] = chain else { return None };
-    let (Kind::Text(text) | Kind::Name(text) | Kind::Number(text)) = &operand.kind else { return None };
-    let same = Condition::TextIs { place, text: text.clone() };
-    match comparison {
-        Comparison::Equal => Some(same),
-        Comparison::NotEqual => Some(Condition::Not(Box::new(same))),
-        _ => None,
+    /// The test that `chain` makes of the text at `place`, if it is one `==` or `!=`.
+    fn text_test(&self, place: usize, chain: &[(Comparison, Expr)]) -> Option<Condition> {
+        let [(comparison, operand)] = chain else { return None };
+        let text = match &operand.kind {
+            Kind::Text(text) | Kind::Name(text) | Kind::Number(text) => text,
+            // A word such as `monte-carlo` needs no quotes either.
+            Kind::Arithmetic(..) => {
+                Some(&self.text[operand.span.clone()]).filter(|it| !it.contains([' ', '(', '\'', '"']))?
+            }
+            _ => return None,
+        };
+        let same = Condition::TextIs { place, text: text.into() };
+        match comparison {
+            Comparison::Equal => Some(same),
+            Comparison::NotEqual => Some(Condition::Not(Box::new(same))),
+            _ => None,
+        }
     }
 }
 
@@ -141,39 +181,39 @@ fn misused_text(name: &str, span: &Span) -> Mistake {
     Mistake::at(span, refusal!("`{name}` holds text; test it as in `{name} == '...'` or `{name} != '...'`"))
 }
 
-/// Why an integer has no value.
+/// Why a term has no value.
 enum Gap<'a> {
     Missing,
     Undefined(&'a Span),
 }
 
 impl Condition {
-    fn respell(&mut self, wanted: usize, respell: &impl Fn(&str) -> String) {
+    fn respell(&mut self, respell: &impl Fn(usize, &str) -> (usize, String)) {
         match self {
-            Self::Not(inner) => inner.respell(wanted, respell),
-            Self::Logic(_, both) => both.iter_mut().for_each(|side| side.respell(wanted, respell)),
-            Self::TextIs { place, text } if *place == wanted => *text = respell(text),
-            Self::TextIs { .. } | Self::Compare(..) => {}
+            Self::Not(inner) => inner.respell(respell),
+            Self::Logic(_, both) => both.iter_mut().for_each(|side| side.respell(respell)),
+            Self::TextIs { place, text } => (*place, *text) = respell(*place, text),
+            Self::Compare(..) => {}
         }
     }
 
-    fn reads(&self, place: usize) -> bool {
+    fn reads(&self, wanted: usize) -> bool {
         match self {
-            Self::Not(inner) => inner.reads(place),
-            Self::Logic(_, both) => both.iter().any(|one| one.reads(place)),
-            Self::Compare(first, chain) => first.reads(place) || chain.iter().any(|(_, operand)| operand.reads(place)),
-            Self::TextIs { .. } => false,
+            Self::Not(inner) => inner.reads(wanted),
+            Self::Logic(_, both) => both.iter().any(|one| one.reads(wanted)),
+            Self::Compare(first, chain) => first.reads(wanted) || chain.iter().any(|(_, term)| term.reads(wanted)),
+            Self::TextIs { place, .. } => *place == wanted,
         }
     }
 
     /// The error is the place of arithmetic that has no result.
-    fn holds(&self, integers: &[impl Value], texts: &[&str]) -> Result<bool, &Span> {
+    fn holds(&self, numbers: Numbers, texts: Texts) -> Result<bool, &Span> {
         Ok(match self {
-            Self::Not(inner) => !inner.holds(integers, texts)?,
-            Self::Logic(Connective::And, both) => both[0].holds(integers, texts)? && both[1].holds(integers, texts)?,
-            Self::Logic(Connective::Or, both) => both[0].holds(integers, texts)? || both[1].holds(integers, texts)?,
-            Self::TextIs { place, text } => texts[*place].eq_ignore_ascii_case(text),
-            Self::Compare(first, chain) => match chain_holds(first, chain, integers) {
+            Self::Not(inner) => !inner.holds(numbers, texts)?,
+            Self::Logic(Connective::And, both) => both[0].holds(numbers, texts)? && both[1].holds(numbers, texts)?,
+            Self::Logic(Connective::Or, both) => both[0].holds(numbers, texts)? || both[1].holds(numbers, texts)?,
+            Self::TextIs { place, text } => texts(*place, text),
+            Self::Compare(first, chain) => match chain_holds(first, chain, numbers) {
                 Ok(truth) => truth,
                 Err(Gap::Missing) => false,
                 Err(Gap::Undefined(span)) => return Err(span),
@@ -182,14 +222,10 @@ impl Condition {
     }
 }
 
-fn chain_holds<'a>(
-    first: &'a Integer,
-    chain: &'a [(Comparison, Integer)],
-    integers: &[impl Value],
-) -> Result<bool, Gap<'a>> {
-    let mut left = first.value(integers)?;
+fn chain_holds<'a>(first: &'a Term, chain: &'a [(Comparison, Term)], numbers: Numbers) -> Result<bool, Gap<'a>> {
+    let mut left = first.value(numbers)?;
     for (comparison, operand) in chain {
-        let right = operand.value(integers)?;
+        let right = operand.value(numbers)?;
         if !comparison.holds(left, right) {
             return Ok(false);
         }
@@ -198,7 +234,7 @@ fn chain_holds<'a>(
     Ok(true)
 }
 
-impl Integer {
+impl Term {
     fn reads(&self, wanted: usize) -> bool {
         match self {
             Self::Constant(_) => false,
@@ -207,24 +243,13 @@ impl Integer {
         }
     }
 
-    fn value(&self, integers: &[impl Value]) -> Result<i128, Gap<'_>> {
+    fn value(&self, numbers: Numbers) -> Result<Number, Gap<'_>> {
         match self {
             Self::Constant(number) => Ok(*number),
-            Self::Variable { place } => integers[*place].into().ok_or(Gap::Missing),
+            Self::Variable { place } => numbers(*place).ok_or(Gap::Missing),
             Self::Arithmetic(operator, both, span) => {
-                apply(*operator, both[0].value(integers)?, both[1].value(integers)?).ok_or(Gap::Undefined(span))
+                both[0].value(numbers)?.apply(*operator, both[1].value(numbers)?).ok_or(Gap::Undefined(span))
             }
         }
-    }
-}
-
-fn apply(operator: Operator, left: i128, right: i128) -> Option<i128> {
-    match operator {
-        Operator::Add => left.checked_add(right),
-        Operator::Subtract => left.checked_sub(right),
-        Operator::Multiply => left.checked_mul(right),
-        Operator::Divide | Operator::WholeDivide => left.checked_div_euclid(right),
-        Operator::Remainder => left.checked_rem_euclid(right),
-        Operator::Power => left.checked_pow(right.try_into().ok()?),
     }
 }

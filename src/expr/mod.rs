@@ -1,11 +1,12 @@
 //! The expression language of `where` and of formulas.
 //!
 //! Text becomes tokens, and tokens a [syntax tree](tree) that knows neither its variables nor its kind of number. An
-//! evaluator gives the tree a meaning: [`Filter`] binds its names and works it out in exact integers, and
+//! evaluator gives the tree a meaning: [`Filter`] binds its names and keeps its integers exact, and
 //! [`Formula`] compiles it to [steps](steps) over doubles.
 
 mod filter;
 mod formula;
+mod number;
 mod parser;
 mod steps;
 #[cfg(test)]
@@ -16,8 +17,9 @@ mod tree;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-pub(crate) use filter::Filter;
+pub(crate) use filter::{Filter, Variable};
 pub(crate) use formula::{Formula, FormulaParameter};
+pub(crate) use number::Number;
 pub(crate) use steps::{Slot, Steps, VariableSet};
 
 use crate::input::InputError;

@@ -54,6 +54,9 @@ impl<'a> Parser<'a> {
 
     fn comparison(&mut self) -> Parsed {
         let first = self.sum()?;
+        if let Some(is_member) = self.take_in() {
+            return self.membership(&first, is_member);
+        }
         let mut chain = Vec::new();
         while let Some(Symbol::Comparison(comparison)) = self.peek() {
             self.advance();
@@ -61,6 +64,44 @@ impl<'a> Parser<'a> {
         }
         let Some((_, last)) = chain.last() else { return Ok(first) };
         Ok(Expr { span: first.span.start..last.span.end, kind: Kind::Compare(Box::new(first), chain) })
+    }
+
+    /// Reads `in`, giving true, or `not in`. Anywhere else `in` is a name like any other.
+    fn take_in(&mut self) -> Option<bool> {
+        let is_negated = self.peek() == Some(Symbol::Not);
+        let (word, rest) = self.tokens[usize::from(is_negated)..].split_first()?;
+        word.text.eq_ignore_ascii_case("in").then(|| {
+            self.tokens = rest;
+            !is_negated
+        })
+    }
+
+    /// `x in (1, 4..6)` becomes `x == 1 or x >= 4 and x <= 6`, and `not in` its opposite.
+    fn membership(&mut self, subject: &Expr, is_member: bool) -> Parsed {
+        let open = self.take(Symbol::Open);
+        let mut tests = self.member(subject, is_member)?;
+        let Some(open) = open else { return Ok(tests) };
+        let connective = if is_member { Connective::Or } else { Connective::And };
+        while self.take(Symbol::Comma).is_some() && self.peek() != Some(Symbol::Close) {
+            tests = joined(tests, self.member(subject, is_member)?, |both| Kind::Logic(connective, both));
+        }
+        Ok(Expr { span: subject.span.start..self.close(open)?, kind: tests.kind })
+    }
+
+    fn member(&mut self, subject: &Expr, is_member: bool) -> Parsed {
+        let test = |comparison, value: Expr| Expr {
+            span: subject.span.start..value.span.end,
+            kind: Kind::Compare(Box::new(subject.clone()), vec![(comparison, value)]),
+        };
+        let (equal, above, below, connective) = match is_member {
+            true => (Comparison::Equal, Comparison::GreaterOrEqual, Comparison::LessOrEqual, Connective::And),
+            false => (Comparison::NotEqual, Comparison::Less, Comparison::Greater, Connective::Or),
+        };
+        let value = self.compared(equal)?;
+        let Kind::Number(digits) = &value.kind else { return Ok(test(equal, value)) };
+        let Some((low, high)) = digits.split_once("..") else { return Ok(test(equal, value)) };
+        let end = |digits: &str| Expr { kind: Kind::Number(digits.into()), span: value.span.clone() };
+        Ok(joined(test(above, end(low)), test(below, end(high)), |both| Kind::Logic(connective, both)))
     }
 
     /// What follows a comparison. After `==` and `!=`, any word may be a text without its quotes, even `or`.
@@ -107,6 +148,7 @@ impl<'a> Parser<'a> {
         let kind = match token.symbol {
             Symbol::Open => return self.bracketed(token),
             Symbol::Number => Kind::Number(text.into()),
+            Symbol::Label => Kind::Text(text.into()),
             Symbol::Name => match self.take(Symbol::Open) {
                 Some(open) => return self.call(token, open),
                 None => Kind::Name(text.to_lowercase()),

@@ -6,7 +6,7 @@ use super::*;
 use crate::board::strategies::seeded;
 
 fn holds(text: &str) -> Result<bool, Mistake> {
-    Filter::parse(text, &["m", "n"], &[])?.holds(&[3, 8], &[])
+    Filter::parse(text, &["m", "n"])?.holds(&[3, 8])
 }
 
 #[test]
@@ -22,6 +22,7 @@ fn precedence_is_the_usual_one() {
         "m == 3 or n / 0 == 1",
         "2 ** 3 ** 2 == 512 and -7 // 2 == -4 and -7 % 2 == 1",
         "80e-1 == n and 1E+3 == 1_000",
+        "n in (7, m + 5) and m IN [1..3, 9,] and n not in (1..7, 9) and n in 8..9 and 10%m == 1",
     ] {
         assert_eq!(holds(text), Ok(true), "{text}");
         assert_eq!(holds(&format!("not ({text})")), Ok(false), "{text}");
@@ -31,15 +32,21 @@ fn precedence_is_the_usual_one() {
 #[test]
 fn texts_and_missing_numbers_can_be_tested() {
     let holds = |text| {
-        let filter = Filter::parse(text, &["n", "k"], &["shape", "closed"])?;
-        filter.holds(&[Some(8), None], &["mask:2×3 or É", "true"])
+        let numbers = ["n", "k", "holes"].map(Variable::Number);
+        let texts = ["shape", "closed", "solver"].map(Variable::Text);
+        let filter = Filter::with_decimals(text, &[numbers, texts].concat())?;
+        let numbers = [Some(Number::Integer(8)), None, Some(Number::Decimal(0.07))];
+        let texts = ["mask:2×3 or É", "true", "monte-carlo:1e3@a=2"];
+        filter.holds_for(&|place| numbers[place], &|place, text| texts[place - 3].eq_ignore_ascii_case(text))
     };
     for text in [
         "shape == 'mask:2×3 or É' and n ≥ 8",
         "shape != torus",
         "closed and closed = TRUE",
         "not k + 1 > 0",
-        "shape != or and shape != 12",
+        "shape != or and shape != 12 and shape != balanced-holes",
+        "holes == 7% and holes in (5%..7%) and holes < 0.125 and n / 16.5 > 0 and holes not in 0.1..0.2",
+        "solver in (dp, monte-carlo:1e3@a=2) and solver not in ['dp', or] and not k not in (1, 2)",
     ] {
         assert_eq!(holds(text), Ok(true), "{text}");
     }

@@ -13,6 +13,8 @@ pub(super) enum Symbol {
     Name,
     /// Text between quotes.
     Quoted,
+    /// A name with an argument or a parameter, such as `holes:10%`, which needs no quotes.
+    Label,
     Operator(Operator),
     Comparison(Comparison),
     Connective(Connective),
@@ -45,8 +47,8 @@ const SPELLINGS: &[(Symbol, &[&str])] = &[
     (Symbol::Connective(Connective::And), &["and", "&&"]),
     (Symbol::Connective(Connective::Or), &["or", "||"]),
     (Symbol::Not, &["not", "!"]),
-    (Symbol::Open, &["("]),
-    (Symbol::Close, &[")"]),
+    (Symbol::Open, &["(", "["]),
+    (Symbol::Close, &[")", "]"]),
     (Symbol::Comma, &[","]),
 ];
 
@@ -65,7 +67,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token<'_>>, Mistake> {
         }
         let (symbol, length) = match first {
             '\'' | '"' => quoted(rest, first).ok_or_else(|| at_first(refusal!("this {first} is never closed")))?,
-            _ if is_in_word(first) => word(rest),
+            _ if is_in_word(first) => label(rest).unwrap_or_else(|| word(rest)),
             _ => sign(rest).ok_or_else(|| {
                 at_first(refusal!("unexpected {first:?}; use + - * / % **, comparisons, and, or, not"))
             })?,
@@ -86,17 +88,41 @@ fn sign(text: &str) -> Option<(Symbol, usize)> {
     matching.map(|(symbol, spelling)| (symbol, spelling.len())).max_by_key(|&(_, length)| length)
 }
 
+fn label(text: &str) -> Option<(Symbol, usize)> {
+    let name = text.find(|letter| !is_in_word(letter) && letter != '-')?;
+    let length = text.find(|letter| !is_in_word(letter) && !"-+:%@=".contains(letter)).unwrap_or(text.len());
+    text[name..].starts_with([':', '@']).then_some((Symbol::Label, length))
+}
+
 fn word(text: &str) -> (Symbol, usize) {
     let (word, rest) = text.split_at(word_length(text));
     if !word.starts_with(|first: char| first.is_numeric() || first == '.') {
         let keyword = spellings().find(|(_, spelling)| spelling.eq_ignore_ascii_case(word));
         return (keyword.map_or(Symbol::Name, |(symbol, _)| symbol), word.len());
     }
+    if let Some(after) = rest.strip_prefix('%') {
+        // As in `5%..10%`.
+        if let Some(end) = after.strip_prefix("..") {
+            return (
+                Symbol::Number,
+                text.len() - end.len() + word_length(end) + usize::from(is_percent(&end[word_length(end)..])),
+            );
+        }
+        return (Symbol::Number, word.len() + usize::from(is_percent(rest)));
+    }
     // The sign in `1e-3` is no operator.
     match rest.strip_prefix(['+', '-']) {
         Some(exponent) if word.ends_with(['e', 'E']) => (Symbol::Number, word.len() + 1 + word_length(exponent)),
         _ => (Symbol::Number, word.len()),
     }
+}
+
+/// Whether the text begins with a `%` that no operand follows, and that so takes no remainder.
+fn is_percent(text: &str) -> bool {
+    let Some(after) = text.strip_prefix('%').map(str::trim_start) else { return false };
+    let next_word = &after[..word_length(after)];
+    let is_connective = ["and", "or"].iter().any(|connective| connective.eq_ignore_ascii_case(next_word));
+    is_connective || (next_word.is_empty() && !after.starts_with(['(', '[', '-', '+']))
 }
 
 fn word_length(text: &str) -> usize {

@@ -24,6 +24,20 @@ impl From<&Outcome> for BriefAnswer {
 }
 
 impl BriefAnswer {
+    /// The value and its logarithm.
+    pub fn probability(self) -> Option<[f64; 2]> {
+        if let Self::Probability { value, log10, .. } = self { Some([value, log10]) } else { None }
+    }
+
+    pub fn tours(self) -> Option<u64> {
+        if let Self::Tours(tours) = self { Some(tours) } else { None }
+    }
+
+    /// None where there is no tour.
+    pub fn log10_tours(self) -> Option<f64> {
+        self.tours().filter(|&tours| tours > 0).map(|tours| (tours as f64).log10())
+    }
+
     /// As in `gave_up, 61 visited`.
     pub fn with_status(self, status: Status) -> String {
         if self == Self::Nothing { status.name().into() } else { format!("{}, {self}", status.name()) }

@@ -38,6 +38,18 @@ impl Hasher for IdHasher {
     }
 }
 
+/// Each byte's value as a hex digit, or 255. Random digits would defeat the branches of `from_str_radix`.
+const HEX_VALUES: [u8; 256] = {
+    let (mut values, mut byte) = ([u8::MAX; 256], 0);
+    while byte < values.len() {
+        if let Some(value) = (byte as u8 as char).to_digit(16) {
+            values[byte] = value as u8;
+        }
+        byte += 1;
+    }
+    values
+};
+
 /// The columns that go into one id. They are picked at compile time, since every row that is read has its ids checked.
 struct IdColumns {
     columns: [&'static Column; 16],
@@ -108,6 +120,7 @@ impl Instance<'_> {
 
 impl Variant<'_> {
     /// `fingerprint` is an external program's, or 0.
+    #[inline]
     pub fn id(&self, instance: InstanceId, fingerprint: u64) -> CaseId {
         Id(hash(&Case { variant: *self, ..Case::BLANK }, &OF_VARIANT, instance.0, Some(fingerprint)))
     }
@@ -118,9 +131,12 @@ impl<const LETTER: u8> Id<LETTER> {
         Self(self.0 ^ bits)
     }
 
+    #[inline]
     pub fn from_ascii(text: &str) -> Option<Self> {
-        let digits = text.strip_prefix(char::from(LETTER)).filter(|digits| digits.len() == 16)?;
-        u64::from_str_radix(digits, 16).ok().map(Self)
+        let digits: &[u8; 16] = text.as_bytes().strip_prefix(&[LETTER])?.try_into().ok()?;
+        let values = digits.map(|digit| HEX_VALUES[usize::from(digit)]);
+        let is_hex = values.iter().fold(0, |bits, value| bits | value) < 16;
+        is_hex.then(|| Self(values.iter().fold(0, |id, &value| id << 4 | u64::from(value))))
     }
 
     pub fn ascii(self) -> [u8; 17] {

@@ -3,6 +3,7 @@
 mod brief;
 mod field;
 mod id;
+mod id_index;
 mod row;
 mod schema;
 
@@ -12,6 +13,7 @@ use std::fmt;
 pub(crate) use brief::BriefAnswer;
 pub(crate) use field::ColumnType;
 pub(crate) use id::{CaseId, IdMap, InstanceId};
+pub(crate) use id_index::IdIndex;
 pub(crate) use row::{ResultRow, Results, SampleRow, Sheet, Timings};
 pub(crate) use schema::{Column, FORMAT_VERSION, Role};
 

@@ -28,8 +28,8 @@ pub(crate) struct SampleRow<'a> {
 }
 
 /// One of the two CSVs.
-pub(crate) trait Sheet {
-    type Row<'a>;
+pub(crate) trait Sheet: 'static {
+    type Row<'a>: Clone;
 
     const FILE: &'static str;
 
@@ -43,8 +43,25 @@ pub(crate) trait Sheet {
         None
     }
 
+    /// A row with each column at its default.
+    fn blank<'a>() -> Self::Row<'a>;
+
+    /// Gives a column the value that a cell spells, in place of the one it had. None if the cell cannot be read.
+    fn set<'a>(row: &mut Self::Row<'a>, column: &Column, text: &'a str) -> Option<()>;
+
+    /// Ends the setting of a row's columns, or gives one that does not go with the others.
+    fn settle(_row: &mut Self::Row<'_>) -> Result<(), &'static str> {
+        Ok(())
+    }
+
     /// Reads a row from its columns and their cells, or gives a column that cannot be read.
-    fn parse<'a>(cells: impl Iterator<Item = (&'static Column, &'a str)>) -> Result<Self::Row<'a>, &'static str>;
+    fn parse<'a>(cells: impl Iterator<Item = (&'static Column, &'a str)>) -> Result<Self::Row<'a>, &'static str> {
+        let mut row = Self::blank();
+        for (column, text) in cells {
+            Self::set(&mut row, column, text).ok_or(column.name)?;
+        }
+        Self::settle(&mut row).map(|()| row)
+    }
 
     fn columns() -> impl Iterator<Item = &'static Column> + Clone {
         COLUMNS.iter().filter(|column| Self::has(column))
@@ -92,19 +109,24 @@ impl Sheet for Results {
         }
     }
 
-    fn parse<'a>(cells: impl Iterator<Item = (&'static Column, &'a str)>) -> Result<Self::Row<'a>, &'static str> {
+    fn blank<'a>() -> Self::Row<'a> {
         let limits = Limits { time: Duration::ZERO, nodes: None };
-        let mut row = ResultRow { case: Case::BLANK, outcome: Outcome::bare(Status::Solved, ""), limits };
-        for (column, text) in cells {
-            let read = match column.access {
-                Access::Case(_, set) => set(&mut row.case, text),
-                Access::Status => CellValue::parse(text).map(|status| row.outcome.status = status),
-                Access::Result(_, set) => set(&mut row, text),
-                Access::Sample(..) => None,
-            };
-            read.ok_or(column.name)?;
+        ResultRow { case: Case::BLANK, outcome: Outcome::bare(Status::Solved, ""), limits }
+    }
+
+    #[inline]
+    fn set<'a>(row: &mut Self::Row<'a>, column: &Column, text: &'a str) -> Option<()> {
+        match column.access {
+            Access::Case(_, set) => set(&mut row.case, text),
+            Access::Status => CellValue::parse(text).map(|status| row.outcome.status = status),
+            Access::Result(_, set) => set(row, text),
+            Access::Sample(..) => None,
         }
-        if row.outcome.is_whole() { Ok(row) } else { Err("probability") }
+    }
+
+    #[inline]
+    fn settle(row: &mut ResultRow) -> Result<(), &'static str> {
+        if row.outcome.settle_probability() { Ok(()) } else { Err("probability") }
     }
 }
 
@@ -132,17 +154,17 @@ impl Sheet for Timings {
         }
     }
 
-    fn parse<'a>(cells: impl Iterator<Item = (&'static Column, &'a str)>) -> Result<Self::Row<'a>, &'static str> {
-        let mut row = SampleRow { case: Case::BLANK, sample: Sample::BLANK, run_id: "" };
-        for (column, text) in cells {
-            let read = match column.access {
-                Access::Case(_, set) => set(&mut row.case, text),
-                Access::Status => CellValue::parse(text).map(|status| row.sample.status = status),
-                Access::Sample(_, set) => set(&mut row, text),
-                Access::Result(..) => None,
-            };
-            read.ok_or(column.name)?;
+    fn blank<'a>() -> Self::Row<'a> {
+        SampleRow { case: Case::BLANK, sample: Sample::BLANK, run_id: "" }
+    }
+
+    #[inline]
+    fn set<'a>(row: &mut Self::Row<'a>, column: &Column, text: &'a str) -> Option<()> {
+        match column.access {
+            Access::Case(_, set) => set(&mut row.case, text),
+            Access::Status => CellValue::parse(text).map(|status| row.sample.status = status),
+            Access::Sample(_, set) => set(row, text),
+            Access::Result(..) => None,
         }
-        Ok(row)
     }
 }

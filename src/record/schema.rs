@@ -52,20 +52,33 @@ macro_rules! field {
     };
 }
 
-/// The access to a part of the probability, which has several columns.
-macro_rules! probability {
+/// The access to a part of the start square, which is empty if the start is `any`. The ids tell if it was emptied.
+macro_rules! start_square {
     ($field:ident) => {
-        Access::Result(
-            |row| row.outcome.probability.as_ref().map_or(Cell::Empty, |probability| probability.$field.cell()),
-            |row, text| match text {
-                "" => Some(()),
-                _ => CellValue::parse(text).map(|value| row.outcome.probability.get_or_insert(UNREAD).$field = value),
+        Access::Case(
+            |case| case.instance.start_square().map(|square| square.$field).into(),
+            |case, text| {
+                CellValue::parse(text).map(|part: Option<u32>| case.instance.square.$field = part.unwrap_or(0))
             },
         )
     };
 }
 
-/// A probability before its columns are read. [`Outcome::is_whole`] finds any part that is left so.
+/// The access to a part of the probability, which has several columns.
+macro_rules! probability {
+    ($field:ident) => {
+        Access::Result(
+            |row| row.outcome.probability.as_ref().map_or(Cell::Empty, |probability| probability.$field.cell()),
+            |row, text| {
+                let value = if text.is_empty() { UNREAD.$field } else { CellValue::parse(text)? };
+                row.outcome.probability.get_or_insert(UNREAD).$field = value;
+                Some(())
+            },
+        )
+    };
+}
+
+/// A probability whose columns are empty. [`Outcome::settle_probability`] finds any part that is left so.
 const UNREAD: Probability =
     Probability { value: f64::NAN, log10: f64::NAN, percent: u8::MAX, std_error: None, fraction: None, rounding: 0.0 };
 
@@ -83,8 +96,8 @@ pub(crate) static COLUMNS: &[Column] = &[
     column("squares", ColumnType::Integer, Role::Instance, field!(Case.instance.squares)),
     column("board_seed", ColumnType::Integer, Role::Instance, field!(Case.instance.board_seed)),
     column("start", ColumnType::Text, Role::Instance, field!(Case.instance.start)),
-    column("start_row", ColumnType::Integer, Role::Instance, field!(Case.instance.square.row)),
-    column("start_col", ColumnType::Integer, Role::Instance, field!(Case.instance.square.col)),
+    column("start_row", ColumnType::Integer, Role::Instance, start_square!(row)),
+    column("start_col", ColumnType::Integer, Role::Instance, start_square!(col)),
     column("k", ColumnType::Integer, Role::Instance, field!(Case.instance.k)),
     column("closed", ColumnType::Boolean, Role::Instance, field!(Case.instance.closed)),
     column("solver", ColumnType::Text, Role::Variant, field!(Case.variant.solver)),
@@ -142,8 +155,11 @@ impl Column {
 }
 
 impl Outcome {
-    /// Whether a probability that was read from a row has all its parts, and each in its range.
-    pub(super) fn is_whole(&self) -> bool {
+    /// Drops a probability whose columns were all empty. False unless any other has all its parts, each in its range.
+    #[inline]
+    pub(super) fn settle_probability(&mut self) -> bool {
+        self.probability
+            .take_if(|p| p.value.is_nan() && p.log10.is_nan() && p.percent == UNREAD.percent && p.std_error.is_none());
         let is_whole = |p: &Probability| p.is_in_range() && !p.log10.is_nan() && p.percent <= 100;
         self.probability.as_ref().is_none_or(is_whole)
     }

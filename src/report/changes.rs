@@ -6,26 +6,25 @@ use crate::analysis::{CasePair, Dataset, Diff, SpeedVerdict};
 use crate::spell::{counted, grouped};
 use crate::table::{Cell, Table};
 
-/// The most changed answers that a reader is shown, and that a program is given.
+/// The most changed answers that a reader is shown.
 const MAX_SHOWN: usize = 50;
-const MAX_LISTED: usize = 100_000;
 /// The most inconclusive solvers that the last sentence names.
 const MAX_NAMED: usize = 5;
 
-fn answers(CasePair { old, new }: CasePair) -> [Cell<'static>; 2] {
-    [old, new].map(|record| record.answer.with_status(record.status).into())
+fn answers(pair: CasePair, old: &Dataset, new: &Dataset) -> [Cell<'static>; 2] {
+    [(old, pair.old), (new, pair.new)].map(|(data, record)| data.answer(record).with_status(record.status).into())
 }
 
 /// A row for each changed answer, and then one for each solver's speed. A sentence tells of any that are left out.
-pub(crate) fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
+pub(crate) fn table(diff: &Diff, old: &Dataset, new: &Dataset) -> (Table, Option<String>) {
     let columns =
         "kind,problem,solver,changed,case_id,instance,old,new,cases,time_ratio,ratio_low,ratio_high,noise,verdict";
     let mut table = Table::new(columns.split(','));
-    let changed = diff.changed.iter().take(MAX_LISTED).map(|&pair| {
+    let changed = diff.first_changed.iter().map(|&pair| {
         let case = new.case(pair.new);
         let start = ["answer", case.instance.problem.name(), case.variant.solver].map(Cell::from);
         let names = [true.into(), case.id.to_string().into(), describe(&case.instance).into()];
-        [&start[..], &names, &answers(pair), &[const { Cell::Empty }; 6]].concat()
+        [&start[..], &names, &answers(pair, old, new), &[const { Cell::Empty }; 6]].concat()
     });
     let speeds = diff.speeds.iter().map(|speed| {
         let start = ["speed".into(), speed.problem.name().into(), speed.solver.into(), speed.is_changed().into()];
@@ -41,14 +40,14 @@ pub(crate) fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
         [&start[..], &[const { Cell::Empty }; 4], &end].concat()
     });
     changed.chain(speeds).for_each(|row| table.push(row));
-    let omitted = format!("Only the first {} changed answers are listed.", grouped(MAX_LISTED as u64));
-    (table, (diff.changed.len() > MAX_LISTED).then_some(omitted))
+    let omitted = format!("Only the first {} changed answers are listed.", grouped(Diff::MOST_KEPT as u64));
+    (table, (diff.changed > Diff::MOST_KEPT).then_some(omitted))
 }
 
 /// Changed answers first, then speeds, then the verdict.
 pub(crate) fn document(diff: &Diff, old: &Dataset, new: &Dataset, threshold: f64) -> Document {
     let mut document = Document::default();
-    let (changed, shared) = (diff.changed.len(), counted(diff.shared as u64, "shared case"));
+    let (changed, shared) = (diff.changed, counted(diff.shared as u64, "shared case"));
     document.heading("Answers");
     document.paragraph(match changed {
         0 => format!("None changed, of {shared}."),
@@ -59,10 +58,10 @@ pub(crate) fn document(diff: &Diff, old: &Dataset, new: &Dataset, threshold: f64
         ),
     });
     let mut table = Table::new(["case", "solver", "instance", "old", "new"]);
-    for &pair in diff.changed.iter().take(MAX_SHOWN) {
+    for &pair in diff.first_changed.iter().take(MAX_SHOWN) {
         let case = new.case(pair.new);
         let names = [case.id.to_string(), describe_variant(&case.variant), describe(&case.instance)];
-        table.push(names.map(Cell::from).into_iter().chain(answers(pair)));
+        table.push(names.map(Cell::from).into_iter().chain(answers(pair, old, new)));
     }
     document.table(table);
     document.list(asides(diff, old, new));
@@ -101,8 +100,7 @@ fn asides(diff: &Diff, old: &Dataset, new: &Dataset) -> Vec<String> {
 }
 
 pub(crate) fn conclusion(diff: &Diff) -> String {
-    let answers =
-        (!diff.changed.is_empty()).then(|| format!("{} changed", counted(diff.changed.len() as u64, "answer")));
+    let answers = (diff.changed > 0).then(|| format!("{} changed", counted(diff.changed as u64, "answer")));
     let speeds = diff.speeds.iter().filter(|speed| speed.is_changed()).map(|speed| {
         let factor = figures(speed.ratio.max(1.0 / speed.ratio));
         format!("{} is {factor} times {} ({})", speed.solver, speed.verdict.name(), speed.problem)

@@ -4,7 +4,7 @@ use super::document::{Document, TableSplit};
 use super::findings::findings;
 use super::words::{capitalised, figures, p_value, percent, with_interval};
 use crate::analysis::stats::{Growth, Law};
-use crate::analysis::{Comparison, Dataset, Fit, Grouping, Score, Unit, Variable, fit_growth};
+use crate::analysis::{Comparison, Dataset, Dimension, Fit, Score, Unit, Variable, fit_growth};
 use crate::case::Problem;
 use crate::spell::{counted, grouped, spell_seconds};
 use crate::table::{Cell, Table};
@@ -17,7 +17,7 @@ const POOR_FIT: f64 = 0.8;
 
 type Field = (&'static str, fn(&Score) -> Cell<'static>);
 
-const FIELDS: [Field; 17] = [
+const FIELDS: [Field; 18] = [
     ("cases", |score| score.counts.cases.into()),
     ("solved", |score| score.counts.solved.into()),
     ("no_tour", |score| score.counts.no_tour.into()),
@@ -30,11 +30,12 @@ const FIELDS: [Field; 17] = [
     ("success_high", |score| score.counts.success_interval().map(|interval| interval.high).into()),
     ("par2_s", |score| score.counts.par2.into()),
     ("common", |score| score.common.into()),
-    ("time_ratio", |score| score.time_ratio.into()),
+    ("time_ratio", |score| score.ratio.into()),
     ("ratio_low", |score| score.ratio_interval.map(|interval| interval.low).into()),
     ("ratio_high", |score| score.ratio_interval.map(|interval| interval.high).into()),
     ("p_success", |score| score.p_success.into()),
-    ("p_time", |score| score.p_time.into()),
+    ("p_time", |score| score.p_cost.into()),
+    ("largest_solved", |score| score.largest_solved.into()),
 ];
 
 /// Left out where no case ended so.
@@ -45,14 +46,14 @@ const ENDINGS: [Field; 4] = [
     ("failed", |score| count(score.counts.failed)),
 ];
 
-/// Left out where the baseline is alone.
+/// Left out where the baseline is alone. A `#` in a heading stands for the measure.
 const AGAINST_BASELINE: [Field; 4] = [
-    ("time ratio", |score| {
+    ("# ratio", |score| {
         let interval = score.ratio_interval.filter(|interval| interval.low < interval.high);
-        score.time_ratio.map(|ratio| with_interval(ratio, interval, figures)).into()
+        score.ratio.map(|ratio| with_interval(ratio, interval, figures)).into()
     }),
     ("p success", |score| score.p_success.map(p_value).into()),
-    ("p time", |score| score.p_time.map(p_value).into()),
+    ("p #", |score| score.p_cost.map(p_value).into()),
     ("common", |score| count(score.common)),
 ];
 
@@ -65,14 +66,18 @@ fn cells<'a>(score: &Score<'a>, fields: &[Field]) -> impl Iterator<Item = Cell<'
     std::iter::once(score.solver.into()).chain(keys).chain(fields.iter().map(|(_, field)| field(score)))
 }
 
-fn columns(by: &[Grouping], fields: &[Field]) -> impl Iterator<Item = &'static str> {
-    let by = by.iter().map(|column| column.name());
-    std::iter::once("solver").chain(by).chain(fields.iter().map(|(name, _)| *name))
+fn columns(by: &[Dimension], fields: &[Field]) -> impl Iterator<Item = String> {
+    // A parameter may have a field's name, and JSON has room for only one of them.
+    let by = by.iter().map(|column| match fields.iter().any(|(name, _)| *name == column.name()) {
+        true => format!("by_{}", column.name()),
+        false => column.name().into(),
+    });
+    std::iter::once("solver".into()).chain(by).chain(fields.iter().map(|&(name, _)| name.into()))
 }
 
 /// Every score, in the columns that `docs/analysis.md` promises.
-pub(crate) fn scores(by: &[Grouping], comparisons: &[Comparison]) -> Table {
-    let mut table = Table::new(std::iter::once("problem").chain(columns(by, &FIELDS)));
+pub(crate) fn scores(by: &[Dimension], comparisons: &[Comparison]) -> Table {
+    let mut table = Table::new(std::iter::once("problem".into()).chain(columns(by, &FIELDS)));
     for comparison in comparisons {
         for score in &comparison.scores {
             table.push(std::iter::once(comparison.problem.name().into()).chain(cells(score, &FIELDS)));
@@ -145,7 +150,14 @@ pub(super) fn add_scores(document: &mut Document, comparison: &Comparison, limit
     fields.push(("solved", |score| count(score.counts.solved)));
     fields.extend(ENDINGS.into_iter().filter(|(_, field)| all.iter().any(|score| field(score) != count(0))));
 
-    let mut table = Table::new(columns(&comparison.by, &fields));
+    let has_one_size = all.windows(2).all(|pair| pair[0].largest_solved == pair[1].largest_solved);
+    if !has_one_size && comparison.by.iter().all(|column| !["rows", "cols", "squares", "k"].contains(&column.name())) {
+        let heading = if comparison.problem == Problem::Probability { "largest k" } else { "most squares" };
+        fields.push((heading, |score| score.largest_solved.map(grouped).into()));
+    }
+
+    let headings = columns(&comparison.by, &fields).map(|heading| heading.replace('#', comparison.measure.name()));
+    let mut table = Table::new(headings);
     let shown = all.chunk_by(|a, b| a.solver == b.solver).flat_map(|scores| {
         let middle = BEST_ORDERS..scores.len().saturating_sub(WORST_ORDERS);
         scores.iter().enumerate().filter(move |(place, _)| !comparison.is_ranking() || !middle.contains(place))
@@ -191,18 +203,21 @@ pub(super) fn notes(comparison: &Comparison) -> Vec<String> {
     }
     if comparison.has_rivals() {
         let tested =
-            comparison.scores.iter().flat_map(|score| [score.p_success, score.p_time].into_iter().zip(score.units));
+            comparison.scores.iter().flat_map(|score| [score.p_success, score.p_cost].into_iter().zip(score.units));
         let uses = |unit| tested.clone().any(|(p, used)| p.is_some() && used == unit);
         let units = match (uses(Unit::Board), uses(Unit::Instance)) {
             (true, false) => "boards as their units",
             (true, true) => "boards as their units where a pair shares ten or more, and instances elsewhere",
             (false, _) => "instances as their units, since no pair shares ten boards",
         };
+        let (name, label) = (comparison.measure.name(), comparison.measure.label());
+        let less = if comparison.measure.is_time() { "faster" } else { "less" };
         notes.push(format!(
-            "The time ratio is a solver's time over that of {}, on the common instances that both solved: below 1 is \
-             faster. Its interval and the paired tests (Holm-corrected) take {units}.",
+            "The {name} ratio is a solver's {label} over that of {}, on the common instances that both solved: below 1 \
+             is {less}. Its interval and the paired tests (Holm-corrected) take {units}.",
             comparison.baseline
         ));
+        notes.extend(comparison.omission());
     }
     notes
 }

@@ -2,7 +2,7 @@
 
 use super::words::{capitalised, figures, listed, p_value, percent};
 use crate::analysis::stats::{Interval, Mean};
-use crate::analysis::{Comparison, Dataset, Fastest, Grouping, Key, Leaders, Score};
+use crate::analysis::{Comparison, Dataset, Dimension, Fastest, Key, Leaders, Measure, Score};
 use crate::spell::{counted, grouped};
 
 const SIGNIFICANT: f64 = 0.05;
@@ -22,12 +22,12 @@ pub(super) fn findings(data: &Dataset, overall: &Comparison, grouped: &[&Compari
     if ranked.is_empty() {
         return vec![format!("{problem}: no solver applies to any case.")];
     }
-    let leaders = leaders(&Leaders::all(data, overall.problem));
+    let leaders = leaders(&Leaders::all(data, overall.problem, &overall.measure), &overall.measure);
     let mut sentences = Vec::from_iter(leaders.into_iter().map(|sentence| format!("{problem}: {sentence}")));
     for score in ranked.iter().take(MAX_SOLVERS) {
         let mut parts = Vec::new();
         if score.solver != overall.baseline {
-            parts.push(against(score, overall.baseline));
+            parts.push(against(score, overall.baseline, &overall.measure));
         }
         for comparison in grouped.iter().filter(|comparison| !comparison.by.is_empty()) {
             let own: Vec<_> = comparison.scores.iter().filter(|other| other.solver == score.solver).collect();
@@ -52,12 +52,12 @@ pub(super) fn findings(data: &Dataset, overall: &Comparison, grouped: &[&Compari
 }
 
 /// Solvers are ranked only where they met the same instances.
-fn leaders(line_ups: &[Leaders]) -> Vec<String> {
+fn leaders(line_ups: &[Leaders], measure: &Measure) -> Vec<String> {
     if line_ups.is_empty() {
         return vec!["every case is impossible.".into()];
     }
     let told = line_ups.iter().take(MAX_LINE_UPS);
-    let mut sentences = Vec::from_iter(told.flat_map(|it| [Some(most_reliable(it)), fastest(it)]).flatten());
+    let mut sentences = Vec::from_iter(told.flat_map(|it| [Some(most_reliable(it)), fastest(it, measure)]).flatten());
     let untold: u64 = line_ups.iter().skip(MAX_LINE_UPS).map(|line_up| line_up.instances).sum();
     if untold > 0 {
         sentences.push(format!("other sets of solvers met {}.", counted(untold, "more solvable instance")));
@@ -82,15 +82,16 @@ fn most_reliable(Leaders { solvers, instances, most_reliable, success, .. }: &Le
     format!("on the {instances} that {} met, {verdict}.", named(solvers))
 }
 
-fn fastest(leaders: &Leaders) -> Option<String> {
+fn fastest(leaders: &Leaders, measure: &Measure) -> Option<String> {
     let Fastest { solver, runner_up, lead, contenders, instances, most_squares } = leaders.fastest.as_ref()?;
     let who = if *contenders == leaders.solvers.len() { "each of them" } else { "each of them with any success" };
-    Some(format!(
-        "on the {} that {who} solved, with up to {}, the fastest was {solver}. The next, {runner_up}, took {} times as long.",
-        counted(*instances, "instance"),
-        counted(*most_squares, "square"),
-        figures(*lead)
-    ))
+    let (instances, squares) = (counted(*instances, "instance"), counted(*most_squares, "square"));
+    let (lead, label) = (figures(*lead), measure.label());
+    let verdict = match measure.is_time() {
+        true => format!("the fastest was {solver}. The next, {runner_up}, took {lead} times as long"),
+        false => format!("{solver} was lowest in {label}. The next, {runner_up}, had {lead} times the {label}"),
+    };
+    Some(format!("on the {instances} that {who} solved, with up to {squares}, {verdict}."))
 }
 
 fn p_is(p: f64) -> String {
@@ -98,7 +99,7 @@ fn p_is(p: f64) -> String {
     spelt.strip_prefix('<').map_or(format!("p = {spelt}"), |bound| format!("p < {bound}"))
 }
 
-fn against(score: &Score, baseline: &str) -> String {
+fn against(score: &Score, baseline: &str, measure: &Measure) -> String {
     let success = match (score.success_gain, score.p_success) {
         (None, _) => return format!("{} shares no solvable instance with {baseline}.", score.solver),
         (Some(0.0), _) => format!("succeeds as often as {baseline}"),
@@ -115,25 +116,30 @@ fn against(score: &Score, baseline: &str) -> String {
             }
         }
     };
-    let at_least = bound(score, score.at_least, "it", ["at most ", "at least "]);
-    let at_most = bound(score, score.at_most, baseline, ["at least ", "at most "]);
-    format!("{} {success}. {}{at_least}{at_most}", score.solver, speed(score))
+    let at_least = bound(score, measure, score.at_least, "it", ["at most ", "at least "]);
+    let at_most = bound(score, measure, score.at_most, baseline, ["at least ", "at most "]);
+    format!("{} {success}. {}{at_least}{at_most}", score.solver, speed(score, measure))
 }
 
 /// What the instances add where a limit stopped one of the two, since the common ones flatter it.
-fn bound(score: &Score, log_ratio: Mean, stopped: &str, hedges: [&str; 2]) -> String {
+fn bound(score: &Score, measure: &Measure, log_ratio: Mean, stopped: &str, hedges: [&str; 2]) -> String {
     let more = log_ratio.count as u64 - score.common;
     log_ratio.value().filter(|_| more > 0).map_or(String::new(), |log_ratio| {
-        format!(" Counting the {} where {stopped} hit a limit, it {}.", grouped(more), pace(log_ratio.exp(), hedges))
+        format!(
+            " Counting the {} where {stopped} hit a limit, it {}.",
+            grouped(more),
+            pace(log_ratio.exp(), measure, hedges)
+        )
     })
 }
 
-fn speed(score: &Score) -> String {
-    let Some(ratio) = score.time_ratio else { return "No instance has a time for both.".into() };
-    let factor = |value: f64| figures(if ratio < 1.0 { 1.0 / value } else { value });
-    let (verdict, evidence) = match score.ratio_interval.zip(score.p_time) {
+fn speed(score: &Score, measure: &Measure) -> String {
+    let Some(ratio) = score.ratio else { return format!("No instance has the {} of both.", measure.name()) };
+    let is_inverted = ratio < 1.0 && measure.is_time();
+    let factor = |value: f64| figures(if is_inverted { 1.0 / value } else { value });
+    let (verdict, evidence) = match score.ratio_interval.zip(score.p_cost) {
         Some((Interval { low, high }, p)) => {
-            let (near, far) = if ratio < 1.0 { (high, low) } else { (low, high) };
+            let (near, far) = if is_inverted { (high, low) } else { (low, high) };
             let clear = p < SIGNIFICANT && !(low..=high).contains(&1.0);
             let evidence = format!(" (95% interval {} to {}, {})", factor(near), factor(far), p_is(p));
             (if clear { "" } else { ", which is no clear difference" }, evidence)
@@ -143,12 +149,14 @@ fn speed(score: &Score) -> String {
     format!(
         "On the {} that both solved it {}{verdict}{evidence}.",
         counted(score.common, "instance"),
-        pace(ratio, [""; 2])
+        pace(ratio, measure, [""; 2])
     )
 }
 
-fn pace(ratio: f64, [if_faster, if_slower]: [&str; 2]) -> String {
-    if ratio < 1.0 {
+fn pace(ratio: f64, measure: &Measure, [if_faster, if_slower]: [&str; 2]) -> String {
+    if !measure.is_time() {
+        format!("has {if_slower}{} times the {}", figures(ratio), measure.label())
+    } else if ratio < 1.0 {
         format!("is {if_faster}{} times as fast", figures(1.0 / ratio))
     } else {
         format!("takes {if_slower}{} times as long", figures(ratio))
@@ -158,8 +166,8 @@ fn pace(ratio: f64, [if_faster, if_slower]: [&str; 2]) -> String {
 /// As in `shape and cols`.
 fn grouping(comparison: &Comparison) -> String {
     listed(comparison.by.iter().map(|column| match column {
-        _ if column.name() == Grouping::SHAPE => "shape",
-        _ if column.name() == Grouping::CLOSED => "kind of tour",
+        _ if column.name() == Dimension::BOARD_SHAPE => "shape",
+        _ if column.name() == Dimension::CLOSED => "kind of tour",
         _ => column.name(),
     }))
 }
@@ -170,7 +178,7 @@ fn place(comparison: &Comparison, score: &Score) -> String {
     listed(keys.map(|(column, key)| match key {
         Key::Bool(true) => "closed tours".into(),
         Key::Bool(false) => "open tours".into(),
-        _ if column.name() == Grouping::SHAPE => key.to_string(),
+        _ if column.name() == Dimension::BOARD_SHAPE => key.to_string(),
         _ => format!("{} {key}", column.name()),
     }))
 }
@@ -178,15 +186,16 @@ fn place(comparison: &Comparison, score: &Score) -> String {
 /// Where one solver's success and speed are at their best and worst.
 fn extremes(comparison: &Comparison, own: &[&Score]) -> Option<String> {
     let range = |measure: fn(&Score) -> Option<f64>, least_factor: f64, spell: fn(f64) -> String| {
-        let values = || own.iter().filter_map(|score| Some((measure(score)?, place(comparison, score))));
-        let (least, least_place) = values().min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let (most, most_place) = values().max_by(|a, b| a.0.total_cmp(&b.0))?;
-        (least * least_factor < most)
-            .then(|| format!("from {} ({least_place}) to {} ({most_place})", spell(least), spell(most)))
+        let values = || own.iter().filter_map(|&score| Some((measure(score)?, score)));
+        let (least, most) =
+            (values().min_by(|a, b| a.0.total_cmp(&b.0))?, values().max_by(|a, b| a.0.total_cmp(&b.0))?);
+        let told = |(value, score)| format!("{} ({})", spell(value), place(comparison, score));
+        (least.0 * least_factor < most.0).then(|| format!("from {} to {}", told(least), told(most)))
     };
     let success = range(|score| score.counts.success_rate(), 1.0, percent).map(|range| format!("success runs {range}"));
-    let time = range(|score| score.time_ratio, ALIKE, figures).map(|range| format!("time ratio runs {range}"));
-    let parts: Vec<String> = success.into_iter().chain(time).collect();
+    let name = comparison.measure.name();
+    let cost = range(|score| score.ratio, ALIKE, figures).map(|range| format!("{name} ratio runs {range}"));
+    let parts: Vec<String> = success.into_iter().chain(cost).collect();
     (!parts.is_empty()).then(|| parts.join(", and its "))
 }
 
@@ -216,7 +225,7 @@ mod tests {
         let data = dataset(
             (5..5 + boards).flat_map(|side| [Fake::tour("a", side, 1.0), Fake::tour("b", side, time_of_b(side))]),
         );
-        findings(&data, &Comparison::all(&data, &[], &[]).unwrap()[0], &[]).pop().unwrap()
+        findings(&data, &Comparison::all(&data, &[], &[], &Measure::Time).unwrap()[0], &[]).pop().unwrap()
     }
 
     #[test]
@@ -229,7 +238,7 @@ mod tests {
             Fake::tour("quick", 60, 0.1).ending(Status::GaveUp),
         ]);
         assert_eq!(
-            findings(&data, &Comparison::all(&data, &[], &[]).unwrap()[0], &[])[..3],
+            findings(&data, &Comparison::all(&data, &[], &[], &Measure::Time).unwrap()[0], &[])[..3],
             [
                 "Tour: on the 2 solvable instances that sure and quick met, the most reliable was sure, which solved 100%.",
                 "Tour: on the 1 instance that each of them solved, with up to 2,500 squares, the fastest was quick. \
@@ -258,8 +267,9 @@ mod tests {
             Fake::tour("b", 5, 0.5),
             Fake::tour("b", 6, 10.0).ending(Status::Timeout),
         ]);
-        let told =
-            |baseline| findings(&data, &Comparison::all(&data, &[baseline], &[]).unwrap()[0], &[]).pop().unwrap();
+        let told = |baseline| {
+            findings(&data, &Comparison::all(&data, &[baseline], &[], &Measure::Time).unwrap()[0], &[]).pop().unwrap()
+        };
         assert!(told(0).ends_with("Counting the 1 where it hit a limit, it takes at least 5.00 times as long."));
         assert!(told(1).ends_with("Counting the 1 where b hit a limit, it is at least 5.00 times as fast."));
     }

@@ -94,7 +94,7 @@ impl<'a> Inventory<'a> {
         &mut self,
         folder: &Path,
         sweep: Option<&Snapshot>,
-        admits: impl Fn(u32, &ResultRow) -> bool,
+        admits: impl Fn(u32, &ResultRow) -> bool + Sync,
     ) -> Result<Held, StoreError> {
         let mut held = Held::default();
         self.sources.push(folder.into());
@@ -116,6 +116,7 @@ impl<'a> Inventory<'a> {
             Ok(())
         })?;
         let mut samples = SampleFindings::default();
+        self.ranks.rewind();
         let of_samples = scan::<Timings>(&timings, |mut row, line| {
             let line = &self.bring_up_to_date(&mut row.case, line, sweep);
             held.is_outdated |= line.bytes.is_none();
@@ -141,7 +142,7 @@ impl<'a> Inventory<'a> {
     }
 
     pub fn rank(&mut self, id: CaseId) -> u32 {
-        let rank = self.ranks.find_or_add(id, self.slots.len() as u32);
+        let rank = self.ranks.find_or_add(id);
         if rank as usize == self.slots.len() {
             self.slots.push(None);
         }

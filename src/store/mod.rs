@@ -1,9 +1,12 @@
 //! The results folder: its CSVs, its manifest and its lock, and their recovery after a crash.
 
+mod blocks;
+mod body;
 mod claim;
 mod dialect;
 mod error;
 mod folder;
+mod incremental;
 mod index;
 mod inventory;
 mod journal;

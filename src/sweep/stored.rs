@@ -4,11 +4,12 @@ use std::path::Path;
 
 use super::room::{BYTES_PER_LOADED_ROW, check_for_reading};
 use super::tally::describe_repeats;
-use crate::analysis::{Dataset, Loader, RowFilter};
+use crate::analysis::{Dataset, Loader, Record, RowFilter, Wanted};
+use crate::expr::Filter;
 use crate::input::refusal;
-use crate::record::{Results, Timings};
+use crate::record::{IdIndex, ResultRow, Results, Timings};
 use crate::spell::{counted, grouped};
-use crate::store::{Manifest, read};
+use crate::store::{Manifest, read, rows_at_most};
 
 pub(crate) struct Stored {
     pub manifest: Manifest,
@@ -19,23 +20,45 @@ pub(crate) struct Stored {
 
 impl Stored {
     /// The cases that pass `condition`.
-    pub fn read(dir: &Path, condition: Option<&str>) -> anyhow::Result<Self> {
-        let filter = condition.map(str::parse::<RowFilter>).transpose()?;
+    pub fn read(dir: &Path, condition: Option<&str>, wanted: Wanted) -> anyhow::Result<Self> {
+        condition.map(|text| Filter::check_syntax(text).map_err(|mistake| mistake.explain(text))).transpose()?;
         let manifest = Manifest::read(dir)?;
         check_for_reading(dir, manifest.planned_cases, BYTES_PER_LOADED_ROW)?;
-        let (mut loader, mut fault) = (Loader::new(manifest.solvers()), None);
-        let (mut rows, mut repeated) = (0, 0);
+        let mut loader = Loader::new(manifest.solvers(), rows_at_most(dir).min(manifest.planned_cases) as usize);
+        // An unknown name may turn out to be a metric.
+        let early_filter = condition.and_then(|text| RowFilter::parse(text, loader.data()).ok());
+        let early_filter = early_filter.filter(|filter| !filter.needs_samples());
+        let late_condition = condition.filter(|_| early_filter.is_none());
+
+        let (mut rows, mut repeated, mut fault) = (0, 0, None);
         let of_rows = read::<Results>(dir, |row, line| {
+            if !loader.add(&row, line.rounded.is_some()) {
+                repeated += 1;
+                return;
+            }
             rows += 1;
-            match filter.as_ref().map_or(Ok(true), |filter| filter.keeps(&row)) {
-                Ok(true) => repeated += u64::from(!loader.add_result(&row, line.rounded.is_some())),
-                Ok(false) => _ = loader.witness(&row),
-                Err(error) => fault = Some(error),
+            let data = loader.data();
+            match early_filter.as_ref().zip(data.records.last()).map(|(filter, last)| filter.keeps(data, last, &row)) {
+                Some(Ok(false)) => loader.drop_last(),
+                Some(Err(error)) => _ = fault.get_or_insert(error),
+                _ => {}
             }
         })?;
         fault.map_or(Ok(()), Err)?;
-        let of_samples = read::<Timings>(dir, |row, _| loader.add_sample(&row))?;
-        let (data, rows) = (loader.finish(), rows - repeated);
+        let mut loader = loader.for_samples(wanted.and(Wanted::named(late_condition)));
+        let of_samples = read::<Timings>(dir, |row, _| loader.add(&row))?;
+        if loader.needs_second_reading() {
+            read::<Timings>(dir, |row, _| loader.add_again(&row))?;
+        }
+        let mut data = loader.finish();
+        if let Some(condition) = late_condition {
+            let (filter, mut kept) = (RowFilter::parse(condition, &data)?, vec![false; data.records.len()]);
+            each_row(dir, &data, |record, row| {
+                kept[data.place(record)] = filter.keeps(&data, record, row)?;
+                Ok(())
+            })?;
+            data.retain(&kept);
+        }
 
         let mut caveats = Vec::new();
         if let Some(shard) = &manifest.shard {
@@ -66,4 +89,23 @@ impl Stored {
         }
         Ok(Self { manifest, data, caveats })
     }
+}
+
+/// Reads `results.csv` again, for the columns that a dataset does not keep, and hands `take` each record with its row.
+pub(super) fn each_row(
+    dir: &Path,
+    data: &Dataset,
+    mut take: impl FnMut(&Record, &ResultRow) -> anyhow::Result<()> + Send,
+) -> anyhow::Result<()> {
+    let (mut index, mut is_done, mut outcome) = (IdIndex::default(), vec![false; data.records.len()], Ok(()));
+    read::<Results>(dir, |row, _| {
+        let place = index.find(row.case.id, &data.records, |record| record.id).map(|place| place as usize);
+        if let Some(place) = place.filter(|&place| !is_done[place] && outcome.is_ok()) {
+            is_done[place] = true;
+            outcome = take(&data.records[place], &row);
+        }
+    })?;
+    outcome?;
+    anyhow::ensure!(!is_done.contains(&false), "{} lost rows while it was read; try again", dir.display());
+    Ok(())
 }

@@ -11,7 +11,7 @@ const RESAMPLES: usize = 2000;
 /// Fewer units than this say too little about their own spread for a bootstrap.
 pub(crate) const MIN_UNITS: usize = 5;
 /// More units than this are pooled at random, which keeps the variance and bounds the cost.
-const MAX_UNITS: usize = 2000;
+pub(crate) const MAX_UNITS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Interval {

@@ -5,7 +5,7 @@ mod interval;
 mod significance;
 
 pub(crate) use growth::{Growth, Law, Observation};
-pub(crate) use interval::{Interval, MIN_UNITS, bootstrap, clustered_wilson, wilson};
+pub(crate) use interval::{Interval, MAX_UNITS, MIN_UNITS, bootstrap, clustered_wilson, wilson};
 pub(crate) use significance::{holm, share_variance, sign_flip_test, sign_flip_z, test_of_shares};
 
 /// A mean that is still being summed.
@@ -21,6 +21,11 @@ impl Mean {
         let mut all = Self::default();
         parts.into_iter().for_each(|part| all.merge(part));
         all
+    }
+
+    #[inline]
+    pub fn add(&mut self, value: f64) {
+        self.merge(Self { sum: value, count: 1.0 });
     }
 
     pub fn merge(&mut self, other: Self) {

@@ -28,8 +28,8 @@ pub(super) struct Chance {
 }
 
 /// The probability by some cases of one instance: computed if any is, else sampled.
-pub(super) fn best_answer(records: &[&Record]) -> Option<Chance> {
-    let answers = records.iter().filter(|record| record.is_decided()).filter_map(|record| match record.answer {
+pub(super) fn best_answer(data: &Dataset, records: &[&Record]) -> Option<Chance> {
+    let answers = records.iter().filter(|record| record.is_decided()).filter_map(|record| match data.answer(record) {
         BriefAnswer::Probability { value, log10, sampled } => Some((sampled, Chance { value, log10 })),
         _ => None,
     });
@@ -94,7 +94,7 @@ fn curves<'a>(data: &'a Dataset, panel: &Panel) -> Vec<Curve<'a>> {
         let by_k = group_by(records, |record| data.instance(record).k);
         let answers: Vec<_> = by_k
             .iter()
-            .filter_map(|(k, records)| Some(ChanceAtK { k: (*k)? as f64, chance: best_answer(records)? }))
+            .filter_map(|(k, records)| Some(ChanceAtK { k: (*k)? as f64, chance: best_answer(data, records)? }))
             .collect();
         (answers.len() > 1).then_some(Curve { instance, answers })
     };

@@ -63,8 +63,8 @@ pub(super) fn success_against_size(data: &Dataset, solvable: &[&Record]) -> Figu
     FigureSection::of(text, panels, |panel| figure(data, panel, Variable::Squares, SUCCESS, success))
 }
 
-fn time(_: &Dataset, x: f64, records: &[&Record]) -> Option<ChartPoint> {
-    let TimeSummary { median, spread } = TimeSummary::of(records)?;
+fn time(data: &Dataset, x: f64, records: &[&Record]) -> Option<ChartPoint> {
+    let TimeSummary { median, spread } = TimeSummary::of(data, records)?;
     Some(ChartPoint { x, y: median.seconds(), spread, bound: matches!(median, CaseTime::Over(_)) })
 }
 

@@ -54,25 +54,28 @@ type Measure = fn(&Dataset, &[&Record]) -> Option<Heat>;
 /// the same work from every start, so its times would map only noise.
 fn measure(data: &Dataset, records: &[&Record], in_blocks: bool) -> (Axis, Measure) {
     let first = records[0];
-    let is_faint = |record: &&Record| best_answer(&[record]).is_none_or(|chance| chance.log10 < FAINT);
+    let is_faint = |record: &&Record| best_answer(data, &[record]).is_none_or(|chance| chance.log10 < FAINT);
     let is_pooled = in_blocks || records.iter().filter(|record| record.question == first.question).count() > 1;
-    let mut work = records.iter().filter(|record| record.status == Status::Solved).map(|record| record.nodes);
+    let mut work = records.iter().filter(|record| record.status == Status::Solved).map(|record| data.nodes(record));
     let has_failures = records.iter().any(|record| data.is_solvable(record) && !record.is_decided());
     match data.question(first).problem {
         Problem::Probability if records.iter().all(is_faint) => {
-            (LOG_PROBABILITY, |_, records| mean(records, |record| Some(best_answer(&[record])?.log10)))
+            (LOG_PROBABILITY, |data, records| mean(data, records, |record| Some(best_answer(data, &[record])?.log10)))
         }
-        Problem::Probability => (PROBABILITY, |_, records| mean(records, |record| Some(best_answer(&[record])?.value))),
-        Problem::Count => (Axis { label: "tours", column: "tours", scale: Scale::Count }, |_, records| {
-            mean(
-                records,
-                |record| if let BriefAnswer::Tours(tours) = record.answer { Some(tours as f64) } else { None },
-            )
+        Problem::Probability => {
+            (PROBABILITY, |data, records| mean(data, records, |record| Some(best_answer(data, &[record])?.value)))
+        }
+        Problem::Count => (Axis { label: "tours", column: "tours", scale: Scale::Count }, |data, records| {
+            mean(data, records, |record| {
+                if let BriefAnswer::Tours(tours) = data.answer(record) { Some(tours as f64) } else { None }
+            })
         }),
         Problem::Tour if is_pooled && has_failures => (SUCCESS, success),
         Problem::Tour => match work.next() {
             Some(None) => (TIME, |data, records| effort(data, records, Record::seconds)),
-            Some(some) if work.any(|other| other != some) => (NODES, |data, records| effort(data, records, nodes)),
+            Some(some) if work.any(|other| other != some) => {
+                (NODES, |data, records| effort(data, records, |record| data.nodes(record).map(|nodes| nodes as f64)))
+            }
             _ if is_pooled => (SUCCESS, success),
             _ => (NODES, |data, records| effort(data, records, |_| None)),
         },
@@ -80,8 +83,8 @@ fn measure(data: &Dataset, records: &[&Record], in_blocks: bool) -> (Axis, Measu
 }
 
 /// The mean of the answers, leaving out sampled ones if any is computed.
-fn mean(records: &[&Record], answer: fn(&Record) -> Option<f64>) -> Option<Heat> {
-    let is_sampled = |record: &&Record| matches!(record.answer, BriefAnswer::Probability { sampled: true, .. });
+fn mean(data: &Dataset, records: &[&Record], answer: impl Fn(&Record) -> Option<f64>) -> Option<Heat> {
+    let is_sampled = |record: &&Record| matches!(data.answer(record), BriefAnswer::Probability { sampled: true, .. });
     let decided = group_by(records.iter().copied().filter(|record| record.is_decided()), is_sampled);
     let Some(best) = decided.into_values().next() else {
         return Some(if records.iter().any(|record| record.status.is_limit()) { Heat::Limited } else { Heat::Failed });
@@ -95,7 +98,7 @@ fn success(data: &Dataset, records: &[&Record]) -> Option<Heat> {
 }
 
 /// The geometric mean of some cost of a cell's tours, or why it has none. A cost that tells nothing is none.
-fn effort(data: &Dataset, records: &[&Record], cost: fn(&Record) -> Option<f64>) -> Option<Heat> {
+fn effort(data: &Dataset, records: &[&Record], cost: impl Fn(&Record) -> Option<f64>) -> Option<Heat> {
     let solvable = || records.iter().copied().filter(|record| data.is_solvable(record));
     Some(match solvable().find(|record| !record.is_decided()) {
         Some(record) if record.status.is_limit() => Heat::Limited,
@@ -107,10 +110,6 @@ fn effort(data: &Dataset, records: &[&Record], cost: fn(&Record) -> Option<f64>)
             logs.value().map_or(Heat::Solved, |log| Heat::Value(log.exp()))
         }
     })
-}
-
-fn nodes(record: &Record) -> Option<f64> {
-    record.nodes.map(|nodes| nodes.get() as f64)
 }
 
 fn heat_map(data: &Dataset, records: Vec<&Record>) -> Option<Figure> {

@@ -34,7 +34,7 @@ pub(super) fn hardest(data: &Dataset, problem: Problem, folder: &Path) -> Docume
             table.push([
                 case.variant.solver.into(),
                 describe(&case.instance).into(),
-                record.answer.with_status(record.status).into(),
+                data.answer(record).with_status(record.status).into(),
                 Cell::from(record.seconds().map(spell_seconds)),
                 replay.unwrap_or_else(|| show_command(folder, &case)).into(),
                 case.id.to_string().into(),

@@ -15,7 +15,7 @@ use super::draw::Style;
 use super::figures::{Figure, FigureSection, sections};
 use super::findings::findings;
 use super::words::capitalised;
-use crate::analysis::{Comparison, Dataset, Grouping, fit_growth};
+use crate::analysis::{Comparison, Dataset, Dimension, Measure, fit_growth};
 use crate::case::Problem;
 use crate::spell::counted;
 use crate::store::Manifest;
@@ -25,9 +25,9 @@ const FIGURE_BYTES: usize = 3_600_000;
 const MAX_ROWS: usize = 80;
 /// The columns that a report groups by, where they vary.
 const GROUPINGS: [(&str, &str); 3] = [
-    (Grouping::SHAPE, "By shape"),
-    (Grouping::CLOSED, "Open and closed"),
-    (Grouping::ORDER, "Move orders, best first"),
+    (Dimension::BOARD_SHAPE, "By shape"),
+    (Dimension::CLOSED, "Open and closed"),
+    (Dimension::ORDER, "Move orders, best first"),
 ];
 
 pub(crate) struct Report<'a> {
@@ -75,13 +75,16 @@ impl Report<'_> {
 
     fn chapters(&self) -> Vec<Chapter<'_>> {
         // A grouping with too many rows for `compare` is of no use on a page either.
-        let compare = |by: &[Grouping]| Comparison::all(self.data, self.baselines, by).unwrap_or_default();
+        let compare =
+            |by: &[Dimension]| Comparison::all(self.data, self.baselines, by, &Measure::Time).unwrap_or_default();
         let mut chapters: Vec<_> = compare(&[])
             .into_iter()
             .map(|overall| Chapter { sections: sections(self.data, overall.problem), overall, grouped: Vec::new() })
             .collect();
         for (column, heading) in GROUPINGS {
-            for (chapter, grouped) in chapters.iter_mut().zip(compare(column.parse().ok().as_slice())) {
+            for (chapter, grouped) in
+                chapters.iter_mut().zip(compare(Dimension::named(column, self.data).ok().as_slice()))
+            {
                 if grouped.scores.len() > chapter.overall.scores.len() {
                     chapter.grouped.push((heading, grouped));
                 }

@@ -151,7 +151,7 @@ impl<'a> Race<'a> {
     /// failure is yet to come would put out a slow one that never fails.
     fn is_clearly_behind(&self, runner: &Runner) -> bool {
         let gaps = runner.marks.iter().zip(&self.runners[0].marks).map(|(own, leader)| own.loss - leader.loss);
-        let mut differences = PairedDifferences::new(self.boards.iter().copied().zip(gaps)).sums();
+        let mut differences = PairedDifferences::from_iter(self.boards.iter().copied().zip(gaps)).sums();
         differences.push(-self.charge);
         sign_flip_z(&differences) >= CLEARLY_BEHIND
     }

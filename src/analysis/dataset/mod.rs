@@ -1,0 +1,280 @@
+//! A sweep's results in memory, at 40 bytes a case and 32 an instance: whatever cases share is kept once.
+
+mod loader;
+mod packed;
+mod samples;
+
+use std::sync::LazyLock;
+
+pub(crate) use loader::Loader;
+use packed::{Overflow, Packed};
+pub(crate) use samples::{Reading, Wanted};
+
+use crate::board::{MoveOrder, Square};
+use crate::case::{Limits, Problem};
+use crate::param::Setting;
+use crate::record::{BriefAnswer, Case, CaseId, Instance, InstanceId, Status, Variant};
+
+#[derive(Default)]
+pub(crate) struct Dataset {
+    /// In the order of `results.csv`.
+    pub records: Vec<Record>,
+    /// All of the sweep's, so that each keeps its place and colour in any part of it.
+    pub solvers: Vec<String>,
+    /// The parameters of each solver.
+    settings: Vec<Setting>,
+    /// Each problem's places in `solvers`, in the config's order.
+    listed: Vec<(Problem, usize)>,
+    /// The most samples that a case has.
+    pub repeats: usize,
+    /// Every metric that a sample reports, in alphabetical order.
+    pub metrics: Vec<String>,
+    /// For each record, what its samples show besides its time. NaN stands for nothing.
+    readings: Vec<(Reading, Vec<f64>)>,
+    /// For each record, its fastest and slowest sample. It is empty if no case has two.
+    extremes: Vec<[f32; 2]>,
+    /// The names of shapes and pieces.
+    names: Vec<String>,
+    frames: Vec<Frame>,
+    questions: Vec<Question>,
+    entrants: Vec<Entrant>,
+    overflow: Overflow,
+}
+
+/// What instances share that differ only in their board seed, start square or k.
+struct Frame {
+    /// Without those, and without its names.
+    instance: Instance<'static>,
+    shape: u32,
+    piece: u32,
+    /// The share that a holed shape names.
+    holes: Option<f64>,
+}
+
+/// An instance, and what the sweep's rows show of it.
+pub(crate) struct Question {
+    id: InstanceId,
+    frame: u32,
+    /// The same for all instances on one board: the place of the first.
+    pub board: u32,
+    board_seed: Packed,
+    /// The start's place in the rows and columns, in reading order.
+    start: Packed,
+    k: Packed,
+    pub problem: Problem,
+    /// Whether it has a solution, as every probability and count has.
+    pub solvable: Option<bool>,
+}
+
+/// A solver under some limits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Entrant {
+    solver: u32,
+    limits: Limits,
+    is_rounded: bool,
+}
+
+/// A case, and what came of it.
+pub(crate) struct Record {
+    pub id: CaseId,
+    /// The median of its samples' CPU times: 0 if none could be used, and NaN if none was seen.
+    seconds: f64,
+    /// The same for all cases of one instance.
+    pub question: u32,
+    entrant: u32,
+    seed: Packed,
+    nodes: Packed,
+    answer: Packed,
+    /// The order's rank, or [`NO_ORDER`].
+    order: u16,
+    answer_kind: AnswerKind,
+    pub status: Status,
+}
+
+const NO_ORDER: u16 = u16::MAX;
+const _: () = assert!(size_of::<Record>() == 40 && size_of::<Question>() == 32);
+
+/// How to read a record's packed answer.
+#[derive(Clone, Copy)]
+enum AnswerKind {
+    Nothing,
+    Visited,
+    Tours,
+    /// The bits of a probability whose logarithm follows from it.
+    Probability,
+    /// The bits of a probability, and then those of its logarithm.
+    ProbabilityAndLog,
+    /// The same, from random walks.
+    SampledProbability,
+}
+
+static ORDERS: LazyLock<Vec<MoveOrder>> = LazyLock::new(|| (0..MoveOrder::COUNT).map(MoveOrder::from_rank).collect());
+
+impl Record {
+    /// The case's time: the median CPU time of its samples.
+    #[inline]
+    pub fn seconds(&self) -> Option<f64> {
+        (self.seconds > 0.0).then_some(self.seconds)
+    }
+
+    /// Whether the solver settled the question, one way or the other.
+    pub fn is_decided(&self) -> bool {
+        matches!(self.status, Status::Solved | Status::NoTour)
+    }
+
+    /// The same for cases with one move order.
+    pub(super) fn order_code(&self) -> u16 {
+        self.order
+    }
+}
+
+impl Dataset {
+    #[inline]
+    pub fn question(&self, record: &Record) -> &Question {
+        &self.questions[record.question as usize]
+    }
+
+    /// The same for cases whose instances differ at most in their board seed, start square and k.
+    #[inline]
+    pub fn frame(&self, record: &Record) -> u32 {
+        self.question(record).frame
+    }
+
+    #[inline]
+    pub fn instance(&self, record: &Record) -> Instance<'_> {
+        self.instance_of(self.question(record))
+    }
+
+    #[inline]
+    fn instance_of(&self, question: &Question) -> Instance<'_> {
+        let frame = &self.frames[question.frame as usize];
+        let (start, cols) = (self.overflow.unpack(question.start).unwrap_or(0), u64::from(frame.instance.cols.max(1)));
+        Instance {
+            board_shape: &self.names[frame.shape as usize],
+            piece: &self.names[frame.piece as usize],
+            board_seed: self.overflow.unpack(question.board_seed),
+            square: Square::new((start / cols) as u32, (start % cols) as u32),
+            k: self.overflow.unpack(question.k),
+            ..frame.instance
+        }
+    }
+
+    pub fn squares(&self, board: u32) -> u64 {
+        self.frames[self.questions[board as usize].frame as usize].instance.squares
+    }
+
+    /// The share of holes that a case's shape names.
+    pub fn holes(&self, record: &Record) -> Option<f64> {
+        self.frames[self.frame(record) as usize].holes
+    }
+
+    /// The place of a case's solver in `solvers`.
+    #[inline]
+    pub fn solver(&self, record: &Record) -> usize {
+        self.entrants[record.entrant as usize].solver as usize
+    }
+
+    /// The parameters of each of `solvers`.
+    pub fn settings(&self) -> &[Setting] {
+        &self.settings
+    }
+
+    /// A number for a case's shape, which rises in the order of the shapes' first rows.
+    pub fn shape(&self, record: &Record) -> u32 {
+        self.frames[self.frame(record) as usize].shape
+    }
+
+    #[inline]
+    pub fn variant(&self, record: &Record) -> Variant<'_> {
+        let order = (record.order != NO_ORDER).then(|| ORDERS[usize::from(record.order)]);
+        Variant { solver: &self.solvers[self.solver(record)], order, seed: self.overflow.unpack(record.seed) }
+    }
+
+    #[inline]
+    pub fn case(&self, record: &Record) -> Case<'_> {
+        let instance_id = self.question(record).id;
+        Case { id: record.id, instance_id, instance: self.instance(record), variant: self.variant(record) }
+    }
+
+    pub fn limits(&self, record: &Record) -> Limits {
+        self.entrants[record.entrant as usize].limits
+    }
+
+    /// Whether another program has dropped digits from a case's row.
+    pub fn is_rounded(&self, record: &Record) -> bool {
+        self.entrants[record.entrant as usize].is_rounded
+    }
+
+    #[inline]
+    pub fn nodes(&self, record: &Record) -> Option<u64> {
+        self.overflow.unpack(record.nodes)
+    }
+
+    pub fn answer(&self, record: &Record) -> BriefAnswer {
+        let number = || self.overflow.unpack(record.answer).unwrap_or(0);
+        let double = |place: usize| f64::from_bits(self.overflow.words(record.answer)[place]);
+        match record.answer_kind {
+            AnswerKind::Nothing => BriefAnswer::Nothing,
+            AnswerKind::Visited => BriefAnswer::Visited(number()),
+            AnswerKind::Tours => BriefAnswer::Tours(number()),
+            AnswerKind::Probability => {
+                BriefAnswer::Probability { value: double(0), log10: double(0).log10(), sampled: false }
+            }
+            AnswerKind::ProbabilityAndLog => {
+                BriefAnswer::Probability { value: double(0), log10: double(1), sampled: false }
+            }
+            AnswerKind::SampledProbability => {
+                BriefAnswer::Probability { value: double(0), log10: double(1), sampled: true }
+            }
+        }
+    }
+
+    /// A case's fastest and slowest samples, in seconds.
+    #[inline]
+    pub fn extremes(&self, record: &Record) -> [f64; 2] {
+        match self.extremes.get(self.place(record)) {
+            Some(extremes) if extremes[1] > 0.0 => extremes.map(f64::from),
+            _ => [record.seconds().unwrap_or(0.0); 2],
+        }
+    }
+
+    /// What a case's samples show, if that was [wanted](Wanted) when they were read.
+    pub fn reading(&self, record: &Record, reading: &Reading) -> Option<f64> {
+        let (_, values) = self.readings.iter().find(|(loaded, _)| loaded == reading)?;
+        values.get(self.place(record)).copied().filter(|value| !value.is_nan())
+    }
+
+    /// A record's place in `records`.
+    #[inline]
+    pub fn place(&self, record: &Record) -> usize {
+        self.records.element_offset(record).expect("a record is its dataset's own")
+    }
+
+    /// The cases of a problem that their solvers apply to.
+    pub fn attempts(&self, problem: Problem) -> impl Iterator<Item = &Record> + Clone {
+        let applies = move |record: &&Record| record.status != Status::Unsupported;
+        self.records.iter().filter(applies).filter(move |record| self.question(record).problem == problem)
+    }
+
+    /// The places of a problem's solvers, in the config's order.
+    pub fn listed(&self, problem: Problem) -> impl Iterator<Item = usize> {
+        self.listed.iter().filter(move |(listed, _)| *listed == problem).map(|&(_, solver)| solver)
+    }
+
+    /// Whether no row shows the case to be impossible.
+    #[inline]
+    pub fn is_solvable(&self, record: &Record) -> bool {
+        self.question(record).solvable != Some(false)
+    }
+
+    /// Drops the records whose places are false. What they show of their instances stays known.
+    pub fn retain(&mut self, kept: &[bool]) {
+        fn retain<T>(items: &mut Vec<T>, kept: &[bool]) {
+            let mut kept = kept.iter();
+            items.retain(|_| kept.next() == Some(&true));
+        }
+        retain(&mut self.records, kept);
+        retain(&mut self.extremes, kept);
+        self.readings.iter_mut().for_each(|(_, values)| retain(values, kept));
+    }
+}

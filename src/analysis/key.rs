@@ -1,0 +1,92 @@
+//! A cell that can be sorted and grouped by.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::fmt;
+
+use crate::param::ParamValue;
+use crate::table::{Cell, Code};
+
+/// A column's value in one row. Keys sort as their values do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Key<'a> {
+    Empty,
+    Int(u64),
+    Decimal(Decimal),
+    Bool(bool),
+    Text(&'a str),
+    Code(Code),
+}
+
+/// A double that is never NaN or -0, and so has a total order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Decimal(pub f64);
+
+impl Eq for Decimal {}
+
+impl PartialOrd for Decimal {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Decimal {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.total_cmp(&other.0)
+    }
+}
+
+impl<'a> Key<'a> {
+    pub fn decimal(number: Option<f64>) -> Self {
+        number.map_or(Self::Empty, |number| Self::Decimal(Decimal(number + 0.0)))
+    }
+
+    pub fn int(number: Option<u64>) -> Self {
+        number.map_or(Self::Empty, Self::Int)
+    }
+
+    /// Text that the cell does not borrow gives an empty key.
+    #[inline]
+    pub fn of(cell: Cell<'a>) -> Self {
+        match cell {
+            Cell::Int(number) => Self::Int(number),
+            Cell::Float(number) => Self::decimal(Some(number)),
+            Cell::Bool(truth) => Self::Bool(truth),
+            Cell::Text(Cow::Borrowed(text)) => Self::Text(text),
+            Cell::Code(code) => Self::Code(code),
+            _ => Self::Empty,
+        }
+    }
+
+    pub fn number(self) -> Option<f64> {
+        match self {
+            Self::Int(number) => Some(number as f64),
+            Self::Decimal(Decimal(number)) => Some(number),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> From<Key<'a>> for Cell<'a> {
+    #[inline]
+    fn from(key: Key<'a>) -> Self {
+        match key {
+            Key::Empty => Self::Empty,
+            Key::Int(number) => number.into(),
+            Key::Decimal(Decimal(number)) => number.into(),
+            Key::Bool(truth) => truth.into(),
+            Key::Text(text) => text.into(),
+            Key::Code(code) => Self::Code(code),
+        }
+    }
+}
+
+/// For readers, so a whole decimal has no point.
+impl fmt::Display for Key<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Decimal(Decimal(number)) => out.pad(&ParamValue::Number(number).to_string()),
+            key => Cell::from(key).spell(|text| out.pad(text)),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What is measured of a case.
+
+use super::{Dataset, Dimension, Reading, Record};
+use crate::case::Problem;
+use crate::input::{InputError, refusal, unknown};
+use crate::record::Status;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Measure {
+    /// 1 if it was solved and else 0, unless it is impossible.
+    Success,
+    /// 1 if its instance has a tour and 0 if it has none, by any row of the sweep.
+    Exists,
+    /// CPU seconds.
+    Time,
+    Wall,
+    Nodes,
+    /// Peak bytes.
+    Memory,
+    Probability,
+    Tours,
+    /// With the name of its column.
+    Metric(String, Reading),
+}
+
+/// Each with its name, the column of `export` that also means it, and its label.
+const BUILT_IN: [(Measure, &str, &str, &str); 8] = [
+    (Measure::Success, "success", "success_rate", "share solved"),
+    (Measure::Exists, "exists", "tour_exists", "share with a tour"),
+    (Measure::Time, "time", "cpu_s", "CPU time"),
+    (Measure::Wall, "wall", "wall_s", "wall time"),
+    (Measure::Nodes, "nodes", "nodes", "nodes"),
+    (Measure::Memory, "memory", "peak_bytes", "peak memory"),
+    (Measure::Probability, "probability", "probability", "probability"),
+    (Measure::Tours, "tours", "tours", "tours"),
+];
+
+impl Measure {
+    pub fn named(text: &str, data: &Dataset) -> Result<Self, InputError> {
+        let typed = text.trim().to_lowercase().replace('-', "_");
+        let metric = |column: Dimension| Some(Self::Metric(column.name().into(), column.metric()?.clone()));
+        let metrics = Dimension::all(data).into_iter().filter_map(metric);
+        let all = Vec::from_iter(BUILT_IN.into_iter().map(|(measure, ..)| measure).chain(metrics));
+        let by_column = || BUILT_IN.into_iter().find(|(_, _, column, _)| *column == typed).map(|(measure, ..)| measure);
+        let found = all.iter().find(|measure| measure.name().to_lowercase() == typed).cloned().or_else(by_column);
+        found.ok_or_else(|| unknown("measure", text, &Vec::from_iter(all.iter().map(Self::name))))
+    }
+
+    /// A measure of which one solver can need a multiple of another's.
+    pub fn named_cost(text: &str, data: &Dataset) -> Result<Self, InputError> {
+        let measure = Self::named(text, data)?;
+        if matches!(measure, Self::Success | Self::Exists | Self::Probability | Self::Tours) {
+            let name = measure.name();
+            return Err(refusal!("`{name}` is no cost to take ratios of; use time, wall, nodes, memory or a metric"));
+        }
+        if data.records.iter().all(|record| measure.of(data, record).is_none()) && measure != Self::Time {
+            return Err(refusal!("no case here has a value for `{}`; choose another measure", measure.name()));
+        }
+        Ok(measure)
+    }
+
+    pub fn name(&self) -> &str {
+        self.words()[0]
+    }
+
+    pub fn label(&self) -> &str {
+        self.words()[1]
+    }
+
+    fn words(&self) -> [&str; 2] {
+        match self {
+            Self::Metric(name, _) => [name; 2],
+            _ => BUILT_IN.iter().find(|(own, ..)| own == self).map_or([""; 2], |&(_, name, _, label)| [name, label]),
+        }
+    }
+
+    pub fn is_time(&self) -> bool {
+        matches!(self, Self::Time | Self::Wall)
+    }
+
+    /// Whether the value of a case that hit a limit is a lower bound on what it needs. A metric may go either way.
+    pub fn only_grows(&self) -> bool {
+        matches!(self, Self::Time | Self::Wall | Self::Nodes | Self::Memory)
+    }
+
+    /// A case's value, however it ended.
+    #[inline]
+    pub fn of(&self, data: &Dataset, record: &Record) -> Option<f64> {
+        let question = || data.question(record);
+        match self {
+            Self::Success => (record.status != Status::Unsupported && data.is_solvable(record))
+                .then(|| f64::from(record.status == Status::Solved)),
+            Self::Exists => match question().problem {
+                Problem::Probability => None,
+                Problem::Tour => question().solvable.map(f64::from),
+                Problem::Count => data.answer(record).tours().map(|tours| f64::from(tours > 0)),
+            },
+            Self::Time => record.seconds(),
+            Self::Wall => data.reading(record, &Reading::Wall),
+            Self::Nodes => data.nodes(record).map(|nodes| nodes as f64),
+            Self::Memory => data.reading(record, &Reading::Memory),
+            Self::Probability => data.answer(record).probability().map(|[value, _]| value),
+            Self::Tours => data.answer(record).tours().map(|tours| tours as f64),
+            Self::Metric(_, reading) => data.reading(record, reading),
+        }
+    }
+}
