@@ -64,7 +64,10 @@ impl Resources {
     }
 
     pub fn pool(self, jobs: usize, pin: bool) -> anyhow::Result<Pool> {
-        Pool::new(jobs, self.memory(), pin).context("cannot start the workers; try fewer --jobs, or no --pin")
+        let pool = Pool::new(jobs, self.memory(), pin);
+        let pool = pool.context("cannot start the workers; try fewer --jobs, or no --pin")?;
+        pool.warning().into_iter().for_each(console::warning);
+        Ok(pool)
     }
 }
 

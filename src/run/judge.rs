@@ -38,7 +38,7 @@ pub(crate) fn judge_probability(found: Probability, about: &About, task: &Task, 
 
 /// Holds a built-in solver's probability, count or proof to the plainest method, where that is cheap.
 pub(super) fn second_opinion(claim: Outcome, about: &About, task: &Task, chances: &mut Chances) -> Outcome {
-    if !task.is_classic() {
+    if !task.is_classic() && task.problem != Problem::Probability {
         return claim;
     }
     let Task { problem, board, start, k, closed, .. } = *task;

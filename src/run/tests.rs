@@ -77,7 +77,7 @@ fn a_false_tour_and_a_false_proof_are_invalid() {
 fn a_lone_built_in_answer_is_held_to_the_plain_method() {
     let board = Board::new("rect", 5, 5, 0).unwrap();
     let (about, corner) = (Registry::default().solver("dp").unwrap().about(), Square::new(0, 0));
-    let chances = &mut Chances::on(&board);
+    let chances = &mut Chances::of(&board, crate::Piece::KNIGHT);
     let task = Task::probability(&board, corner, 1);
     let judged = [0.25, 0.250_000_001].map(|chance| judge_probability(chance.into(), &about, &task, chances));
     assert_eq!(statuses(&judged), [Status::Solved, Status::Invalid]);

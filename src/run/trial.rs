@@ -160,7 +160,7 @@ impl Trial<'_> {
         let (about, task) = (&self.contender.about, &self.task);
         let outcome = match self.referees {
             Some(referees) => referees.review(claim, about, &Attempt { limits: self.settings.limits, ..*attempt })?,
-            None => second_opinion(claim, about, task, &mut Chances::on(task.board)),
+            None => second_opinion(claim, about, task, &mut Chances::of(task.board, task.piece)),
         };
         Some(with_verdict(outcome, verdict))
     }

@@ -33,12 +33,6 @@ impl<'a> SolverName<'a> {
         self.params.parse()
     }
 
-    /// The name with its parameters in their one order and spelling, if they can be read.
-    pub fn with_tidy_params(self) -> String {
-        let params = self.setting().map_or_else(|_| self.params.into(), |setting| setting.to_string());
-        format!("{}{params}", self.without_params.trim())
-    }
-
     /// The NAME of `external:NAME`.
     pub fn program(self) -> Option<&'a str> {
         self.argument.filter(|_| self.family == EXTERNAL)

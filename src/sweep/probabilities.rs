@@ -74,7 +74,8 @@ impl Probabilities {
         let deadline = Instant::now() + self.single.setup.limits.time;
         let mut outcomes = Vec::with_capacity(self.starts.len() * self.ks.len());
         for (places, solver) in self.solvers.iter().filter(|(places, _)| !places.is_empty()) {
-            let queries = Queries { board: &self.single.board, starts: &self.starts, ks: &self.ks[places.clone()] };
+            let queries =
+                Queries::new(&self.single.board, &self.single.setup.piece, &self.starts, &self.ks[places.clone()]);
             let end = places.end * self.starts.len();
             let ended = match OnePass::of(&solver.about.name)
                 .filter(|pass| self.single.setup.piece.is_knight() && pass.pays(queries))
@@ -97,7 +98,7 @@ impl Probabilities {
         outcomes: &mut Vec<Outcome>,
     ) -> Result<(), Stop> {
         let spare_memory = memory.checked_sub((pass.bytes)(queries)).ok_or(Stop::MemoryLimit)?;
-        let (never, mut chances) = (AtomicBool::new(false), Chances::on(queries.board));
+        let (never, mut chances) = (AtomicBool::new(false), Chances::of(queries.board, &self.single.setup.piece));
         (pass.run)(queries, &mut Budget::until(deadline, None, spare_memory, &never), &mut |found| {
             outcomes.push(judge_probability(found, &solver.about, &self.task(outcomes.len()), &mut chances));
         })

@@ -9,7 +9,7 @@ use proptest::sample::select;
 
 use super::{Subject, every_solver};
 use crate::board::strategies::{board_and_start, seeded};
-use crate::board::{Board, Square};
+use crate::board::{Board, Piece, Square};
 use crate::case::{Problem, Task};
 use crate::heap;
 use crate::solver::probability::{OnePass, Queries};
@@ -144,7 +144,8 @@ proptest! {
         ks in prop::collection::btree_set(0..80u64, 1..5), is_from_all: bool, allowance in allowance(),
     ) {
         let starts = if is_from_all { board.squares().collect() } else { vec![start] };
-        let queries = Queries { board: &board, starts: &starts, ks: &Vec::from_iter(ks) };
+        let ks = Vec::from_iter(ks);
+        let queries = Queries::new(&board, Piece::KNIGHT, &starts, &ks);
         for name in ["dp", "dp-plain", "exact"] {
             let pass = OnePass::of(name).unwrap();
             let peak = allowance.unreserved_peak(|budget| (pass.run)(queries, budget, &mut drop));
