@@ -38,7 +38,7 @@ pub(super) struct DegreeTable<'a> {
 impl<'a> DegreeTable<'a> {
     /// Two grids while the degrees are summed, then one and a queue that may have doubled.
     pub fn memory(board: &Board, piece: &Piece) -> u64 {
-        2 * cell_count(board, border(board, piece)) as u64 + 8 * board.square_count() + 32 * piece.steps().len() as u64
+        2 * cell_count(board, border(board, piece)) as u64 + 8 * board.square_count() + 96 * piece.steps().len() as u64
     }
 
     pub fn of<E>(board: &'a Board, piece: &'a Piece, work: &mut impl FnMut(u64) -> Result<(), E>) -> Result<Self, E> {
@@ -51,7 +51,9 @@ impl<'a> DegreeTable<'a> {
         let mut degrees = vec![0; present.len()];
         graph.for_each_stretch(work, |cells| {
             for cell in cells {
-                degrees[cell] = graph.neighbours(cell).map(|to| present[to]).sum();
+                let mut degree = 0;
+                graph.for_each_neighbour(cell, |to| degree += present[to]);
+                degrees[cell] = degree;
             }
         })?;
         graph.degrees = degrees;
@@ -64,7 +66,9 @@ impl<'a> DegreeTable<'a> {
             for cell in cells {
                 match self.degrees[cell] {
                     1 if found.dead_ends.len() < DECISIVE => found.dead_ends.push(self.square(cell)),
-                    2 => self.note_crowding(cell, &mut found),
+                    2 if found.excess < DECISIVE as u64 => {
+                        self.for_each_neighbour(cell, |crowded| self.note_crowding(cell, crowded, &mut found));
+                    }
                     3.. => found.is_one_line = false,
                     _ => {}
                 }
@@ -73,15 +77,21 @@ impl<'a> DegreeTable<'a> {
         Ok(found)
     }
 
-    /// Counts the excess at each neighbour of a square of degree 2, if this is the first such square beside it.
-    fn note_crowding(&self, cell: usize, found: &mut Degrees) {
-        for hub in self.neighbours(cell).filter(|&hub| self.degrees[hub] > 2) {
-            let forced = self.neighbours(hub).filter(|&to| matches!(self.degrees[to], 1 | 2)).count() as u64;
-            let mut crowd = self.neighbours(hub).filter(|&to| self.degrees[to] == 2);
-            if forced > 2 && found.excess < DECISIVE as u64 && crowd.next() == Some(cell) {
-                found.excess += forced - 2;
-                found.crowding.extend(crowd.chain([cell]).map(|to| self.square(to)));
-            }
+    /// Counts the excess at a neighbour of a square of degree 2, if this is the first such square beside it.
+    fn note_crowding(&self, cell: usize, crowded: usize, found: &mut Degrees) {
+        if self.degrees[crowded] <= 2 {
+            return;
+        }
+        let mut forced = 0;
+        self.for_each_neighbour(crowded, |to| forced += u64::from(matches!(self.degrees[to], 1 | 2)));
+        if forced <= 2 || found.excess >= DECISIVE as u64 {
+            return;
+        }
+        let mut crowd = Vec::new();
+        self.for_each_neighbour(crowded, |to| crowd.extend((self.degrees[to] == 2).then(|| self.square(to))));
+        if crowd[0] == self.square(cell) {
+            found.excess += forced - 2;
+            found.crowding.extend(crowd);
         }
     }
 
@@ -94,7 +104,7 @@ impl<'a> DegreeTable<'a> {
         while let Some(cell) = queue.pop_front() {
             work(4)?;
             reached += 1;
-            self.neighbours(cell as usize).for_each(|to| {
+            self.for_each_neighbour(cell as usize, |to| {
                 if std::mem::take(&mut unreached[to]) != 0 {
                     queue.push_back(to as u32);
                 }
@@ -103,14 +113,23 @@ impl<'a> DegreeTable<'a> {
         Ok(reached == self.board.square_count())
     }
 
-    /// The cells of a square's distinct neighbours, and on a flat board some cells that hold no square.
+    /// Visits the cells of a square's distinct neighbours, and on a flat board some cells that hold no square.
     #[inline]
-    fn neighbours(&self, cell: usize) -> impl Iterator<Item = usize> {
-        let is_wrapped = self.board.wrap() != Wrap::Flat;
-        let wrapped =
-            is_wrapped.then(|| self.board.neighbours_by(self.square(cell), self.piece.steps().iter().copied()));
-        let flat = self.offsets.iter().map(move |&offset| cell.wrapping_add_signed(offset));
-        flat.chain(wrapped.into_iter().flatten().map(|to| self.cell(to)))
+    fn for_each_neighbour(&self, cell: usize, mut visit: impl FnMut(usize)) {
+        // Four at a time unrolls the loop, and nearly every piece has a multiple of four steps.
+        let (fours, rest) = self.offsets.as_chunks::<4>();
+        for four in fours {
+            four.iter().for_each(|&offset| visit(cell.wrapping_add_signed(offset)));
+        }
+        rest.iter().for_each(|&offset| visit(cell.wrapping_add_signed(offset)));
+        if self.board.wrap() != Wrap::Flat {
+            self.wrapped_neighbours(cell).for_each(visit);
+        }
+    }
+
+    #[inline(never)]
+    fn wrapped_neighbours(&self, cell: usize) -> impl Iterator<Item = usize> {
+        self.board.neighbours_by(self.square(cell), self.piece.steps().iter().copied()).map(|to| self.cell(to))
     }
 
     /// Visits every square, a range of cells at a time.

@@ -39,11 +39,11 @@ pub(crate) struct Existence(Summary);
 
 #[derive(Clone, Debug)]
 enum Summary {
-    /// The knight's theorems on the sides say all that a look at each square would.
-    Sides,
+    /// Only the squares of the corner's colour less the others are known.
+    Colours { surplus: i64 },
     /// The proof that no start has a tour.
     Refuted(&'static str),
-    /// A connected board, with its squares of the corner's colour less the others.
+    /// A connected board.
     Connected { surplus: i64, degrees: Degrees },
 }
 
@@ -52,13 +52,10 @@ impl Existence {
     /// It tells `work` often of the steps taken, and stops at its first error.
     pub fn survey<E>(task: &Task, mut work: impl FnMut(u64) -> Result<(), E>) -> Result<Self, E> {
         let Task { board, piece, .. } = *task;
-        if sides_suffice(board, piece) {
-            return Ok(Self(Summary::Sides));
-        }
-        let surplus = colour_surplus(board, &mut work)?;
-        if alternates(board, piece) && surplus.abs() > 1 {
-            return Ok(Self(Summary::Refuted(UNEVEN_COLOURS)));
-        }
+        let surplus = match Self::glance(task, &mut work)? {
+            Self(Summary::Colours { surplus }) if !sides_suffice(board, piece) => surplus,
+            enough => return Ok(enough),
+        };
         let mut work = |steps| work(steps * piece.steps().len().div_ceil(8) as u64);
         // Asked before the table is made, in case there is no time at all.
         work(1)?;
@@ -66,6 +63,19 @@ impl Existence {
         let degrees = table.degrees(&mut work)?;
         let connected = table.floods_whole_board(&mut work)?;
         Ok(Self(if connected { Summary::Connected { surplus, degrees } } else { Summary::Refuted(DISCONNECTED) }))
+    }
+
+    /// The part of a survey that looks at no single square: the theorems, and the count of colours.
+    pub fn glance<E>(&Task { board, piece, .. }: &Task, mut work: impl FnMut(u64) -> Result<(), E>) -> Result<Self, E> {
+        let surplus =
+            if board.is_full() { (board.square_count() % 2) as i64 } else { colour_surplus(board, &mut work)? };
+        let is_uneven = surplus.abs() > 1 && alternates(board, piece);
+        Ok(Self(if is_uneven { Summary::Refuted(UNEVEN_COLOURS) } else { Summary::Colours { surplus } }))
+    }
+
+    /// Whether every move of the task changes colour on a chessboard, by the leaps and the sides alone.
+    pub fn alternates(task: &Task) -> bool {
+        alternates(task.board, task.piece)
     }
 
     /// Surveys in about this much time, or not at all. The work is counted and not timed, so that the same boards are
@@ -96,12 +106,11 @@ impl Existence {
             return Some(if squares == 1 { Verdict::Tour } else { Verdict::NoTour(SAME_ENDS) });
         }
         match &self.0 {
-            Summary::Sides => {
-                let surplus = (squares % 2) as i64;
-                knight_verdict(task).or_else(|| end_obstacle(task, surplus).map(Verdict::NoTour))
-            }
+            Summary::Colours { surplus } => knight_verdict(task).or_else(|| {
+                colour_obstacle(task, *surplus, &[]).or_else(|| end_obstacle(task, *surplus)).map(Verdict::NoTour)
+            }),
             Summary::Refuted(proof) => Some(Verdict::NoTour(proof)),
-            Summary::Connected { surplus, degrees } => colour_obstacle(task, *surplus, degrees)
+            Summary::Connected { surplus, degrees } => colour_obstacle(task, *surplus, &degrees.dead_ends)
                 .or_else(|| end_obstacle(task, *surplus))
                 .or_else(|| degree_obstacle(task, degrees))
                 .map(Verdict::NoTour)
@@ -180,7 +189,7 @@ fn last_colour(task: &Task, surplus: i64) -> Option<i64> {
 }
 
 /// Where a tour alternates colours on a wrapped board, that has as many of each.
-fn colour_obstacle(task: &Task, surplus: i64, degrees: &Degrees) -> Option<&'static str> {
+fn colour_obstacle(task: &Task, surplus: i64, dead_ends: &[Square]) -> Option<&'static str> {
     if task.board.wrap() != Wrap::Flat || !task.piece.changes_colour() {
         return None;
     }
@@ -192,7 +201,7 @@ fn colour_obstacle(task: &Task, surplus: i64, degrees: &Degrees) -> Option<&'sta
         return Some(RARER_COLOUR);
     }
     let last_colour = last_colour(task, surplus)?;
-    degrees.dead_ends.iter().any(|&end| end != start && colour(end) != last_colour).then_some(DEAD_END_COLOUR)
+    dead_ends.iter().any(|&end| end != start && colour(end) != last_colour).then_some(DEAD_END_COLOUR)
 }
 
 fn end_obstacle(task: &Task, surplus: i64) -> Option<&'static str> {

@@ -69,7 +69,12 @@ impl Graph {
                 for first in run.clone().step_by(STRETCH) {
                     let cols = first as usize..(first as usize + STRETCH).min(run.end as usize);
                     budget.work((cols.len() * (places.len() + 1)) as u64)?;
-                    self.add_stretch(&ring.vertices, &places, cols);
+                    match places.len() {
+                        4 => self.add_stretch::<4>(&ring.vertices, &places, cols),
+                        8 => self.add_stretch::<8>(&ring.vertices, &places, cols),
+                        12 => self.add_stretch::<12>(&ring.vertices, &places, cols),
+                        _ => self.add_stretch::<1>(&ring.vertices, &places, cols),
+                    }
                 }
             }
         }
@@ -77,18 +82,25 @@ impl Graph {
     }
 
     /// Writes every look-up and keeps those that found a square, which spares a branch that cannot be predicted.
-    fn add_stretch(&mut self, table: &[Vertex], places: &[usize], cols: std::ops::Range<usize>) {
-        let mut kept = self.rows.len();
+    /// `GROUP` look-ups are unrolled, and must divide their number.
+    fn add_stretch<const GROUP: usize>(&mut self, table: &[Vertex], places: &[usize], cols: std::ops::Range<usize>) {
+        let (mut kept, first) = (self.rows.len(), self.bounds.len());
         self.rows.resize(kept + cols.len() * places.len(), Vertex::NONE);
-        let rows = &mut self.rows[..];
-        self.bounds.extend(cols.map(|col| {
-            for &place in places {
-                let to = table[place + col];
-                rows[kept] = to;
-                kept += usize::from(to != Vertex::NONE);
+        self.bounds.resize(first + cols.len(), 0);
+        let (rows, bounds) = (self.rows.as_mut_slice(), self.bounds.as_mut_slice());
+        for (bound, col) in bounds[first..].iter_mut().zip(cols) {
+            let table = &table[col..];
+            for group in places.as_chunks::<GROUP>().0 {
+                let (slots, mut found) = (&mut rows[kept..][..GROUP], 0);
+                for &place in group {
+                    let to = table[place];
+                    slots[found] = to;
+                    found += usize::from(to != Vertex::NONE);
+                }
+                kept += found;
             }
-            kept as u32
-        }));
+            *bound = kept as u32;
+        }
         self.rows.truncate(kept);
     }
 }

@@ -105,6 +105,23 @@ impl EdgeGraph {
         adjacency::max_degree(task).div_ceil(2) + 1
     }
 
+    /// The graph of the board's closed tours. Its edges keep their numbers.
+    pub fn without_hubs(&self, budget: &mut Budget) -> Result<Self, Stop> {
+        let moves = self.ends.partition_point(|&[_, higher]| !self.is_hub(higher));
+        let mut graph = Self {
+            squares: self.squares.iter().copied().collect(),
+            end: None,
+            closed: true,
+            colours: self.colours.iter().copied().collect(),
+            bounds: IndexVec::filled(0, self.square_count() + 1),
+            rows: Vec::new(),
+            ends: self.ends.iter().copied().take(moves).collect(),
+            ..*self
+        };
+        graph.link(budget)?;
+        Ok(graph)
+    }
+
     /// Sorts the edges' ends by vertex, by counting.
     fn link(&mut self, budget: &mut Budget) -> Result<(), Stop> {
         for &[a, b] in self.ends.iter() {

@@ -37,6 +37,12 @@ impl<I, T> IndexVec<I, T> {
     }
 }
 
+impl<I, T> Default for IndexVec<I, T> {
+    fn default() -> Self {
+        Self::with_capacity(0)
+    }
+}
+
 impl<I: Idx, T> Index<I> for IndexVec<I, T> {
     type Output = T;
 

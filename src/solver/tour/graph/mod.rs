@@ -17,6 +17,7 @@ pub(crate) use index_vec::{Idx, IndexVec, NONE};
 use crate::answer::Path;
 use crate::board::{MoveOrder, Square, Wrap};
 use crate::case::Task;
+use crate::check::Existence;
 use crate::solver::{Budget, Stop};
 
 /// A square, its colour and its bound, with a second colour and a place in a queue while colours are sought.
@@ -87,7 +88,7 @@ impl Graph {
         graph.start = task.given_start().map(|start| graph.vertex(start));
         graph.end = task.end.map(|end| graph.vertex(end));
         graph.add_rows(task, budget)?;
-        let is_chequered = task.board.wrap() == Wrap::Flat && task.piece.changes_colour();
+        let is_chequered = Existence::alternates(task);
         // The knight's other bipartite boards are bands of two rows, too plain to gain by it.
         graph.is_bipartite =
             is_chequered || graph.moves_change_colour(budget)? || !task.is_classic() && graph.recolour(budget)?;

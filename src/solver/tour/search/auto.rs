@@ -2,15 +2,16 @@
 
 use super::super::classic::likeliest_walk;
 use super::super::construct::Construct;
+use super::patching;
 use super::pruned::{self, Pruned};
 use super::rotation::Rotation;
-use crate::answer::Answer;
+use crate::answer::{Answer, Path};
 use crate::board::{Board, MoveOrder, Wrap};
 use crate::case::{Problem, Task};
 use crate::check::{Existence, Verdict};
 use crate::solver::{About, Budget, Solver, Stop};
 
-/// From this many squares on, memory for the complete search is asked for only if rotation fails.
+/// From this many squares on, memory for the complete search is asked for only if the quick methods fail.
 const LARGE: u64 = 1_000_000;
 
 pub(super) struct Auto;
@@ -25,10 +26,29 @@ impl Solver for Auto {
     }
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        if let Some(answer) = super::refute(task, budget)? {
+        // Refutations speak of the task as it was asked, and the other methods take it anchored.
+        let is_classic = super::anchored(task).is_classic();
+        let existence = match is_classic {
+            true => Existence::survey(task, |steps| budget.work(steps))?,
+            false => Existence::glance(task, |steps| budget.work(steps))?,
+        };
+        if let Some(answer) = super::refutation(&existence, task) {
             return Ok(answer);
         }
-        super::with_anchor(task, |task| find(task, budget))
+        super::with_anchor(task, |anchored| {
+            if let Some(rectangle) = rectangle_for(anchored) {
+                return Construct.solve(&Task { board: &rectangle, any_start: false, ..*anchored }, budget);
+            }
+            let tour = if is_classic { walk(anchored, budget)? } else { patching::find(anchored, budget)? };
+            if let Some(tour) = tour {
+                return Ok(Answer::Tour(tour));
+            }
+            if !is_classic && let Some(answer) = super::refute(task, budget)? {
+                return Ok(answer);
+            }
+            budget.reserve(Pruned.memory(anchored) - first_memory(anchored))?;
+            pruned::search(anchored, budget)
+        })
     }
 
     fn memory(&self, task: &Task) -> u64 {
@@ -37,23 +57,20 @@ impl Solver for Auto {
     }
 }
 
-fn find(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-    if let Some(rectangle) = rectangle_for(task) {
-        return Construct.solve(&Task { board: &rectangle, any_start: false, ..*task }, budget);
-    }
+/// A knight's tour by a greedy walk, or by one with a few rotations, on the boards that suit those.
+fn walk(task: &Task, budget: &mut Budget) -> Result<Option<Path>, Stop> {
     if is_worth_a_walk(task) {
         let in_reading_order = Task { order: MoveOrder::READING, ..*task };
-        if let tour @ Answer::Tour(_) = likeliest_walk(task.board).solve(&in_reading_order, budget)? {
-            return Ok(tour);
+        if let Answer::Tour(path) = likeliest_walk(task.board).solve(&in_reading_order, budget)? {
+            return Ok(Some(path));
         }
     }
-    if is_smooth(task.board) {
-        if let tour @ Answer::Tour(_) = Rotation::BRIEF.solve(task, budget)? {
-            return Ok(tour);
-        }
-        budget.reserve(Pruned.memory(task) - first_memory(task))?;
+    if is_smooth(task.board)
+        && let Answer::Tour(path) = Rotation::BRIEF.solve(task, budget)?
+    {
+        return Ok(Some(path));
     }
-    pruned::search(task, budget)
+    Ok(None)
 }
 
 /// The bytes for the methods that come first.
@@ -61,7 +78,9 @@ fn first_memory(task: &Task) -> u64 {
     let board = task.board;
     match rectangle_for(task) {
         Some(rectangle) => Construct.memory(&Task { board: &rectangle, ..*task }),
-        None if is_smooth(board) && board.square_count() >= LARGE => {
+        None if board.square_count() < LARGE => Pruned.memory(task),
+        None if !task.is_classic() => patching::memory(task).max(Existence::survey_memory(task)),
+        None if is_smooth(board) => {
             let walk = if is_worth_a_walk(task) { likeliest_walk(board).memory(task) } else { 0 };
             Rotation::BRIEF.memory(task).max(Existence::survey_memory(task)).max(walk)
         }
@@ -78,8 +97,8 @@ fn rectangle_for(task: &Task) -> Option<Board> {
 }
 
 /// A greedy walk takes a tenth of a search's time, unless its table is mostly holes. It seldom closes.
-fn is_worth_a_walk(task @ &Task { board, closed, .. }: &Task) -> bool {
-    task.is_classic() && !closed && 4 * board.square_count() >= u64::from(board.rows()) * u64::from(board.cols())
+fn is_worth_a_walk(&Task { board, closed, .. }: &Task) -> bool {
+    !closed && 4 * board.square_count() >= u64::from(board.rows()) * u64::from(board.cols())
 }
 
 /// Whether the board has an outline but few holes. The greedy rule then strands few squares.

@@ -1,6 +1,8 @@
 //! The solvers that take any board.
 
 mod auto;
+mod forest;
+mod patching;
 mod pruned;
 mod rotation;
 #[cfg(test)]
@@ -18,11 +20,14 @@ pub(super) fn families() -> Vec<Family> {
 
 /// The answer, if an argument in linear time shows that there is no tour.
 fn refute(task: &Task, budget: &mut Budget) -> Result<Option<Answer>, Stop> {
-    let existence = Existence::survey(task, |steps| budget.work(steps))?;
-    Ok(match existence.decide(task) {
+    Ok(refutation(&Existence::survey(task, |steps| budget.work(steps))?, task))
+}
+
+fn refutation(existence: &Existence, task: &Task) -> Option<Answer> {
+    match existence.decide(task) {
         Some(Verdict::NoTour(proof)) => Some(Answer::NoTour(proof.into())),
         _ => None,
-    })
+    }
 }
 
 /// The same question with a start, where it can have one: a closed tour may begin anywhere, and a tour to a given end

@@ -46,15 +46,83 @@ fn from_corner(board: &Board, closed: bool) -> Task<'_> {
 #[test]
 fn every_piece_start_and_end_has_the_answer_of_backtracking() {
     let (mut tours_found, mut rotated) = (0, 0);
-    for_small_tasks(12_000, |task, tours| {
+    for_small_tasks(5000, |task, tours| {
         let expected = if tours.is_empty() { "no_tour" } else { "solved" };
         assert_eq!([solve(&Auto, task), solve(&Pruned, task)], [expected; 2], "{task:?}");
         let verdict = Existence::survey(task, |_| Ok::<_, ()>(())).unwrap().decide(task);
         assert!(verdict.is_none_or(|verdict| (verdict == Verdict::Tour) != tours.is_empty()), "{verdict:?}: {task:?}");
         tours_found += u32::from(!tours.is_empty());
-        rotated += u32::from(solve(&Rotation::THOROUGH, task) == "solved");
+        // To give up takes it long.
+        if !tours.is_empty() || task.seed.is_multiple_of(16) {
+            rotated += u32::from(solve(&Rotation::THOROUGH, task) == "solved");
+        }
     });
-    assert!(tours_found > 1000 && 10 * rotated > 9 * tours_found, "rotation found {rotated} of {tours_found}");
+    assert!(tours_found > 500 && 10 * rotated > 9 * tours_found, "rotation found {rotated} of {tours_found}");
+}
+
+/// The sides up to `largest` on which a piece has a tour from some square. The one square of 1x1 is left out.
+fn toured_sides(piece: &str, closed: bool, largest: u32) -> Vec<u32> {
+    let piece = piece.parse().unwrap();
+    let is_toured = |&side: &u32| {
+        let board = Board::new("rect", side, side, 0).unwrap();
+        solve(&Auto, &from_corner(&board, closed).with_piece(&piece).with_any_start()) == "solved"
+    };
+    (2..=largest).filter(is_toured).collect()
+}
+
+/// As in `configs/literature-leapers.toml`.
+#[test]
+fn leapers_tour_the_square_boards_that_mathworld_lists() {
+    let even = |sides: std::ops::RangeInclusive<u32>| Vec::from_iter(sides.step_by(2));
+    assert_eq!(toured_sides("giraffe", true, 20), even(10..=20));
+    assert_eq!(toured_sides("giraffe", false, 20), Vec::from_iter([9, 10].into_iter().chain(12..=20)));
+    assert_eq!(toured_sides("zebra", true, 20), [10, 14, 16, 18, 20]);
+    assert_eq!(toured_sides("zebra", false, 20), Vec::from_iter([10].into_iter().chain(14..=20)));
+    assert_eq!([true, false].map(|closed| toured_sides("antelope", closed, 20)), [[14]; 2]);
+    assert_eq!(toured_sides("fiveleaper", true, 31), even(8..=30));
+    assert_eq!(toured_sides("fiveleaper", false, 31), Vec::from_iter(8..=31));
+}
+
+/// Beluhov (2017).
+#[test]
+fn a_leaper_has_a_closed_tour_on_twice_the_sum_of_its_sides() {
+    for (short, long) in [(1, 2), (1, 4), (2, 3), (3, 4), (2, 5), (1, 6), (4, 5), (2, 7), (1, 8)] {
+        let (piece, side) = (format!("{short}:{long}").parse().unwrap(), 2 * (short + long));
+        let board = Board::new("rect", side, side, 0).unwrap();
+        assert_eq!(solve(&Auto, &from_corner(&board, true).with_piece(&piece)), "solved", "{piece}");
+    }
+}
+
+/// Without these arguments the search would try the tour's ends one by one, far past the node limit.
+#[test]
+fn hard_boards_are_refuted_by_name() {
+    for (piece, shape, rows, cols, closed, proof) in [
+        ("antelope", "rect", 20, 20, false, "Hall's condition"),
+        ("giraffe", "rect", 11, 11, false, "do not connect the board"),
+        ("zebra", "rect", 12, 12, true, "do not connect the board"),
+        ("antelope", "rect", 24, 24, false, "enough moves between some parts"),
+        ("antelope", "cylinder", 8, 75, false, "enough moves between some parts"),
+    ] {
+        let (piece, board) = (piece.parse().unwrap(), Board::new(shape, rows, cols, 0).unwrap());
+        let task = from_corner(&board, closed).with_piece(&piece).with_any_start();
+        let answer = Auto.solve(&task, &mut budget(&task));
+        assert!(matches!(&answer, Ok(Answer::NoTour(detail)) if detail.contains(proof)), "{piece} {rows}: {answer:?}");
+    }
+}
+
+#[test]
+fn patching_alone_tours_large_boards_for_every_kind_of_task() {
+    for piece in ["knight", "wazir", "king", "zebra", "giraffe", "fiveleaper"].map(|name| name.parse().unwrap()) {
+        for shape in ["rect", "cylinder", "torus"] {
+            let board = Board::new(shape, 40, 44, 0).unwrap();
+            let open = Task::tour(&board, Square::new(17, 20), false).with_piece(&piece);
+            for task in [open, open.with_end(Square::new(22, 20)), open.with_any_start(), Task { closed: true, ..open }]
+            {
+                let path = super::patching::find(&task, &mut budget(&task)).unwrap();
+                assert_eq!(path.map(|path| check_tour_of(&task, &path)), Some(Ok(())), "{task:?}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -75,9 +75,9 @@ pub(super) struct Assignment<'a> {
 }
 
 impl<'a> Assignment<'a> {
-    /// Starts from what the degrees and the hub force.
-    pub fn new(graph: &'a EdgeGraph, budget: &mut Budget) -> Result<Self, Halt> {
-        let mut assignment = Self {
+    /// Assigns nothing, and cannot propagate.
+    pub fn empty(graph: &'a EdgeGraph) -> Self {
+        Self {
             graph,
             taken: IndexVec::filled(None, graph.edge_count()),
             places: IndexVec::filled(0, graph.edge_count()),
@@ -87,7 +87,12 @@ impl<'a> Assignment<'a> {
             vertices: IndexVec::with_capacity(graph.vertex_count()),
             taken_count: 0,
             clauses: Clauses::new(graph.edge_count()),
-        };
+        }
+    }
+
+    /// Starts from what the degrees and the hubs force.
+    pub fn new(graph: &'a EdgeGraph, budget: &mut Budget) -> Result<Self, Halt> {
+        let mut assignment = Self::empty(graph);
         if let Some(edge) = graph.fixed_edge() {
             assignment.assign(Literal::new(edge, true), Reason::DecisionOrFact);
         }

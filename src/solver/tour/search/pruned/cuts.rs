@@ -61,6 +61,36 @@ pub(super) fn check_cuts(graph: &EdgeGraph, assignment: &Assignment, budget: &mu
     }
 }
 
+/// The sets of squares that the moves which remain connect, without the help of a hub.
+pub(super) struct Parts {
+    pub labels: IndexVec<Vertex, u32>,
+    pub count: u32,
+}
+
+impl Parts {
+    pub fn of(graph: &EdgeGraph, assignment: &Assignment, budget: &mut Budget) -> Result<Self, Stop> {
+        let (mut labels, mut count, mut stack) = (IndexVec::filled(NONE, graph.square_count()), 0, Vec::new());
+        for root in (0..graph.square_count()).map(Vertex) {
+            if labels[root] != NONE {
+                continue;
+            }
+            labels[root] = count;
+            stack.push(root);
+            while let Some(from) = stack.pop() {
+                budget.work(8)?;
+                for link in graph.links(from) {
+                    if !graph.is_hub(link.to) && labels[link.to] == NONE && assignment.taken(link.edge) != Some(false) {
+                        labels[link.to] = count;
+                        stack.push(link.to);
+                    }
+                }
+            }
+            count += 1;
+        }
+        Ok(Self { labels, count })
+    }
+}
+
 /// Settles the edges on which all 2-factors agree: those on no cycle that alternates with the complete `factor`.
 pub(super) fn settle_rigid_edges(
     graph: &EdgeGraph,

@@ -11,29 +11,25 @@
 //!
 //! The cycles are labelled once, and a union-find over the labels tells which have been merged since.
 
+use super::super::forest::Forest;
 use super::assignment::Assignment;
 use super::factor::Factor;
 use crate::solver::tour::graph::{Edge, EdgeGraph, IndexVec, Link, NONE, Vertex};
 use crate::solver::{Budget, Stop};
 
-#[derive(Clone, Copy)]
-struct Cycle {
-    member: Vertex,
-    length: u32,
-    /// The cycle that it was merged into, or itself.
-    parent: u32,
-}
-
 pub(super) struct Cycles<'a> {
     graph: &'a EdgeGraph,
     /// The cycle of each vertex, before merging.
     labels: IndexVec<Vertex, u32>,
-    cycles: IndexVec<u32, Cycle>,
+    /// A vertex of each cycle.
+    members: IndexVec<u32, Vertex>,
+    merged: Forest,
 }
 
 impl<'a> Cycles<'a> {
     pub fn new(graph: &'a EdgeGraph) -> Self {
-        Self { graph, labels: IndexVec::filled(0, graph.vertex_count()), cycles: IndexVec::with_capacity(0) }
+        let labels = IndexVec::filled(0, graph.vertex_count());
+        Self { graph, labels, members: IndexVec::default(), merged: Forest::default() }
     }
 
     /// Merges cycles wherever an unassigned edge of each can be swapped for two between them.
@@ -46,8 +42,8 @@ impl<'a> Cycles<'a> {
     ) -> Result<Vec<Vertex>, Stop> {
         self.label(factor, budget)?;
         // Every edge between two cycles has an end outside the longest.
-        let longest = (0..self.cycles.count()).max_by_key(|&cycle| self.cycles[cycle].length);
-        let mut count = self.cycles.count();
+        let longest = self.merged.roots().max_by_key(|&cycle| self.merged.size(cycle));
+        let mut count = self.merged.len();
         for vertex in self.graph.vertices() {
             if count == 1 {
                 break;
@@ -59,15 +55,14 @@ impl<'a> Cycles<'a> {
             for &link in self.graph.links(vertex) {
                 if self.are_apart(vertex, link.to) && self.swap(vertex, link, factor, assignment) {
                     budget.spend(2)?;
-                    self.unite(vertex, link.to);
+                    self.merged.unite(self.labels[vertex], self.labels[link.to]);
                     count -= 1;
                 }
             }
         }
-        let roots = self.cycles.iter().zip(0..).filter(|(cycle, label)| cycle.parent == *label);
-        let mut remaining: Vec<_> = roots.map(|(cycle, _)| cycle).collect();
-        remaining.sort_by_key(|cycle| cycle.length);
-        Ok(remaining.iter().map(|cycle| cycle.member).collect())
+        let mut remaining: Vec<_> = self.merged.roots().collect();
+        remaining.sort_by_key(|&cycle| self.merged.size(cycle));
+        Ok(remaining.iter().map(|&cycle| self.members[cycle]).collect())
     }
 
     /// Lists the edges that leave the cycle through `member`.
@@ -83,16 +78,18 @@ impl<'a> Cycles<'a> {
 
     fn label(&mut self, factor: &Factor, budget: &mut Budget) -> Result<(), Stop> {
         self.labels.fill(NONE);
-        self.cycles.clear();
+        self.members.clear();
+        self.merged.clear();
         for member in self.graph.vertices() {
             if self.labels[member] == NONE {
-                let mut cycle = Cycle { member, length: 0, parent: self.cycles.count() };
+                let (label, mut length) = (self.merged.len(), 0);
                 for vertex in factor.cycle(member) {
                     budget.work(2)?;
-                    self.labels[vertex] = cycle.parent;
-                    cycle.length += 1;
+                    self.labels[vertex] = label;
+                    length += 1;
                 }
-                self.cycles.push(cycle);
+                self.members.push(member);
+                self.merged.add(length);
             }
         }
         Ok(())
@@ -120,24 +117,6 @@ impl<'a> Cycles<'a> {
 
     #[inline]
     fn are_apart(&mut self, a: Vertex, b: Vertex) -> bool {
-        self.labels[a] != self.labels[b] && self.root(a) != self.root(b)
-    }
-
-    fn root(&mut self, vertex: Vertex) -> u32 {
-        let mut label = self.labels[vertex];
-        while self.cycles[label].parent != label {
-            let grandparent = self.cycles[self.cycles[label].parent].parent;
-            self.cycles[label].parent = grandparent;
-            label = grandparent;
-        }
-        label
-    }
-
-    fn unite(&mut self, a: Vertex, b: Vertex) {
-        let mut roots = [self.root(a), self.root(b)];
-        roots.sort_by_key(|&root| self.cycles[root].length);
-        let [shorter, longer] = roots;
-        self.cycles[shorter].parent = longer;
-        self.cycles[longer].length += self.cycles[shorter].length;
+        self.labels[a] != self.labels[b] && !self.merged.are_united(self.labels[a], self.labels[b])
     }
 }

@@ -10,11 +10,13 @@
 //! | `literal`, `assignment` | The trail, and unit propagation |
 //! | `learn`, `clauses` | Conflict analysis, and the learnt clauses with their watches |
 //! | `factor`, `flow`, `repair` | A 2-factor that agrees with the trail: a relaxation, which may have many cycles |
+//! | `blossom` | The same where odd cycles defeat `repair` |
 //! | `cycles` | Merging those cycles, which most often gives the tour |
-//! | `cuts` | Arguments about the whole graph, at level 0 |
+//! | `cuts`, `partition` | Arguments about the whole graph, at level 0 |
 //! | `proof` | Conflicts, and the names of refutations |
 
 mod assignment;
+mod blossom;
 mod clauses;
 mod cuts;
 mod cycles;
@@ -22,11 +24,15 @@ mod factor;
 mod flow;
 mod learn;
 mod literal;
+mod partition;
 mod proof;
 mod repair;
 mod search;
 #[cfg(test)]
 mod tests;
+
+use proof::Halt;
+use search::{Arguments, Cdcl};
 
 use super::super::count::{count_memory, count_tours};
 use crate::answer::Answer;
@@ -76,13 +82,36 @@ impl Solver for Pruned {
 
 /// Finds a tour or proves that there is none. The task has a start if it has an end or is closed.
 pub(super) fn search(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+    search_or(task, u64::MAX, |_| Ok(None), budget)
+}
+
+/// The same, but after so many steps of a few nanoseconds another method has its turn. If that has no answer, the
+/// search goes on.
+pub(super) fn search_or(
+    task: &Task,
+    patience: u64,
+    other: impl FnOnce(&mut Budget) -> Result<Option<Answer>, Stop>,
+    budget: &mut Budget,
+) -> Result<Answer, Stop> {
     budget.node()?;
     if task.board.square_count() == 1 && !task.closed {
         return Ok(Answer::Tour(vec![task.start].into()));
     }
     let graph = Graph::new(task, budget)?.with_edges(budget)?;
-    Ok(match search::solve(&graph, super::draws("pruned", task), budget)? {
-        Ok(path) => Answer::Tour(path),
-        Err(refutation) => Answer::NoTour(refutation.text().into()),
-    })
+    // The knight's seeded paths and nodes rest on the basic arguments, and it needs no more.
+    let arguments = if task.is_classic() { Arguments::Basic } else { Arguments::All };
+    let outcome = Cdcl::new(&graph, arguments, super::draws("pruned", task), budget).and_then(|mut search| {
+        if !search.run(patience, budget)? {
+            if let Some(answer) = other(budget)? {
+                return Ok(answer);
+            }
+            search.run(u64::MAX, budget)?;
+        }
+        Ok(Answer::Tour(search.tour(budget)?))
+    });
+    match outcome {
+        Ok(answer) => Ok(answer),
+        Err(Halt::Conflict(conflict)) => Ok(Answer::NoTour(conflict.refutation.text().into())),
+        Err(Halt::Stop(stop)) => Err(stop),
+    }
 }

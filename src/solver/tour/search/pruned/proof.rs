@@ -10,8 +10,12 @@ pub(super) enum Refutation {
     ThirdMove,
     ShortCycle,
     Matching,
+    Parity,
     Disconnected,
+    /// Disconnected, once the edges that no 2-factor uses are dropped.
+    RigidCut,
     CutSquare,
+    Crossings,
     /// The others, on every branch.
     Exhausted,
 }
@@ -24,7 +28,10 @@ impl Refutation {
             Self::ShortCycle => "forced moves close a short cycle",
             Self::Matching => "a set of squares has too few neighbours (Hall's condition)",
             Self::Disconnected => "the usable moves do not connect the board",
+            Self::Parity => "no set of moves gives every square two (Tutte's condition)",
+            Self::RigidCut => "the moves that some 2-factor uses do not connect the board",
             Self::CutSquare => "a square that cuts the board would be visited twice",
+            Self::Crossings => "no 2-factor has enough moves between some parts of the board",
             Self::Exhausted => "exhaustive search",
         }
     }

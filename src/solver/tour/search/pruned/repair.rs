@@ -49,12 +49,14 @@ pub(super) struct Repairer<'a> {
     needing: Vec<Vertex>,
     sparing: Vec<Vertex>,
     path: Vec<Edge>,
+    /// The vertices that all searches have reached as needing an edge.
+    pub visits: u64,
 }
 
 impl<'a> Repairer<'a> {
     pub fn new(graph: &'a EdgeGraph) -> Self {
         let arrivals = IndexVec::filled(UNREACHED, graph.vertex_count());
-        Self { graph, arrivals, needing: Vec::new(), sparing: Vec::new(), path: Vec::new() }
+        Self { graph, arrivals, needing: Vec::new(), sparing: Vec::new(), path: Vec::new(), visits: 0 }
     }
 
     /// Gives every vertex two edges, changing only unassigned ones. On a board with odd cycles it may be unable to
@@ -118,6 +120,7 @@ impl<'a> Repairer<'a> {
         assignment: &Assignment,
         budget: &mut Budget,
     ) -> Result<Augmenting, Stop> {
+        self.visits += self.needing.len() as u64;
         for vertex in self.needing.drain(..).chain(self.sparing.drain(..)) {
             self.arrivals[vertex] = UNREACHED;
         }

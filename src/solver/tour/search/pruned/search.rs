@@ -14,12 +14,14 @@
 //! restarts both grow, so the search ends.
 
 use super::assignment::Assignment;
-use super::cuts::{check_cuts, settle_rigid_edges};
+use super::blossom::Blossoms;
+use super::cuts::{Parts, check_cuts, settle_rigid_edges};
 use super::cycles::Cycles;
 use super::factor::Factor;
 use super::flow;
 use super::learn::Learner;
 use super::literal::Literal;
+use super::partition::{require_crossings, rigid_parts};
 use super::proof::{Conflict, Halt, Refutation};
 use super::repair::Repairer;
 use crate::answer::Path;
@@ -34,20 +36,26 @@ const RECENT_CLAUSES: usize = 64;
 /// The number of clauses at which some are first dropped.
 const FIRST_CLAUSE_LIMIT: usize = 2000;
 
-/// Finds a tour of a graph of three vertices or more, or the rule by which there is none.
-pub(super) fn solve(graph: &EdgeGraph, draws: Draws, budget: &mut Budget) -> Result<Result<Path, Refutation>, Stop> {
-    match Cdcl::new(graph, draws, budget).and_then(|mut search| search.run(budget)) {
-        Ok(path) => Ok(Ok(path)),
-        Err(Halt::Conflict(conflict)) => Ok(Err(conflict.refutation)),
-        Err(Halt::Stop(stop)) => Err(stop),
-    }
+/// The conflicts after which crossings are first counted, besides one for every 16 vertices.
+const FIRST_CROSSINGS: u64 = 32;
+
+/// Which arguments about the whole graph the search makes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Arguments {
+    /// Hall's condition, cuts and, from the first restart on, rigid edges.
+    Basic,
+    /// Tutte's condition too, and rigid edges before the first decision, where they give a proof a name. In a long
+    /// search for an open tour, the bound on crossings.
+    All,
 }
 
 pub(super) struct Cdcl<'a> {
     graph: &'a EdgeGraph,
+    arguments: Arguments,
     pub assignment: Assignment<'a>,
     factor: Factor<'a>,
     repairer: Repairer<'a>,
+    blossoms: Blossoms,
     cycles: Cycles<'a>,
     learner: Learner,
     draws: Draws,
@@ -59,20 +67,34 @@ pub(super) struct Cdcl<'a> {
     clause_limit: usize,
     /// The number of facts when the whole board was last examined.
     examined: Option<usize>,
+    /// The parts whose crossings are counted, once they have been found.
+    parts: Option<Parts>,
+    /// The number of conflicts at which to count them next.
+    pub next_crossings: u64,
+    /// The passes that have been made over the whole graph.
+    passes: u64,
 }
 
 impl<'a> Cdcl<'a> {
-    pub fn new(graph: &'a EdgeGraph, mut draws: Draws, budget: &mut Budget) -> Result<Self, Halt> {
+    pub fn new(
+        graph: &'a EdgeGraph,
+        arguments: Arguments,
+        mut draws: Draws,
+        budget: &mut Budget,
+    ) -> Result<Self, Halt> {
         let mut assignment = Assignment::new(graph, budget)?;
         assignment.propagate(budget)?;
         let mut factor = Factor::empty(graph);
         factor.sync(&assignment, budget)?;
         factor.fill(&assignment, &mut draws, budget)?;
         flow::drain(graph, &mut factor, &assignment, budget)?;
+        let counts_crossings = arguments == Arguments::All && !graph.closed;
         Ok(Self {
             graph,
+            arguments,
             assignment,
             factor,
+            blossoms: Blossoms::default(),
             repairer: Repairer::new(graph),
             cycles: Cycles::new(graph),
             learner: Learner::new(graph.edge_count()),
@@ -82,23 +104,38 @@ impl<'a> Cdcl<'a> {
             next_restart: 1,
             clause_limit: FIRST_CLAUSE_LIMIT,
             examined: None,
+            parts: None,
+            next_crossings: if counts_crossings {
+                FIRST_CROSSINGS + u64::from(graph.vertex_count()) / 16
+            } else {
+                u64::MAX
+            },
+            passes: 0,
         })
     }
 
-    /// Returns a conflict only if it rests on no decision.
-    fn run(&mut self, budget: &mut Budget) -> Result<Path, Halt> {
-        loop {
+    /// Searches until the factor is a tour or the effort has reached `patience`, and tells which. Returns a conflict
+    /// only if it rests on no decision.
+    pub fn run(&mut self, patience: u64, budget: &mut Budget) -> Result<bool, Halt> {
+        while self.effort() < patience {
             match self.advance(budget) {
                 Ok(false) => {}
-                Ok(true) => return Ok(self.tour(budget)?),
                 Err(Halt::Conflict(conflict)) => self.resolve_conflict(conflict, budget)?,
-                Err(stop) => return Err(stop),
+                over => return over,
             }
         }
+        Ok(false)
+    }
+
+    /// Roughly the steps of a few nanoseconds since the first factor. They are counted, so every machine agrees.
+    fn effort(&self) -> u64 {
+        8 * self.passes * u64::from(self.graph.vertex_count())
+            + 16 * self.repairer.visits
+            + 1024 * self.learner.conflicts()
     }
 
     /// The squares of the factor's one cycle, from the start or else from beside a hub.
-    fn tour(&self, budget: &mut Budget) -> Result<Path, Stop> {
+    pub fn tour(&self, budget: &mut Budget) -> Result<Path, Stop> {
         let beside_hub = || self.factor.edges(Vertex(self.graph.square_count())).map(|link| link.to).min();
         let first = self.graph.start.or_else(beside_hub).expect("a hub of a tour has two edges");
         self.graph.path(self.factor.cycle(first).filter(|&vertex| !self.graph.is_hub(vertex)), budget)
@@ -108,15 +145,16 @@ impl<'a> Cdcl<'a> {
     pub fn advance(&mut self, budget: &mut Budget) -> Result<bool, Halt> {
         self.assignment.propagate(budget)?;
         self.factor.sync(&self.assignment, budget)?;
-        let literal = if let Some(vertex) = self.repairer.repair(&mut self.factor, &self.assignment, budget)? {
+        let literal = if let Some(vertex) = self.repair(budget)? {
             let edges = self.graph.links(vertex).iter().map(|link| link.edge);
             let spare: Vec<_> = edges.filter(|&edge| !self.factor.has(edge)).collect();
             Literal::new(self.pick(&spare).expect("a vertex that lacks an edge has one unassigned"), true)
-        } else if self.assignment.level() == 0 && self.examine(budget)? {
+        } else if self.assignment.level() == 0 && (self.examine(budget)? || self.count_crossings(budget)?) {
             return Ok(false);
         } else if let Some(literal) = self.unmet_literal(budget)?.or_else(|| self.next_bridge()) {
             literal
         } else {
+            self.passes += 1;
             let members = self.cycles.merge(&mut self.factor, &self.assignment, budget)?;
             if members.len() == 1 {
                 return Ok(true);
@@ -133,17 +171,53 @@ impl<'a> Cdcl<'a> {
         Ok(false)
     }
 
+    /// Completes the factor. Returns a vertex that still lacks an edge, if the basic arguments cannot tell what to do.
+    fn repair(&mut self, budget: &mut Budget) -> Result<Option<Vertex>, Halt> {
+        let stuck = self.repairer.repair(&mut self.factor, &self.assignment, budget)?;
+        if self.arguments == Arguments::Basic {
+            return Ok(stuck);
+        }
+        self.blossoms.complete(self.graph, &mut self.factor, &self.assignment, budget)?;
+        Ok(None)
+    }
+
     /// Applies the arguments about the whole board, once after each restart that has new facts.
     /// Returns whether it did.
     fn examine(&mut self, budget: &mut Budget) -> Result<bool, Halt> {
-        let due = self.examined.is_none() && self.restarts > 0;
+        let is_thorough = self.arguments == Arguments::All;
+        let due = self.examined.is_none() && (self.restarts > 0 || is_thorough);
         if due {
+            self.passes += 8;
             settle_rigid_edges(self.graph, &self.factor, &mut self.assignment, budget)?;
+            if is_thorough && Parts::of(self.graph, &self.assignment, budget)?.count > 1 {
+                return Err(Conflict { refutation: Refutation::RigidCut, literals: Vec::new() }.into());
+            }
+            let settled = self.assignment.trail().len();
             self.assignment.propagate(budget)?;
             check_cuts(self.graph, &self.assignment, budget)?;
-            self.examined = Some(self.assignment.trail().len());
+            // What propagation adds may make more edges rigid.
+            let is_done = !is_thorough || self.assignment.trail().len() == settled;
+            self.examined = is_done.then_some(self.assignment.trail().len());
         }
         Ok(due)
+    }
+
+    /// Applies the bound on crossings, each time that the conflicts have grown fourfold. Returns whether it did.
+    fn count_crossings(&mut self, budget: &mut Budget) -> Result<bool, Halt> {
+        if self.learner.conflicts() < self.next_crossings {
+            return Ok(false);
+        }
+        if self.parts.is_none() {
+            self.parts = rigid_parts(self.graph, &mut self.draws, budget)?;
+        }
+        let Some(parts) = &self.parts else {
+            self.next_crossings = u64::MAX;
+            return Ok(false);
+        };
+        self.next_crossings = 4 * self.learner.conflicts() + 1;
+        self.examined = None;
+        require_crossings(self.graph, parts, &self.factor, &mut self.assignment, budget)?;
+        Ok(true)
     }
 
     /// A literal that would mend a recent clause which the factor breaks.
@@ -198,7 +272,7 @@ impl<'a> Cdcl<'a> {
         let level =
             conflict.literals.iter().map(|literal| self.assignment.entry(literal.edge()).level).max().unwrap_or(0);
         if level == 0 {
-            if self.learner.conflicts() > 0 {
+            if self.learner.conflicts() > 0 && conflict.refutation != Refutation::Crossings {
                 conflict.refutation = Refutation::Exhausted;
             }
             return Err(conflict.into());

@@ -5,16 +5,20 @@ use std::time::Duration;
 
 use super::super::{anchored, with_anchor};
 use super::assignment::{Assignment, Reason};
+use super::blossom::Blossoms;
+use super::cuts::Parts;
+use super::factor::Factor;
 use super::literal::Literal;
+use super::partition::require_crossings;
 use super::proof::{Halt, Refutation};
-use super::search::Cdcl;
+use super::search::{Arguments, Cdcl};
 use crate::answer::Answer;
 use crate::board::{Board, Square};
 use crate::case::Task;
 use crate::check::check_tour_of;
 use crate::draws::Draws;
 use crate::solver::Budget;
-use crate::solver::tour::graph::{Edge, EdgeGraph, Graph, Vertex};
+use crate::solver::tour::graph::{Edge, EdgeGraph, Graph, IndexVec, NONE, Vertex};
 use crate::solver::tour::small::for_small_tasks;
 
 fn budget() -> Budget<'static> {
@@ -35,7 +39,7 @@ fn the_search_agrees_with_backtracking() {
         }
     });
     use Refutation::*;
-    for refutation in [DeadEnd, ThirdMove, ShortCycle, Matching, Exhausted] {
+    for refutation in [DeadEnd, ThirdMove, ShortCycle, Matching, RigidCut, Exhausted] {
         assert!(proofs.contains(refutation.text()), "{refutation:?}");
     }
 }
@@ -49,6 +53,43 @@ fn two_blocks_need_two_moves_between_them() {
         let answer = super::search(&Task::tour(&board, Square::new(0, 0), true), &mut budget());
         assert_eq!(answer, Ok(Answer::NoTour(refutation.text().into())));
     }
+}
+
+/// The bound holds for any partition, so random ones put it to the test where the search's own seldom would.
+#[test]
+fn the_bound_on_crossings_loses_no_tour() {
+    let (mut refuted, mut settled) = (0, 0);
+    for_small_tasks(4000, |task, tours| {
+        if task.closed || task.board.square_count() < 3 || anchored(task).any_start != task.any_start {
+            return;
+        }
+        let (mut draws, budget) = (Draws::new("parts", &[task.seed]), &mut budget());
+        let graph = Graph::new(task, budget).unwrap().with_edges(budget).unwrap();
+        let (mut assignment, mut factor) = (Assignment::empty(&graph), Factor::empty(&graph));
+        factor.lacking.extend(graph.vertices());
+        if Blossoms::default().complete(&graph, &mut factor, &assignment, budget).is_err() {
+            return assert!(tours.is_empty(), "{task:?}");
+        }
+        // Parts along the factor's cycles are the ones that are hard to cross.
+        let mut parts = Parts { labels: IndexVec::filled(NONE, graph.vertex_count()), count: 0 };
+        for root in graph.vertices().filter(|&root| !graph.is_hub(root)) {
+            if parts.labels[root] == NONE {
+                let length = 1 + draws.below(16) as usize;
+                let stretch: Vec<_> =
+                    factor.cycle(root).take_while(|&at| parts.labels[at] == NONE).take(length).collect();
+                stretch.into_iter().for_each(|vertex| parts.labels[vertex] = parts.count);
+                parts.count += 1;
+            }
+        }
+        if require_crossings(&graph, &parts, &factor, &mut assignment, budget).is_err() {
+            assert!(tours.is_empty(), "{task:?}");
+            refuted += 1;
+        } else if !tours.is_empty() && graph.edge_count() <= u128::BITS {
+            Tours::new(&graph, tours).check(&assignment, &mut BTreeSet::new());
+            settled += assignment.trail().len();
+        }
+    });
+    assert!(refuted > 0 && settled > 0, "{refuted} refuted and {settled} settled");
 }
 
 /// Tours as a bit for each edge.
@@ -107,7 +148,12 @@ fn no_deduction_conflict_or_clause_loses_a_tour() {
             return;
         }
         let tours = Tours::new(&graph, tours);
-        let mut search = Cdcl::new(&graph, draws.clone(), budget).unwrap();
+        let mut search =
+            Cdcl::new(&graph, if task.is_classic() { Arguments::Basic } else { Arguments::All }, draws.clone(), budget)
+                .unwrap();
+        if !task.is_classic() && !task.closed {
+            search.next_crossings = 0;
+        }
         for turn in 0..60 {
             let edge = Edge(draws.below(graph.edge_count().into()) as u32);
             let decided = search.assignment.propagate(budget).map(|()| {
@@ -136,7 +182,7 @@ fn no_deduction_conflict_or_clause_loses_a_tour() {
     assert_eq!(reasons.len(), 5, "{reasons:?}");
     use Refutation::*;
     assert!(
-        refutations.is_superset(&[DeadEnd, ThirdMove, ShortCycle, Matching, Disconnected].into()),
+        refutations.is_superset(&[DeadEnd, ThirdMove, ShortCycle, Matching, Parity, Disconnected].into()),
         "{refutations:?}"
     );
 }
