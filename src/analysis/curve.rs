@@ -1,84 +1,12 @@
 //! Times as curves: against a size, and over instances from the easiest to the hardest.
 
-use std::cmp::{Ordering, Reverse};
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use super::pairing::standings;
-use super::stats::{Growth, Interval, Observation, straddle};
-use super::{Dataset, Record, group_by};
+use super::stats::{Growth, Observation};
+use super::{CaseCost, Dataset, Measure, Record, group_by};
 use crate::case::Problem;
-use crate::record::Status;
-
-/// What a case cost, in seconds. Any answer ranks before a limit, and any limit before a failure.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(crate) enum CaseTime {
-    Took(f64),
-    /// It hit a limit, so it needs more than this.
-    Over(f64),
-    /// It hit a limit or is taken to, and has no time at all.
-    Skipped,
-    Failed,
-}
-
-impl CaseTime {
-    /// None for an answer without a sample.
-    pub fn of(record: &Record) -> Option<Self> {
-        match record.status {
-            Status::Solved | Status::NoTour => record.seconds().map(Self::Took),
-            // The limit is of wall time, and the case may have had far less on a CPU.
-            Status::Timeout => Some(record.seconds().map_or(Self::Skipped, Self::Over)),
-            Status::NodeLimit => Some(record.seconds().map_or(Self::Failed, Self::Over)),
-            Status::Skipped => Some(Self::Skipped),
-            _ => Some(Self::Failed),
-        }
-    }
-
-    pub fn seconds(self) -> Option<f64> {
-        match self {
-            Self::Took(seconds) | Self::Over(seconds) => Some(seconds),
-            Self::Skipped | Self::Failed => None,
-        }
-    }
-
-    pub fn rank(&self, other: &Self) -> Ordering {
-        self.partial_cmp(other).unwrap_or(Ordering::Equal)
-    }
-
-    /// Interpolates in log time. The result is no surer than the upper of its two neighbours.
-    fn quantile(sorted: &[Self], share: f64) -> Option<Self> {
-        let (below, above, weight) = straddle(sorted, share)?;
-        let between = |seconds: f64| below.seconds().map_or(seconds, |low| low * (seconds / low).powf(weight));
-        Some(match above {
-            Self::Took(seconds) => Self::Took(between(seconds)),
-            Self::Over(seconds) => Self::Over(between(seconds)),
-            Self::Skipped | Self::Failed => above,
-        })
-    }
-}
-
-/// The middle of some cases' costs, failures included.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct TimeSummary {
-    pub median: CaseTime,
-    /// The quartiles of several cases, or the fastest and slowest sample of a single one.
-    pub spread: Option<Interval>,
-}
-
-impl TimeSummary {
-    /// None if the median was never measured.
-    pub fn of(data: &Dataset, records: &[&Record]) -> Option<Self> {
-        let mut costs: Vec<CaseTime> = records.iter().filter_map(|record| CaseTime::of(record)).collect();
-        costs.sort_by(CaseTime::rank);
-        let quartile = |share| CaseTime::quantile(&costs, share)?.seconds();
-        let ends = match records {
-            [only] => only.is_decided().then(|| data.extremes(only).into()),
-            _ => quartile(0.25).zip(quartile(0.75)),
-        };
-        let spread = ends.map(|(a, b): (f64, f64)| Interval { low: a.min(b), high: a.max(b) });
-        let median = CaseTime::quantile(&costs, 0.5).filter(|&median| median != CaseTime::Skipped)?;
-        Some(Self { median, spread })
-    }
-}
 
 /// What a time may grow with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,36 +44,52 @@ pub(crate) struct Fit<'a> {
 pub(crate) fn fit_growth(data: &Dataset, problem: Problem) -> Vec<Fit<'_>> {
     let variables =
         if problem == Problem::Probability { &[Variable::Squares, Variable::K][..] } else { &[Variable::Squares] };
-    let solvable = data.attempts(problem).filter(|record| data.is_solvable(record));
-    let mut fits = Vec::new();
-    for (solver, mut records) in group_by(solvable, |record| data.solver(record)) {
-        for &variable in variables {
-            let growth = Growth::fit(curves(data, &mut records, variable));
-            fits.push(Fit { solver: &data.solvers[solver], variable, growth });
+    let solvable = || data.attempts(problem).filter(|record| data.is_solvable(record));
+    let mut fits: BTreeMap<usize, Vec<Fit>> = BTreeMap::new();
+    for &variable in variables {
+        for (solver, curves) in curves(data, solvable(), variable) {
+            let fit = Fit { solver: &data.solvers[solver], variable, growth: Growth::fit(curves) };
+            fits.entry(solver).or_default().push(fit);
         }
     }
-    fits
+    fits.into_values().flatten().collect()
 }
 
-fn curves(data: &Dataset, records: &mut [&Record], variable: Variable) -> Vec<Vec<Observation>> {
-    let size = |record: &Record| variable.of(data, record);
-    let curve = |record: &Record| {
+/// Each solver's curves.
+fn curves<'a>(
+    data: &'a Dataset,
+    records: impl Iterator<Item = &'a Record>,
+    variable: Variable,
+) -> BTreeMap<usize, Vec<Vec<Observation>>> {
+    let place = |record: &Record| {
         let instance = data.instance(record);
-        match variable {
-            Variable::Squares => (data.shape(record), instance.start, instance.k, instance.closed),
-            Variable::K => (data.question(record).board, instance.start, None, None),
-        }
+        let (boards, k) = match variable {
+            Variable::Squares => (data.shape(record), instance.k),
+            Variable::K => (data.question(record).board, None),
+        };
+        let curve = (boards, instance.start, k, instance.closed, instance.piece, instance.end().is_some());
+        (data.solver(record), curve, variable.of(data, record))
     };
-    let observe = |cases: &[&Record]| {
-        let median = TimeSummary::of(data, cases)?.median;
-        let censored = matches!(median, CaseTime::Over(_));
-        Some(Observation { size: size(cases[0])? as f64, seconds: median.seconds()?, censored })
-    };
-    records.sort_by_key(|record| (curve(record), size(record)));
-    records
-        .chunk_by(|a, b| curve(a) == curve(b))
-        .map(|records| records.chunk_by(|a, b| size(a) == size(b)).filter_map(observe).collect())
-        .collect()
+    let mut points: BTreeMap<_, Vec<CaseCost>> = BTreeMap::new();
+    let mut records = records.peekable();
+    while let Some(first) = records.next() {
+        // The orders and seeds of one solver on one instance come together, and need only one look-up.
+        let is_alike = |next: &&Record| next.question == first.question && data.solver(next) == data.solver(first);
+        let run = std::iter::once(first).chain(std::iter::from_fn(|| records.next_if(is_alike)));
+        points.entry(place(first)).or_default().extend(run.filter_map(CaseCost::time));
+    }
+    let mut curves: BTreeMap<usize, BTreeMap<_, Vec<Observation>>> = BTreeMap::new();
+    for ((solver, curve, size), mut costs) in points {
+        let observation = size.zip(CaseCost::quantile(&mut costs, 0.5)).and_then(|(size, (median, _))| {
+            Some(Observation {
+                size: size as f64,
+                seconds: median.value()?,
+                censored: matches!(median, CaseCost::Over(_)),
+            })
+        });
+        curves.entry(solver).or_default().entry(curve).or_default().extend(observation);
+    }
+    curves.into_iter().map(|(solver, curves)| (solver, curves.into_values().collect())).collect()
 }
 
 /// How many instances are solved within each cost, from the least cost up.
@@ -161,12 +105,18 @@ pub(crate) struct StepPoint {
     pub cost: f64,
     /// The instances solved within that cost, or their share.
     pub solved: f64,
+    /// The instance that makes the step, and who solved it.
+    pub question: u32,
+    pub solver: usize,
 }
 
 /// The cases of the instances that one set of solvers was given.
 pub(crate) struct LineUp<'a> {
     pub instances: usize,
+    /// By instance.
     pub records: Vec<&'a Record>,
+    /// Their places in the dataset, in order.
+    pub solvers: Vec<usize>,
 }
 
 /// One solver's success on one instance.
@@ -181,23 +131,30 @@ struct Success {
 /// The solvable cases, split by the set of solvers that their instance was put to, since only there is the race fair.
 /// Line-ups with a rival come first, and of those the one with the most instances.
 pub(crate) fn line_ups<'a>(data: &Dataset, solvable: &[&'a Record]) -> Vec<LineUp<'a>> {
-    let mut records = solvable.to_vec();
-    records.sort_by_key(|record| record.question);
-    let solvers = |cases: &&[&Record]| BTreeSet::from_iter(cases.iter().map(|record| data.solver(record)));
+    let mut records = std::borrow::Cow::from(solvable);
+    if !records.is_sorted_by_key(|record| record.question) {
+        records.to_mut().sort_by_key(|record| record.question);
+    }
+    let solvers = |cases: &&[&Record]| {
+        let runs = cases.chunk_by(|a, b| data.solver(a) == data.solver(b));
+        let mut solvers = Vec::from_iter(runs.map(|run| data.solver(run[0])));
+        solvers.sort_unstable();
+        solvers.dedup();
+        solvers
+    };
     let mut line_ups = Vec::from_iter(group_by(records.chunk_by(|a, b| a.question == b.question), solvers));
     line_ups.sort_by_key(|(solvers, instances)| Reverse((solvers.len() > 1, instances.len())));
     line_ups
         .into_iter()
-        .map(|(_, instances)| LineUp { instances: instances.len(), records: instances.concat() })
+        .map(|(solvers, instances)| LineUp { instances: instances.len(), records: instances.concat(), solvers })
         .collect()
 }
 
-/// By instance, and fastest first.
+/// By instance, as the cases are, and fastest first.
 fn successes(data: &Dataset, records: &[&Record]) -> Vec<Success> {
     let mut successes = Vec::new();
-    for (solver, mut records) in group_by(records.iter().copied(), |record| data.solver(record)) {
-        records.sort_by_key(|record| record.question);
-        successes.extend(standings(data, &super::Measure::Time, &records).filter_map(|standing| {
+    for (solver, records) in group_by(records.iter().copied(), |record| data.solver(record)) {
+        successes.extend(standings(data, &Measure::Time, &records).filter_map(|standing| {
             let seconds = standing.log_cost()?.exp();
             Some(Success { question: standing.question, solver, seconds, weight: standing.success() })
         }));
@@ -207,9 +164,10 @@ fn successes(data: &Dataset, records: &[&Record]) -> Vec<Success> {
 }
 
 /// The instances that a solver adds to its curve at one cost.
-struct Increment {
+struct Increment<'a> {
     /// None for the virtual best solver.
     solver: Option<usize>,
+    success: &'a Success,
     cost: f64,
     weight: f64,
 }
@@ -221,9 +179,9 @@ fn accumulate(increments: Vec<Increment>, unit: f64) -> Vec<StepCurve> {
         increments.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         let mut points = Vec::with_capacity(increments.len());
         let mut sum = 0.0;
-        for Increment { cost, weight, .. } in increments {
+        for Increment { cost, weight, success, .. } in increments {
             sum += weight;
-            points.push(StepPoint { cost, solved: sum / unit });
+            points.push(StepPoint { cost, solved: sum / unit, question: success.question, solver: success.solver });
         }
         curves.push(StepCurve { solver, points });
     }
@@ -235,14 +193,20 @@ pub(crate) fn cactus(data: &Dataset, records: &[&Record]) -> Vec<StepCurve> {
     let successes = successes(data, records);
     let mut increments: Vec<_> = successes
         .iter()
-        .map(|success| Increment { solver: Some(success.solver), cost: success.seconds, weight: success.weight })
+        .map(|success| Increment {
+            solver: Some(success.solver),
+            success,
+            cost: success.seconds,
+            weight: success.weight,
+        })
         .collect();
     if successes.iter().any(|success| success.solver != successes[0].solver) {
         for instance in successes.chunk_by(|a, b| a.question == b.question) {
             let mut best = 0.0;
             for success in instance {
                 if success.weight > best {
-                    increments.push(Increment { solver: None, cost: success.seconds, weight: success.weight - best });
+                    let weight = success.weight - best;
+                    increments.push(Increment { solver: None, success, cost: success.seconds, weight });
                     best = success.weight;
                 }
             }
@@ -253,12 +217,12 @@ pub(crate) fn cactus(data: &Dataset, records: &[&Record]) -> Vec<StepCurve> {
 
 /// The share of the solvable instances that each solver solves within a factor of the fastest (Dolan and Moré).
 pub(crate) fn profile(data: &Dataset, records: &[&Record], instances: usize) -> Vec<StepCurve> {
-    let mut increments = Vec::new();
-    for instance in successes(data, records).chunk_by(|a, b| a.question == b.question) {
+    let (successes, mut increments) = (successes(data, records), Vec::new());
+    for instance in successes.chunk_by(|a, b| a.question == b.question) {
         let fastest = instance[0].seconds;
         for success in instance {
             let cost = success.seconds / fastest;
-            increments.push(Increment { solver: Some(success.solver), cost, weight: success.weight });
+            increments.push(Increment { solver: Some(success.solver), success, cost, weight: success.weight });
         }
     }
     accumulate(increments, instances as f64)
@@ -269,16 +233,7 @@ mod tests {
     use super::*;
     use crate::analysis::fixture::{Fake, dataset};
     use crate::analysis::stats::Law;
-
-    #[test]
-    fn a_median_counts_limits_and_failures_as_the_slowest() {
-        for (status, expected) in [(Status::Timeout, CaseTime::Over(4.0)), (Status::GaveUp, CaseTime::Failed)] {
-            let lost = |side| Fake::tour("a", side, 4.0).ending(status);
-            let data = dataset([lost(5), Fake::tour("a", 6, 2.0), Fake::tour("a", 7, 1.0), lost(8), lost(9)]);
-            let median = |count| TimeSummary::of(&data, &Vec::from_iter(&data.records[..count])).unwrap().median;
-            assert_eq!((median(3), median(5)), (CaseTime::Took(2.0), expected));
-        }
-    }
+    use crate::record::Status;
 
     #[test]
     fn growth_is_fitted_within_shapes() {
@@ -298,7 +253,7 @@ mod tests {
             Fake::tour("a", 7, 9.0),
         ]);
         let line_ups = line_ups(&data, &Vec::from_iter(&data.records));
-        let [LineUp { instances: 2, records: both }, LineUp { instances: 1, .. }] = &line_ups[..] else {
+        let [LineUp { instances: 2, records: both, .. }, LineUp { instances: 1, .. }] = &line_ups[..] else {
             panic!("the instance that only one solver met is not apart")
         };
         let pairs = |steps: StepCurve| Vec::from_iter(steps.points.iter().map(|point| (point.cost, point.solved)));

@@ -1,6 +1,7 @@
 //! Records to statistics. Nothing here reads a file or prints.
 
 mod compare;
+mod cost;
 mod curve;
 mod dataset;
 mod diff;
@@ -14,14 +15,14 @@ mod leaders;
 mod measure;
 mod pairing;
 mod row_filter;
+pub(crate) mod series;
 mod speed;
 pub(crate) mod stats;
 
 pub(crate) use crate::record::BriefAnswer;
-pub(crate) use compare::{CaseCounts, Comparison, Score};
-pub(crate) use curve::{
-    CaseTime, Fit, LineUp, StepCurve, StepPoint, TimeSummary, Variable, cactus, fit_growth, line_ups, profile,
-};
+pub(crate) use compare::{Comparison, Score};
+pub(crate) use cost::{CaseCost, CostSummary};
+pub(crate) use curve::{Fit, LineUp, StepCurve, StepPoint, Variable, cactus, fit_growth, line_ups, profile};
 pub(crate) use dataset::{Dataset, Loader, Reading, Record, Wanted};
 pub(crate) use diff::{Diff, is_changed};
 pub(crate) use dimension::Dimension;

@@ -1,19 +1,25 @@
-//! The `--svg` flag of `tour` and `show`.
+//! Pictures as files, and the `--svg` flag of `tour` and `show`.
 
 use std::path::PathBuf;
 
 use anyhow::Context;
 
+use super::console;
 use crate::answer::{Answer, Path};
 use crate::board::Board;
 use crate::input::{InputError, refusal};
 use crate::record::{ResultRow, Status};
-use crate::report::{MAX_DRAWN_SQUARES, describe, describe_variant, draw_board};
+use crate::report::{DEFAULT_DPI, ImageFormat, Scene, Walk, describe, describe_variant, draw_board};
 use crate::spell::grouped;
+
+/// A path takes about 5 bytes a square, and viewers give up on files far past this.
+const MAX_SQUARES: u64 = 4_000_000;
+/// Past this a square is less than two pixels across.
+const MAX_PNG_SQUARES: u64 = 500_000;
 
 #[derive(clap::Args)]
 pub(super) struct SvgArg {
-    /// Also draw the board with the path, or with where the solver stuck and the squares it stranded
+    /// Also draw the path, or where the solver stuck and the squares it stranded, as .svg, .pdf or .png
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
 }
@@ -31,13 +37,22 @@ impl SvgArg {
         self.svg.is_some()
     }
 
-    /// Refuses a drawing that no viewer would open, before any solving is spent on it.
+    /// Refuses a drawing that cannot be made or opened, before any solving is spent on it.
     pub fn admit(&self, board: &Board) -> Result<(), InputError> {
-        if self.is_given() && board.square_count() > MAX_DRAWN_SQUARES {
-            let limit = grouped(MAX_DRAWN_SQUARES);
-            return Err(refusal!("the board is past the limit of {limit} squares for --svg; use --format json"));
+        let Some(file) = &self.svg else { return Ok(()) };
+        let (limit, what, fix) = match Self::format(file)? {
+            ImageFormat::Png { .. } => (MAX_PNG_SQUARES, "a PNG", "draw it as .svg or .pdf"),
+            _ => (MAX_SQUARES, "--svg", "use --format json"),
+        };
+        if board.square_count() > limit {
+            return Err(refusal!("the board is past the limit of {} squares for {what}; {fix}", grouped(limit)));
         }
         Ok(())
+    }
+
+    /// A name without an extension, such as `/dev/stdout`, gets what the flag says.
+    fn format(file: &std::path::Path) -> Result<ImageFormat, InputError> {
+        file.extension().map_or(Ok(ImageFormat::Svg), |_| ImageFormat::of_file(file, DEFAULT_DPI))
     }
 
     pub fn draw(&self, row: &ResultRow, board: &Board, path: Option<&Path>) -> anyhow::Result<()> {
@@ -46,8 +61,17 @@ impl SvgArg {
         let ending =
             if status == Status::Solved { String::new() } else { format!(": {}", status.name().replace('_', " ")) };
         let title = format!("{} on {}{ending}", describe_variant(&row.case.variant), describe(instance));
-        let squares: Vec<_> = path.into_iter().flat_map(|path| path.squares(board)).collect();
-        let svg = draw_board(&title, board, &squares, instance.closed == Some(true));
-        std::fs::write(file, svg.into_string()).with_context(|| format!("cannot write {}", file.display()))
+        let path = &Vec::from_iter(path.into_iter().flat_map(|path| path.squares(board)));
+        let (piece, closed) = (&instance.piece.parse()?, instance.closed == Some(true));
+        let scene = draw_board(&title, &Walk { board, piece, path, closed, end: instance.end() });
+        write_image(&scene, Self::format(file)?, file)
     }
+}
+
+pub(super) fn write_image(scene: &Scene, format: ImageFormat, file: &std::path::Path) -> anyhow::Result<()> {
+    let missing = format.missing_letters(scene);
+    if !missing.is_empty() {
+        console::warning(format!("the built-in font lacks `{missing}`, shown as empty boxes; an SVG keeps such text"));
+    }
+    std::fs::write(file, format.encode(scene)?).with_context(|| format!("cannot write {}", file.display()))
 }

@@ -13,6 +13,7 @@ mod manual;
 mod merge;
 mod pilot;
 mod plan;
+mod plot;
 mod probability;
 mod progress;
 mod report;
@@ -65,6 +66,7 @@ enum Command {
     Status(status::Args),
     Compare(compare::Args),
     Report(report::Args),
+    Plot(plot::Args),
     Diff(diff::Args),
     Duel(duel::Args),
     Show(show::Args),
@@ -100,6 +102,7 @@ fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyho
         Command::Status(args) => status::run(args, out),
         Command::Compare(args) => compare::run(args, out),
         Command::Report(args) => report::run(args, out),
+        Command::Plot(args) => plot::run(args, out),
         Command::Diff(args) => diff::run(args, out),
         Command::Duel(args) => duel::run(args, registry, out),
         Command::Show(args) => show::run(args, registry, out),

@@ -33,7 +33,9 @@ pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let Stored { manifest, data, caveats } = args.selection.rows.read(dir)?;
     let baselines = args.selection.baselines(&data)?;
     caveats.iter().for_each(console::note);
-    let files = Report { folder: dir, data: &data, manifest: &manifest, baselines: &baselines, caveats }.files()?;
+    let condition = args.selection.rows.condition.as_deref();
+    let files =
+        Report { folder: dir, condition, data: &data, manifest: &manifest, baselines: &baselines, caveats }.files();
 
     let folder = args.out.unwrap_or_else(|| dir.join("report"));
     let unwritable = |path: &Path| format!("cannot write {} (--out chooses another folder)", path.display());

@@ -26,7 +26,7 @@ pub(super) struct SelectionArgs {
 pub(super) struct WhereArg {
     /// Keep only the cases that pass, as in "shape in (rect, torus) and n > 8"
     #[arg(long = "where", value_name = "EXPR")]
-    condition: Option<String>,
+    pub condition: Option<String>,
 }
 
 impl WhereArg {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use maud::{Markup, html};
 
+use super::escape::{latex, markdown};
 use crate::table::{Cell, Table, one_line};
 
 const TEXT_WIDTH: usize = 110;
@@ -107,15 +108,15 @@ impl Document {
         })
     }
 
-    /// `render` draws the content of a cell, given its column's name.
-    pub(super) fn html(&self, render: &dyn Fn(&str, &str) -> Markup) -> Markup {
+    /// `render` draws the content of a cell, given its column's name. The `names` are the columns that name a row.
+    pub(super) fn html(&self, names: &[&str], render: &dyn Fn(&str, &str) -> Markup) -> Markup {
         html! {
             @for element in &self.0 {
                 @match element {
                     Element::Heading(text) => h3 { (text) },
                     Element::Paragraph(text) => p { (text) },
                     Element::List(items) => ul { @for item in items { li { (item) } } },
-                    Element::Table(table, _) => (html_table(table, render)),
+                    Element::Table(table, _) => (html_table(table, names, render)),
                 }
             }
         }
@@ -146,8 +147,10 @@ fn write_latex_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-fn html_table(table: &Table, render: &dyn Fn(&str, &str) -> Markup) -> Markup {
-    let columns: Vec<_> = table.columns.iter().zip(alignments(table, None, Some("number"))).collect();
+fn html_table<'t>(table: &'t Table, names: &[&str], render: &dyn Fn(&str, &str) -> Markup) -> Markup {
+    let class =
+        |(name, class): (&'t String, _)| (name, if names.contains(&name.as_str()) { Some("name") } else { class });
+    let columns: Vec<_> = table.columns.iter().zip(alignments(table, None, Some("number"))).map(class).collect();
     html! {
         .scrolls tabindex="0" {
             table {
@@ -188,53 +191,9 @@ fn wrapped(text: &str) -> Vec<String> {
     lines
 }
 
-fn markdown(text: &str) -> String {
-    let letters: Vec<char> = text.chars().collect();
-    let mut escaped = String::new();
-    for (place, &letter) in letters.iter().enumerate() {
-        let (before, after) = (letters[..place].last(), letters.get(place + 1));
-        // Signs that are harmless where they stand are left bare, to keep the source readable.
-        match letter {
-            '<' if !after.is_some_and(|next| next.is_ascii_digit() || *next == ' ') => escaped += "&lt;",
-            '_' if [before, after].iter().all(|side| side.is_some_and(|side| side.is_alphanumeric())) => {
-                escaped.push('_')
-            }
-            '(' if before == Some(&']') => escaped += "\\(",
-            '\\' | '`' | '*' | '_' | '|' | '&' | '~' | '$' => escaped.extend(['\\', letter]),
-            _ => escaped.push(letter),
-        }
-    }
-    escaped
-}
-
-fn latex(text: &str) -> String {
-    let mut escaped = String::new();
-    for letter in text.chars() {
-        match letter {
-            '&' | '%' | '$' | '#' | '_' | '{' | '}' => escaped.extend(['\\', letter]),
-            '\\' => escaped += "\\textbackslash{}",
-            '~' => escaped += "\\textasciitilde{}",
-            '^' => escaped += "\\textasciicircum{}",
-            '<' => escaped += "\\textless{}",
-            '>' => escaped += "\\textgreater{}",
-            '|' => escaped += "\\textbar{}",
-            // After a line's end, these would be read as its options.
-            '[' | '*' if escaped.is_empty() => escaped.extend(['{', letter, '}']),
-            _ => escaped.push(letter),
-        }
-    }
-    escaped
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn names_stay_text_in_every_markup() {
-        assert_eq!(markdown("a|<b> *c* _d_e [f](g) <0.1"), r"a\|&lt;b> \*c\* \_d_e [f]\(g) <0.1");
-        assert_eq!(latex(r"[a_b] 5% \x{&}"), r"{[}a\_b] 5\% \textbackslash{}x\{\&\}");
-    }
 
     #[test]
     fn a_name_cannot_begin_a_line_of_its_own() {

@@ -5,14 +5,17 @@ pub(crate) mod comparison;
 mod document;
 mod draw;
 pub(crate) mod duel;
+mod escape;
 mod figures;
 mod findings;
 mod page;
+mod plot;
 mod replay;
 mod words;
 
 pub(crate) use document::Document;
-pub(crate) use draw::{MAX_DRAWN_SQUARES, draw_board};
+pub(crate) use draw::{DEFAULT_DPI, ImageFormat, Range, Scene, Walk, draw_board};
 pub(crate) use page::Report;
+pub(crate) use plot::{AxisRequest, Figure, Plot, PlotKind};
 pub(crate) use replay::direct_command;
 pub(crate) use words::{describe, describe_variant, figures, percent};

@@ -2,24 +2,27 @@
 
 use std::path::Path;
 
-use crate::board::{MoveOrder, Shape};
-use crate::case::{Limits, Problem};
+use crate::board::{MoveOrder, Piece, Shape, Square};
+use crate::case::Limits;
 use crate::record::Case;
 use crate::solver::SolverName;
 use crate::spell::shell_word;
 
-/// The command that answers a case without its results folder, if one can: masks, programs, added rules and
-/// counts are known only there.
+/// The command that answers a case without its results folder, if one can: masks, programs and added rules are
+/// known only there.
 pub(crate) fn direct_command(Case { instance, variant, .. }: &Case, limits: Limits) -> Option<String> {
     let shape: Shape = instance.board_shape.parse().ok()?;
-    if SolverName::of(variant.solver).may_need_config() || instance.problem == Problem::Count {
+    if SolverName::of(variant.solver).may_need_config() {
         return None;
     }
     let number = |value: Option<u64>| value.map(|value| value.to_string());
+    let square = |square: Square| format!("{},{}", square.row, square.col);
     let options = [
         ("shape", (instance.board_shape != "rect").then(|| instance.board_shape.into())),
         ("board-seed", number(instance.board_seed.filter(|_| shape.is_seeded()))),
-        ("start", Some(format!("{},{}", instance.square.row, instance.square.col))),
+        ("piece", (instance.piece != Piece::KNIGHT.name()).then(|| shell_word(instance.piece))),
+        ("start", Some(instance.start_square().map_or("any".into(), square))),
+        ("end", instance.end().map(square)),
         ("k", number(instance.k)),
         ("solver", Some(shell_word(variant.solver))),
         ("order", variant.order.filter(|&order| order != MoveOrder::READING).map(|order| order.to_string())),
@@ -35,7 +38,11 @@ pub(crate) fn direct_command(Case { instance, variant, .. }: &Case, limits: Limi
 
 /// The command that replays any case from its folder.
 pub(super) fn show_command(folder: &Path, case: &Case) -> String {
+    format!("knightsweep show {} {}", shell_word(&folder_argument(folder)), case.id)
+}
+
+/// A folder's name that no command would take for an option.
+pub(super) fn folder_argument(folder: &Path) -> String {
     let folder = folder.to_string_lossy();
-    let guard = if folder.starts_with('-') { "./" } else { "" };
-    format!("knightsweep show {} {}", shell_word(&format!("{guard}{folder}")), case.id)
+    if folder.starts_with('-') { format!("./{folder}") } else { folder.into() }
 }

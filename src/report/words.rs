@@ -1,7 +1,7 @@
 //! Numbers and cases as a reader wants them.
 
 use crate::analysis::stats::Interval;
-use crate::board::MoveOrder;
+use crate::board::{MoveOrder, Piece};
 use crate::record::{Instance, Variant};
 use crate::spell::grouped;
 
@@ -53,18 +53,13 @@ pub(super) fn describe_board(instance: &Instance) -> String {
     format!("{} {}x{}{seed}", instance.board_shape, instance.rows, instance.cols)
 }
 
-/// What is asked besides the board and the start: `, closed`, `, k = 8` or nothing.
-pub(super) fn conditions(instance: &Instance) -> String {
-    match (instance.k, instance.closed) {
-        (Some(k), _) => format!(", k = {}", grouped(k)),
-        (_, Some(true)) => ", closed".into(),
-        _ => String::new(),
-    }
-}
-
-/// As in `rect 8x8 from (0, 0), closed`.
+/// As in `rect 8x8 from (0, 0), camel, closed`.
 pub(crate) fn describe(instance: &Instance) -> String {
-    format!("{} from {}{}", describe_board(instance), instance.square, conditions(instance))
+    let piece = (instance.piece != Piece::KNIGHT.name()).then(|| instance.piece.into());
+    let k = instance.k.map(|k| format!("k = {}", grouped(k)));
+    let closed = (instance.closed == Some(true)).then(|| "closed".into());
+    let start = format!("{} {}", describe_board(instance), instance.spell_ends());
+    Vec::from_iter([Some(start), piece, k, closed].into_iter().flatten()).join(", ")
 }
 
 /// As in `warnsdorff:random, order 12345678, seed 3`. The default order goes without saying.

@@ -1,169 +1,189 @@
-//! A value at each square of a board.
+//! A value in each cell of a grid, as a colour.
 
 use std::collections::BTreeMap;
 
-use maud::{Markup, html};
+use super::axis::{Axis, Ruler};
+use super::font::{self, HALF_HEIGHT};
+use super::legend::{Legend, Sample};
+use super::scene::{Anchor, Colour, INK, Outline, Rect, Scene, Text, Tip};
+use super::sheet::{Grid, LABEL_TYPE, Layout, MARGIN, SMALL_TYPE, Sheet, fitted};
+use super::style::{Marker, ramp};
+use super::ticks::{Tick, Ticks, name_ticks};
+use crate::input::InputError;
 
-use super::axis::{Axis, Ruler, Scale, Tick};
-use super::legend::{Legend, swatch};
-use super::style::ramp;
-use super::{INK, Marker, TITLE_HEIGHT, WIDTH, document, px, text_width, with_exponent};
-use crate::board::Square;
-use crate::report::words::percent;
-use crate::spell::{grouped, spell_seconds};
+const BAR_HEIGHT: f64 = 6.0;
+/// The colour bar with its ticks and its label.
+const BAR_ROOM: f64 = 34.0;
+/// The steps of colour. Cells of one step share an outline, which keeps the file small.
+const SHADES: f64 = 64.0;
+/// The least side of a cell that has a gap around it and room for a mark.
+const ROOMY: f64 = 6.0;
+const SMALLEST_TYPE: f64 = 4.2;
+/// Not the sheet's ink and paper, which a dark page swaps.
+const ON_DARK: Colour = Colour(0xfefefe);
+const ON_LIGHT: Colour = Colour(0x111111);
 
-const MAX_WIDTH: f64 = WIDTH - 70.0;
-const MAX_HEIGHT: f64 = 320.0;
-const MAX_CELL: f64 = 48.0;
-const BAR_WIDTH: f64 = 320.0;
-/// The steps of colour. Squares of one step share a path, which keeps the file small.
-const SHADES: u8 = 64;
-const SOLVED: &str = "#2c728e";
-const IMPOSSIBLE: &str = "#d4d4d4";
-const FAILED: &str = "#f4b183";
-const LIMITED: &str = "#c43c00";
-
-/// What a square shows.
+/// What a cell shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Heat {
     Value(f64),
     /// A tour was found, and there is no more to tell.
     Solved,
-    /// There is nothing to find from here.
+    /// There is nothing to find.
     Impossible,
     Limited,
     Failed,
 }
 
+const ENDINGS: [(Heat, &str, Colour, Option<Marker>); 4] = [
+    (Heat::Solved, "solved", Colour(0x2c728e), None),
+    (Heat::Impossible, "impossible", Colour(0xc4c4c4), None),
+    (Heat::Limited, "hit a limit", Colour(0xc43c00), Some(Marker::Bound)),
+    (Heat::Failed, "gave up or failed", Colour(0xf4b183), Some(Marker::Cross)),
+];
+
 pub(crate) struct HeatMap {
-    pub title: String,
-    pub value: Axis,
-    pub rows: u32,
-    pub cols: u32,
-    /// The rows and columns that one cell covers.
-    pub block: u32,
-    /// By their top left squares.
-    pub cells: Vec<(Square, Heat)>,
+    pub sheet: Sheet,
+    /// Each has a name for every line of cells.
+    pub x: Axis,
+    pub y: Axis,
+    pub fill: Axis,
+    /// Whether the cells are a board's squares, with the first row at the top.
+    pub is_board: bool,
+    /// Whether the names along x, and along y, are words. Unlike numbers, each of those needs its label.
+    pub has_words: [bool; 2],
+    pub panels: Vec<HeatPanel>,
+}
+
+pub(crate) struct HeatPanel {
+    pub heading: String,
+    pub cells: Vec<HeatCell>,
+}
+
+pub(crate) struct HeatCell {
+    /// Places among the axes' names.
+    pub x: usize,
+    pub y: usize,
+    pub heat: Heat,
+    pub tip: String,
+}
+
+impl HeatCell {
+    fn value(&self) -> Option<f64> {
+        if let Heat::Value(value) = self.heat { Some(value) } else { None }
+    }
 }
 
 impl HeatMap {
-    pub fn draw(&self) -> Markup {
-        let (rows, cols) = (f64::from(self.rows.div_ceil(self.block)), f64::from(self.cols.div_ceil(self.block)));
-        let cell = (MAX_WIDTH / cols).min(MAX_HEIGHT / rows).min(MAX_CELL).floor();
-        let (left, top) = (((WIDTH - cols * cell) / 2.0).round(), TITLE_HEIGHT + 14.0);
-        let corner =
-            |at: Square| (left + f64::from(at.col / self.block) * cell, top + f64::from(at.row / self.block) * cell);
-        let values =
-            || self.cells.iter().filter_map(|cell| if let Heat::Value(value) = cell.1 { Some(value) } else { None });
-        let ruler = Ruler::tight(self.value.scale, values());
+    fn cells(&self) -> impl Iterator<Item = &HeatCell> {
+        self.panels.iter().flat_map(|panel| &panel.cells)
+    }
 
-        let mut outlines: BTreeMap<String, String> = BTreeMap::new();
-        let side = if cell >= 10.0 { cell - 1.0 } else { cell };
-        for &(at, heat) in &self.cells {
-            let (x, y) = corner(at);
-            let outline = outlines.entry(colour(heat, &ruler)).or_default();
-            outline.push_str(&format!("M{x} {y}h{side}v{side}h-{side}z"));
+    pub fn draw(&self) -> Result<Scene, InputError> {
+        let ruler = Ruler::tight(&self.fill, self.cells().filter_map(HeatCell::value));
+        let bar_room = if self.cells().any(|cell| cell.value().is_some()) { BAR_ROOM } else { 0.0 };
+        let mut legend = Legend::default();
+        for (_, label, colour, marker) in ENDINGS.into_iter().filter(|it| self.cells().any(|cell| cell.heat == it.0)) {
+            legend.add(Sample::Swatch(colour, marker), label);
         }
-        let (mut legend, mut marks) = (Legend::default(), Vec::new());
-        for (heat, label, marker) in [
-            (Heat::Solved, "found a tour", None),
-            (Heat::Impossible, "impossible", None),
-            (Heat::Limited, "hit a limit", Some(Marker::Bound)),
-            (Heat::Failed, "gave up or failed", Some(Marker::Cross)),
-        ] {
-            let cells = || self.cells.iter().filter(move |cell| cell.1 == heat).map(|cell| corner(cell.0));
-            if cells().next().is_some() {
-                let mark = |places: Vec<_>| html! { @if let Some(marker) = marker { (marker.at(places, 2.8, INK)) } };
-                let centres = cells().filter(|_| cell >= 10.0).map(|(x, y)| (x + side / 2.0, y + side / 2.0));
-                marks.push(mark(centres.collect()));
-                legend.add(html! { (swatch(&colour(heat, &ruler))) (mark(vec![(2.0, 0.0)])) }, label);
+        let (x_ticks, mut y_ticks) = (name_ticks(&self.x.names), name_ticks(&self.y.names));
+        if self.is_board {
+            y_ticks.iter_mut().for_each(|tick| tick.share = 1.0 - tick.share);
+        }
+        let (count, left) = (self.panels.len(), Ticks::breadth(&y_ticks));
+        let sheet = self.sheet.with_room_for(if self.has_words[0] { self.x.names.len() } else { 0 });
+        let shape = self.y.names.len() as f64 / self.x.names.len() as f64;
+        let Layout { mut scene, panels, columns, footer_top } = sheet.lay_out(&Grid {
+            headings: self.panels.iter().map(|panel| panel.heading.as_str()).collect(),
+            x_label: &self.x.label,
+            y_label: &self.y.label,
+            left,
+            above: 0.0,
+            below: Ticks::below(&x_ticks, sheet.panel_width(count, left), self.has_words[0]).depth(),
+            aspect: if self.is_board { shape } else { shape.clamp(0.3, 0.8) },
+            keeps_aspect: self.is_board,
+            names_beside: if self.has_words[1] { self.y.names.len() } else { 0 },
+            footer: bar_room + legend.height(sheet.width(count)),
+        })?;
+        let x_ticks = Ticks::below(&x_ticks, panels[0].width, self.has_words[0]);
+        let y_ticks = Ticks::beside(&y_ticks, panels[0].height);
+        for (place, (panel, &rect)) in self.panels.iter().zip(&panels).enumerate() {
+            self.draw_cells(&mut scene, &panel.cells, rect, &ruler);
+            self.write_values(&mut scene, &panel.cells, rect, &ruler);
+            x_ticks.write_below(&mut scene, rect);
+            if place % columns == 0 {
+                y_ticks.write_beside(&mut scene, rect);
             }
         }
-        let bottom = top + rows * cell;
-        let has_values = values().next().is_some();
-        let room_for_bar = if has_values { 64.0 } else { 10.0 };
-        let (legend, height) = legend.draw(bottom + room_for_bar);
-        let content = html! {
-            // Crisp edges close the seams between cells that touch, but would make gaps uneven.
-            g shape-rendering=[(side == cell).then_some("crispEdges")] {
-                @for (colour, outline) in &outlines { path fill=(colour) d=(outline) {} }
+        if bar_room > 0.0 {
+            self.colour_bar(&mut scene, &ruler, footer_top + 2.0);
+        }
+        legend.draw(&mut scene, footer_top + bar_room);
+        Ok(scene)
+    }
+
+    fn area(&self, cell: &HeatCell, panel: Rect) -> Rect {
+        let (cols, rows) = (self.x.names.len(), self.y.names.len());
+        let (width, height) = (panel.width / cols as f64, panel.height / rows as f64);
+        let row = if self.is_board { cell.y } else { rows - 1 - cell.y };
+        // Small cells overlap a little, or the paper would show through their seams.
+        let gap = if width.min(height) >= ROOMY { 0.5 } else { -0.08 * width.min(height) };
+        let (left, top) = (panel.left + cell.x as f64 * width + gap / 2.0, panel.top + row as f64 * height + gap / 2.0);
+        Rect { left, top, width: width - gap, height: height - gap }
+    }
+
+    fn draw_cells(&self, scene: &mut Scene, cells: &[HeatCell], panel: Rect, ruler: &Ruler) {
+        let mut shades: BTreeMap<Colour, Outline> = BTreeMap::new();
+        for cell in cells {
+            let area = self.area(cell, panel);
+            if let Some(value) = cell.value() {
+                shades.entry(ramp((ruler.share(value) * SHADES).round() / SHADES)).or_default().rect(area);
             }
-            (self.numbers(corner, side, &ruler))
-            @for mark in marks { (mark) }
-            (self.coordinates(corner, cell))
-            @if has_values { (self.colour_bar(&ruler, bottom + 14.0)) }
-            (legend)
+            scene.tips.push(Tip { area, words: cell.tip.clone() });
+        }
+        shades.into_iter().for_each(|(colour, outline)| scene.draw(outline.filled(colour)));
+        for (heat, _, colour, marker) in ENDINGS {
+            let areas = cells.iter().filter(|cell| cell.heat == heat).map(|cell| self.area(cell, panel));
+            scene.draw(Outline::of_rects(areas.clone()).filled(colour));
+            let centres = areas.filter(|area| area.width.min(area.height) >= ROOMY).map(Rect::centre);
+            if let Some(marker) = marker {
+                scene.draw(marker.at(centres, 1.7, ON_LIGHT));
+            }
+        }
+    }
+
+    /// Writes each value into its cell, if all of them fit.
+    fn write_values(&self, scene: &mut Scene, cells: &[HeatCell], panel: Rect, ruler: &Ruler) {
+        let valued = || cells.iter().filter_map(|cell| Some((self.area(cell, panel), cell.value()?)));
+        let fitting = |(area, value): (Rect, f64)| {
+            ((area.width - 1.5) / font::width(&self.fill.unit.spell(value))).min(area.height - 1.0)
         };
-        document(&self.title, height, content)
-    }
-
-    /// Writes each value into its cell, if all of them fit.
-    fn numbers(&self, corner: impl Fn(Square) -> (f64, f64), side: f64, ruler: &Ruler) -> Markup {
-        const FONT_SIZE: f64 = 10.0;
-        let spell = |value: f64| match self.value.scale {
-            Scale::Share => percent(value),
-            Scale::Count | Scale::LogCount => grouped(value.round() as u64),
-            Scale::Seconds => spell_seconds(value),
-            Scale::Linear | Scale::Log => format!("{value:.3}"),
-        };
-        let labels = Vec::from_iter(self.cells.iter().filter_map(|&(at, heat)| match heat {
-            Heat::Value(value) => Some((corner(at), spell(value), ruler.share(value) < 0.55)),
-            _ => None,
-        }));
-        html! {
-            @if side > 2.0 * FONT_SIZE && labels.iter().all(|(_, label, _)| text_width(label) * FONT_SIZE < side) {
-                g text-anchor="middle" font-size=(FONT_SIZE) {
-                    @for ((x, y), label, is_dark) in &labels {
-                        text x=(x + side / 2.0) y=(y + side / 2.0 + 3.5) fill=[is_dark.then_some("#fff")] { (label) }
-                    }
-                }
-            }
+        if valued().map(fitting).any(|size| size < SMALLEST_TYPE) {
+            return;
+        }
+        let size = valued().map(fitting).fold(SMALL_TYPE, f64::min);
+        for (area, value) in valued() {
+            let (x, y) = area.centre();
+            let text = Text::new(&self.fill.unit.spell(value), (x, y + HALF_HEIGHT * size), size, Anchor::Middle);
+            scene.write(Text { colour: if ruler.share(value) < 0.55 { ON_DARK } else { ON_LIGHT }, ..text });
         }
     }
 
-    /// Numbers as many rows and columns as fit.
-    fn coordinates(&self, corner: impl Fn(Square) -> (f64, f64), cell: f64) -> Markup {
-        let stride = self.block as usize * (22.0 / cell).ceil() as usize;
-        html! {
-            g font-size="10" fill="#555" {
-                @for col in (0..self.cols).step_by(stride) {
-                    @let (x, y) = corner(Square::new(0, col));
-                    text x=(x + cell / 2.0) y=(y - 5.0) text-anchor="middle" { (col) }
-                }
-                @for row in (0..self.rows).step_by(stride) {
-                    @let (x, y) = corner(Square::new(row, 0));
-                    text x=(x - 6.0) y=(y + cell / 2.0 + 3.0) text-anchor="end" { (row) }
-                }
-            }
+    fn colour_bar(&self, scene: &mut Scene, ruler: &Ruler, top: f64) {
+        let width = (0.7 * scene.width).min(200.0);
+        let bar = Rect { left: (scene.width - width) / 2.0, top, width, height: BAR_HEIGHT };
+        // Each shade runs to the end, under the next, which leaves no seams.
+        for share in (0..SHADES as u8).map(|shade| f64::from(shade) / SHADES) {
+            let rest = Rect { left: bar.left + share * width, width: (1.0 - share) * width, ..bar };
+            scene.draw(Outline::of_rects([rest]).filled(ramp(share + 0.5 / SHADES)));
         }
-    }
-
-    fn colour_bar(&self, ruler: &Ruler, top: f64) -> Markup {
-        let across = |share: f64| px((WIDTH - BAR_WIDTH) / 2.0 + share * BAR_WIDTH);
-        let step = 1.0 / f64::from(SHADES);
-        html! {
-            g shape-rendering="crispEdges" {
-                @for share in (0..SHADES).map(|shade| f64::from(shade) * step) {
-                    rect x=(across(share)) y=(top) width=(BAR_WIDTH * step) height="10" fill=(ramp(share + step / 2.0)) {}
-                }
-            }
-            g text-anchor="middle" {
-                @for Tick { share, label } in ruler.ticks() {
-                    path d={ "M" (across(share)) " " (top + 10.0) "v4" } stroke=(INK) stroke-width="0.8" {}
-                    text x=(across(share)) y=(top + 26.0) font-size="11" { (with_exponent(&label)) }
-                }
-                text x=(WIDTH / 2.0) y=(top + 42.0) { (self.value.label) }
-            }
+        let (ticks, mut marks) = (Ticks::below(&ruler.ticks(), width, false), Outline::of_rects([bar]));
+        for Tick { share, .. } in &ticks.all {
+            marks.line([0.0, 2.5].map(|down| (bar.left + share * width, bar.bottom() + down)));
         }
-    }
-}
-
-fn colour(heat: Heat, ruler: &Ruler) -> String {
-    match heat {
-        Heat::Value(value) => ramp((ruler.share(value) * f64::from(SHADES)).round() / f64::from(SHADES)),
-        Heat::Solved => SOLVED.into(),
-        Heat::Impossible => IMPOSSIBLE.into(),
-        Heat::Limited => LIMITED.into(),
-        Heat::Failed => FAILED.into(),
+        scene.draw(marks.stroked(INK, 0.5));
+        ticks.write_below(scene, bar);
+        let at = (scene.width / 2.0, bar.bottom() + ticks.depth() + LABEL_TYPE);
+        scene.write(fitted(&self.fill.label, at, scene.width - 2.0 * MARGIN));
     }
 }

@@ -1,26 +1,33 @@
-//! Which figures a sweep has data for, and their points.
+//! Which figures a sweep has data for, each as a request to `plot`.
 
-mod instances;
-mod probability;
+mod axes;
+mod selection;
 mod sizes;
 mod starts;
 
-use maud::Markup;
-
-use super::draw::{Axis, Chart, ChartPoint, Scale, Series, Style};
-use crate::analysis::{Dataset, Record, group_by};
-use crate::board::ShapeName;
+use super::plot::{Plot, PlotKind, shown_line_ups};
+use crate::analysis::Dataset;
+use crate::analysis::series::Cases;
 use crate::case::Problem;
-use crate::table::{Cell, Table};
+use crate::record::Status;
+use selection::Selection;
 
-/// The most figures of one kind, curves in a figure, and marked points on a curve.
-const MAX_PANELS: usize = 12;
+/// The most curves and points in a figure.
 const MAX_CURVES: usize = 12;
-const MAX_POINTS: usize = 60;
+const MAX_POINTS: usize = 2000;
 
-const TIME: Axis = Axis { label: "CPU time", column: "seconds", scale: Scale::Seconds };
+/// Figures of one kind.
+pub(super) struct Section<'a> {
+    pub problem: Problem,
+    pub text: SectionText,
+    /// The most telling first.
+    pub drafts: Vec<Draft<'a>>,
+    /// How many more it has data for.
+    pub passed_over: usize,
+}
 
 /// What names and introduces a section.
+#[derive(Clone, Copy)]
 pub(super) struct SectionText {
     /// How its files' names begin.
     pub name: &'static str,
@@ -29,115 +36,73 @@ pub(super) struct SectionText {
     pub guide: &'static str,
 }
 
-/// Figures of one kind.
-pub(super) struct FigureSection {
-    pub text: SectionText,
-    pub figures: Vec<Figure>,
-    /// How many more it has data for.
-    pub left_out: usize,
-}
-
-pub(super) struct Figure {
+/// A figure that is yet to be drawn.
+pub(super) struct Draft<'a> {
     /// What tells it from the others of its section.
     pub subject: String,
-    /// What it merges or leaves out.
-    pub notes: Vec<String>,
-    pub svg: Markup,
-    pub points: Table,
+    pub plot: Plot,
+    pub selection: Selection<'a>,
 }
 
-/// The sections that have a figure for one problem.
-pub(super) fn sections(data: &Dataset, problem: Problem) -> Vec<FigureSection> {
-    let records: Vec<&Record> = data.attempts(problem).collect();
-    let solvable: Vec<&Record> = records.iter().copied().filter(|record| data.is_solvable(record)).collect();
-    let sections = [
-        sizes::time_against_size(data, &solvable),
-        sizes::time_against_k(data, &solvable),
-        sizes::success_against_size(data, &solvable),
-        instances::cactus_and_profile(data, &solvable),
-        probability::against_k(data, &records),
-        probability::decay(data, &records),
-        starts::heat_maps(data, &records),
-    ];
-    sections.into_iter().filter(|section| !section.figures.is_empty()).collect()
+pub(super) fn sections(data: &Dataset) -> Vec<Section<'_>> {
+    let mut attempts = Vec::with_capacity(data.records.len());
+    attempts.extend(data.records.iter().filter(|record| record.status != Status::Unsupported));
+    let mut problems = Selection { cases: Cases::new(data, attempts), conditions: Vec::new() }.split("problem");
+    problems.sort_by_key(|problem| problem.instance().problem);
+    let mut sections = Vec::new();
+    for all in &problems {
+        let questions = all.by_question();
+        let shapes = Vec::from_iter(questions.iter().flat_map(Selection::by_shape));
+        sections.extend([
+            axes::phase_transition(all, &questions),
+            axes::parameters(all, &shapes),
+            sizes::time_against_size(all, &shapes),
+            sizes::time_against_k(all, &shapes),
+            sizes::success_against_size(all, &shapes),
+            cactus_and_profile(all),
+            sizes::probability_against_k(all, &shapes),
+            sizes::decay(all, &shapes),
+            starts::heat_maps(all, &shapes),
+        ]);
+    }
+    sections.retain(|section| !section.drafts.is_empty() || section.passed_over > 0);
+    sections
 }
 
-impl FigureSection {
-    /// Draws as many of the panels as a section holds.
-    fn of<P>(text: SectionText, panels: Vec<P>, draw: impl Fn(P) -> Option<Figure>) -> Self {
-        let mut panels = panels.into_iter();
-        let figures = panels.by_ref().filter_map(draw).take(MAX_PANELS).collect();
-        Self { text, figures, left_out: panels.len() }
+impl<'a> Section<'a> {
+    fn new(all: &Selection, text: SectionText, drafts: impl IntoIterator<Item = Draft<'a>>) -> Self {
+        Self { problem: all.instance().problem, text, drafts: drafts.into_iter().collect(), passed_over: 0 }
     }
 }
 
-impl Figure {
-    /// None if the chart has no value to show.
-    fn of_chart(mut chart: Chart, subject: String, mut notes: Vec<String>) -> Option<Self> {
-        chart.series.retain(|series| !series.points.is_empty());
-        if chart.series.len() > MAX_CURVES {
-            notes.push(format!("The first {MAX_CURVES} of {} curves are shown.", chart.series.len()));
-            chart.series.truncate(MAX_CURVES);
-        }
-        if chart.points().all(|point| point.y.is_none()) {
-            return None;
-        }
-        let mut points = Table::new(["series", chart.x.column, chart.y.column, "low", "high", "mark"]);
-        for Series { label, points: curve, .. } in &chart.series {
-            for point in curve {
-                let (low, high) = point.spread.map(|spread| (spread.low, spread.high)).unzip();
-                let mark = if point.y.is_none() { Some("failed") } else { point.bound.then_some("lower_bound") };
-                let numbers = [Some(point.x), point.y, low, high].map(Cell::from);
-                points.push([label.as_str().into()].into_iter().chain(numbers).chain([mark.into()]));
-            }
-        }
-        if matches!(chart.x.column, "squares" | "k" | "instances") {
-            points.make_whole(1);
-        }
-        Some(Self { subject, notes, svg: chart.draw(), points })
+impl<'a> Draft<'a> {
+    /// Bounds its curves and points, where the cases could give too many.
+    fn bounded(subject: String, plot: Plot, selection: Selection<'a>) -> Self {
+        let curves = selection.count(plot.color.as_deref().unwrap_or("solver"));
+        let xs = if plot.kind == PlotKind::Curves { selection.count(&plot.x.name) } else { 0 };
+        let top = plot.top.or(Some(MAX_CURVES)).filter(|&top| curves > top);
+        let max_points = plot.max_points.or(Some(MAX_POINTS)).filter(|&most| xs * top.unwrap_or(curves) > most);
+        Self { subject, plot: Plot { top, max_points, ..plot }, selection }
     }
 }
 
-/// A solver's curve, in the look that it has throughout.
-fn solver_series(data: &Dataset, solver: usize, points: Vec<ChartPoint>) -> Series {
-    Series { label: data.solvers[solver].clone(), style: Style::of_solver(solver), points }
-}
-
-/// Cases that belong in one figure, and what sets them apart.
-struct Panel<'a> {
-    subject: String,
-    records: Vec<&'a Record>,
-}
-
-/// A panel for each shape, with closed tours apart. Masks have one size each, and so share a panel.
-fn by_shape<'a>(data: &Dataset, records: &[&'a Record]) -> Vec<Panel<'a>> {
-    let key = |record: &&Record| {
-        let instance = data.instance(record);
-        let is_mask = ShapeName::of(instance.board_shape).is_mask();
-        (instance.closed, is_mask, if is_mask { 0 } else { data.shape(record) })
+fn cactus_and_profile<'a>(all: &Selection<'a>) -> Section<'a> {
+    let text = SectionText {
+        name: "instances",
+        heading: "Over all instances",
+        guide: "The cactus plot sorts each solver's solved instances by time: lower and further right is better, and the \
+         virtual best takes each instance from whichever solver is fastest on it. The performance profile gives the \
+         share of the solvable instances solved within a factor of the fastest time: higher is better. Several orders \
+         or seeds count by their share of successes. Each figure holds the instances that all its solvers were given.",
     };
-    let panel = |((closed, is_mask, _), records): (_, Vec<&'a Record>)| {
-        let shape = if is_mask { "masks" } else { data.instance(records[0]).board_shape };
-        Panel { subject: format!("{shape}{}", if closed == Some(true) { ", closed" } else { "" }), records }
-    };
-    group_by(records.iter().copied(), key).into_iter().map(panel).collect()
-}
-
-/// At most `limit` items, evenly spread, with the last always among them.
-fn thinned<T>(items: Vec<T>, limit: usize) -> Vec<T> {
-    let (last, gaps) = (items.len().saturating_sub(1), limit.saturating_sub(1).max(1));
-    let kept: Vec<usize> = (0..limit).map(|step| last - step * last / gaps).collect();
-    items.into_iter().enumerate().filter(|(place, _)| kept.contains(place)).map(|(_, item)| item).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn thinning_keeps_the_ends() {
-        assert_eq!(thinned((0..=100).collect(), 3), [0, 50, 100]);
-        assert_eq!(thinned((0..=100).collect(), 1), [100]);
-        assert_eq!(thinned(vec![1, 2, 3], 9), [1, 2, 3]);
+    let line_ups = shown_line_ups(&all.cases).unwrap_or_default();
+    let mut drafts = Vec::new();
+    for (number, solvers) in (1..).zip(line_ups.iter().map(|line_up| line_up.solvers.len())) {
+        let kinds = [("cactus", PlotKind::Cactus), ("profile", PlotKind::Profile)];
+        for (name, kind) in kinds.into_iter().take(solvers) {
+            let plot = Plot { kind, line_up: (line_ups.len() > 1).then_some(number), ..Plot::default() };
+            drafts.push(Draft::bounded(name.into(), plot, all.clone()));
+        }
     }
+    Section::new(all, text, drafts)
 }

@@ -1,10 +1,12 @@
 //! The cases that solvers found hardest, with the commands that replay them.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::analysis::{CaseTime, Dataset, Record, group_by};
+use crate::analysis::{CaseCost, Dataset, Record};
 use crate::case::Problem;
+use crate::record::Status;
 use crate::report::Document;
 use crate::report::replay::{direct_command, show_command};
 use crate::report::words::describe;
@@ -13,49 +15,73 @@ use crate::table::{Cell, Table};
 
 const MAX_CASES: usize = 12;
 
-pub(super) fn hardest(data: &Dataset, problem: Problem, folder: &Path) -> Document {
-    let telling = data.attempts(problem).filter(|record| data.is_solvable(record) || record.status.is_failure());
-    let solvers = group_by(telling, |record| data.solver(record));
-    let each = (MAX_CASES / solvers.len().max(1)).max(1);
+/// A table for each problem.
+pub(super) fn hardest(data: &Dataset, folder: &Path) -> BTreeMap<Problem, Document> {
+    let is_telling = |record: &&Record| {
+        record.status != Status::Unsupported && (data.is_solvable(record) || record.status.is_failure())
+    };
+    let mut problems: BTreeMap<Problem, BTreeMap<usize, Shortlist>> = BTreeMap::new();
+    for record in data.records.iter().filter(is_telling) {
+        let solvers = problems.entry(data.question(record).problem).or_default();
+        solvers.entry(data.solver(record)).or_default().offer(Hardness::of(data, record), record);
+    }
+    problems.into_iter().map(|(problem, solvers)| (problem, document(data, &solvers, folder))).collect()
+}
+
+fn document(data: &Dataset, solvers: &BTreeMap<usize, Shortlist>, folder: &Path) -> Document {
+    let each = (MAX_CASES / solvers.len()).max(1);
     let mut table = Table::new(["solver", "instance", "outcome", "time", "replay", "case"]);
-    for mut records in solvers.into_values().take(4 * MAX_CASES) {
-        records.sort_by(|a, b| hardness(data, b).partial_cmp(&hardness(data, a)).unwrap_or(std::cmp::Ordering::Equal));
-        let mut instances = HashSet::new();
-        for record in records {
-            if instances.len() == each {
-                break;
-            }
-            let is_new = instances.insert(record.question);
-            if !is_new {
-                continue;
-            }
-            let case = data.case(record);
-            let replay = direct_command(&case, data.limits(record));
-            table.push([
-                case.variant.solver.into(),
-                describe(&case.instance).into(),
-                data.answer(record).with_status(record.status).into(),
-                Cell::from(record.seconds().map(spell_seconds)),
-                replay.unwrap_or_else(|| show_command(folder, &case)).into(),
-                case.id.to_string().into(),
-            ]);
-        }
+    for &(_, record) in solvers.values().take(4 * MAX_CASES).flat_map(|shortlist| shortlist.0.iter().take(each)) {
+        let case = data.case(record);
+        let replay = direct_command(&case, data.limits(record));
+        table.push([
+            case.variant.solver.into(),
+            describe(&case.instance).into(),
+            data.answer(record).with_status(record.status).into(),
+            Cell::from(record.seconds().map(spell_seconds)),
+            replay.unwrap_or_else(|| show_command(folder, &case)).into(),
+            case.id.to_string().into(),
+        ]);
     }
     let mut document = Document::default();
-    if !table.rows.is_empty() {
-        document.heading("Hardest cases");
-        document.paragraph(
-            "For each solver: wrong answers and crashes first, then the smallest solvable cases that it left unsolved, \
-             then its slowest. With a case's id, knightsweep show replays it too.",
-        );
-        document.table(table);
-    }
+    document.heading("Hardest cases");
+    document.paragraph(
+        "For each solver: wrong answers and crashes first, then the smallest solvable cases that it left unsolved, \
+         then its slowest. With a case's id, knightsweep show replays it too.",
+    );
+    document.table(table);
     document
 }
 
-/// Of the cases that beat a solver, the smallest says the most about why.
-fn hardness(data: &Dataset, record: &Record) -> impl PartialOrd {
-    let instance = data.instance(record);
-    let smallness = (!record.is_decided()).then_some(std::cmp::Reverse((instance.squares, instance.k)));
-    (record.status.is_failure(), smallness, CaseTime::of(record))
+/// Its fields decide in turn.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Hardness {
+    is_failure: bool,
+    /// Squares and k, if it beat the solver: the smallest such case says the most about why.
+    smallness: Option<Reverse<(u64, Option<u64>)>>,
+    time: Option<CaseCost>,
+}
+
+impl Hardness {
+    fn of(data: &Dataset, record: &Record) -> Self {
+        let smallness = (!record.is_decided()).then(|| data.instance(record)).map(|it| Reverse((it.squares, it.k)));
+        Self { is_failure: record.status.is_failure(), smallness, time: CaseCost::time(record) }
+    }
+}
+
+/// One solver's hardest cases so far, the hardest first, and no two of one instance.
+#[derive(Default)]
+struct Shortlist<'a>(Vec<(Hardness, &'a Record)>);
+
+impl<'a> Shortlist<'a> {
+    fn offer(&mut self, hardness: Hardness, record: &'a Record) {
+        let sibling = self.0.iter().position(|(_, other)| other.question == record.question);
+        if let Some(rival) = sibling.or((self.0.len() == MAX_CASES).then_some(MAX_CASES - 1)) {
+            if hardness <= self.0[rival].0 {
+                return;
+            }
+            self.0.remove(rival);
+        }
+        self.0.insert(self.0.partition_point(|(other, _)| *other >= hardness), (hardness, record));
+    }
 }

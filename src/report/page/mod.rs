@@ -1,10 +1,9 @@
 //! The report: one web page that needs no other file, and beside it each figure with its points.
 
+mod gallery;
 mod hardest;
 mod setup;
 
-use std::collections::BTreeSet;
-use std::io;
 use std::path::Path;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -12,27 +11,28 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::Document;
 use super::comparison::{add_growth, add_scores, notes};
 use super::draw::Style;
-use super::figures::{Figure, FigureSection, sections};
 use super::findings::findings;
 use super::words::capitalised;
 use crate::analysis::{Comparison, Dataset, Dimension, Measure, fit_growth};
 use crate::case::Problem;
 use crate::spell::counted;
 use crate::store::Manifest;
+use gallery::{DrawnSection, Gallery};
 
-/// What the figures may take of the folder's 5 MB, each counted in the page, as an SVG and as a CSV.
-const FIGURE_BYTES: usize = 3_600_000;
 const MAX_ROWS: usize = 80;
 /// The columns that a report groups by, where they vary.
-const GROUPINGS: [(&str, &str); 3] = [
+const GROUPINGS: [(&str, &str); 4] = [
+    ("piece", "By piece"),
     (Dimension::BOARD_SHAPE, "By shape"),
     (Dimension::CLOSED, "Open and closed"),
     (Dimension::ORDER, "Move orders, best first"),
 ];
 
 pub(crate) struct Report<'a> {
-    /// As the user named it, for the commands that replay its cases.
+    /// As the user named it, for the commands that replay its cases and remake its figures.
     pub folder: &'a Path,
+    /// The user's `--where`.
+    pub condition: Option<&'a str>,
     pub data: &'a Dataset,
     pub manifest: &'a Manifest,
     pub baselines: &'a [usize],
@@ -47,24 +47,41 @@ type Files = Vec<(String, Vec<u8>)>;
 struct Chapter<'a> {
     overall: Comparison<'a>,
     grouped: Vec<(&'static str, Comparison<'a>)>,
-    sections: Vec<FigureSection>,
 }
 
 impl Report<'_> {
     pub const PAGE: &'static str = "index.html";
 
     /// The page comes last, so that it never links to a file that is not yet written.
-    pub fn files(&self) -> io::Result<Files> {
-        let chapters = self.chapters();
-        let sections = chapters.iter().map(|chapter| chapter.sections.len()).sum::<usize>();
-        let mut figure_files =
-            FigureFiles { bytes_left: FIGURE_BYTES, sections_left: sections, ..FigureFiles::default() };
-        let mut bodies = Vec::new();
-        for chapter in &chapters {
-            bodies.push(self.chapter(chapter, &mut figure_files)?);
-        }
-        figure_files.files.push((Self::PAGE.into(), self.page(&chapters, bodies).into_string().into()));
-        Ok(figure_files.files)
+    pub fn files(&self) -> Files {
+        let gallery = Gallery { folder: self.folder, condition: self.condition, data: self.data };
+        let (chapters, summary, (sections, mut files, hardest, setup)) = std::thread::scope(|scope| {
+            let drawing = scope.spawn(|| {
+                let (sections, files) = gallery.draw();
+                (sections, files, hardest::hardest(self.data, self.folder), setup::setup(self.manifest, self.data))
+            });
+            let chapters = self.chapters();
+            let tables = Vec::from_iter(chapters.iter().map(|it| (it.overall.problem, self.tables(it))));
+            (tables, self.summary(&chapters), drawing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let chapter = |(problem, tables): &(Problem, Document)| {
+            html! {
+                section id=(problem) {
+                    h2 { (capitalised(problem.name())) }
+                    div id={ "comparison-" (problem) } { (self.html(tables)) }
+                    @for section in sections.iter().filter(|it: &&DrawnSection| it.problem == *problem) { (section.html()) }
+                    @if let Some(hardest) = hardest.get(problem) { (self.html(hardest)) }
+                }
+            }
+        };
+        let body = html! {
+            section #findings { h2 { "Findings" } (self.html(&summary)) }
+            @for one in &chapters { (chapter(one)) }
+            section #set-up { h2 { "Set-up" } (setup) }
+        };
+        let page = self.page(chapters.iter().map(|(problem, _)| *problem), body);
+        files.push((Self::PAGE.into(), page.into_string().into()));
+        files
     }
 
     /// The figures' files that a page links to.
@@ -74,17 +91,18 @@ impl Report<'_> {
     }
 
     fn chapters(&self) -> Vec<Chapter<'_>> {
+        let data = self.data;
         // A grouping with too many rows for `compare` is of no use on a page either.
-        let compare =
-            |by: &[Dimension]| Comparison::all(self.data, self.baselines, by, &Measure::Time).unwrap_or_default();
-        let mut chapters: Vec<_> = compare(&[])
-            .into_iter()
-            .map(|overall| Chapter { sections: sections(self.data, overall.problem), overall, grouped: Vec::new() })
-            .collect();
-        for (column, heading) in GROUPINGS {
-            for (chapter, grouped) in
-                chapters.iter_mut().zip(compare(Dimension::named(column, self.data).ok().as_slice()))
-            {
+        let compare = |by: &[Dimension]| Comparison::all(data, self.baselines, by, &Measure::Time).unwrap_or_default();
+        let varies = |column: &Dimension| {
+            let code = column.coder();
+            data.records.array_windows().any(|[one, next]| code(data, one) != code(data, next))
+        };
+        let mut chapters =
+            Vec::from_iter(compare(&[]).into_iter().map(|overall| Chapter { overall, grouped: Vec::new() }));
+        for (name, heading) in GROUPINGS {
+            let Some(column) = Dimension::named(name, data).ok().filter(varies) else { continue };
+            for (chapter, grouped) in chapters.iter_mut().zip(compare(&[column])) {
                 if grouped.scores.len() > chapter.overall.scores.len() {
                     chapter.grouped.push((heading, grouped));
                 }
@@ -93,17 +111,18 @@ impl Report<'_> {
         chapters
     }
 
-    fn page(&self, chapters: &[Chapter], bodies: Vec<Markup>) -> Markup {
-        let name = self.manifest.sweep.path.file_stem().unwrap_or_default().to_string_lossy();
+    fn summary(&self, chapters: &[Chapter]) -> Document {
         let mut summary = Document::default();
         self.caveats.iter().for_each(|caveat| summary.paragraph(caveat));
-        for Chapter { overall, grouped, .. } in chapters {
-            summary.list(findings(
-                self.data,
-                overall,
-                &Vec::from_iter(grouped.iter().map(|(_, comparison)| comparison)),
-            ));
+        for Chapter { overall, grouped } in chapters {
+            let grouped = Vec::from_iter(grouped.iter().map(|(_, comparison)| comparison));
+            summary.list(findings(self.data, overall, &grouped));
         }
+        summary
+    }
+
+    fn page(&self, problems: impl Iterator<Item = Problem>, body: Markup) -> Markup {
+        let name = self.manifest.sweep.path.file_stem().unwrap_or_default().to_string_lossy();
         html! {
             (DOCTYPE)
             html lang="en" {
@@ -120,26 +139,20 @@ impl Report<'_> {
                     nav {
                         span { (counted(self.data.records.len() as u64, "case")) }
                         a href="#findings" { "Findings" }
-                        @for problem in chapters.iter().map(|chapter| chapter.overall.problem) {
+                        @for problem in problems {
                             a href={ "#" (problem) } { (capitalised(problem.name())) }
                         }
                         a href="#set-up" { "Set-up" }
                     }
-                    section #findings { h2 { "Findings" } (self.html(&summary)) }
-                    @for body in bodies { (body) }
-                    section #set-up { h2 { "Set-up" } (setup::setup(self.manifest, self.data)) }
-                    script { (PreEscaped(include_str!("sort.js"))) }
+                    (body)
+                    #tip role="tooltip" hidden {}
+                    script { (PreEscaped(include_str!("page.js"))) }
                 }
             }
         }
     }
 
-    fn chapter(
-        &self,
-        Chapter { overall, grouped, sections }: &Chapter,
-        figure_files: &mut FigureFiles,
-    ) -> io::Result<Markup> {
-        let problem = overall.problem;
+    fn tables(&self, Chapter { overall, grouped }: &Chapter) -> Document {
         let mut tables = Document::default();
         add_scores(&mut tables, overall, MAX_ROWS);
         tables.list(notes(overall));
@@ -147,98 +160,30 @@ impl Report<'_> {
             tables.heading(*heading);
             add_scores(&mut tables, comparison, MAX_ROWS);
         }
-        let mut fits = fit_growth(self.data, problem);
+        let mut fits = fit_growth(self.data, overall.problem);
         fits.truncate(2 * MAX_ROWS);
         if fits.iter().any(|fit| fit.growth.is_some()) {
             tables.heading("Growth");
             add_growth(&mut tables, &fits);
         }
-        Ok(html! {
-            section id=(problem) {
-                h2 { (capitalised(problem.name())) }
-                div id={ "comparison-" (problem) } { (self.html(&tables)) }
-                @for section in sections { (figure_files.add_section(problem, section)?) }
-                (self.html(&hardest::hardest(self.data, problem, self.folder)))
-            }
-        })
+        tables
     }
 
     /// A document with each solver in its colour, and commands set as code.
     fn html(&self, document: &Document) -> Markup {
-        document.html(&|column, text| {
+        let row_names = Vec::from_iter(GROUPINGS.map(|(name, _)| name).into_iter().chain(["solver"]));
+        document.html(&row_names, &|column, text| {
             let solver = self.data.solvers.iter().position(|name| column == "solver" && name == text);
             html! {
-                @if let Some(solver) = solver { i style={ "background:" (Style::of_solver(solver).colour) } {} }
-                @if ["replay", "case"].contains(&column) { (command(text)) } @else { (text) }
+                @if let Some(solver) = solver { i style={ "background:" (Style::of_place(solver).colour) } {} }
+                @if ["replay", "case"].contains(&column) { code { (command(text)) } } @else { (text) }
             }
         })
     }
 }
 
-/// Code that breaks its lines only between options.
+/// A command that breaks its lines between options, where it can.
 fn command(text: &str) -> Markup {
     let mut parts = text.split(" --");
-    html! { code { (parts.next().unwrap_or_default()) @for option in parts { " " span { "--" (option) } } } }
-}
-
-/// The figures that go into the report, and their files.
-#[derive(Default)]
-struct FigureFiles {
-    /// Each section may take an even share of what is left.
-    bytes_left: usize,
-    sections_left: usize,
-    names: BTreeSet<String>,
-    files: Files,
-}
-
-impl FigureFiles {
-    /// The section's markup, with those of its figures that fit. It keeps their files.
-    fn add_section(&mut self, problem: Problem, section: &FigureSection) -> io::Result<Markup> {
-        let allowance = self.bytes_left / self.sections_left;
-        let (mut room, mut figures) = (allowance, Vec::new());
-        for Figure { subject, notes, svg, points } in &section.figures {
-            let mut csv = Vec::new();
-            points.write_csv(&mut csv)?;
-            let Some(rest) = room.checked_sub(2 * svg.0.len() + csv.len()) else { continue };
-            room = rest;
-            let name = self.unique_name(&format!("{problem}-{}-{subject}", section.text.name));
-            let [svg_file, csv_file] = ["svg", "csv"].map(|extension| format!("{name}.{extension}"));
-            figures.push(html! {
-                figure {
-                    (svg)
-                    figcaption {
-                        @for note in notes { (note) " " }
-                        a.figure-file href=(svg_file) { "SVG" } " · " a.figure-file href=(csv_file) { "CSV" }
-                    }
-                }
-            });
-            self.files.extend([(svg_file, svg.0.clone().into()), (csv_file, csv)]);
-        }
-        self.bytes_left -= allowance - room;
-        self.sections_left -= 1;
-        let left_out = section.left_out + section.figures.len() - figures.len();
-        Ok(html! {
-            h3 { (section.text.heading) }
-            p {
-                (section.text.guide)
-                @if left_out > 0 {
-                    " To stay small, the report leaves out up to " (counted(left_out as u64, "more such figure"))
-                    "; --where chooses others."
-                }
-            }
-            .figures { @for figure in figures { (figure) } }
-        })
-    }
-
-    /// A file name that is safe on any system and not yet taken.
-    fn unique_name(&mut self, wanted: &str) -> String {
-        let words = wanted.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let mut stem = words.collect::<Vec<_>>().join("-").to_lowercase();
-        stem.truncate(100);
-        let numbered = (2..).map(|number| format!("{stem}-{number}"));
-        let mut candidates = std::iter::once(stem.clone()).chain(numbered);
-        let name = candidates.find(|name| !self.names.contains(name)).unwrap_or_default();
-        self.names.insert(name.clone());
-        name
-    }
+    html! { (parts.next().unwrap_or_default()) @for option in parts { " " span { "--" (option) } } }
 }

@@ -1,6 +1,6 @@
 //! How the sweep was run, in a paragraph that a paper can quote.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use maud::{Markup, html};
 
@@ -58,7 +58,9 @@ fn machine(run: &RunEntry) -> String {
 }
 
 fn limits(data: &Dataset) -> String {
-    let limits = || data.records.iter().map(|record| data.limits(record));
+    let runs = data.records.chunk_by(|a, b| data.limits(a) == data.limits(b));
+    let distinct = HashSet::<_>::from_iter(runs.map(|run| data.limits(&run[0])));
+    let limits = || distinct.iter();
     let span = |values: BTreeSet<u64>, spell: fn(u64) -> String| match values.first().zip(values.last())? {
         (least, most) if least == most => Some(spell(*least)),
         (least, most) => Some(format!("{} to {}", spell(*least), spell(*most))),

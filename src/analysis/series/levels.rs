@@ -1,0 +1,131 @@
+//! Cases sorted by the values of factors.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::cases::sort_by_instance;
+use super::{Cases, Factor, FactorKind};
+use crate::analysis::{Dataset, Dimension, Key, Record};
+use crate::input::{InputError, refusal};
+use crate::spell::grouped;
+
+/// The most levels of a factor, and groups in a figure.
+const MAX_GROUPS: usize = 250_000;
+
+/// One value of a factor.
+#[derive(Clone)]
+pub(crate) struct Level<'a> {
+    /// One for each of the factor's columns.
+    pub keys: Vec<Key<'a>>,
+    /// A case that has it.
+    pub example: &'a Record,
+}
+
+impl Level<'_> {
+    pub fn number(&self) -> Option<f64> {
+        if let [key] = &self.keys[..] { key.number() } else { None }
+    }
+}
+
+/// The values that a factor takes among some cases: numbers from the least up, and solvers in the config's order.
+pub(crate) struct Levels<'a> {
+    pub factor: Factor,
+    pub all: Vec<Level<'a>>,
+    data: &'a Dataset,
+    /// The place in `all` of each instance or solver, from the one numbered `first`.
+    by_number: Vec<u32>,
+    first: usize,
+    /// For any other scope, the place of each of the column's codes.
+    by_code: HashMap<u64, u32>,
+}
+
+impl<'a> Levels<'a> {
+    pub fn new(cases: &Cases<'a>, factor: &Factor) -> Result<Self, InputError> {
+        let (data, scope) = (cases.data, factor.scope());
+        let number = |record: &&Record| scope.number(data, record);
+        let first = cases.examples(scope).first().and_then(number).unwrap_or(0);
+        let mut by_number = vec![0; cases.examples(scope).last().and_then(number).map_or(0, |last| last + 1 - first)];
+        let mut by_code = HashMap::new();
+        let code = factor.parts.first().map(Dimension::coder);
+        let code = |record| code.as_ref().map_or(0, |code| code(data, record));
+
+        let mut firsts_by_name = HashMap::new();
+        let mut found: BTreeMap<_, Vec<&Record>> = BTreeMap::new();
+        for &record in cases.examples(scope) {
+            if number(&record).is_none() && by_code.insert(code(record), 0).is_some() {
+                continue;
+            }
+            let first_namesake = match (&factor.kind, data.solver(record)) {
+                (FactorKind::Solver(names), solver) => *firsts_by_name.entry(&names[solver]).or_insert(solver),
+                _ => 0,
+            };
+            let keys = Vec::from_iter(factor.parts.iter().map(|part| part.key(data, record)));
+            found.entry((first_namesake, keys)).or_default().push(record);
+            if found.len() > MAX_GROUPS {
+                return Err(too_many(&format!("values of `{}`", factor.name)));
+            }
+        }
+        let mut all = Vec::new();
+        for (place, ((_, keys), examples)) in (0..).zip(found) {
+            all.push(Level { keys, example: examples[0] });
+            for record in examples {
+                match number(&record) {
+                    Some(number) => by_number[number - first] = place,
+                    None => _ = by_code.insert(code(record), place),
+                }
+            }
+        }
+        Ok(Self { factor: factor.clone(), all, data, by_number, first, by_code })
+    }
+
+    /// The way from one of the cases to the place of its level in `all`.
+    pub fn placer(&self) -> impl Fn(&Record) -> usize {
+        let (scope, code) = (self.factor.scope(), self.factor.parts.first().map(Dimension::coder));
+        move |record| match (&code, scope.number(self.data, record)) {
+            _ if self.all.len() == 1 => 0,
+            (Some(code), None) => self.by_code[&code(self.data, record)] as usize,
+            (_, number) => self.by_number[number.unwrap_or_default() - self.first] as usize,
+        }
+    }
+
+    /// The least and the most, if every level is a number.
+    pub fn span(&self) -> Option<(f64, f64)> {
+        let numbers: Vec<f64> = self.all.iter().map(Level::number).collect::<Option<_>>()?;
+        Some((*numbers.first()?, *numbers.last()?))
+    }
+}
+
+/// The cases that share a level of each of some factors.
+pub(crate) struct Group<'a, const N: usize> {
+    pub places: [usize; N],
+    /// By instance.
+    pub records: Vec<&'a Record>,
+}
+
+/// The groups that have cases, in the order of their places.
+pub(crate) fn cross<'a, const N: usize>(
+    cases: &Cases<'a>,
+    factors: [&Levels<'a>; N],
+) -> Result<Vec<Group<'a, N>>, InputError> {
+    let (mut groups, mut numbers) = (Vec::<Group<N>>::new(), HashMap::new());
+    let (placers, mut latest) = (factors.map(Levels::placer), 0);
+    for &record in cases.records() {
+        let places = placers.each_ref().map(|place| place(record));
+        // In plan order, a case is mostly of the last one's group or of the next.
+        let near = (latest..latest + 2).find(|&near| groups.get(near).is_some_and(|group| group.places == places));
+        latest = near.unwrap_or_else(|| *numbers.entry(places).or_insert(groups.len()));
+        if latest == MAX_GROUPS {
+            return Err(too_many("points"));
+        }
+        if latest == groups.len() {
+            groups.push(Group { places, records: Vec::new() });
+        }
+        groups[latest].records.push(record);
+    }
+    groups.sort_unstable_by_key(|group| group.places);
+    groups.iter_mut().for_each(|group| sort_by_instance(&mut group.records));
+    Ok(groups)
+}
+
+fn too_many(things: &str) -> InputError {
+    refusal!("the figure is past the limit of {} {things}; choose fewer with --where", grouped(MAX_GROUPS as u64))
+}
