@@ -21,7 +21,7 @@ use std::{array, fmt, vec};
 
 use builder::Builder;
 pub(crate) use end::End;
-pub(crate) use mask::Mask;
+pub(crate) use mask::{Legend, Mask, SquareMarks};
 pub(crate) use moves::{Move, MoveOrder};
 pub(crate) use name::ShapeName;
 pub(crate) use numbering::NumberedBoard;

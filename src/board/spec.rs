@@ -119,7 +119,15 @@ impl BoardSpec {
 
     /// The coordinates that a fixed start names here.
     pub fn fixed_square(&self, start: Start) -> Option<Square> {
-        start.fixed_square(self.sides().rows)
+        match (self, start) {
+            (Self::Mask(mask), Start::Mark(mark)) => mask.marked.get(&mark).copied(),
+            _ => start.fixed_square(self.sides().rows),
+        }
+    }
+
+    /// The start as a board alone can find it: a mark as its coordinates.
+    pub fn unmarked(&self, start: Start) -> Start {
+        self.fixed_square(start).filter(|_| matches!(start, Start::Mark(_))).map_or(start, Start::At)
     }
 
     pub fn sides(&self) -> Sides {

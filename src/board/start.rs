@@ -22,6 +22,8 @@ pub(crate) enum Start {
         file: u8,
         rank: u32,
     },
+    /// The square that a mask marks so. Only its [spec](super::BoardSpec::fixed_square) knows which that is.
+    Mark(char),
 }
 
 impl Start {
@@ -39,15 +41,15 @@ impl Start {
             Self::All | Self::Any | Self::Corner => board.squares().next(),
             Self::Center => center(board),
             Self::Random => nth_square(board, Self::random_place(board, board_seed)),
-            Self::At(_) | Self::Chess { .. } => {
+            Self::At(_) | Self::Chess { .. } | Self::Mark(_) => {
                 self.fixed_square(board.rows()).filter(|&square| board.contains(square))
             }
         }
     }
 
-    /// Whether this names a square by its coordinates, so that a board may lack it.
+    /// Whether this names a square by its coordinates or its mark, so that a board may lack it.
     pub fn is_fixed(self) -> bool {
-        matches!(self, Self::At(_) | Self::Chess { .. })
+        matches!(self, Self::At(_) | Self::Chess { .. } | Self::Mark(_))
     }
 
     /// The coordinates that a fixed start names on a board of this many rows.
@@ -103,6 +105,10 @@ impl FromStr for Start {
         let coordinate = |text: &str| {
             u32::try_from(parse_integer(text)?).map_err(|_| refusal!("no board has a row or column {text}"))
         };
+        if let Some((_, mark)) = text.split_once(':').filter(|(name, _)| normal_name(name) == "mark") {
+            let one = mark.trim().parse().map_err(|_| refusal!("`{text}` must name one character, as in mark:S"));
+            return one.map(Self::Mark);
+        }
         let compact: String = text.split_whitespace().collect();
         if let Some((row, col)) = compact.trim_matches(['(', ')', '[', ']']).split_once(',') {
             return Ok(Self::At(Square::new(coordinate(row)?, coordinate(col)?)));
@@ -131,6 +137,7 @@ impl fmt::Display for Start {
             Self::Random => out.write_str("random"),
             Self::All => out.write_str("all"),
             Self::Any => out.write_str("any"),
+            Self::Mark(mark) => write!(out, "mark:{mark}"),
             Self::At(square) => write!(out, "{},{}", square.row, square.col),
             Self::Chess { file, rank } => write!(out, "{}{rank}", char::from(b'a' + file)),
         }

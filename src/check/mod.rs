@@ -3,10 +3,12 @@
 mod chances;
 mod existence;
 mod moves;
+mod reading;
 mod recount;
 mod tour;
 
 pub(crate) use chances::Chances;
 pub(crate) use existence::{Existence, Verdict};
+pub(crate) use reading::{Checked, check_reading, path_of_reading};
 pub(crate) use recount::{check_proof, recount};
 pub(crate) use tour::{check_path, check_path_of, check_tour, check_tour_of, checker_memory};

@@ -1,38 +1,62 @@
-//! `board`: prints a board as a mask file.
+//! `board`: prints a board as a mask file, or as the graph of a piece's moves.
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::json;
 
-use super::console::{Exit, Format, FormatArg};
-use crate::board::{BoardName, BoardSpec, Mask, Shape};
+use super::console::{self, Exit};
+use super::single::PieceArg;
+use crate::board::{
+    Board, BoardName, BoardSpec, End, Legend, Mask, NumberedBoard, Piece, Shape, SquareMarks, Start, Wrap,
+};
 use crate::config::check_seed;
-use crate::input::{InputError, parse_integer, refusal};
+use crate::input::{InputError, STDIN, parse_integer, refusal};
 use crate::platform::usable_memory;
 
-/// Print a board as a mask file
+/// Print a board as a mask file, or its moves as a graph
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   knightsweep board 9 --shape diamond
-  knightsweep board 12x20 --shape holes:10% --board-seed 7 > holes.txt")]
+  knightsweep board 12x20 --shape holes:10% --board-seed 7 > holes.txt
+  knightsweep board puzzle.txt --square-marks xS
+  knightsweep board 10 --piece zebra --format hcp > zebra.hcp")]
 pub(super) struct Args {
     #[command(flatten)]
     board: BoardArgs,
     #[command(flatten)]
-    output: FormatArg,
+    piece: PieceArg,
+    /// How to print
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: BoardFormat,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum BoardFormat {
+    #[default]
+    Text,
+    Json,
+    Csv,
+    /// The graph of moves for TSPLIB's Hamiltonian cycle problem
+    Hcp,
+    /// The graph of moves as DIMACS `p edge`
+    Dimacs,
 }
 
 /// The arguments that name one board.
 #[derive(clap::Args)]
 pub(super) struct BoardArgs {
-    /// A side (8), rows x columns (3x10), or a mask file
+    /// A side (8), rows x columns (3x10), a mask file, or - for a mask on standard input
     board: BoardName,
     /// rect, cylinder, torus, mobius, diamond, disc, triangle, cross, ell, frame:W, holes:P or balanced-holes:P
     /// [default: rect]
     #[arg(long)]
     shape: Option<Shape>,
+    /// These characters of the mask are squares, and every other place is none
+    #[arg(long, value_name = "CHARS", allow_hyphen_values = true)]
+    square_marks: Option<SquareMarks>,
     /// Draws the holes and a random start
     #[arg(long, value_name = "SEED", default_value = "0", value_parser = parse_seed)]
     pub board_seed: u64,
@@ -43,40 +67,93 @@ pub(super) fn parse_seed(text: &str) -> Result<u64, InputError> {
 }
 
 impl BoardArgs {
-    pub fn spec(&self) -> Result<BoardSpec, InputError> {
+    /// Reads a mask, in which a start or an end may have a mark of its own, and prints its warnings.
+    pub fn spec(&self, start: Start, end: End) -> Result<BoardSpec, InputError> {
         match (&self.board, self.shape) {
+            (BoardName::Sides(_), _) if self.square_marks.is_some() => {
+                Err(refusal!("only a mask file has marks; leave out --square-marks"))
+            }
             (BoardName::Sides(sides), shape) => Ok(BoardSpec::Shaped(shape.unwrap_or(Shape::Rect), *sides)),
-            (BoardName::File(path), None | Some(Shape::Rect)) => Ok(BoardSpec::Mask(Arc::new(Mask::read(path)?))),
+            (BoardName::File(path), _) if path.is_dir() => Err(refusal!(
+                "{} is a folder; give one of its files, or sweep them all with `boards` in a config",
+                path.display()
+            )),
+            (BoardName::File(path), None | Some(Shape::Rect)) => {
+                let (mask, doubts) = Mask::read(path, &Legend::new(self.square_marks.clone(), &[start], &[end]))?;
+                doubts.into_iter().for_each(console::warning);
+                Ok(BoardSpec::Mask(Arc::new(mask)))
+            }
             (BoardName::File(_), Some(_)) => Err(refusal!("a mask file has its own shape; leave out --shape")),
         }
+    }
+
+    pub fn reads_stdin(&self) -> bool {
+        matches!(&self.board, BoardName::File(path) if path == Path::new(STDIN))
     }
 }
 
 pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let spec = args.board.spec()?;
+    let spec = args.board.spec(Start::Any, End::Any)?;
     spec.check_fits(usable_memory())?;
-    let board = spec.board(args.board.board_seed);
-    match args.output.format {
-        Format::Text => board.mask_rows().try_for_each(|row| writeln!(out, "{row}"))?,
-        Format::Csv => board.mask_rows().try_for_each(|row| {
+    let (board, piece) = (spec.board(args.board.board_seed), &args.piece.piece);
+    if board.wrap() != Wrap::Flat && !matches!(args.format, BoardFormat::Hcp | BoardFormat::Dimacs) {
+        console::warning(format!(
+            "a mask cannot hold the wrap of a {}, and reads back as a flat board; --format hcp and dimacs keep its moves",
+            spec.shape_name()
+        ));
+    }
+    match args.format {
+        BoardFormat::Text => board.mask_rows().try_for_each(|row| writeln!(out, "{row}"))?,
+        BoardFormat::Csv => board.mask_rows().try_for_each(|row| {
             let cells: Vec<_> = row.chars().map(|mark| if mark == '.' { "1" } else { "0" }).collect();
             writeln!(out, "{}", cells.join(","))
         })?,
-        Format::Json => {
-            let head = json!({
-                "board_shape": spec.shape_name(),
-                "rows": board.rows(),
-                "cols": board.cols(),
-                "squares": board.square_count(),
-                "board_seed": spec.is_seeded().then_some(args.board.board_seed),
-            });
-            // The mask may be far larger than the board, so it is written a row at a time.
-            write!(out, "{},\"mask\":[", head.to_string().trim_end_matches('}'))?;
-            for (place, row) in board.mask_rows().enumerate() {
-                write!(out, "{}\"{row}\"", if place > 0 { "," } else { "" })?;
-            }
-            writeln!(out, "]}}")?;
-        }
+        BoardFormat::Json => write_json(&spec, &board, args.board.board_seed, out)?,
+        BoardFormat::Hcp => write_hcp(&graph_name(&spec, piece), &NumberedBoard::new(board), piece, out)?,
+        BoardFormat::Dimacs => write_dimacs(&graph_name(&spec, piece), &NumberedBoard::new(board), piece, out)?,
     }
     Ok(Exit::Done)
+}
+
+fn write_json(spec: &BoardSpec, board: &Board, board_seed: u64, out: &mut dyn Write) -> io::Result<()> {
+    let head = json!({
+        "board_shape": spec.shape_name(),
+        "rows": board.rows(),
+        "cols": board.cols(),
+        "squares": board.square_count(),
+        "board_seed": spec.is_seeded().then_some(board_seed),
+    });
+    // The mask may be far larger than the board, so it is written a row at a time.
+    write!(out, "{},\"mask\":[", head.to_string().trim_end_matches('}'))?;
+    for (place, row) in board.mask_rows().enumerate() {
+        write!(out, "{}\"{row}\"", if place > 0 { "," } else { "" })?;
+    }
+    writeln!(out, "]}}")
+}
+
+/// One plain word, as the readers of both formats need.
+fn graph_name(spec: &BoardSpec, piece: &Piece) -> String {
+    let name = format!("{piece}-{}-{}x{}", spec.shape_name(), spec.sides().rows, spec.sides().cols);
+    name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '.', "-")
+}
+
+/// Each move once, between the squares' places in reading order from 1.
+fn edges<'a>(numbered: &'a NumberedBoard, piece: &'a Piece) -> impl Iterator<Item = (u32, u32)> + 'a {
+    let board = &*numbered.board;
+    board.squares().zip(1..).flat_map(move |(square, from)| {
+        let neighbours = board.neighbours_by(square, piece.steps().iter().copied());
+        neighbours.map(move |to| (from, numbered.place(to) + 1)).filter(|(from, to)| from < to)
+    })
+}
+
+fn write_hcp(name: &str, numbered: &NumberedBoard, piece: &Piece, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "NAME : {name}\nTYPE : HCP\nDIMENSION : {}", numbered.board.square_count())?;
+    writeln!(out, "EDGE_DATA_FORMAT : EDGE_LIST\nEDGE_DATA_SECTION")?;
+    edges(numbered, piece).try_for_each(|(from, to)| writeln!(out, "{from} {to}"))?;
+    writeln!(out, "-1\nEOF")
+}
+
+fn write_dimacs(name: &str, numbered: &NumberedBoard, piece: &Piece, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "c {name}\np edge {} {}", numbered.board.square_count(), edges(numbered, piece).count())?;
+    edges(numbered, piece).try_for_each(|(from, to)| writeln!(out, "e {from} {to}"))
 }

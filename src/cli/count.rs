@@ -39,7 +39,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let solver = args.rules.added_to(registry)?.solver_of(Problem::Count, &args.solver)?.into();
-    let (single, format) = (args.case.single(args.memory)?, args.case.output.format);
+    let (single, format) = (args.case.single(args.tours.end, args.memory)?, args.case.output.format);
     let tasks = args.tours.tasks(&single, args.case.seed)?;
     let is_one_of_many = args.case.start == Start::All || args.tours.end == End::All;
     if format == Format::Csv {

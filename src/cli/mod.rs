@@ -30,6 +30,7 @@ mod summary;
 mod task;
 mod tour;
 mod tune;
+mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -77,6 +78,7 @@ enum Command {
     Tour(tour::Args),
     Count(count::Args),
     Probability(probability::Args),
+    Verify(verify::Args),
     Board(board::Args),
     Solvers(solvers::Args),
     Serve(serve::Args),
@@ -113,6 +115,7 @@ fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyho
         Command::Tour(args) => tour::run(args, registry, out),
         Command::Count(args) => count::run(args, registry, out),
         Command::Probability(args) => probability::run(args, registry, out),
+        Command::Verify(args) => verify::run(args, out),
         Command::Board(args) => board::run(args, out),
         Command::Solvers(args) => solvers::run(args, registry, out),
         Command::Serve(args) => serve::run(args, registry, out),

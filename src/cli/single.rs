@@ -57,10 +57,10 @@ pub(super) struct TourArgs {
 }
 
 impl CaseArgs {
-    /// With `memory` bytes for a solve, or else all that is free.
-    pub fn single(&self, memory: Option<u64>) -> Result<Single, InputError> {
+    /// With `memory` bytes for a solve, or else all that is free. `end` may name a mark of its mask.
+    pub fn single(&self, end: End, memory: Option<u64>) -> Result<Single, InputError> {
         Single::new(Setup {
-            spec: self.board.spec()?,
+            spec: self.board.spec(self.start, end)?,
             board_seed: self.board.board_seed,
             piece: self.piece.piece.clone(),
             start: self.start,

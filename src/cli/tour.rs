@@ -36,7 +36,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let solver = args.rules.added_to(registry)?.solver_of(Problem::Tour, &args.solver)?.into();
-    let single = args.case.single(None)?;
+    let single = args.case.single(args.tours.end, None)?;
     let (board, format) = (&single.board, args.case.output.format);
     args.svg.admit(board)?;
     if args.svg.is_given() && (args.case.start == Start::All || args.tours.end == End::All) {

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use super::decimals::decimal_range;
 use super::document::{Parsed, Section, Value};
 use super::{IntRange, Integers, Listed, Names, Sizes};
-use crate::board::{BoardName, MoveOrder, Piece, Shape, Sides};
+use crate::board::{BoardName, Legend, MoveOrder, Piece, Shape, Sides};
 use crate::case::MAX_SEED;
 use crate::input::{InputError, is_number, normal_name, refusal, unknown};
 use crate::spell::grouped;
@@ -64,15 +64,28 @@ fn check_side(side: u64) -> Result<u64, InputError> {
     if side > 0 { Ok(side) } else { Err(refusal!("a board with a side of 0 has no square; give sides from 1 up")) }
 }
 
-pub(super) fn parse_sizes(block: Value, section: &Section, filtered: bool, names: &mut Names) -> Parsed<Sizes> {
+pub(super) fn parse_sizes(
+    block: Value,
+    section: &Section,
+    filtered: bool,
+    legend: &Legend,
+    names: &mut Names,
+) -> Parsed<Sizes> {
     let side = |value| integers(value, check_side);
     match (section.get("boards")?, section.get("m")?, section.get("n")?) {
         (Some(boards), None, None) => {
-            let listed = boards.read_each(|text| match text.parse()? {
-                BoardName::Sides(sides) => Ok(Listed::Sides(sides)),
-                BoardName::File(path) => names.mask(&path).map(Listed::Mask),
-            });
-            listed.map(Sizes::Listed)
+            let mut listed = Vec::new();
+            for item in boards.items()? {
+                match item.read(str::parse)? {
+                    BoardName::Sides(sides) => listed.push(Listed::Sides(sides)),
+                    BoardName::File(path) => {
+                        let found = names.masks.find(&path, legend).map_err(|cause| item.fault(cause))?;
+                        names.doubts.extend(found.doubt.map(|doubt| item.fault(doubt)));
+                        listed.extend(found.masks.into_iter().map(Listed::Mask));
+                    }
+                }
+            }
+            Ok(Sizes::Listed(listed))
         }
         (Some(boards), ..) => {
             Err(boards.fault(refusal!("`boards` stands in place of `m` and `n`; keep one or the other")))

@@ -11,16 +11,19 @@ use super::document::{Key, Parsed, Value, is_key};
 use super::params::ParamAxis;
 use super::solvers::SolverAxes;
 use super::{Contender, Fault, Integers, Names, Settings, Where, params, settings};
-use crate::board::{End, Mask, Piece, Shape, Sides, Start};
+use crate::board::{End, Legend, Mask, Piece, Shape, Sides, Start};
 use crate::case::{Problem, check_k};
 use crate::input::{InputError, refusal};
 
-pub(super) const AXES: [Key; 15] = [
+pub(super) const SQUARE_MARKS: Key = ("square_marks", &["square_mark"]);
+
+pub(super) const AXES: [Key; 16] = [
     ("pieces", &["piece"]),
     ("n", &[]),
     ("m", &[]),
     ("k", &[]),
     ("boards", &["board"]),
+    SQUARE_MARKS,
     ("shapes", &["shape"]),
     ("starts", &["start"]),
     ("solvers", &["solver"]),
@@ -103,6 +106,8 @@ impl Block {
         if ends.contains(&End::All) {
             ends.retain(|end| matches!(end, End::All | End::Any));
         }
+        let square_marks = section.with(SQUARE_MARKS.0, |value| value.read(str::parse))?;
+        let legend = Legend::new(square_marks.or(names.square_marks.clone()), &starts, &ends);
         let filter = section.with("where", |value| Where::parse(value, problem, config))?;
         let ks = match section.with("k", |value| integers(value, check_k))? {
             None if problem == Problem::Probability => {
@@ -118,7 +123,7 @@ impl Block {
             span: block.span(),
             pieces: section.with("pieces", parse_pieces)?.unwrap_or(vec![Piece::KNIGHT.clone()]),
             shapes: section.with("shapes", parse_shapes)?.unwrap_or(vec![Shape::Rect]),
-            sizes: parse_sizes(block, &section, filter.is_some(), names)?,
+            sizes: parse_sizes(block, &section, filter.is_some(), &legend, names)?,
             board_seeds: seeds("board_seeds")?,
             starts,
             ends,
@@ -145,6 +150,7 @@ impl Block {
     pub fn unused_axes(&self) -> impl Iterator<Item = &'static str> {
         let used = [
             ("shapes", self.uses_shapes()),
+            (SQUARE_MARKS.0, self.has_listed(|one| matches!(one, Listed::Mask(_)))),
             ("board_seeds", self.uses_board_seeds()),
             ("ends", self.closed.contains(&false)),
             (
@@ -163,9 +169,10 @@ impl Block {
 
     /// A mask has its own shape.
     fn uses_shapes(&self) -> bool {
-        match &self.sizes {
-            Sizes::Product { .. } => true,
-            Sizes::Listed(all) => all.iter().any(|one| matches!(one, Listed::Sides(_))),
-        }
+        matches!(self.sizes, Sizes::Product { .. }) || self.has_listed(|one| matches!(one, Listed::Sides(_)))
+    }
+
+    fn has_listed(&self, test: impl Fn(&Listed) -> bool) -> bool {
+        matches!(&self.sizes, Sizes::Listed(all) if all.iter().any(test))
     }
 }

@@ -9,6 +9,7 @@ mod document;
 mod excerpt;
 mod external;
 mod integers;
+mod masks;
 mod names;
 mod params;
 mod place;
@@ -37,7 +38,7 @@ pub(crate) use snapshot::Snapshot;
 
 use crate::case::Problem;
 use crate::external::Program;
-use crate::input::{InputError, read_text, refusal};
+use crate::input::{InputError, STDIN, read_text, refusal};
 use crate::solver::Registry;
 
 const MAX_FILE_BYTES: u64 = 16_000_000;
@@ -69,7 +70,7 @@ impl Sweep {
         let mut names = Names::new(registry, &snapshot, origin);
         let (blocks, doubts) = parse_blocks(&snapshot.config, &mut names).map_err(|fault| snapshot.explain(fault))?;
         let programs: Vec<_> = names.identified.into_inner().into_values().collect();
-        snapshot.masks = names.masks.into_iter().map(|(name, mask)| (name, mask.text())).collect();
+        (snapshot.masks, snapshot.folders) = names.masks.saved();
         snapshot.record_programs(&programs);
         snapshot.path = std::path::absolute(&snapshot.path).unwrap_or(snapshot.path);
         Ok(Self { blocks, programs, snapshot, doubts })
@@ -83,6 +84,7 @@ fn parse_blocks(text: &str, names: &mut Names) -> Parsed<(Vec<Block>, Vec<Fault>
     let top = top_section(Value(&root))?;
     let settings = Settings::default().overridden_by(&top)?;
     top.all(rule::KEY.0).try_for_each(|tables| names.declare_rules(tables))?;
+    names.square_marks = top.with(block::SQUARE_MARKS.0, |value| value.read(str::parse))?;
     let mut tables = Vec::new();
     for problem in Problem::ALL {
         for value in top.all(problem.name()) {
@@ -98,12 +100,13 @@ fn parse_blocks(text: &str, names: &mut Names) -> Parsed<(Vec<Block>, Vec<Fault>
     let blocks = tables.into_iter().map(|(problem, table)| Block::parse(problem, table, settings, names, &text));
     let blocks: Vec<Block> = blocks.collect::<Parsed<_>>()?;
     let mut doubts = Value(&root).doubts();
+    doubts.append(&mut names.doubts);
     doubts.extend(blocks.iter().flat_map(|block| &block.params).filter_map(|axis| axis.doubt()));
     Ok((blocks, doubts))
 }
 
 fn top_section(root: Value) -> Parsed<Section> {
-    root.section(&[&BLOCKS[..], &settings::KEYS, &[external::KEY, rule::KEY]].concat(), |key| {
+    root.section(&[&BLOCKS[..], &settings::KEYS, &[block::SQUARE_MARKS, external::KEY, rule::KEY]].concat(), |key| {
         let is_axis = block::AXES.iter().any(|axis| is_key(axis, key));
         is_axis.then(|| refusal!("`{key}` belongs in a block; put a line such as [[tour]] or [[probability]] above it"))
     })
@@ -122,5 +125,8 @@ pub(crate) fn with_rules_of(path: &Path, registry: &Registry) -> Result<Registry
 }
 
 fn read(path: &Path) -> Result<Snapshot, InputError> {
+    if path == Path::new(STDIN) {
+        return Err(refusal!("a config is read again later, so it cannot come from standard input; give a file"));
+    }
     Ok(Snapshot { path: path.into(), config: read_text(path, MAX_FILE_BYTES)?, ..Snapshot::default() })
 }

@@ -2,14 +2,14 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::Arc;
 
 use super::document::{Parsed, Value};
 use super::external;
+use super::masks::Masks;
 use super::rule::{self, DeclaredRule};
-use super::{Contender, Snapshot};
-use crate::board::Mask;
+use super::{Contender, Fault, Snapshot};
+use crate::board::SquareMarks;
 use crate::case::Problem;
 use crate::external::{Identity, Program};
 use crate::input::{InputError, normal_name, refusal};
@@ -28,8 +28,11 @@ pub(super) struct Names<'a> {
     registry: Registry,
     snapshot: &'a Snapshot,
     origin: Origin,
-    /// Under their paths as the config has them.
-    pub masks: BTreeMap<String, Arc<Mask>>,
+    pub masks: Masks<'a>,
+    /// For the blocks that give none.
+    pub square_marks: Option<SquareMarks>,
+    /// About the masks.
+    pub doubts: Vec<Fault>,
     declared: Vec<Program>,
     /// By name: the programs that some block names, and those of their settings that have files of their own.
     pub identified: RefCell<BTreeMap<String, Arc<Program>>>,
@@ -43,7 +46,9 @@ impl<'a> Names<'a> {
             registry,
             snapshot,
             origin,
-            masks: BTreeMap::new(),
+            masks: Masks::new(snapshot, origin),
+            square_marks: None,
+            doubts: Vec::new(),
             declared: Vec::new(),
             identified: RefCell::default(),
             rules: Vec::new(),
@@ -106,23 +111,5 @@ impl<'a> Names<'a> {
         let program = Arc::new(Program { about, indirect_hash: indirect, ..program.clone() });
         self.identified.borrow_mut().insert(name.into(), program.clone());
         Ok(program.into())
-    }
-
-    pub fn mask(&mut self, path: &Path) -> Result<Arc<Mask>, InputError> {
-        let name = path.to_string_lossy().into_owned();
-        if let Some(mask) = self.masks.get(&name) {
-            return Ok(mask.clone());
-        }
-        let mask = match self.origin {
-            Origin::Disk => Mask::read(&self.snapshot.folder().join(path))?,
-            Origin::Snapshot => Mask::parse(path, self.snapshot.masks.get(&name).map_or("", String::as_str))?,
-        };
-        if let Some((other, _)) =
-            self.masks.iter().find(|(_, other)| other.stem == mask.stem && other.hash != mask.hash)
-        {
-            let stem = &mask.stem;
-            return Err(refusal!("{name} and {other} differ, but the CSVs would call both `mask:{stem}`; rename one"));
-        }
-        Ok(self.masks.entry(name).or_insert(Arc::new(mask)).clone())
     }
 }

@@ -20,6 +20,9 @@ pub(crate) struct Snapshot {
     pub config: String,
     /// The rows of each mask, under its path as the config has it.
     pub masks: BTreeMap<String, String>,
+    /// The paths that each folder or pattern gave.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub folders: BTreeMap<String, Vec<String>>,
     /// The fingerprint of each external program, in hex, under its name.
     pub programs: BTreeMap<String, String>,
     /// The same for [the code that they show indirectly](Identity::indirect), where there is any.
@@ -31,6 +34,7 @@ impl Snapshot {
     /// Whether two snapshots differ at most in where the config lay.
     pub fn has_content_of(&self, other: &Self) -> bool {
         (&self.config, &self.masks, &self.programs) == (&other.config, &other.masks, &other.programs)
+            && self.folders == other.folders
             && self.has_programs_of(other)
     }
 

@@ -281,7 +281,7 @@ impl Usage {
     }
 }
 
-pub(super) fn to_path(places: &[[f64; 2]], task: &Task) -> Result<Path, Flaw> {
+fn to_path(places: &[[f64; 2]], task: &Task) -> Result<Path, Flaw> {
     let index = |number: f64| Some(number as u32).filter(|&index| f64::from(index) == number);
     let squares: Vec<Square> =
         places.iter().map_while(|&[row, col]| Some(Square::new(index(row)?, index(col)?))).collect();

@@ -119,7 +119,7 @@ impl Request {
 
     /// The mask does not show wrapping, which the shape does.
     fn board(&self) -> Result<Board, InputError> {
-        let board = Mask::parse("request".as_ref(), &self.mask.join("\n"))?.board;
+        let board = Mask::restore("request".as_ref(), &self.mask.join("\n"))?.board;
         let wrap = match self.board_shape.parse() {
             Ok(Shape::Cylinder) => Wrap::Cylinder,
             Ok(Shape::Torus) => Wrap::Torus,

@@ -1,12 +1,12 @@
 //! The answer in the output of a program that knows nothing of knightsweep.
 
 use super::Recipe;
-use super::reply::{Flaw, excerpt, no_tour, to_path};
+use super::reply::{Flaw, excerpt, no_tour};
 use super::values::tour_count;
 use crate::answer::{Answer, Probability, TourCount};
 use crate::case::{Problem, Task};
-use crate::check::{check_path_of, check_tour_of};
-use crate::notation::{Reading, read_tour};
+use crate::check::{check_path_of, check_tour_of, path_of_reading};
+use crate::notation::read_tour;
 use crate::platform::process::Output;
 
 const SHOWN_BYTES: usize = 60;
@@ -26,7 +26,7 @@ pub(super) fn answer(recipe: &Recipe, output: &Output, task: &Task) -> Result<An
         })
     };
     if task.problem == Problem::Tour {
-        let path = read_tour(&stdout, task).map(|reading| path_of(reading, task));
+        let path = read_tour(&stdout, task).map(|reading| path_of_reading(task, &reading).map_err(Flaw::Illegal));
         return match path {
             // A program may say that it is stuck, and then try again.
             Some(Ok(path)) if check_tour_of(task, &path).is_ok() => Ok(Answer::Tour(path)),
@@ -45,15 +45,6 @@ pub(super) fn answer(recipe: &Recipe, output: &Output, task: &Task) -> Result<An
         Some(number) if task.problem == Problem::Count => count(number).map(Answer::from).map_err(Flaw::Garbled),
         Some(number) => probability(number).map(Answer::Probability).ok_or_else(|| lacking("probability", "")),
         None => Err(lacking("number", "")),
-    }
-}
-
-fn path_of(Reading { places, flaw }: Reading, task: &Task) -> Result<crate::answer::Path, Flaw> {
-    let path = to_path(&Vec::from_iter(places.iter().map(|place| place.map(|number| number as f64))), task)?;
-    match flaw {
-        Some(flaw) if places.is_empty() => Err(Flaw::Illegal(flaw)),
-        Some(flaw) => Err(Flaw::Illegal(check_path_of(task, &path).err().unwrap_or(flaw))),
-        None => Ok(path),
     }
 }
 

@@ -8,7 +8,7 @@ mod units;
 
 pub(crate) use number::{is_number, parse_integer, parse_scaled};
 pub(crate) use suggest::{nearest, normal_name, same_name, split_argument, unknown};
-pub(crate) use text::read_text;
+pub(crate) use text::{STDIN, decode_text, read_bytes, read_text};
 pub(crate) use thousands::{check_list_commas, is_grouped};
 pub(crate) use units::{parse_duration, parse_size};
 

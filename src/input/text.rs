@@ -7,22 +7,40 @@ use std::path::Path;
 use super::{InputError, refusal};
 use crate::spell::spell_size;
 
+/// The path that stands for standard input.
+pub(crate) const STDIN: &str = "-";
+
 /// Reads a text file of at most `limit` bytes as UTF-8 with `\n` line ends.
 pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String, InputError> {
+    decode_text(path, &read_bytes(path, limit)?)
+}
+
+/// Reads a file of at most `limit` bytes, or standard input for [`STDIN`].
+pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, InputError> {
     let name = path.display();
     let unreadable = |error| refusal!("cannot read {name}: {error}");
     let too_large = || refusal!("{name} is past the limit of {} for such a file", spell_size(limit));
-    let file = File::open(path).map_err(unreadable)?;
-    if file.metadata().map_err(unreadable)?.len() > limit {
-        return Err(too_large());
-    }
+    let file: Box<dyn Read> = if path == Path::new(STDIN) {
+        Box::new(std::io::stdin())
+    } else {
+        let file = File::open(path).map_err(unreadable)?;
+        if file.metadata().map_err(unreadable)?.len() > limit {
+            return Err(too_large());
+        }
+        Box::new(file)
+    };
     // A pipe or a device has no length to go by.
     let mut bytes = Vec::new();
     file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() as u64 > limit {
         return Err(too_large());
     }
-    decode(&bytes).ok_or_else(|| refusal!("{name} is not a text file; save it as plain text in UTF-8"))
+    Ok(bytes)
+}
+
+/// The content of the file at `path` as UTF-8 with `\n` line ends.
+pub(crate) fn decode_text(path: &Path, bytes: &[u8]) -> Result<String, InputError> {
+    decode(bytes).ok_or_else(|| refusal!("{} is not a text file; save it as plain text in UTF-8", path.display()))
 }
 
 fn decode(bytes: &[u8]) -> Option<String> {

@@ -1,14 +1,36 @@
 //! A list of squares: pairs of a row and a column, or chess notation.
 
-use super::{Coordinates, Reading, is_move};
+use super::{Coordinates, Reading, is_move, square};
 use crate::board::Board;
 use crate::case::Task;
 
 pub(super) fn readings(text: &str, task: &Task) -> impl Iterator<Item = Reading> {
-    let pairs = [bracketed_pairs(text), pairs_by_line(text), joined_pairs(text)];
-    let from_one = pairs.clone().map(|pairs| Vec::from_iter(pairs.iter().map(|place| place.map(|number| number - 1))));
-    let lists = [chess_squares(text, task.board)].into_iter().chain(from_one).chain(pairs);
+    // Any text may have a few lines with two numbers, or a few words such as `x1`.
+    let is_path = |places: &Vec<Coordinates>| {
+        let is_long = 2 * places.len() as u64 >= task.board.square_count();
+        let from_one = |place: Coordinates| place.map(|number| number.saturating_sub(1));
+        let has_move = |pair: &[Coordinates]| {
+            is_move(pair[0], pair[1], task) || is_move(from_one(pair[0]), from_one(pair[1]), task)
+        };
+        is_long || places.windows(2).any(has_move)
+    };
+    let has_squares = |places: &Vec<Coordinates>| places.iter().all(|&place| square(place, task.board).is_some());
+    let chess = Some(chess_squares(text, task.board)).filter(|places| has_squares(places) || is_path(places));
+    let bare = [pairs_by_line(text), joined_pairs(text)].into_iter().filter(is_path);
+    let pairs = Vec::from_iter([bracketed_pairs(text)].into_iter().chain(bare));
+    let from_one = |pairs: &Vec<Coordinates>| {
+        Vec::from_iter(pairs.iter().map(|place| place.map(|number| number.saturating_sub(1))))
+    };
+    let lists = chess.into_iter().chain(Vec::from_iter(pairs.iter().map(from_one))).chain(pairs).map(join_moves);
     lists.flat_map(move |places| stretches(&places, task)).map(|places| Reading { places, flaw: None })
+}
+
+/// In a list of moves, as `a1-b3 b3-c5`, each begins where the last ended.
+fn join_moves(mut places: Vec<Coordinates>) -> Vec<Coordinates> {
+    if places.len() > 3 && places[1..].chunks_exact(2).all(|pair| pair[0] == pair[1]) {
+        places.dedup();
+    }
+    places
 }
 
 /// The parts of a list that may be the tour, since other text may name squares too: its start, or the board's size.
@@ -36,8 +58,10 @@ fn stretches(places: &[Coordinates], task: &Task) -> Vec<Vec<Coordinates>> {
 }
 
 fn pair(text: &str) -> Option<Coordinates> {
-    let mut numbers =
-        text.split([',', ';', ' ', '\t']).filter(|word| !word.is_empty()).map(|word| word.trim().parse().ok());
+    // A number may have a name, as in `row=0` or `"x": 0`.
+    let is_name = |word: &&str| word.ends_with([':', '=']);
+    let words = text.split([',', ';', '/', ' ', '\t']).flat_map(|word| word.split_inclusive([':', '=']));
+    let mut numbers = words.filter(|word| !word.is_empty() && !is_name(word)).map(|word| word.trim().parse().ok());
     let place = [numbers.next()??, numbers.next()??];
     numbers.next().is_none().then_some(place)
 }
@@ -60,10 +84,10 @@ fn pairs_by_line(text: &str) -> Vec<Coordinates> {
     text.lines().filter_map(place).collect()
 }
 
-/// As in `0,0 1,2` or `0,0 -> 1,2`.
+/// As in `0,0 1,2`, `1/1 2/3` or `0,0 -> 1,2`.
 fn joined_pairs(text: &str) -> Vec<Coordinates> {
     let text = text.replace("->", " ").replace(", ", ",");
-    text.split(|letter: char| !letter.is_ascii_digit() && letter != ',').filter_map(pair).collect()
+    text.split(|letter: char| !letter.is_ascii_digit() && !",/".contains(letter)).filter_map(pair).collect()
 }
 
 /// As in `a1 -> b3` or `1. Na1 2. Nb3`, where a1 is at the bottom left.

@@ -27,7 +27,7 @@ pub(crate) struct Reading {
 pub(crate) fn read_tour(text: &str, task: &Task) -> Option<Reading> {
     let (text, board, start) = (without_colours(text), task.board, task.given_start());
     let merit = |reading: &Reading| {
-        let legal = legal_length(&reading.places, task) as u64;
+        let legal = reading.legal_length(task) as u64;
         let is_tour = reading.flaw.is_none() && legal == board.square_count() && legal == reading.places.len() as u64;
         let has_start = reading.places.first().and_then(|&first| square(first, board)) == start;
         (is_tour, is_tour && has_start, legal, reading.places.len(), has_start)
@@ -48,16 +48,23 @@ fn is_move(from: Coordinates, to: Coordinates, task: &Task) -> bool {
         .is_some_and(|(from, to)| task.neighbours(from).any(|other| other == to))
 }
 
-/// How many places there are before the first that is no square, no move or a repeat.
-fn legal_length(places: &[Coordinates], task: &Task) -> usize {
-    let mut seen = std::collections::HashSet::new();
-    let is_legal = |&number: &usize| {
-        let to = places[number];
-        let is_reached =
-            if number == 0 { square(to, task.board).is_some() } else { is_move(places[number - 1], to, task) };
-        is_reached && seen.insert(to)
-    };
-    (0..places.len()).take_while(is_legal).count()
+impl Reading {
+    /// The places before the first that no board has.
+    pub fn squares(&self) -> impl Iterator<Item = Square> {
+        self.places.iter().map_while(|&[row, col]| Some(Square::new(row.try_into().ok()?, col.try_into().ok()?)))
+    }
+
+    /// How many places there are before the first that is no square, no move or a repeat.
+    pub fn legal_length(&self, task: &Task) -> usize {
+        let (places, mut seen) = (&self.places, std::collections::HashSet::new());
+        let is_legal = |&number: &usize| {
+            let to = places[number];
+            let is_reached =
+                if number == 0 { square(to, task.board).is_some() } else { is_move(places[number - 1], to, task) };
+            is_reached && seen.insert(to)
+        };
+        (0..places.len()).take_while(is_legal).count()
+    }
 }
 
 /// The text without a terminal's escape codes.

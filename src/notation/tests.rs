@@ -36,6 +36,11 @@ fn every_notation_gives_the_tour() {
         listed(|_, [row, col]| format!("({}, {}) -> ", row + 1, col + 1)),
         listed(|number, [row, col]| format!("Move {number}: {row} {col}\n")),
         listed(|_, [row, col]| format!("{row},{col} ")),
+        listed(|_, [row, col]| format!("{}/{} ", row + 1, col + 1)),
+        listed(|_, [row, col]| format!("{{\"row\": {row}, \"col\":{col}}}, ")),
+        TOUR.windows(2).map(|pair| format!("{:?} -> {:?}\n", pair[0], pair[1])).collect(),
+        "3 | 1 4 7 10 | 3\n2 | 8 11 2 5 | 2\n1 | 3 6 9 12 | 1".into(),
+        "[ 1][ 4][ 7][10]\n[ 8][11][ 2][ 5]\n[ 3][ 6][ 9][12]".into(),
         listed(|number, [row, col]| format!("{number}. N{}{} ", char::from(b'a' + col as u8), 3 - row)),
     ] {
         assert_eq!(read(&text), Some(Reading { places: TOUR.into(), flaw: None }), "{text}");
@@ -61,7 +66,9 @@ fn what_is_no_tour_is_read_as_far_as_it_goes() {
     assert_eq!(ending(&GRID.replace('8', "12")), Some((8, "no square has the number 8".into())));
     assert_eq!(ending(&format!("{TOUR:?} (0, 2)")), Some((13, String::new())));
     assert_eq!(read("(0, 0) (1, 2) (1, 3) (2, 1)").unwrap().places[2], [1, 3]);
-    assert_eq!([read("No solution after 12 tries"), read("")], [None, None]);
+    for text in ["No solution after 12 tries", "", "Size 3 by 4\nTook 12 tries in 70 ms"] {
+        assert_eq!(read(text), None, "{text}");
+    }
 }
 
 proptest! {

@@ -120,7 +120,7 @@ impl From<Start> for StartKind {
             Start::Random => Self::Random,
             Start::All => Self::All,
             Start::Any => Self::Any,
-            Start::At(_) | Start::Chess { .. } => Self::Fixed,
+            Start::At(_) | Start::Chess { .. } | Start::Mark(_) => Self::Fixed,
         }
     }
 }

@@ -40,6 +40,7 @@ pub(crate) struct Single {
 
 impl Single {
     pub fn new(setup: Setup) -> Result<Self, InputError> {
+        let setup = Setup { start: setup.spec.unmarked(setup.start), ..setup };
         let (memory, time) = (setup.memory.unwrap_or_else(usable_memory), setup.limits.time.max(LEAST_MAKING_TIME));
         setup.spec.check_fits(memory)?;
         let mut budget = Budget::new(time);
@@ -66,6 +67,7 @@ impl Single {
         if closed && end != End::Any {
             return Err(refusal!("a closed tour ends where it began; leave out --end or --closed"));
         }
+        let end = if let End::At(square) = end { End::At(self.setup.spec.unmarked(square)) } else { end };
         if end.squares(&self.board).next().is_none() {
             return Err(self.lacks(end));
         }
@@ -105,9 +107,20 @@ impl Single {
 
     /// The columns that a sweep would write for this task.
     pub(super) fn case<'a>(&'a self, Contender { about, .. }: &'a Contender, task: &Task) -> Case<'a> {
+        let instance = self.instance(task);
+        let variant = Variant {
+            solver: &about.name,
+            order: (about.ordered && task.piece.has_orders()).then_some(task.order),
+            seed: about.seeded.then_some(task.seed),
+        };
+        let instance_id = instance.id(self.setup.spec.content_hash());
+        Case { id: variant.id(instance_id, about.fingerprint), instance_id, instance, variant }
+    }
+
+    pub fn instance(&self, task: &Task) -> Instance<'_> {
         let (Setup { spec, board_seed, piece, start, .. }, is_probability) =
             (&self.setup, task.problem == Problem::Probability);
-        let instance = Instance {
+        Instance {
             problem: task.problem,
             board_shape: &self.shape_name,
             rows: self.board.rows(),
@@ -119,13 +132,6 @@ impl Single {
             k: is_probability.then_some(task.k),
             closed: (!is_probability).then_some(task.closed),
             ..Instance::BLANK.between(task.given_start(), task.end)
-        };
-        let variant = Variant {
-            solver: &about.name,
-            order: (about.ordered && piece.has_orders()).then_some(task.order),
-            seed: about.seeded.then_some(task.seed),
-        };
-        let instance_id = instance.id(spec.content_hash());
-        Case { id: variant.id(instance_id, about.fingerprint), instance_id, instance, variant }
+        }
     }
 }

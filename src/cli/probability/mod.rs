@@ -6,13 +6,14 @@ use std::io::Write;
 
 use super::console::{self, Exit};
 use super::single::{CaseArgs, explain};
+use crate::board::End;
 use crate::case::{Problem, Task, check_k};
 use crate::config::Integers;
 use crate::solver::Registry;
 use crate::spell::counted;
 use crate::sweep::Probabilities;
 
-/// Find the chance that a randomly moving knight is still on the board
+/// Find the chance that a randomly moving piece is still on the board
 ///
 /// `dp`, `dp-plain` and `exact` answer a range of k and `--start all` from one pass. The other solvers take the
 /// questions one by one. The time limit covers them all.
@@ -37,7 +38,8 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     check_k(args.k.largest())?;
     let solver = args.solver.map(|name| registry.solver_of(Problem::Probability, &name)).transpose()?;
-    let answers = Probabilities::find(args.case.single(None)?, &args.k, args.case.seed, solver.map(Into::into))?;
+    let answers =
+        Probabilities::find(args.case.single(End::Any, None)?, &args.k, args.case.seed, solver.map(Into::into))?;
     print::write(&answers, &args.case, out)?;
     explain_gaps(&answers);
     Ok(Exit::negative_if(answers.outcomes.iter().any(|outcome| outcome.status.is_failure())))

@@ -1,0 +1,62 @@
+//! PBM images, plain (P1) and raw (P4). A black pixel is a 1.
+
+use super::Line;
+use crate::board::Sides;
+use crate::input::{InputError, refusal};
+
+/// The rows as 1 and 0, if the file is such an image.
+pub(super) fn rows(bytes: &[u8]) -> Result<Option<Vec<Line>>, InputError> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let [b'P', kind @ b'1'..=b'6', rest @ ..] = bytes else { return Ok(None) };
+    let Some((cols, rest)) = number(rest).filter(|_| !rest[0].is_ascii_digit()) else { return Ok(None) };
+    let Some((rows, rest)) = number(rest) else { return Ok(None) };
+    let sides = Sides::new(rows, cols)?;
+    let cols = sides.cols as usize;
+    let pixels = match kind {
+        b'1' => plain_pixels(rest)?,
+        b'4' => raw_pixels(rest.get(1..).unwrap_or_default(), sides),
+        _ => return Err(refusal!("this image has greys or colours; save it as PBM, in black and white")),
+    };
+    if pixels.len() as u64 != sides.area() {
+        return Err(refusal!("this PBM image is {cols} wide and {rows} high, but has {} pixels", pixels.len()));
+    }
+    let line = |(row, number): (&[u8], usize)| Line { number, text: String::from_utf8_lossy(row).into() };
+    Ok(Some(pixels.chunks(cols).zip(1..).map(line).collect()))
+}
+
+/// What follows any blanks and comments.
+fn skip_padding(mut bytes: &[u8]) -> &[u8] {
+    loop {
+        bytes = bytes.trim_ascii_start();
+        if !bytes.starts_with(b"#") {
+            return bytes;
+        }
+        bytes = &bytes[bytes.iter().take_while(|byte| !b"\r\n".contains(byte)).count()..];
+    }
+}
+
+/// A number of the header, and what follows it.
+fn number(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    let bytes = skip_padding(bytes);
+    let (digits, rest) = bytes.split_at(bytes.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    Some((str::from_utf8(digits).ok()?.parse().ok()?, rest))
+}
+
+fn plain_pixels(mut bytes: &[u8]) -> Result<Vec<u8>, InputError> {
+    let mut pixels = Vec::new();
+    while let [pixel, rest @ ..] = skip_padding(bytes) {
+        if !b"01".contains(pixel) {
+            return Err(refusal!("a PBM image has only 0 and 1, not {:?}", char::from(*pixel)));
+        }
+        pixels.push(*pixel);
+        bytes = rest;
+    }
+    Ok(pixels)
+}
+
+/// Each row fills whole bytes, from the highest bit down.
+fn raw_pixels(bytes: &[u8], sides: Sides) -> Vec<u8> {
+    let cols = sides.cols as usize;
+    let rows = bytes.chunks_exact(cols.div_ceil(8)).take(sides.rows as usize);
+    rows.flat_map(|row| (0..cols).map(|col| b'0' + (row[col / 8] >> (7 - col % 8) & 1))).collect()
+}

@@ -1,0 +1,133 @@
+//! Which marks are squares, and what to tell a user whose mask leaves that open.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use super::Grid;
+use super::tally::Tally;
+use crate::board::{End, Start};
+use crate::input::{InputError, refusal};
+use crate::spell::shell_word;
+
+/// The notations that need no explaining: a square's mark and a hole's.
+const NOTATIONS: [[char; 2]; 2] = [['.', '#'], ['1', '0']];
+
+/// What `--square-marks` gives: at least one character.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SquareMarks(String);
+
+impl FromStr for SquareMarks {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        match text.is_empty() {
+            true => Err(refusal!("no mark is given; list the characters that are squares, as in \"xS\"")),
+            false => Ok(Self(text.into())),
+        }
+    }
+}
+
+/// What the user has said of a mask's marks.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Legend {
+    /// Without these, the mask must be in one of the [`NOTATIONS`], and mark every place.
+    pub squares: Option<SquareMarks>,
+    /// The marks of starts and ends, which are squares too.
+    named: Vec<char>,
+}
+
+impl Legend {
+    pub fn new(squares: Option<SquareMarks>, starts: &[Start], ends: &[End]) -> Self {
+        let ends = ends.iter().filter_map(|end| if let End::At(square) = end { Some(square) } else { None });
+        let mark = |start: &Start| if let Start::Mark(mark) = *start { Some(mark) } else { None };
+        Self { squares, named: starts.iter().chain(ends).filter_map(mark).collect() }
+    }
+
+    #[inline]
+    pub(super) fn is_square(&self, mark: char) -> bool {
+        self.names(mark) || self.squares.is_none() && NOTATIONS.iter().any(|&[square, _]| square == mark)
+    }
+
+    /// Whether the user has named this character, so that it is no separator, rule or word.
+    #[inline]
+    pub(super) fn names(&self, mark: char) -> bool {
+        self.named.contains(&mark) || self.squares.as_ref().is_some_and(|marks| marks.0.chars().any(|own| own == mark))
+    }
+
+    /// Refuses a grid whose squares the legend does not settle.
+    pub(super) fn admit(&self, path: &Path, grid: &Grid) -> Result<(), InputError> {
+        let marks = grid.marks.marks();
+        if let Some(&mark) = self.named.iter().find(|&&mark| grid.marks.count(mark) > 1) {
+            return Err(refusal!("`mark:{mark}` must name one square, but {} have that mark", grid.marks.count(mark)));
+        }
+        if marks.is_empty() {
+            return Err(refusal!("it has no square; write a line per row, with `.` for a square and `#` for none"));
+        }
+        let has_square = marks.iter().chain(grid.first_blank.map(|_| &' ')).any(|&mark| self.is_square(mark));
+        let fault = match &self.squares {
+            Some(_) if has_square => None,
+            Some(given) => Some(format!("it has no square, since none of its marks is in `{}`", given.0)),
+            None => self.fault_of_notation(grid, &marks).or((!has_square).then(|| "it has no square".into())),
+        };
+        fault.map_or(Ok(()), |fault| Err(refusal!("{fault}. {}", self.offer(path, grid, &marks))))
+    }
+
+    fn fault_of_notation(&self, grid: &Grid, marks: &[char]) -> Option<String> {
+        let unnamed = Vec::from_iter(marks.iter().copied().filter(|&mark| !self.names(mark)));
+        let line_with = |mark| grid.rows.iter().find(|row| row.text.contains(mark)).map_or(0, |row| row.number);
+        let notation_of = |mark: &char| NOTATIONS.iter().find(|notation| notation.contains(mark));
+        if let Some(&mark) = unnamed.iter().find(|mark| notation_of(mark).is_none()) {
+            return Some(format!("line {}: {mark:?} may be a square or a hole", line_with(mark)));
+        }
+        if let Some(&mark) = unnamed.iter().find(|mark| notation_of(mark) != notation_of(&unnamed[0])) {
+            return Some(format!("line {} mixes two notations, `.` and `#` with 1 and 0", line_with(mark)));
+        }
+        if let Some(number) = grid.first_blank {
+            let blanks = if grid.has_cells { "a cell is empty, which" } else { "it has blanks, which" };
+            return Some(format!("line {number}: {blanks} may or may not stand for holes"));
+        }
+        let (first, width) = (&grid.rows[0], |text: &str| text.chars().count());
+        grid.rows.iter().find(|row| width(&row.text) != width(&first.text)).map(|row| {
+            let (has, expected) = (width(&row.text), width(&first.text));
+            format!("the rows are ragged: line {} has {has} cells and line {} has {expected}", row.number, first.number)
+        })
+    }
+
+    /// A command for each likely reading. `marks` are the most frequent first.
+    fn offer(&self, path: &Path, grid: &Grid, marks: &[char]) -> String {
+        let is_plain = NOTATIONS.iter().any(|notation| marks.iter().all(|mark| notation.contains(mark)));
+        // A mark that comes once, beside others or among blanks, is probably a start.
+        let has_spare = marks.len() > 2 || (marks.len() == 2 && grid.first_blank.is_some());
+        let is_lone = |mark: &char| has_spare && grid.marks.count(*mark) == 1 && *mark != marks[0] && *mark != '#';
+        let (lone, mut common): (Vec<char>, Vec<char>) = marks.iter().partition(|mark| is_lone(mark));
+        if common == ['#'] && grid.first_blank.is_some() && !grid.has_cells {
+            common.push(' ');
+        }
+        let start = match lone[..] {
+            [mark, ..] if self.named.is_empty() => {
+                format!("\nA start that is marked {mark:?} is `--start mark:{mark}`.")
+            }
+            _ => String::new(),
+        };
+        let commands = common.iter().take(3).map(|&mark| command(path, &String::from_iter([mark].iter().chain(&lone))));
+        let fill = if is_plain { "Mark every place, with `#` (or 0) where there is no square, or say" } else { "Say" };
+        format!(
+            "{fill} which marks are squares, and every other place is none (in a config, with `square_marks`):{}{start}",
+            String::from_iter(commands.map(|command| format!("\n  {command}")))
+        )
+    }
+
+    /// For a mask in one of the [`NOTATIONS`].
+    pub(super) fn inversion_warning(&self, path: &Path, marks: &Tally) -> String {
+        let [square, hole] = if marks.count('0') > 0 { NOTATIONS[1] } else { NOTATIONS[0] };
+        format!(
+            "`{square}` is read as a square and `{hole}` as none, which looks inverted. If it is, read it as `{}` does \
+             (in a config, with `square_marks`); if not, `--square-marks {square}` says so",
+            command(path, &hole.to_string())
+        )
+    }
+}
+
+fn command(path: &Path, marks: &str) -> String {
+    format!("knightsweep board {} --square-marks {}", shell_word(&path.to_string_lossy()), shell_word(marks))
+}

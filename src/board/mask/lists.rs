@@ -1,0 +1,146 @@
+//! Masks as programs hold them: a list of lists, or of strings, in JSON or in any language's source.
+
+use std::ops::Range;
+
+use super::cells::{mark_of, words};
+use super::frame::is_prose;
+use super::{Legend, Line};
+use crate::input::{InputError, refusal};
+
+const OPENERS: [char; 3] = ['[', '{', '('];
+const CLOSERS: [char; 3] = [']', '}', ')'];
+const QUOTES: [char; 2] = ['"', '\''];
+
+/// What stands between a pair of brackets or quotes.
+type Inside = Range<usize>;
+
+/// The list's items as plain rows, if the lines hold a list.
+pub(super) fn rows(lines: &[Line]) -> Result<Option<Vec<Line>>, InputError> {
+    if !lines.iter().any(|line| line.text.contains(|letter| OPENERS.contains(&letter) || QUOTES.contains(&letter))) {
+        return Ok(None);
+    }
+    let text = String::from_iter(lines.iter().flat_map(|line| [line.text.as_str(), "\n"]));
+    let source = Source { breaks: text.match_indices('\n').map(|(place, _)| place).collect(), text: &text, lines };
+    for quote in QUOTES {
+        if let Some(rows) = source.strings(quote)? {
+            return Ok(Some(rows));
+        }
+    }
+    source.inner_lists()
+}
+
+struct Source<'a> {
+    text: &'a str,
+    lines: &'a [Line],
+    breaks: Vec<usize>,
+}
+
+impl Source<'_> {
+    fn strings(&self, quote: char) -> Result<Option<Vec<Line>>, InputError> {
+        let mut strings = Vec::new();
+        for (line, end) in self.lines.iter().zip(&self.breaks) {
+            let quotes = Vec::from_iter(line.text.match_indices(quote).map(|(place, _)| end - line.text.len() + place));
+            strings.extend(quotes.chunks_exact(2).map(|pair| pair[0] + 1..pair[1]));
+        }
+        let is_row = |text: &str| mark_of(text).is_none() && !is_prose(text, &Legend::default());
+        let is_list = |chain: &[Inside]| {
+            // Several on a line, with no bracket before them, are a spreadsheet's cells.
+            let has_a_line_each =
+                chain.windows(2).all(|pair| self.line_at(pair[0].start) < self.line_at(pair[1].start));
+            let are_rows = chain.iter().all(|inside| is_row(&self.text[inside.clone()]));
+            chain.len() > 1 && are_rows && (has_a_line_each || self.text[..chain[0].start].contains(OPENERS))
+        };
+        let Some(chain) = self.only_chain(&strings, is_list, |text| text.chars().count())? else { return Ok(None) };
+        Ok(Some(chain.iter().map(|inside| self.row(inside, |text| text.trim_end_matches("\\n").into())).collect()))
+    }
+
+    fn inner_lists(&self) -> Result<Option<Vec<Line>>, InputError> {
+        let (mut lists, mut open) = (Vec::new(), None);
+        for (place, letter) in self.text.char_indices() {
+            if OPENERS.contains(&letter) {
+                open = Some(place + 1);
+            } else if let Some(start) = open.take_if(|_| CLOSERS.contains(&letter)) {
+                lists.push(start..place);
+            }
+        }
+        let is_row = |inside: &Inside| {
+            let cells = words(&self.text[inside.clone()]).map(|word| word.trim_matches(QUOTES));
+            cells.clone().nth(1).is_some() && cells.clone().all(|cell| mark_of(cell).is_some())
+        };
+        let is_list = |chain: &[Inside]| match chain {
+            [only] => is_row(only) && lists.iter().filter(|list| is_row(list)).count() == 1 && self.is_matrix(only),
+            _ => chain.iter().any(is_row),
+        };
+        let Some(chain) = self.only_chain(&lists, is_list, |text| words(text).count())? else { return Ok(None) };
+        let rows = if let [matrix] = chain { self.rows_of_matrix(matrix) } else { chain.to_vec() };
+        let cells = |text: &str| {
+            let text = text.replace(QUOTES, "").replace('\n', " ");
+            if text.contains(',') { text } else { Vec::from_iter(text.split_whitespace()).join(",") }
+        };
+        Ok(Some(rows.iter().map(|inside| self.row(inside, cells)).collect()))
+    }
+
+    /// Whether a lone list is a whole board: one row in a list, or rows as in MATLAB's `[1 0; 1 1]`.
+    fn is_matrix(&self, list: &Inside) -> bool {
+        self.text[..list.start - 1].trim_end().ends_with(OPENERS) || self.rows_of_matrix(list).len() > 1
+    }
+
+    fn rows_of_matrix(&self, matrix: &Inside) -> Vec<Inside> {
+        let (mut rows, mut start) = (Vec::new(), matrix.start);
+        for row in self.text[matrix.clone()].split([';', '\n']) {
+            rows.extend(words(row).next().map(|_| start..start + row.len()));
+            start += row.len() + 1;
+        }
+        rows
+    }
+
+    /// The one run of items, with only commas and the like between them, that is a list of rows. It is none if rows
+    /// stand outside it, as under a title that has brackets.
+    fn only_chain<'i>(
+        &self,
+        items: &'i [Inside],
+        is_list: impl Fn(&[Inside]) -> bool,
+        width: impl Fn(&str) -> usize,
+    ) -> Result<Option<&'i [Inside]>, InputError> {
+        let is_joint = |letter: char| letter.is_whitespace() || ",;+&\\".contains(letter);
+        let are_joined = |one: &Inside, next: &Inside| self.text[one.end + 1..next.start - 1].chars().all(is_joint);
+        let mut chains = items.chunk_by(are_joined).filter(|chain| is_list(chain));
+        let Some(chain) = chains.next() else { return Ok(None) };
+        let span = chain[0].start..chain[chain.len() - 1].end;
+        let is_code = |text: &str| !text.contains(['.', '#', '0', '1']) || text.contains(OPENERS) || text.contains('=');
+        let is_no_row = |line: &Line| {
+            is_prose(&line.text, &Legend::default())
+                || line.text.contains(':')
+                || (is_code(&line.text) && !is_drawn(&line.text))
+        };
+        let (before, after) = (&self.lines[..self.line_at(span.start)], &self.lines[self.line_at(span.end) + 1..]);
+        if !before.iter().chain(after).all(is_no_row) {
+            return Ok(None);
+        }
+        let text_of = |inside: &Inside| &self.text[inside.clone()];
+        let is_lost_row = |item: &&Inside| {
+            let is_as_wide = width(text_of(item)) == width(text_of(&chain[0])) && width(text_of(item)) > 2;
+            !span.contains(&item.start) && is_as_wide && !is_prose(text_of(item), &Legend::default())
+        };
+        match chains.flatten().chain(items.iter().filter(is_lost_row)).next() {
+            Some(other) => Err(refusal!(
+                "line {} has a row apart from the others; keep one list in a file, with only commas between its rows",
+                self.lines[self.line_at(other.start)].number
+            )),
+            None => Ok(Some(chain)),
+        }
+    }
+
+    fn line_at(&self, place: usize) -> usize {
+        self.breaks.partition_point(|&end| end < place)
+    }
+
+    fn row(&self, inside: &Inside, tidy: impl Fn(&str) -> String) -> Line {
+        Line { number: self.lines[self.line_at(inside.start)].number, text: tidy(&self.text[inside.clone()]) }
+    }
+}
+
+/// Whether a line has letters or digits, and none of the punctuation of code.
+fn is_drawn(text: &str) -> bool {
+    text.contains(char::is_alphanumeric) && !text.contains(|letter| "=;<".contains(letter) || OPENERS.contains(&letter))
+}

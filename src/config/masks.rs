@@ -1,0 +1,119 @@
+//! The masks that a config names, one by one or by the folder.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Snapshot;
+use super::names::Origin;
+use crate::board::{Legend, Mask};
+use crate::input::{InputError, STDIN, refusal};
+use crate::spell::counted;
+
+pub(super) struct Masks<'a> {
+    snapshot: &'a Snapshot,
+    origin: Origin,
+    /// Under their paths from the config's folder, each with the legend by which it was last read.
+    read: BTreeMap<String, (Arc<Mask>, Legend)>,
+    /// The path of the first mask with each stem.
+    stems: HashMap<String, String>,
+    folders: BTreeMap<String, Vec<String>>,
+}
+
+/// The masks of one item of `boards`.
+pub(super) struct Found {
+    pub masks: Vec<Arc<Mask>>,
+    /// The first warning stands for all, since a folder may bring thousands.
+    pub doubt: Option<InputError>,
+}
+
+impl<'a> Masks<'a> {
+    pub fn new(snapshot: &'a Snapshot, origin: Origin) -> Self {
+        Self { snapshot, origin, read: BTreeMap::new(), stems: HashMap::new(), folders: BTreeMap::new() }
+    }
+
+    /// A file's mask, or those of a folder or a pattern in name order.
+    pub fn find(&mut self, path: &Path, legend: &Legend) -> Result<Found, InputError> {
+        let item = path.to_string_lossy().into_owned();
+        let listed = match self.origin {
+            Origin::Disk => list(self.snapshot.folder(), &item)?,
+            Origin::Snapshot => self.snapshot.folders.get(&item).cloned(),
+        };
+        self.folders.extend(listed.clone().map(|names| (item.clone(), names)));
+        let (mut masks, mut doubts) = (Vec::new(), Vec::new());
+        for name in listed.unwrap_or(vec![item]) {
+            masks.push(self.mask(name, legend, &mut doubts)?);
+        }
+        let doubt = doubts.split_first().map(|(first, rest)| match rest.len() {
+            0 => refusal!("{first}"),
+            more => refusal!(
+                "{first} (and {} of these masks; `board FILE` shows a mask's own)",
+                counted(more as u64, "more warning")
+            ),
+        });
+        Ok(Found { masks, doubt })
+    }
+
+    fn mask(&mut self, name: String, legend: &Legend, doubts: &mut Vec<String>) -> Result<Arc<Mask>, InputError> {
+        if let Some((mask, _)) = self.read.get(&name).filter(|(_, known)| known == legend) {
+            return Ok(mask.clone());
+        }
+        let mask = match self.origin {
+            Origin::Disk => {
+                let (mask, own_doubts) = Mask::read(&self.snapshot.folder().join(&name), legend)?;
+                doubts.extend(own_doubts);
+                mask
+            }
+            Origin::Snapshot => {
+                Mask::restore(name.as_ref(), self.snapshot.masks.get(&name).map_or("", String::as_str))?
+            }
+        };
+        let (stem, first) = (&mask.stem, self.stems.entry(mask.stem.clone()).or_insert_with(|| name.clone()));
+        match self.read.get(first).filter(|(other, _)| **other != mask) {
+            Some(_) if *first == name => Err(refusal!(
+                "other marks make {name} another board, but the CSVs would call both `mask:{stem}`; copy it"
+            )),
+            Some(_) => {
+                Err(refusal!("{name} and {first} differ, but the CSVs would call both `mask:{stem}`; rename one"))
+            }
+            None => {
+                let mask = Arc::new(mask);
+                self.read.insert(name, (mask.clone(), legend.clone()));
+                Ok(mask)
+            }
+        }
+    }
+
+    /// The masks and the folders, as a snapshot keeps them.
+    pub fn saved(self) -> (BTreeMap<String, String>, BTreeMap<String, Vec<String>>) {
+        (self.read.into_iter().map(|(name, (mask, _))| (name, mask.saved())).collect(), self.folders)
+    }
+}
+
+/// The files of a folder or a pattern, as paths from `base`, or None for a single file. Hidden ones are left out.
+fn list(base: &Path, item: &str) -> Result<Option<Vec<String>>, InputError> {
+    if item == STDIN {
+        return Err(refusal!("a config is read again later, so it takes no mask from standard input; give a file"));
+    }
+    let base = std::path::absolute(base.join(".")).unwrap_or(base.into());
+    let escaped = |path: &Path| PathBuf::from(glob::Pattern::escape(&path.to_string_lossy()));
+    let pattern = match base.join(item) {
+        folder if folder.is_dir() => escaped(&folder).join("*"),
+        path if !path.exists() && item.contains(['*', '?', '[']) => escaped(&base).join(item),
+        _ => return Ok(None),
+    };
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let matches = glob::glob_with(&pattern.to_string_lossy(), options);
+    let mut names = Vec::new();
+    for path in matches.map_err(|fault| refusal!("`{item}` is no pattern: {}", fault.msg))? {
+        let path = path.map_err(|fault| refusal!("cannot read {}: {}", fault.path().display(), fault.error()))?;
+        if !path.is_dir() {
+            names.push(path.strip_prefix(&base).unwrap_or(&path).to_string_lossy().into_owned());
+        }
+    }
+    names.sort();
+    match names.is_empty() {
+        true => Err(refusal!("`{item}` gives no mask file; paths count from the config's folder, {}", base.display())),
+        false => Ok(Some(names)),
+    }
+}
