@@ -30,3 +30,9 @@ pub(crate) fn board_and_start(
 pub(crate) fn order() -> impl Strategy<Value = MoveOrder> {
     Just(Move::ALL).prop_shuffle().prop_map(MoveOrder)
 }
+
+/// Pieces that keep their colour or change it, with and without move orders, and with few moves or many.
+pub(crate) fn any_piece() -> impl Strategy<Value = super::Piece> {
+    let names = ["knight", "camel", "zebra", "wazir", "king", "1:1", "0:2+0:1", "1:2+1:3", "1:2+1:1+0:1+2:2", "3:9"];
+    prop::sample::select(names.to_vec()).prop_map(|name| name.parse().unwrap())
+}

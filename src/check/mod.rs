@@ -11,4 +11,6 @@ pub(crate) use chances::Chances;
 pub(crate) use existence::{Existence, Verdict};
 pub(crate) use reading::{Checked, check_reading, path_of_reading};
 pub(crate) use recount::{check_proof, recount};
-pub(crate) use tour::{check_path, check_path_of, check_tour, check_tour_of, checker_memory};
+#[cfg(test)]
+pub(crate) use tour::check_tour;
+pub(crate) use tour::{check_path_of, check_tour_of, checker_memory};

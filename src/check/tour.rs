@@ -11,13 +11,9 @@ pub(crate) fn checker_memory(board: &Board) -> u64 {
 }
 
 /// Passes a knight's tour from `start`, or names its first fault.
+#[cfg(test)]
 pub(crate) fn check_tour(board: &Board, start: Square, closed: bool, path: &Path) -> Result<(), String> {
     check_tour_of(&Task::tour(board, start, closed), path)
-}
-
-/// Passes a knight's path of any length from `start`, or names its first fault.
-pub(crate) fn check_path(board: &Board, start: Square, path: &Path) -> Result<(), String> {
-    check_path_of(&Task::tour(board, start, false), path)
 }
 
 /// Passes a tour that answers the task, or names its first fault.
@@ -182,7 +178,8 @@ mod tests {
         for (step, legal_on) in [(Move::M6, &["cylinder", "torus", "mobius"][..]), (Move::M1, &["torus"])] {
             for shape in ["rect", "cylinder", "torus", "mobius"] {
                 let board = Board::new(shape, 5, 5, 0).unwrap();
-                let legal = check_path(&board, corner, &Path::from_moves(corner, vec![step])).is_ok();
+                let legal =
+                    check_path_of(&Task::tour(&board, corner, false), &Path::from_moves(corner, vec![step])).is_ok();
                 assert_eq!(legal, legal_on.contains(&shape), "{step:?} on {shape}");
             }
         }

@@ -7,7 +7,7 @@ use super::plan::parse_memory;
 use super::rules::RulesArg;
 use super::single::{CaseArgs, TourArgs, explain};
 use crate::board::{End, Start};
-use crate::case::Problem;
+use crate::case::{Problem, Task};
 use crate::record::{ResultRow, Results, Sheet};
 use crate::solver::Registry;
 use crate::table::{Cell, CsvLines};
@@ -47,7 +47,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     }
     let mut is_complete = true;
     for task in tasks {
-        let (row, _) = single.solve(&solver, task, single.setup.limits);
+        let (row, _) = single.solve(&solver, Task { problem: Problem::Count, ..task }, single.setup.limits);
         write_row(&row, format, is_one_of_many, out)?;
         out.flush()?;
         if row.outcome.tours.is_none() {

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::console::{Exit, Format, FormatArg};
 use super::rules::RulesArg;
-use crate::solver::{About, Registry};
+use crate::solver::{About, Registry, Scope};
 use crate::table::Table;
 
 /// List the solvers, and the rules that break Warnsdorff's ties
@@ -19,7 +19,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let registry = args.rules.added_to(registry)?;
-    let mut table = Table::new(["solver", "problems", "uses", "argument", "description"]);
+    let mut table = Table::new(["solver", "problems", "uses", "argument", "description", "takes"]);
     for (about, family) in registry.families() {
         add(&mut table, about, family.variants.as_ref().map(|variants| variants.syntax), &about.summary);
     }
@@ -41,11 +41,14 @@ fn add(table: &mut Table, about: &About, argument: Option<&str>, description: &s
     let params = about.params.iter().map(|param| format!("params.{param}"));
     let axes = [about.ordered.then_some("orders"), about.seeded.then_some("seeds")];
     let axes: Vec<_> = axes.into_iter().flatten().map(String::from).chain(params).collect();
+    let Scope { any_piece, given_end, any_start } = about.scope;
+    let takes = [any_piece.then_some("pieces"), given_end.then_some("ends"), any_start.then_some("any-start")];
     table.push([
         about.name.as_str().into(),
         problems.join(" ").into(),
         axes.join(" ").into(),
         argument.into(),
         description.into(),
+        Vec::from_iter(takes.into_iter().flatten()).join(" ").into(),
     ]);
 }

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::{Subject, every_solver};
-use crate::board::strategies::{board_and_start, seeded};
+use crate::board::strategies::{any_piece, board_and_start, seeded};
 use crate::board::{Board, Piece, Square};
 use crate::case::{Problem, Task};
 use crate::heap;
@@ -66,20 +66,24 @@ fn allowance() -> impl Strategy<Value = Allowance> {
 
 fn assert_covered(name: &str, solver: &dyn Solver, task: &Task, allowance: Allowance) {
     let (peak, estimate) = (allowance.unreserved_peak(|budget| solver.solve(task, budget)), solver.memory(task));
-    let Task { problem, board, start, k, closed, .. } = *task;
+    let Task { problem, board, piece, start, any_start, end, k, closed, .. } = *task;
     let (rows, cols, squares, wrap) = (board.rows(), board.cols(), board.square_count(), board.wrap());
     assert!(
         peak <= estimate,
         "{name} estimates {estimate} bytes and holds {peak}: {problem:?} on {squares} squares of a {wrap:?} \
-         {rows}x{cols} from {start}, k = {k}, closed = {closed}"
+         {rows}x{cols} from {start} (or any: {any_start}) to {end:?}, {piece}, k = {k}, closed = {closed}"
     );
 }
 
 fn assert_all_covered(board: &Board, start: Square, k: u64, closed: bool, allowance: Allowance) {
+    assert_all_covered_for(Task::tour(board, start, closed), k, allowance);
+}
+
+fn assert_all_covered_for(tour: Task, k: u64, allowance: Allowance) {
     for (problem, name, solver) in &*SOLVERS {
         let task = match *problem {
-            Problem::Probability => Task::probability(board, start, k),
-            problem => Task { problem, ..Task::tour(board, start, closed) },
+            Problem::Probability => Task::probability(tour.board, tour.start, k).with_piece(tour.piece),
+            problem => Task { problem, ..tour },
         };
         assert_covered(name, &**solver, &task, allowance);
     }
@@ -136,6 +140,16 @@ proptest! {
         k in select(&MOVES[..]), closed: bool, allowance in allowance(),
     ) {
         assert_all_covered(&board, start, k, closed, allowance);
+    }
+
+    #[test]
+    fn estimates_cover_every_piece_start_and_end(
+        (board, start) in prop_oneof![board_and_start(1..=8, 1..=8), board_and_start(5..=50, 5..=50)],
+        piece in any_piece(), k in select(&MOVES[..]), [closed, is_from_any, has_end]: [bool; 3], allowance in allowance(),
+    ) {
+        let end = (has_end && !closed).then(|| board.last_square());
+        let tour = Task { piece: &piece, end, ..Task::tour_from(&board, (!is_from_any).then_some(start), closed) };
+        assert_all_covered_for(tour, k, allowance);
     }
 
     #[test]

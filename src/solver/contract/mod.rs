@@ -1,6 +1,7 @@
 //! What every solver in the registry must keep to.
 
 mod memory;
+mod pieces;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -10,10 +11,10 @@ use proptest::prelude::*;
 
 use super::{Budget, Registry, Solver, Stop};
 use crate::answer::Answer;
-use crate::board::strategies::{board_and_start, order, seeded};
-use crate::board::{Board, Square};
+use crate::board::strategies::{any_piece, board_and_start, order, seeded};
+use crate::board::{Board, Piece, Square};
 use crate::case::{Problem, Task};
-use crate::check::{check_path, check_tour};
+use crate::check::{check_path_of, check_tour_of};
 
 /// A solver with one of its problems, and its name.
 type Subject = (Problem, String, Arc<dyn Solver>);
@@ -64,8 +65,8 @@ proptest! {
             let task = Task { problem, k: 3, order, seed, ..Task::tour(&board, start, closed) };
             let solved = solve(&*solver, &task, 20_000);
             match &solved.0 {
-                Ok(Answer::Tour(path)) => prop_assert_eq!(check_tour(&board, start, closed, path), Ok(()), "{}", name),
-                Ok(Answer::GaveUp(Some(path), _)) => prop_assert_eq!(check_path(&board, start, path), Ok(()), "{}", name),
+                Ok(Answer::Tour(path)) => prop_assert_eq!(check_tour_of(&task, path), Ok(()), "{}", name),
+                Ok(Answer::GaveUp(Some(path), _)) => prop_assert_eq!(check_path_of(&task, path), Ok(()), "{}", name),
                 _ => {}
             }
             let (about, plain) = (solver.about(), Task::tour(&board, start, closed));
@@ -79,9 +80,11 @@ proptest! {
     }
 
     #[test]
-    fn the_node_limit_is_exact((board, start) in board_and_start(1..=6, 1..=6), closed: bool) {
+    fn the_node_limit_is_exact(
+        (board, start) in board_and_start(1..=6, 1..=6), closed: bool, other in prop::option::weighted(0.3, any_piece()),
+    ) {
         for (problem, name, solver) in every_solver() {
-            let task = Task { problem, k: 3, ..Task::tour(&board, start, closed) };
+            let task = Task { problem, k: 3, piece: other.as_ref().unwrap_or(Piece::KNIGHT), ..Task::tour(&board, start, closed) };
             if let (Ok(answer), nodes @ 1..) = solve(&*solver, &task, 50_000) {
                 prop_assert_eq!(solve(&*solver, &task, nodes), (Ok(answer), nodes), "{}", &name);
                 prop_assert_eq!(solve(&*solver, &task, nodes - 1), (Err(Stop::NodeLimit), nodes - 1), "{}", name);
