@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::f64::consts::LOG10_2;
 use std::fmt;
 use std::str::FromStr;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use num_bigint::BigUint;
 
@@ -20,6 +21,8 @@ pub enum Answer {
     Tour(Path),
     /// The number of tours.
     Count(u64),
+    /// A number of tours from 2^64 up. `Answer::from` a [`TourCount`] picks between the two.
+    LargeCount(TourCount),
     /// There is no tour, and this names the proof.
     NoTour(Cow<'static, str>),
     /// An incomplete method stopped, perhaps with the path so far, for this reason.
@@ -35,6 +38,7 @@ impl Answer {
     pub fn tours(&self) -> Option<TourCount> {
         match self {
             Self::Count(tours) => Some((*tours).into()),
+            Self::LargeCount(tours) => Some(tours.clone()),
             _ => None,
         }
     }
@@ -42,7 +46,7 @@ impl Answer {
 
 impl From<TourCount> for Answer {
     fn from(tours: TourCount) -> Self {
-        tours.to_u64().map_or(Self::GaveUp(None, "the count does not fit in 64 bits".into()), Self::Count)
+        tours.to_u64().map_or(Self::LargeCount(tours), Self::Count)
     }
 }
 
@@ -90,6 +94,24 @@ impl FromStr for TourCount {
 impl fmt::Display for TourCount {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.0.fmt(out)
+    }
+}
+
+/// How far a long solve has got, for another thread to read.
+#[derive(Debug, Default)]
+pub(crate) struct Progress(AtomicU64);
+
+impl Progress {
+    /// The solver's estimate, from 0 to 1. It never falls, and stays 0 if the solver has none.
+    pub fn share(&self) -> f64 {
+        f64::from_bits(self.0.load(Relaxed))
+    }
+
+    pub fn raise(&self, share: f64) {
+        // Positive doubles are ordered as their bits are.
+        if share > 0.0 {
+            self.0.fetch_max(share.min(1.0).to_bits(), Relaxed);
+        }
     }
 }
 

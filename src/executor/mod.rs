@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 pub(crate) use in_process::{InProcess, catch_panic};
 pub(crate) use pause::watch_for_pauses;
 
-use crate::answer::Answer;
+use crate::answer::{Answer, Progress};
 use crate::case::{Limits, Task};
 use crate::metrics::Metrics;
 use crate::record::{Case, Sample, Status};
@@ -36,7 +36,10 @@ pub(crate) struct Attempt<'a> {
     pub limits: Limits,
     /// The bytes that a solve may take beyond its estimate.
     pub spare_memory: u64,
+    /// Whether the case starts again with more memory if this is too little.
+    pub can_retry_with_more_memory: bool,
     pub interrupt: &'a AtomicBool,
+    pub progress: Option<&'a Progress>,
 }
 
 /// A batch's times, and what its last solve gave.
@@ -77,11 +80,23 @@ impl<'a> Attempt<'a> {
         spare_memory: u64,
         interrupt: &'a AtomicBool,
     ) -> Self {
-        Self { case, task, iterations: 1, limits, spare_memory, interrupt }
+        Self {
+            case,
+            task,
+            iterations: 1,
+            limits,
+            spare_memory,
+            can_retry_with_more_memory: false,
+            interrupt,
+            progress: None,
+        }
     }
 
     pub fn budget(&self, began: Instant) -> Budget<'a> {
-        Budget::until(began + self.limits.time, self.limits.nodes, self.spare_memory, self.interrupt)
+        let mut budget = Budget::until(began + self.limits.time, self.limits.nodes, self.spare_memory, self.interrupt);
+        budget.can_retry_with_more_memory = self.can_retry_with_more_memory;
+        budget.progress = self.progress;
+        budget
     }
 
     /// Takes a lap, and takes it again if the process was stopped meanwhile, since the wall clock ran on.

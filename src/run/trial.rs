@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::judge::{judge, second_opinion, with_verdict};
 use super::referee::Referees;
-use crate::answer::Answer;
+use crate::answer::{Answer, Progress};
 use crate::case::{Limits, Problem, Task};
 use crate::check::{Chances, Existence, Verdict, checker_memory};
 use crate::config::{Contender, Settings};
@@ -30,6 +30,13 @@ pub(crate) struct Trial<'a> {
     pub referees: Option<&'a Referees>,
     pub facts: &'a BoardFacts,
     pub interrupt: &'a AtomicBool,
+}
+
+/// What a trial is granted, and who watches it.
+pub(crate) struct Terms<'a> {
+    pub memory: u64,
+    pub can_retry_with_more_memory: bool,
+    pub progress: Option<&'a Progress>,
 }
 
 /// What all the cases on a board share: its [`Existence`], once some case has had the time to work that out.
@@ -60,8 +67,9 @@ impl Trial<'_> {
         memory_needed(self.contender, &self.task, self.referees)
     }
 
-    /// Takes the samples that are due, within `memory` bytes. None if interrupted.
-    pub fn run(&self, executor: &mut dyn Executor, memory: u64) -> Option<Measured> {
+    /// Takes the samples that are due. None if interrupted.
+    pub fn run(&self, executor: &mut dyn Executor, terms: Terms) -> Option<Measured> {
+        let Terms { memory, can_retry_with_more_memory, progress } = terms;
         let verdict = self.verdict(memory);
         if self.interrupt.load(Relaxed) {
             return None;
@@ -71,7 +79,7 @@ impl Trial<'_> {
                 Outcome::bare(Status::MemoryLimit, format!("needs about {}", spell_size(self.memory_needed())));
             return Some(with_verdict(outcome, verdict).into());
         };
-        self.measure(executor, attempt, verdict)
+        self.measure(executor, Attempt { can_retry_with_more_memory, progress, ..attempt }, verdict)
     }
 
     /// One solve for the first sample that is due. None if it needs more than `memory` bytes.
@@ -84,7 +92,13 @@ impl Trial<'_> {
 
     /// What came of a trial that nothing was to interrupt. If it stopped all the same, the solver is at fault.
     pub fn run_alone(&self, memory: u64) -> (Outcome, Option<Answer>) {
-        match self.run(&mut *self.contender.executor(), memory) {
+        self.run_watched(memory, &Progress::default())
+    }
+
+    /// As [`Trial::run_alone`], while another thread may read the progress.
+    pub fn run_watched(&self, memory: u64, progress: &Progress) -> (Outcome, Option<Answer>) {
+        let terms = Terms { memory, can_retry_with_more_memory: false, progress: Some(progress) };
+        match self.run(&mut *self.contender.executor(), terms) {
             Some(measured) => (measured.outcome, measured.answer),
             None => (Outcome::bare(Status::Error, "the solver stopped unasked"), None),
         }
@@ -159,7 +173,10 @@ impl Trial<'_> {
     pub(super) fn review(&self, claim: Outcome, attempt: &Attempt, verdict: Option<Verdict>) -> Option<Outcome> {
         let (about, task) = (&self.contender.about, &self.task);
         let outcome = match self.referees {
-            Some(referees) => referees.review(claim, about, &Attempt { limits: self.settings.limits, ..*attempt })?,
+            Some(referees) => {
+                let attempt = Attempt { limits: self.settings.limits, can_retry_with_more_memory: false, ..*attempt };
+                referees.review(claim, about, &attempt)?
+            }
             None => second_opinion(claim, about, task, &mut Chances::of(task.board, task.piece)),
         };
         Some(with_verdict(outcome, verdict))

@@ -8,8 +8,9 @@ use super::executors::Executors;
 use super::judge::with_verdict;
 use super::pool::Pool;
 use super::referee::Referees;
-use super::trial::{BoardFacts, Measured, Trial};
+use super::trial::{BoardFacts, Measured, Terms, Trial};
 use crate::board::Board;
+use crate::case::Problem;
 use crate::check::Existence;
 use crate::executor::Executor;
 use crate::plan::{CaseIndex, Due, Plan, PlannedCase};
@@ -128,13 +129,18 @@ impl<'a> Workers<'a> {
     /// A solver that outgrows its estimate starts again with more, until that would pass the limit.
     fn admit_and_run(&self, trial: &Trial, executor: &mut dyn Executor) -> Option<Measured> {
         let gate = &self.pool.gate;
-        let mut memory = trial.memory_needed().max(gate.small).min(gate.limit);
+        // A referee is not started again, and a count asks for its memory as it goes.
+        const RECOUNTING_BYTES: u64 = 256 << 20;
+        let is_recounted = trial.referees.is_some() && trial.task.problem == Problem::Count;
+        let least = if is_recounted { RECOUNTING_BYTES } else { gate.small };
+        let mut memory = trial.memory_needed().max(least).min(gate.limit);
         loop {
             let _permit = gate.admit(memory);
             if trial.interrupt.load(Relaxed) {
                 return None;
             }
-            let measured = trial.run(executor, memory)?;
+            let terms = Terms { memory, can_retry_with_more_memory: memory < gate.limit, progress: None };
+            let measured = trial.run(executor, terms)?;
             // A program's limit is its own.
             if measured.outcome.status != Status::MemoryLimit
                 || memory == gate.limit

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::MetricsInbox;
+use crate::answer::Progress;
 
 /// Steps of a few nanoseconds each between two looks at the clock.
 const STEPS_PER_POLL: u64 = 1 << 14;
@@ -33,6 +34,9 @@ pub struct Budget<'a> {
     unpolled: u64,
     /// Bytes that the solve may take beyond its estimate.
     spare_memory: u64,
+    /// Whether a solve that ends for lack of memory starts again with more.
+    pub(crate) can_retry_with_more_memory: bool,
+    pub(crate) progress: Option<&'a Progress>,
     /// None where nobody keeps the metrics.
     inbox: Option<&'a MetricsInbox>,
 }
@@ -52,8 +56,17 @@ impl<'a> Budget<'a> {
         spare_memory: u64,
         interrupt: &'a AtomicBool,
     ) -> Self {
-        let node_limit = node_limit.unwrap_or(u64::MAX);
-        Self { deadline, interrupt, node_limit, nodes: 0, unpolled: STEPS_PER_POLL, spare_memory, inbox: None }
+        Self {
+            deadline,
+            interrupt,
+            node_limit: node_limit.unwrap_or(u64::MAX),
+            nodes: 0,
+            unpolled: STEPS_PER_POLL,
+            spare_memory,
+            can_retry_with_more_memory: false,
+            progress: None,
+            inbox: None,
+        }
     }
 
     /// The same budget, with a place for its metrics.
@@ -102,6 +115,13 @@ impl<'a> Budget<'a> {
         }
     }
 
+    /// Tells whoever watches what share of the work is done.
+    pub(crate) fn report_progress(&self, share: f64) {
+        if let Some(progress) = self.progress {
+            progress.raise(share);
+        }
+    }
+
     /// Counts several nodes. If they pass the limit, the count stops on it.
     #[inline]
     pub(crate) fn spend(&mut self, nodes: u64) -> Result<(), Stop> {
@@ -120,7 +140,7 @@ impl<'a> Budget<'a> {
         (self.node_limit - self.nodes).min(STEPS_PER_POLL) + 1
     }
 
-    /// Asks for memory beyond the solver's estimate, for a rare and costly way round.
+    /// Asks for memory beyond the solver's estimate, where that cannot foresee the need.
     pub(crate) fn reserve(&mut self, bytes: u64) -> Result<(), Stop> {
         self.spare_memory = self.spare_memory.checked_sub(bytes).ok_or(Stop::MemoryLimit)?;
         Ok(())

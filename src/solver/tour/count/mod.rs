@@ -1,66 +1,70 @@
 //! Counting tours with sound pruning.
 //!
 //! The frontier method merges partial tours that have the same future, so its time follows the board's width and not
-//! the number of tours. A board too wide for it has its tours counted one by one.
+//! the number of tours. It sweeps the board from two sides, and joins the halves where they meet. A board too wide for
+//! it has its tours counted one by one.
 
-mod frontier;
-mod graph;
-mod order;
+pub(super) mod frontier;
+mod halves;
+mod join;
 mod paths;
-mod state;
-mod steps;
+mod plan;
+#[path = "../strip/mod.rs"]
+pub(super) mod strip;
 #[cfg(test)]
 mod tests;
 
-use crate::answer::Answer;
-use crate::board::{Board, Wrap};
+use num_bigint::BigUint;
+
+use super::graph::{EdgeGraph, Graph};
+use super::search::anchored;
+use crate::answer::{Answer, TourCount};
 use crate::case::Task;
 use crate::check::{Existence, Verdict};
 use crate::solver::{Budget, Stop};
-use graph::CountGraph;
-use state::MateState;
+use frontier::{Meter, Moves};
 
-/// The graph, with the orders and their steps or else the path.
-const BYTES_PER_SQUARE: u64 = 128;
-/// The logarithm of the most states that are held at once.
-const MAX_ROOM_BITS: u64 = 23;
+/// The symmetries, the sketches of a plan and their estimates, or else the path.
+const BYTES_PER_SQUARE: u64 = 256;
 
-/// Counts the tours that begin at the start, each direction apart.
+/// Counts the tours that begin at the start, or at any, each direction apart.
 pub(super) fn count_tours(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-    Ok(match saturating_count(task, budget)? {
-        u64::MAX => Answer::GaveUp(None, "the count does not fit in 64 bits".into()),
-        tours => Answer::Count(tours),
-    })
+    let tours = tour_count(task, budget)?;
+    Ok(tours.to_u64().map_or(Answer::GaveUp(None, "the count does not fit in 64 bits".into()), Answer::Count))
 }
 
-fn saturating_count(task: &Task, budget: &mut Budget) -> Result<u64, Stop> {
+fn tour_count(task: &Task, budget: &mut Budget) -> Result<TourCount, Stop> {
+    // A closed tour can begin at each of its squares.
+    let starts = if task.closed && task.any_start { task.board.square_count() } else { 1 };
+    Ok(TourCount(count_anchored(&anchored(task), budget)? * starts))
+}
+
+fn count_anchored(task: &Task, budget: &mut Budget) -> Result<BigUint, Stop> {
     budget.node()?;
-    let existence = Existence::try_of(task.board, |steps| budget.work(steps))?;
-    if let Some(Verdict::NoTour(_)) = existence.verdict(task.board, task.start, task.closed) {
-        return Ok(0);
+    if let Some(Verdict::NoTour(_)) = Existence::survey(task, |steps| budget.work(steps))?.decide(task) {
+        return Ok(BigUint::ZERO);
     }
     if task.board.square_count() == 1 {
-        return Ok(1);
+        return Ok(1u8.into());
     }
-    let graph = CountGraph::of(task, budget)?;
-    let Some(order) = order::choose(&graph, u128::WIDTH as usize, budget)? else { return paths::count(&graph, budget) };
-    let (steps, width) = steps::plan(&graph, &order, budget)?;
-    let count = if width <= u64::WIDTH { frontier::count::<u64> } else { frontier::count::<u128> };
-    count(&steps, room(task.board), budget)
+    match count_by_frontier(task, budget)? {
+        Some(tours) => Ok(tours),
+        None => paths::count(Graph::new(task, budget)?, budget).map(BigUint::from),
+    }
 }
 
-/// The bytes that [`count_tours`] holds at once, from above.
+/// None if the board is too wide.
+fn count_by_frontier(task: &Task, budget: &mut Budget) -> Result<Option<BigUint>, Stop> {
+    let graph = Graph::new(task, budget)?.with_one_hub(budget)?;
+    let Some(moves) = Moves::of(&graph, budget)? else { return Ok(Some(BigUint::ZERO)) };
+    let Some(plan) = plan::choose(task.board, &moves, budget)? else { return Ok(None) };
+    // A cycle is a tour in either direction, unless the hub's move to the start fixes one.
+    let directions = if graph.fixed_edge().is_some() { 1u8 } else { 2 };
+    Ok(Some(halves::count_cycles(&moves, &plan, budget)? * directions))
+}
+
+/// The bytes that [`count_tours`] holds at once, from above. It asks the budget for those of its layers.
 pub(super) fn count_memory(task: &Task) -> u64 {
-    let (board, squares) = (task.board, task.board.square_count());
-    Existence::memory(board).max(BYTES_PER_SQUARE * squares + frontier::memory(squares, room(board)))
-}
-
-/// How many states the frontier method may hold: enough, short of the cap, for boards of this size and width.
-fn room(board: &Board) -> usize {
-    let width = u64::from(board.rows().min(board.cols()));
-    let bits = match board.wrap() {
-        Wrap::Flat => (board.square_count() / 2 + 1).min(4 * width + 3),
-        _ => board.square_count(),
-    };
-    1 << bits.clamp(10, MAX_ROOM_BITS)
+    let counting = EdgeGraph::memory_with_edges(task) + BYTES_PER_SQUARE * task.board.square_count() + Meter::ALLOWANCE;
+    counting.max(Existence::survey_memory(task))
 }

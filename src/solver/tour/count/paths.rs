@@ -1,21 +1,32 @@
 //! Counting tours one by one, depth first, in memory linear in the board.
 
-use super::graph::CountGraph;
+use crate::solver::tour::graph::{Graph, IndexVec, Vertex};
 use crate::solver::{Budget, Stop};
 
 /// The number of tours of a graph of two vertices or more. A node is a placement after the start.
-pub(super) fn count(graph: &CountGraph, budget: &mut Budget) -> Result<u64, Stop> {
+///
+/// Each tour takes a node, and nodes are counted in 64 bits too, so this cannot overflow.
+pub(super) fn count(mut graph: Graph, budget: &mut Budget) -> Result<u64, Stop> {
+    let given_start = graph.start;
+    let mut tours = 0;
+    for start in graph.vertices().filter(|&start| given_start.is_none_or(|given| given == start)) {
+        graph.start = Some(start);
+        tours += count_from(&graph, start, budget)?;
+    }
+    Ok(tours)
+}
+
+fn count_from(graph: &Graph, start: Vertex, budget: &mut Budget) -> Result<u64, Stop> {
     let mut rest = Unvisited::whole(graph, budget)?;
-    rest.take(graph.start);
-    let mut path = Vec::with_capacity(graph.len());
-    path.push((graph.start, graph.neighbours(graph.start).iter()));
-    // Each tour takes a node, and nodes are counted in 64 bits too, so this cannot overflow.
+    rest.take(start);
+    let mut path = Vec::with_capacity(graph.vertex_count() as usize);
+    path.push((start, graph.neighbours(start).iter()));
     let mut tours = 0;
     while let Some((at, untried)) = path.last_mut() {
-        match untried.map(|&to| to as usize).find(|&to| rest.allows(to)) {
+        match untried.copied().find(|&to| rest.allows(to)) {
             Some(to) => {
                 budget.node()?;
-                budget.work(8)?;
+                budget.work(graph.degree(to).into())?;
                 rest.take(to);
                 tours += u64::from(rest.size == 0);
                 path.push((to, graph.neighbours(to).iter()));
@@ -31,9 +42,9 @@ pub(super) fn count(graph: &CountGraph, budget: &mut Budget) -> Result<u64, Stop
 
 /// The vertices that the path has yet to visit.
 struct Unvisited<'a> {
-    graph: &'a CountGraph,
-    vertices: Vec<PathVertex>,
-    size: usize,
+    graph: &'a Graph,
+    vertices: IndexVec<Vertex, PathVertex>,
+    size: u32,
     /// How many of them may end the tour.
     ends: usize,
     /// The sum of their strains.
@@ -57,11 +68,13 @@ impl PathVertex {
 }
 
 impl<'a> Unvisited<'a> {
-    fn whole(graph: &'a CountGraph, budget: &mut Budget) -> Result<Self, Stop> {
-        let mut rest = Self { graph, vertices: Vec::with_capacity(graph.len()), size: graph.len(), ends: 0, strain: 0 };
-        for (index, &may_end) in graph.may_end.iter().enumerate() {
-            budget.work(1)?;
-            let vertex = PathVertex { is_free: true, may_end, free_neighbours: graph.neighbours(index).len() as u8 };
+    fn whole(graph: &'a Graph, budget: &mut Budget) -> Result<Self, Stop> {
+        let size = graph.vertex_count();
+        let mut rest = Self { graph, vertices: IndexVec::with_capacity(size), size, ends: 0, strain: 0 };
+        for index in graph.vertices() {
+            budget.work(4)?;
+            let may_end = graph.may_end(index);
+            let vertex = PathVertex { is_free: true, may_end, free_neighbours: graph.degree(index) as u8 };
             rest.ends += usize::from(may_end);
             rest.strain += vertex.strain();
             rest.vertices.push(vertex);
@@ -71,32 +84,32 @@ impl<'a> Unvisited<'a> {
 
     /// Whether a move to `to` leaves at most one dead end, and a square to end on.
     #[inline]
-    fn allows(&self, to: usize) -> bool {
+    fn allows(&self, to: Vertex) -> bool {
         let vertex = self.vertices[to];
         let keeps_an_end = self.ends > usize::from(vertex.may_end && self.size > 1);
         vertex.is_free && keeps_an_end && self.strain - vertex.strain() <= 1
     }
 
-    fn take(&mut self, index: usize) {
+    fn take(&mut self, index: Vertex) {
         self.size -= 1;
         self.ends -= usize::from(self.vertices[index].may_end);
         self.change(index, |vertex| vertex.is_free = false);
         for &to in self.graph.neighbours(index) {
-            self.change(to as usize, |vertex| vertex.free_neighbours -= 1);
+            self.change(to, |vertex| vertex.free_neighbours -= 1);
         }
     }
 
-    fn put_back(&mut self, index: usize) {
+    fn put_back(&mut self, index: Vertex) {
         self.size += 1;
         self.ends += usize::from(self.vertices[index].may_end);
         self.change(index, |vertex| vertex.is_free = true);
         for &to in self.graph.neighbours(index) {
-            self.change(to as usize, |vertex| vertex.free_neighbours += 1);
+            self.change(to, |vertex| vertex.free_neighbours += 1);
         }
     }
 
     #[inline]
-    fn change(&mut self, index: usize, change: impl FnOnce(&mut PathVertex)) {
+    fn change(&mut self, index: Vertex, change: impl FnOnce(&mut PathVertex)) {
         let vertex = &mut self.vertices[index];
         self.strain -= vertex.strain();
         change(vertex);

@@ -1,103 +1,130 @@
-use std::time::Duration;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
 
-use proptest::prelude::*;
-
+use super::frontier::{Layer, Route, Stepper, Sweeper};
 use super::*;
-use crate::board::Square;
-use crate::board::strategies::{board_and_start, seeded};
+use crate::board::{Board, Piece, Square};
+use crate::heap;
+use crate::solver::tour::graph::Vertex;
+use crate::solver::tour::small::for_small_tasks;
+
+const CORNER: Square = Square::new(0, 0);
+
+fn budget_of(spare_memory: u64) -> Budget<'static> {
+    static NEVER: AtomicBool = AtomicBool::new(false);
+    Budget::until(Instant::now() + Duration::from_secs(3600), None, spare_memory, &NEVER)
+}
 
 fn budget() -> Budget<'static> {
-    Budget::new(Duration::from_secs(3600))
+    budget_of(u64::MAX)
 }
 
-fn count(board: &Board, start: Square, closed: bool) -> u64 {
-    saturating_count(&Task::tour(board, start, closed), &mut budget()).unwrap()
+fn count(task: &Task) -> TourCount {
+    tour_count(task, &mut budget()).unwrap()
 }
 
-/// The counts of each method on its own: one by one, then by frontier with either state and with little or no room.
-fn count_in_every_way(task: &Task) -> Vec<u64> {
-    let budget = &mut budget();
-    let graph = CountGraph::of(task, budget).unwrap();
-    let order = order::choose(&graph, u128::WIDTH as usize, budget).unwrap().unwrap();
-    let (steps, width) = steps::plan(&graph, &order, budget).unwrap();
-    let mut counts = vec![paths::count(&graph, budget)];
-    counts.extend([0, 100, 1 << 20].map(|room| frontier::count::<u128>(&steps, room, budget)));
-    if width <= u64::WIDTH {
-        counts.push(frontier::count::<u64>(&steps, 100, budget));
-    }
-    counts.into_iter().map(Result::unwrap).collect()
-}
-
-fn count_by_backtracking(task: &Task, path: &mut Vec<Square>) -> u64 {
-    let mut onward = task.board.neighbours(path[path.len() - 1]);
-    if path.len() as u64 == task.board.square_count() {
-        return u64::from(!task.closed || (path.len() > 2 && onward.any(|to| to == task.start)));
-    }
-    let mut tours = 0;
-    for to in onward {
-        if !path.contains(&to) {
-            path.push(to);
-            tours += count_by_backtracking(task, path);
-            path.pop();
-        }
-    }
-    tours
+fn rectangle(rows: u32, cols: u32) -> Board {
+    Board::new("rect", rows, cols, 0).unwrap()
 }
 
 #[test]
-fn counts_match_the_published_ones() {
+fn counts_match_the_published_ones_from_each_start_and_from_any() {
     let mut table = csv::Reader::from_reader(&include_bytes!("../../../../tests/data/tour-counts.csv")[..]);
     for row in table.deserialize() {
         let (rows, cols, closed, starts, tours, source): (u32, u32, bool, String, u64, String) = row.unwrap();
-        let board = Board::new("rect", rows, cols, 0).unwrap();
-        let starts = board.squares().take(if starts == "all" { usize::MAX } else { 1 });
-        assert_eq!(starts.map(|start| count(&board, start, closed)).sum::<u64>(), tours, "{rows}x{cols}, {source}");
+        let board = rectangle(rows, cols);
+        let from = |start| count(&Task::tour(&board, start, closed)).to_u64().unwrap();
+        let is_total = starts == "all";
+        if !is_total || rows < 6 {
+            let starts = board.squares().take(if is_total { usize::MAX } else { 1 });
+            assert_eq!(starts.map(from).sum::<u64>(), tours, "{rows}x{cols}, {source}");
+        }
+        let total = if is_total { tours } else { tours * board.square_count() };
+        assert_eq!(count(&Task::tour(&board, CORNER, closed).with_any_start()), total.into(), "{rows}x{cols}");
     }
 }
 
 #[test]
-fn a_long_board_has_the_same_count_upright() {
-    let [flat, upright] = [(3, 30), (30, 3)].map(|(rows, cols)| Board::new("rect", rows, cols, 0).unwrap());
-    let tours = count(&flat, Square::new(0, 2), false);
-    assert!(tours > 1 << 40);
-    assert_eq!(count(&upright, Square::new(2, 0), false), tours);
+fn large_counts_and_those_of_other_pieces_match_the_published_ones() {
+    let mut table = csv::Reader::from_reader(&include_bytes!("../../../../tests/data/large-counts.csv")[..]);
+    for row in table.deserialize() {
+        let (piece, rows, cols, closed, starts, tours, source): (String, u32, u32, bool, String, String, String) =
+            row.unwrap();
+        let (board, piece) = (rectangle(rows, cols), piece.parse::<Piece>().unwrap());
+        let task = Task { any_start: starts == "all", ..Task::tour(&board, CORNER, closed).with_piece(&piece) };
+        assert_eq!(count(&task).to_string(), tours, "{} on {rows}x{cols}, {source}", piece.name());
+    }
 }
 
 #[test]
-fn a_count_past_64_bits_gives_no_number() {
-    let board = Board::new("rect", 3, 60, 0).unwrap();
-    let answer = count_tours(&Task::tour(&board, Square::new(0, 0), true), &mut budget());
-    assert_eq!(answer, Ok(Answer::GaveUp(None, "the count does not fit in 64 bits".into())));
+fn both_methods_match_plain_backtracking_for_every_piece_start_and_end() {
+    for_small_tasks(3000, |task, tours| {
+        assert_eq!(count(task), (tours.len() as u64).into(), "{task:?}");
+        if task.board.square_count() > 2 && !(task.closed && task.any_start) {
+            // Without the quick arguments, which would spare the methods most boards that have no tour.
+            let (task, budget) = (&anchored(task), &mut budget());
+            assert_eq!(count_by_frontier(task, budget), Ok(Some(tours.len().into())), "{task:?}");
+            assert_eq!(paths::count(Graph::new(task, budget).unwrap(), budget), Ok(tours.len() as u64), "{task:?}");
+        }
+    });
+}
+
+#[test]
+fn a_long_board_has_the_same_count_upright_and_the_sum_of_those_to_each_end() {
+    let [flat, upright] = [rectangle(3, 50), rectangle(50, 3)];
+    let task = Task::tour(&flat, Square::new(0, 2), false);
+    let tours = count(&task);
+    assert!(matches!(tours.clone().into(), Answer::LargeCount(_)));
+    assert_eq!(count(&Task::tour(&upright, Square::new(2, 0), false)), tours);
+    assert_eq!(flat.squares().map(|end| count(&task.with_end(end)).0).sum::<BigUint>(), tours.0);
+}
+
+#[test]
+fn too_little_memory_costs_work_and_no_tours() {
+    let boards = [rectangle(6, 8), rectangle(5, 8), rectangle(6, 6)];
+    let [closed, any, open] = boards.each_ref().map(|board| Task::tour(board, CORNER, false));
+    // The last has no symmetry.
+    for task in [Task { closed: true, ..closed }, any.with_any_start(), open] {
+        let mut ample = budget();
+        let expected = count_tours(&task, &mut ample);
+        let spare_memory = (u64::MAX - ample.spare_memory()) * 3 / 4;
+        let mut scant = budget_of(spare_memory);
+        heap::restart_count();
+        assert_eq!(count_tours(&task, &mut scant), expected);
+        assert!(heap::peak_bytes().unwrap() <= count_memory(&task) + spare_memory);
+        assert!(scant.nodes() > ample.nodes());
+    }
+}
+
+#[test]
+fn a_count_that_no_split_fits_into_the_memory_says_so() {
+    let board = rectangle(6, 40);
+    assert_eq!(count_tours(&Task::tour(&board, CORNER, true), &mut budget_of(0)), Err(Stop::MemoryLimit));
+}
+
+#[test]
+fn a_state_may_have_more_matchings_than_one_word_can_number() {
+    // The only tour zigzags, so all its rungs are open once the upper row is settled.
+    let (board, wazir, budget) = (rectangle(2, 24), "wazir".parse().unwrap(), &mut budget());
+    let task = Task::tour(&board, Square::new(1, 0), false).with_piece(&wazir).with_end(Square::new(1, 23));
+    let graph = Graph::new(&task, budget).unwrap().with_one_hub(budget).unwrap();
+    let moves = Moves::of(&graph, budget).unwrap().unwrap();
+    let settled = (0..24).chain((0..24).map(|col| 24 + col * 7 % 24)).map(Vertex).collect();
+    let route = Route { settled, decided: Vec::new(), cut: Vec::from_iter(moves.hub()) };
+    let (meter, mut sweeper, mut most_ends) = (&mut Meter::new(budget), Sweeper::default(), 0);
+    let mut layer = Layer::first(true, meter).unwrap();
+    for step in Stepper::new(&moves, &route) {
+        layer = sweeper.advance(layer, &step, meter).unwrap();
+        most_ends = layer.groups().fold(most_ends, |most, (_, group)| most.max(group.ends));
+    }
+    assert!(most_ends > 20);
+    assert_eq!(Vec::from_iter(layer.groups().map(|(_, group)| group.words)), [[0, 1]]);
 }
 
 #[test]
 fn a_board_too_wide_for_a_state_is_searched_until_its_limit() {
-    let board = Board::new("rect", 30, 30, 0).unwrap();
-    let task = Task::tour(&board, Square::new(0, 0), false);
-    assert_eq!(
-        order::choose(&CountGraph::of(&task, &mut budget()).unwrap(), u128::WIDTH as usize, &mut budget()),
-        Ok(None)
-    );
+    let board = rectangle(40, 40);
+    let task = Task::tour(&board, CORNER, false);
+    assert_eq!(count_by_frontier(&task, &mut budget()), Ok(None));
     assert_eq!(count_tours(&task, &mut budget().with_node_limit(1000)), Err(Stop::NodeLimit));
-}
-
-proptest! {
-    #![proptest_config(seeded(1500))]
-
-    #[test]
-    fn counts_match_plain_backtracking((board, start) in board_and_start(1..=5, 1..=5), closed: bool) {
-        if board.square_count() <= if board.is_full() { 10 } else { 20 } {
-            let expected = count_by_backtracking(&Task::tour(&board, start, closed), &mut vec![start]);
-            prop_assert_eq!(count(&board, start, closed), expected);
-        }
-    }
-
-    #[test]
-    fn every_method_gives_the_same_count((board, start) in board_and_start(3..=6, 3..=7), closed: bool) {
-        let is_small = (2..=if board.wrap() == Wrap::Flat { 28 } else { 12 }).contains(&board.square_count());
-        if is_small && !matches!(Existence::of(&board).verdict(&board, start, closed), Some(Verdict::NoTour(_))) {
-            let counts = count_in_every_way(&Task::tour(&board, start, closed));
-            prop_assert_eq!(vec![count(&board, start, closed); counts.len()], counts);
-        }
-    }
 }

@@ -57,9 +57,6 @@ impl Solver for Pruned {
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
         if task.problem == Problem::Count {
-            if !task.is_classic() {
-                return Ok(Answer::Unsupported("it counts only the knight's tours from a given start".into()));
-            }
             return count_tours(task, budget);
         }
         if let Some(answer) = super::refute(task, budget)? {

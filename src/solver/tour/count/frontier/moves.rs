@@ -1,0 +1,109 @@
+//! The moves that a tour may use, and those that it must.
+
+use crate::solver::tour::graph::{Edge, EdgeGraph, IndexVec, Link, Vertex};
+use crate::solver::{Budget, Stop};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Use {
+    Never,
+    Maybe,
+    Always,
+}
+
+/// A graph whose tours are its Hamiltonian cycles that have all the forced edges.
+pub(crate) struct Moves<'a> {
+    pub graph: &'a EdgeGraph,
+    uses: IndexVec<Edge, Use>,
+    /// For each vertex, its usable edges and how many of them are forced.
+    usable: IndexVec<Vertex, u32>,
+    forced: IndexVec<Vertex, u32>,
+    /// Whether the hub must have one move to each colour, and is free to choose both.
+    pub has_unlike_ends: bool,
+}
+
+impl<'a> Moves<'a> {
+    /// The moves of a graph with one hub at most. None if forced moves leave a vertex with too few or too many.
+    pub fn of(graph: &'a EdgeGraph, budget: &mut Budget) -> Result<Option<Self>, Stop> {
+        let is_free = !graph.closed && graph.start.is_none();
+        let mut moves = Self {
+            graph,
+            uses: IndexVec::filled(Use::Maybe, graph.edge_count()),
+            usable: graph.vertices().map(|vertex| graph.degree(vertex)).collect(),
+            forced: IndexVec::filled(0, graph.vertex_count()),
+            has_unlike_ends: is_free && graph.is_bipartite() && graph.square_count().is_multiple_of(2),
+        };
+        if let Some(edge) = graph.fixed_edge() {
+            moves.decide(edge, Use::Always);
+        }
+        Ok(moves.propagate(budget)?.then_some(moves))
+    }
+
+    /// A vertex with two usable edges uses both, and one with two forced edges uses no other.
+    fn propagate(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
+        let graph = self.graph;
+        let mut changed = Vec::new();
+        for first in graph.vertices() {
+            changed.push(first);
+            while let Some(vertex) = changed.pop() {
+                budget.work(4)?;
+                let fate = match (self.usable[vertex], self.forced[vertex]) {
+                    (0 | 1, _) | (_, 3..) => return Ok(false),
+                    (2, 0 | 1) => Use::Always,
+                    (3.., 2) => Use::Never,
+                    _ => continue,
+                };
+                for &Link { to, edge } in graph.links(vertex) {
+                    if self.uses[edge] == Use::Maybe {
+                        self.decide(edge, fate);
+                        changed.push(to);
+                    }
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    fn decide(&mut self, edge: Edge, fate: Use) {
+        self.uses[edge] = fate;
+        for vertex in self.graph.ends(edge) {
+            self.usable[vertex] -= u32::from(fate == Use::Never);
+            self.forced[vertex] += u32::from(fate == Use::Always);
+        }
+    }
+
+    /// A vertex's usable edges.
+    #[inline]
+    pub fn links(&self, vertex: Vertex) -> impl Iterator<Item = Link> + Clone {
+        self.graph.links(vertex).iter().copied().filter(|link| self.uses[link.edge] != Use::Never)
+    }
+
+    #[inline]
+    pub fn use_of(&self, edge: Edge) -> Use {
+        self.uses[edge]
+    }
+
+    #[inline]
+    pub fn is_forced(&self, edge: Edge) -> bool {
+        self.uses[edge] == Use::Always
+    }
+
+    #[inline]
+    pub fn degree(&self, vertex: Vertex) -> u32 {
+        self.usable[vertex]
+    }
+
+    #[inline]
+    pub fn forced_degree(&self, vertex: Vertex) -> u32 {
+        self.forced[vertex]
+    }
+
+    #[inline]
+    pub fn hub(&self) -> Option<Vertex> {
+        (!self.graph.closed).then_some(Vertex(self.graph.square_count()))
+    }
+
+    /// The vertices but the hub.
+    pub fn squares(&self) -> impl Iterator<Item = Vertex> + use<> {
+        (0..self.graph.square_count()).map(Vertex)
+    }
+}

@@ -1,0 +1,109 @@
+//! Choosing where to cut the board, and in which order to settle each half. That decides the cost of a count.
+//!
+//! A [`Sketch`] lists the squares, each with a side. Plain sweeps give the first sketches, for the board as it is and
+//! for each of its symmetries. The best of each kind is then improved by threshold accepting, a simulated annealing
+//! without exponentials, for a small share of the time that the count is expected to take. Its draws are fixed, and its
+//! arithmetic is exact to the last bit, so a task has the same plan everywhere.
+
+mod cut;
+mod estimate;
+mod mirror;
+mod sketch;
+
+use super::frontier::{MAX_WIDTH, Moves, Route, sweep_orders};
+use crate::board::Board;
+use crate::draws::Draws;
+use crate::solver::{Budget, Stop};
+use mirror::Mirror;
+use sketch::{Drafter, Side, Sketch};
+
+/// One edge of a trial takes about as long as this many estimated states are worth to improve.
+const STATES_PER_TRIAL_EDGE: f64 = 400.0;
+/// The most edges that the trials of one round visit.
+const MOST_TRIAL_EDGES: f64 = 2e7;
+/// How far down the list a square is moved at most.
+const REACH: usize = 48;
+/// A trial may cost this share more than the last at first, and nothing more in the end.
+const FIRST_THRESHOLD: f64 = 0.25;
+
+/// Two routes that end in one cut, and between them decide every edge.
+pub(super) struct Plan {
+    pub routes: [Route; 2],
+    /// The estimated states of each step, and of all the work.
+    pub step_costs: [Vec<f64>; 2],
+    pub cost: f64,
+    /// The most vertices that are open at once.
+    width: usize,
+}
+
+/// The cheapest plan that is found. None if that has too many vertices open at once.
+pub(super) fn choose(board: &Board, moves: &Moves, budget: &mut Budget) -> Result<Option<Plan>, Stop> {
+    let mirrors = Mirror::all(board, moves, budget)?;
+    let orders = sweep_orders(moves, budget)?;
+    let mut drafter = Drafter::new(moves);
+    let mut sketches: Vec<(f64, Sketch)> = Vec::new();
+    for mirror in mirrors.iter().map(Some).chain([None]) {
+        let mut best: Option<(f64, Sketch)> = None;
+        for order in &orders {
+            let sketch = Sketch::of_order(order, mirror);
+            let cost = drafter.cost(&sketch, budget)?;
+            best = best.filter(|(least, _)| *least <= cost).or(Some((cost, sketch)));
+        }
+        sketches.extend(best.filter(|(cost, _)| cost.is_finite()));
+    }
+    let mut draws = Draws::new("count", &[]);
+    // Each round drops the worst kind of sketch.
+    while !sketches.is_empty() {
+        sketches.sort_by(|(one, _), (other, _)| one.total_cmp(other));
+        let edges = (sketches[0].0 / STATES_PER_TRIAL_EDGE).min(MOST_TRIAL_EDGES) / sketches.len() as f64;
+        let trials = (edges / f64::from(moves.graph.edge_count())) as u32;
+        for (cost, sketch) in &mut sketches {
+            *cost = improve(sketch, *cost, trials, &mut drafter, &mut draws, budget)?;
+        }
+        sketches.sort_by(|(one, _), (other, _)| one.total_cmp(other));
+        if let [(_, sketch)] = &sketches[..] {
+            return Ok(Some(drafter.plan(sketch, budget)?).filter(|plan| plan.width <= MAX_WIDTH));
+        }
+        sketches.truncate(sketches.len() / 2);
+    }
+    Ok(None)
+}
+
+/// Replaces a sketch with the best of some trials, and gives its cost.
+fn improve(
+    best: &mut Sketch,
+    mut least: f64,
+    trials: u32,
+    drafter: &mut Drafter,
+    draws: &mut Draws,
+    budget: &mut Budget,
+) -> Result<f64, Stop> {
+    if trials == 0 {
+        return Ok(least);
+    }
+    let (mut sketch, mut trial, mut cost) = (best.clone(), best.clone(), least);
+    for trials_left in (0..trials).rev() {
+        trial.squares.clone_from(&sketch.squares);
+        change(&mut trial, draws);
+        let trial_cost = drafter.cost(&trial, budget)?;
+        let share_left = f64::from(trials_left) / f64::from(trials);
+        if trial_cost <= cost * (1.0 + FIRST_THRESHOLD * share_left * share_left) {
+            std::mem::swap(&mut sketch, &mut trial);
+            cost = trial_cost;
+        }
+        if cost < least {
+            best.squares.clone_from(&sketch.squares);
+            least = cost;
+        }
+    }
+    Ok(least)
+}
+
+/// Moves one square in the list, and now and then to the other side.
+fn change(Sketch { squares, .. }: &mut Sketch, draws: &mut Draws) {
+    let from = draws.below(squares.len() as u64) as usize;
+    let (square, side) = squares.remove(from);
+    let near = from.saturating_sub(REACH)..(from + REACH).min(squares.len()) + 1;
+    let side = if draws.below(4) == 0 { Side::other(side) } else { side };
+    squares.insert(near.start + draws.below(near.len() as u64) as usize, (square, side));
+}
