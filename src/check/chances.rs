@@ -24,10 +24,6 @@ pub(crate) struct Chances<'a> {
 }
 
 impl<'a> Chances<'a> {
-    pub fn on(board: &'a Board) -> Self {
-        Self::of(board, Piece::KNIGHT)
-    }
-
     pub fn of(board: &'a Board, piece: &'a Piece) -> Self {
         Self { board, piece, table: None, moves: 0, scaled: Vec::new(), exponent: 0 }
     }

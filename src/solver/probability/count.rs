@@ -1,7 +1,10 @@
 //! Three ways to hold a number of walks: fast, wide-ranging and exact.
 
+use std::array;
+
 use num_bigint::BigUint;
 
+use super::share::AllWalks;
 use crate::answer::{Probability, power_of_two, split_exponent};
 
 /// A number of walks.
@@ -12,13 +15,26 @@ pub(super) trait WalkCount: Clone {
 
     fn sum(terms: [&Self; 8]) -> Self;
 
-    /// The steps of work in a sum of walks of this many moves.
+    /// The sum of up to 64 terms, as a tree of eights. `term` must give 0 past the last.
+    #[inline]
+    fn sum_of<'a>(terms: usize, term: impl Fn(usize) -> &'a Self) -> Self
+    where
+        Self: 'a,
+    {
+        let eight = |first: usize| Self::sum(array::from_fn(|place| term(first + place)));
+        if terms <= 8 {
+            return eight(0);
+        }
+        let sums: [Self; 8] = array::from_fn(|place| if 8 * place < terms { eight(8 * place) } else { Self::ZERO });
+        Self::sum(sums.each_ref())
+    }
+
+    /// The steps of work in a sum of eight counts of walks of this many moves.
     fn cost(_moves: u64) -> u64 {
         1
     }
 
-    /// The count's share of 2^`halvings`.
-    fn share(&self, halvings: u64) -> Probability;
+    fn share(&self, all: AllWalks) -> Probability;
 
     fn overflowed(&self) -> bool {
         false
@@ -57,8 +73,8 @@ impl WalkCount for f64 {
         ((a + b) + (c + d)) + ((e + f) + (g + h))
     }
 
-    fn share(&self, halvings: u64) -> Probability {
-        Probability::scaled(*self, -UNIT_BITS - halvings as i64)
+    fn share(&self, all: AllWalks) -> Probability {
+        all.share(*self, -UNIT_BITS)
     }
 
     fn overflowed(&self) -> bool {
@@ -121,8 +137,8 @@ impl WalkCount for Wide {
         4
     }
 
-    fn share(&self, halvings: u64) -> Probability {
-        Probability::scaled(self.mantissa, self.exponent - halvings as i64)
+    fn share(&self, all: AllWalks) -> Probability {
+        all.share(self.mantissa, self.exponent)
     }
 }
 
@@ -141,7 +157,7 @@ impl WalkCount for BigUint {
         16 + moves / 16
     }
 
-    fn share(&self, halvings: u64) -> Probability {
-        Probability::exact(self, halvings / 3)
+    fn share(&self, all: AllWalks) -> Probability {
+        all.exact_share(self)
     }
 }

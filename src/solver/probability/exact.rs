@@ -4,6 +4,7 @@ use num_bigint::BigUint;
 
 use super::graph::{FoldedGraph, GraphTable};
 use super::pass::{Queries, Sink, shortened, solve_by, tabulate};
+use super::share::AllWalks;
 use crate::answer::Answer;
 use crate::case::Task;
 use crate::solver::{About, Accuracy, Budget, Solver, Stop};
@@ -13,7 +14,7 @@ pub(super) struct Exact;
 impl Solver for Exact {
     fn about(&self) -> About {
         // The fraction is exact; this is the rounding of `value`, or of `log10` below the range of a double.
-        let accuracy = Accuracy::Relative { base: 1e-15, per_move: 6e-16 };
+        let accuracy = Accuracy::Relative { base: 1e-15, per_move: 1e-15 };
         super::about("exact", accuracy, "The tabulation in big integers; gives the fraction in lowest terms")
     }
 
@@ -27,11 +28,15 @@ impl Solver for Exact {
 }
 
 pub(super) fn bytes(queries: Queries) -> u64 {
-    let answers = (queries.ks.iter().map(|k| u128::from(k * 3 / 8 + 32)).sum::<u128>() * queries.starts.len() as u128)
-        .try_into()
-        .unwrap_or(u64::MAX);
-    // Three bits a move, in a vector that may be half empty, and the allocator's own words.
-    FoldedGraph::bytes(queries, size_of::<BigUint>() as u64 + 32 + queries.last_k() * 3 / 4).saturating_add(answers)
+    let all = AllWalks::of(queries.piece, 0);
+    let count = |k: u64| k * all.bits_per_move() / 8 + 32;
+    // A fraction holds its denominator's odd part too.
+    let terms = if queries.piece.steps().len().is_power_of_two() { 1 } else { 2 };
+    let answers = queries.ks.iter().fold(0u64, |sum, &k| sum.saturating_add(terms * count(k)));
+    let answers = answers.saturating_mul(queries.starts.len() as u64);
+    // A count lies in a vector that may be half empty. Sums and the reduction of a fraction hold a few more.
+    let node = size_of::<BigUint>() as u64 + 2 * count(queries.last_k());
+    FoldedGraph::bytes(queries, node).saturating_add(answers).saturating_add(8 * node)
 }
 
 pub(super) fn pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {

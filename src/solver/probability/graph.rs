@@ -1,17 +1,18 @@
 //! The squares that the queries depend on, as a graph: folded by symmetry, and in order of distance from the starts.
 
 use super::count::WalkCount;
+use super::gait::{Colouring, steps_of};
 use super::pass::{PIECE, Queries, WalkTable, filled, shrink_all};
 use super::symmetry::Fold;
 use super::window::Window;
-use crate::board::{Board, Move, Square, Wrap};
+use crate::board::{Board, Square, Step, Wrap};
 use crate::solver::{Budget, Stop};
 
-/// The squares where a knight may be with an even number of the moves made, or else with an odd number.
-/// Node 0 stands for everything off the board.
+/// The squares where the piece may be with an even number of the moves made, or else with an odd number. A square may
+/// be in both. Node 0 stands for everything off the board.
 struct ParityClass {
     squares: Vec<Square>,
-    /// Where each node's moves land, on the other side.
+    /// Where each node's moves land, on the other side, in eights. Node 0 fills up the last eight.
     targets: Vec<[u32; 8]>,
     /// The node of each square of the window.
     nodes: Vec<u32>,
@@ -20,6 +21,8 @@ struct ParityClass {
 pub(super) struct FoldedGraph {
     fold: Fold,
     window: Window,
+    /// The eights of targets that a node has.
+    eights: usize,
     sides: [ParityClass; 2],
     /// How many nodes of each side are within 0, 1, 2... moves of a start.
     levels: Vec<[u32; 2]>,
@@ -28,34 +31,38 @@ pub(super) struct FoldedGraph {
 impl FoldedGraph {
     /// From above, the bytes of the queries' graph if the caller keeps `per_node` more for each node.
     pub fn bytes(queries: Queries, per_node: u64) -> u64 {
-        let Queries { board, starts, .. } = queries;
+        let Queries { board, piece, starts, .. } = queries;
         let (area, nodes) = match (board.wrap(), starts) {
-            (Wrap::Flat, &[start]) => {
+            (Wrap::Flat, [_]) => {
                 // A fold may move the start away from an edge, and so widen its window.
-                let reach = |side: u32| u64::from(side).min(4 * queries.last_k() + 1);
-                let squares = Window::around(board, start, 2 * queries.last_k()).area().min(board.square_count());
-                (reach(board.rows()) * reach(board.cols()), squares * queries.ks.len().min(2) as u64)
+                let reach = |side: u32| u64::from(side).min(2 * queries.distance() + 1);
+                let squares = queries.window().area().min(board.square_count());
+                let has_one_side = queries.ks.len() == 1 && Colouring::of(piece) == Colouring::Alternates;
+                (reach(board.rows()) * reach(board.cols()), if has_one_side { squares } else { 2 * squares })
             }
             (Wrap::Flat, _) => (Window::whole(board).area(), 2 * board.square_count()),
             _ => (board.rows().into(), u64::from(board.rows()) + 1),
         };
         // A node's square, targets and level, in vectors that may be half empty.
-        (nodes + 8).saturating_mul(per_node.saturating_add(2 * 48)).saturating_add(8 * area)
+        let own = 2 * (16 + 32 * piece.steps().len().div_ceil(8) as u64);
+        (nodes + 8).saturating_mul(per_node.saturating_add(own)).saturating_add(8 * area)
     }
 
     pub fn new(queries: Queries, budget: &mut Budget) -> Result<Self, Stop> {
         let (board, k) = (queries.board, queries.last_k());
         let fold = Fold::of(board, queries.window().area().saturating_mul(k + 32), budget)?;
         let window = match queries.starts {
-            &[start] => Window::around(board, fold.apply(start), 2 * k).overlap(fold.window(0)),
+            &[start] => Window::around(board, fold.apply(start), queries.distance()).overlap(fold.window(0)),
             _ => fold.window(0),
         };
+        let steps = steps_of(queries.piece);
+        let eights = steps.len().div_ceil(8);
         let side = || ParityClass {
             squares: vec![Square::new(0, 0)],
-            targets: vec![[0; 8]],
+            targets: vec![[0; 8]; eights],
             nodes: vec![0; window.area() as usize],
         };
-        let mut graph = Self { fold, sides: [side(), side()], window, levels: Vec::new() };
+        let mut graph = Self { fold, sides: [side(), side()], window, eights, levels: Vec::new() };
         let start_sides = if queries.mixes_parities() { 2 } else { 1 };
         for side in 0..start_sides {
             for &start in queries.starts {
@@ -63,29 +70,31 @@ impl FoldedGraph {
                 graph.add(side, fold.apply(start));
             }
         }
-        while graph.sides.iter().any(|side| side.targets.len() < side.squares.len()) {
-            graph.link_level(board, graph.levels.len() as u64 != k, budget)?;
+        while graph.sides.iter().any(|side| side.targets.len() < eights * side.squares.len()) {
+            graph.link_level(board, steps, graph.levels.len() as u64 != k, budget)?;
         }
         Ok(graph)
     }
 
     /// Finds the targets of the outermost nodes, with new nodes for them if the graph still `grows`.
-    fn link_level(&mut self, board: &Board, grows: bool, budget: &mut Budget) -> Result<(), Stop> {
+    fn link_level(&mut self, board: &Board, steps: &[Step], grows: bool, budget: &mut Budget) -> Result<(), Stop> {
         let level = self.sides.each_ref().map(|side| side.squares.len() as u32);
         self.levels.push(level);
         for (side, end) in level.into_iter().enumerate() {
-            for node in self.sides[side].targets.len()..end as usize {
-                budget.work(32)?;
+            for node in self.sides[side].targets.len() / self.eights..end as usize {
                 let from = self.sides[side].squares[node];
-                let mut targets = [0; 8];
-                for (target, step) in targets.iter_mut().zip(Move::ALL) {
-                    *target = match board.step(from, step).map(|to| self.fold.apply(to)) {
-                        Some(to) if grows => self.add(1 - side, to),
-                        Some(to) if self.window.contains(to) => self.sides[1 - side].nodes[self.place(to)],
-                        _ => 0,
-                    };
+                for steps in steps.chunks(8) {
+                    budget.work(32)?;
+                    let mut targets = [0; 8];
+                    for (target, &step) in targets.iter_mut().zip(steps) {
+                        *target = match board.landing(from, step).map(|to| self.fold.apply(to)) {
+                            Some(to) if grows => self.add(1 - side, to),
+                            Some(to) if self.window.contains(to) => self.sides[1 - side].nodes[self.place(to)],
+                            _ => 0,
+                        };
+                    }
+                    self.sides[side].targets.push(targets);
                 }
-                self.sides[side].targets.push(targets);
             }
         }
         Ok(())
@@ -130,7 +139,7 @@ impl FoldedGraph {
         Ok([filled(even, C::ZERO, budget)?, filled(odd, C::ZERO, budget)?])
     }
 
-    /// Gives each node that a knight can be on after `moves` the sum of its targets' values, at a `cost` each.
+    /// Gives each node that the piece can be on after `moves` the sum of its targets' values, at a `cost` for eight.
     pub fn gather<C: WalkCount>(
         &self,
         values: &mut [Vec<C>; 2],
@@ -142,10 +151,17 @@ impl FoldedGraph {
         let [sums, terms] = values.get_disjoint_mut([side, 1 - side]).expect("there are two sides");
         let reached = self.levels[moves.min(self.radius()) as usize][side] as usize;
         let (terms, piece) = (&terms[..], if cost < 16 { PIECE } else { 1 });
-        for (sums, targets) in sums[..reached].chunks_mut(piece).zip(self.sides[side].targets.chunks(piece)) {
-            budget.work(sums.len() as u64 * cost)?;
-            for (sum, targets) in sums.iter_mut().zip(targets) {
-                *sum = C::sum(targets.map(|node| &terms[node as usize]));
+        let (eights, targets) = (self.eights, &self.sides[side].targets);
+        for (sums, targets) in sums[..reached].chunks_mut(piece).zip(targets.chunks(piece * eights)) {
+            budget.work((sums.len() * eights) as u64 * cost)?;
+            if eights == 1 {
+                for (sum, targets) in sums.iter_mut().zip(targets) {
+                    *sum = C::sum(targets.map(|node| &terms[node as usize]));
+                }
+            } else {
+                for (sum, targets) in sums.iter_mut().zip(targets.as_flattened().chunks(8 * eights)) {
+                    *sum = C::sum_of(targets.len(), |place| &terms[targets[place] as usize]);
+                }
             }
         }
         Ok(())

@@ -1,10 +1,12 @@
 //! `memo`: the recursion, memoised. A node is a call on a square of the board, whether or not the memo answers it.
 
 use super::count::{WalkCount, Wide};
+use super::gait::{CLOCKWISE, Colouring};
 use super::pass::filled;
+use super::share::AllWalks;
 use super::window::Window;
 use crate::answer::Answer;
-use crate::board::{Move, Square, Wrap};
+use crate::board::{Piece, Square, Step, Wrap};
 use crate::case::Task;
 use crate::solver::{About, Budget, Solver, Stop};
 
@@ -19,7 +21,12 @@ impl Solver for Memo {
     }
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        Ok(Answer::Probability(count_walks(task, budget)?.share(3 * task.k)))
+        let walks = match task.piece.steps() {
+            _ if task.piece.is_knight() => count_walks::<8>(task, &CLOCKWISE, budget),
+            steps if steps.len() <= 8 => count_walks::<8>(task, steps, budget),
+            steps => count_walks::<{ Piece::MAX_MOVES }>(task, steps, budget),
+        };
+        Ok(Answer::Probability(walks?.share(AllWalks::of(task.piece, task.k))))
     }
 
     fn memory(&self, task: &Task) -> u64 {
@@ -27,21 +34,25 @@ impl Solver for Memo {
         let part = task.k.div_ceil(16);
         let layer = |depth| MemoLayer::shape(task, depth).len() * size_of::<Wide>() + 2 * size_of::<MemoLayer>() + 16;
         let parts = (1..=16).map(|sixteenth| part.saturating_mul(layer((sixteenth * part).min(task.k)) as u64));
-        let callers = task.k.saturating_mul(size_of::<MemoFrame>() as u64);
+        let frame = match task.piece.steps().len() {
+            ..=8 => size_of::<MemoFrame<8>>(),
+            _ => size_of::<MemoFrame<{ Piece::MAX_MOVES }>>(),
+        };
+        let callers = task.k.saturating_mul(frame as u64);
         parts.fold(callers, u64::saturating_add)
     }
 }
 
 /// A square, and the counts that its moves have given so far.
-struct MemoFrame {
+struct MemoFrame<const ROOM: usize> {
     square: Square,
     tried: usize,
-    counts: [Wide; 8],
+    counts: [Wide; ROOM],
 }
 
-impl MemoFrame {
+impl<const ROOM: usize> MemoFrame<ROOM> {
     fn on(square: Square) -> Self {
-        Self { square, tried: 0, counts: [Wide::ZERO; 8] }
+        Self { square, tried: 0, counts: [Wide::ZERO; ROOM] }
     }
 
     fn take(&mut self, count: Wide) {
@@ -50,10 +61,10 @@ impl MemoFrame {
     }
 }
 
-/// The memo of the squares reached after one number of moves. A knight can always go back, so 0 means "not known".
+/// The memo of the squares reached after one number of moves. A piece can always go back, so 0 means "not known".
 struct MemoLayer {
     window: Window,
-    /// On a flat board the squares of a layer have one colour, so two columns share a cell.
+    /// Where the squares of a layer have one colour, two columns share a cell.
     one_colour: bool,
     counts: Vec<Wide>,
 }
@@ -61,8 +72,11 @@ struct MemoLayer {
 impl MemoLayer {
     /// The layer without its cells.
     fn shape(task: &Task, depth: u64) -> Self {
+        let distance = u64::from(task.piece.reach()) * depth;
         let (window, one_colour) = match task.board.wrap() {
-            Wrap::Flat => (Window::around(task.board, task.start, 2 * depth), true),
+            Wrap::Flat => {
+                (Window::around(task.board, task.start, distance), Colouring::of(task.piece) != Colouring::Mixes)
+            }
             _ => (Window::whole(task.board), false),
         };
         Self { window, one_colour, counts: Vec::new() }
@@ -84,7 +98,9 @@ impl MemoLayer {
     }
 }
 
-fn count_walks(task: &Task, budget: &mut Budget) -> Result<Wide, Stop> {
+/// `ROOM` is a multiple of 8 that is no less than the number of steps.
+#[inline(always)]
+fn count_walks<const ROOM: usize>(task: &Task, steps: &[Step], budget: &mut Budget) -> Result<Wide, Stop> {
     budget.node()?;
     if task.k == 0 {
         return Ok(Wide::one());
@@ -92,18 +108,18 @@ fn count_walks(task: &Task, budget: &mut Budget) -> Result<Wide, Stop> {
     // Layer d holds the squares d + 1 moves from the start.
     let mut layers: Vec<MemoLayer> = Vec::new();
     let mut callers = Vec::with_capacity(task.k.min(FIRST_DEPTH) as usize);
-    let mut call = MemoFrame::on(task.start);
+    let mut call = MemoFrame::<ROOM>::on(task.start);
     loop {
         let depth = callers.len() as u64;
-        let Some(&step) = Move::ALL.get(call.tried) else {
-            let count = Wide::sum(call.counts.each_ref());
+        let Some(&step) = steps.get(call.tried) else {
+            let count = Wide::sum_of(steps.len().min(ROOM), |place| &call.counts[place]);
             let Some(caller) = callers.pop() else { return Ok(count) };
             *layers[depth as usize - 1].cell(call.square) = count;
             call = caller;
             call.take(count);
             continue;
         };
-        let Some(to) = task.board.step(call.square, step) else {
+        let Some(to) = task.board.landing(call.square, step) else {
             call.take(Wide::ZERO);
             continue;
         };

@@ -1,20 +1,22 @@
-//! The chance that a randomly moving knight is still on the board.
+//! The chance that a randomly moving piece is still on the board.
 //!
-//! The deterministic solvers count the walks of k moves that stay on the board, of 8^k in all.
+//! The deterministic solvers count the walks of k moves that stay on the board, of m^k in all for a piece of m moves.
 
 mod count;
 mod dp;
 mod exact;
+mod gait;
 mod graph;
 mod memo;
 mod monte_carlo;
 mod pass;
 mod plain;
 mod recursive;
+mod share;
 mod spectral;
 mod symmetry;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod window;
 
 use std::time::Duration;
@@ -22,11 +24,12 @@ use std::time::Duration;
 use super::{About, Accuracy, Family};
 use crate::board::Wrap;
 use crate::case::{Problem, Task};
+use gait::Gait;
 use pass::PassFn;
 pub(crate) use pass::Queries;
 
-/// A sum of eight positive doubles is rounded at most three times on any term's way, by 2^-53 each time.
-/// The rest covers `log10`, a double of up to 0.91 k, which alone holds a probability too small for `value`.
+/// A sum of d positive doubles is rounded about log2 d times on any term's way, by 2^-53 each time. The rest covers
+/// `log10`, a double of up to k log10 (m / d), which alone holds a probability too small for `value`.
 const SUMMED: Accuracy = Accuracy::Relative { base: 1e-13, per_move: 1e-15 };
 
 pub(super) fn families() -> Vec<Family> {
@@ -65,7 +68,8 @@ impl OnePass {
     /// Whether it beats asking the questions one by one.
     pub fn pays(&self, queries: Queries) -> bool {
         let k = queries.last_k();
-        let is_instant = |&start| pass::shortened(&Task::probability(queries.board, start, k)).k < k;
+        let is_instant =
+            |&start| pass::shortened(&Task::probability(queries.board, start, k).with_piece(queries.piece)).k < k;
         queries.starts.len() * queries.ks.len() > 1 && !(self.shortens && queries.starts.iter().all(is_instant))
     }
 }
@@ -74,16 +78,20 @@ impl OnePass {
 pub(crate) fn is_beyond_dp(task: &Task, time: Duration) -> bool {
     const NANOS_PER_MOVE: f64 = 80.0;
     const NANOS_PER_CELL: f64 = 0.3;
-    /// The walks that matter spread over about this many squares for each move.
-    const SPREAD: f64 = 500.0;
+    /// The walks that matter spread over about this many squares for each move, times its length squared.
+    const SPREAD: f64 = 100.0;
+    let gait = Gait::of(task.piece);
+    let spread = SPREAD * f64::from(gait.squared_length);
+    // The times above are the knight's, whose kernel is the best.
+    let effort = if task.piece.is_knight() { 1 } else { task.piece.steps().len() / 2 / gait.colouring.colours() };
     let (board, k) = (task.board, pass::shortened(task).k as f64);
     // A wrapped board folds into one column.
     let cells = if board.wrap() == Wrap::Flat { board.square_count() } else { board.rows().into() } as f64;
-    let nanos = k * (NANOS_PER_MOVE + NANOS_PER_CELL * cells.min(SPREAD * k));
+    let nanos = k * (NANOS_PER_MOVE + NANOS_PER_CELL * effort as f64 * cells.min(spread * k));
     // `spectral` works on the whole board, which pays only once the walks have long covered it.
-    nanos > time.as_nanos() as f64 / 2.0 && SPREAD * k > 10.0 * cells
+    nanos > time.as_nanos() as f64 / 2.0 && spread * k > 10.0 * cells
 }
 
 fn about(name: &str, accuracy: Accuracy, summary: &str) -> About {
-    About { accuracy, ..About::new(name, &[Problem::Probability], summary) }
+    About { accuracy, ..About::new(name, &[Problem::Probability], summary).any_piece() }
 }

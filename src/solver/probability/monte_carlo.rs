@@ -1,14 +1,14 @@
 //! `monte-carlo`: the share of seeded random walks that stay on the board.
 
+use super::gait::CLOCKWISE;
 use crate::answer::{Answer, Probability};
-use crate::board::Move;
 use crate::case::Task;
 use crate::draws::Draws;
 use crate::input::{InputError, parse_integer, refusal};
 use crate::solver::{About, Accuracy, Budget, Family, Registry, Solver, Stop};
 
 const DEFAULT_WALKS: u64 = 100_000;
-/// Three bits choose a move.
+/// Three bits choose a knight's move.
 const MOVES_PER_DRAW: u64 = 21;
 
 pub(super) fn family() -> Family {
@@ -46,7 +46,10 @@ impl Solver for MonteCarlo {
         let mut stayed = 0;
         for _ in 0..self.walks() {
             budget.work(1)?;
-            stayed += u64::from(stays(task, &mut draws, budget)?);
+            stayed += u64::from(match task.piece.is_knight() {
+                true => knight_stays(task, &mut draws, budget)?,
+                false => stays(task, &mut draws, budget)?,
+            });
         }
         Ok(Answer::Probability(Probability::sampled(stayed, self.walks())))
     }
@@ -56,14 +59,26 @@ impl Solver for MonteCarlo {
     }
 }
 
-/// Makes one walk. It begins on a fresh draw, and takes each draw's bits from the lowest up.
+/// Makes one walk, with a draw for each move.
 fn stays(task: &Task, draws: &mut Draws, budget: &mut Budget) -> Result<bool, Stop> {
+    let (mut square, steps) = (task.start, task.piece.steps());
+    for _ in 0..task.k {
+        budget.work(1)?;
+        let step = steps[draws.below(steps.len() as u64) as usize];
+        let Some(to) = task.board.landing(square, step) else { return Ok(false) };
+        square = to;
+    }
+    Ok(true)
+}
+
+/// The same for the knight. Its walk begins on a fresh draw, and takes each draw's bits from the lowest up.
+fn knight_stays(task: &Task, draws: &mut Draws, budget: &mut Budget) -> Result<bool, Stop> {
     let (mut square, mut left) = (task.start, task.k);
     while left > 0 {
         let (bits, moves) = (draws.bits(), left.min(MOVES_PER_DRAW));
         budget.work(moves)?;
         for place in 0..moves {
-            let Some(to) = task.board.step(square, Move::ALL[(bits >> (3 * place) & 7) as usize]) else {
+            let Some(to) = task.board.landing(square, CLOCKWISE[(bits >> (3 * place) & 7) as usize]) else {
                 return Ok(false);
             };
             square = to;

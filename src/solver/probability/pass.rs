@@ -1,32 +1,36 @@
 //! One pass of a tabulation, from 0 moves up, which answers many starts and many k on its way.
 
 use super::count::{SHRINK_BITS, WalkCount};
+use super::share::AllWalks;
 use super::window::Window;
 use crate::answer::{Answer, Probability};
-use crate::board::{Board, Move, Square, Wrap};
+use crate::board::{Board, Piece, Square, Wrap};
 use crate::case::Task;
 use crate::solver::{Budget, Stop};
 
 /// Moves between two looks at the scale. The counts grow by at most 2^192 in that time, less than a shrink undoes.
-pub(super) const MOVES_PER_LOOK: u64 = 64;
+pub(super) fn moves_per_look(piece: &Piece) -> u64 {
+    if piece.steps().len() <= 8 { 64 } else { 32 }
+}
 
 /// Many questions about one board.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Queries<'a> {
     pub board: &'a Board,
+    pub piece: &'a Piece,
     pub starts: &'a [Square],
     /// Rising, and not empty.
     pub ks: &'a [u64],
 }
 
 impl<'a> Queries<'a> {
-    pub fn new(board: &'a Board, _piece: &'a crate::board::Piece, starts: &'a [Square], ks: &'a [u64]) -> Self {
-        Self { board, starts, ks }
+    pub fn new(board: &'a Board, piece: &'a Piece, starts: &'a [Square], ks: &'a [u64]) -> Self {
+        Self { board, piece, starts, ks }
     }
 
     /// A single query.
     pub(super) fn of(task: &'a Task) -> Self {
-        Self { board: task.board, starts: std::slice::from_ref(&task.start), ks: std::slice::from_ref(&task.k) }
+        Self::new(task.board, task.piece, std::slice::from_ref(&task.start), std::slice::from_ref(&task.k))
     }
 
     /// Whether both odd and even numbers of moves are asked for.
@@ -34,10 +38,15 @@ impl<'a> Queries<'a> {
         self.ks.iter().any(|k| k % 2 != self.last_k() % 2)
     }
 
-    /// All that the knight can reach on a flat board.
+    /// The most rows or columns that a walk crosses.
+    pub(super) fn distance(&self) -> u64 {
+        u64::from(self.piece.reach()) * self.last_k()
+    }
+
+    /// All that the piece can reach on a flat board.
     pub(super) fn window(&self) -> Window {
         match self.starts {
-            &[start] => Window::around(self.board, start, 2 * self.last_k()),
+            &[start] => Window::around(self.board, start, self.distance()),
             _ => Window::whole(self.board),
         }
     }
@@ -62,7 +71,7 @@ pub(super) fn solve_by(pass: PassFn, task: &Task, budget: &mut Budget) -> Result
 
 /// The task without the moves that change nothing: no move leaves a torus, and the first leaves an isolated square.
 pub(super) fn shortened<'a>(task: &Task<'a>) -> Task<'a> {
-    let isolated = || Move::ALL.iter().all(|&step| task.board.step(task.start, step).is_none());
+    let isolated = || task.piece.steps().iter().all(|&step| task.board.landing(task.start, step).is_none());
     match task.board.wrap() {
         Wrap::Torus => Task { k: 0, ..*task },
         _ if task.k > 1 && isolated() => Task { k: 1, ..*task },
@@ -84,8 +93,8 @@ pub(super) trait WalkTable {
     /// Calls [`WalkCount::shrink`] on every count that still matters.
     fn shrink(&mut self, budget: &mut Budget) -> Result<(), Stop>;
 
-    /// Whether a start's count, a share of 2^`halvings`, is beyond what the table can get right.
-    fn is_lost(&self, count: &Self::WalkCount, _halvings: u64) -> bool {
+    /// Whether a start's count is beyond what the table can get right.
+    fn is_lost(&self, count: &Self::WalkCount, _all: AllWalks) -> bool {
         count.overflowed()
     }
 }
@@ -97,26 +106,25 @@ pub(super) fn tabulate<'a, T: WalkTable>(
     budget: &mut Budget,
     sink: Sink,
 ) -> Result<Option<Queries<'a>>, Stop> {
-    let (mut made, mut halvings) = (0, 0);
+    let (mut all, look) = (AllWalks::of(queries.piece, 0), moves_per_look(queries.piece));
     for (done, &k) in queries.ks.iter().enumerate() {
-        while made < k {
-            let to_next_look = (queries.last_k() - made - 1) % MOVES_PER_LOOK + 1;
-            let moves = to_next_look.min(k - made);
-            table.advance(made, moves, budget)?;
-            made += moves;
-            halvings += 3 * moves;
+        while all.moves < k {
+            let to_next_look = (queries.last_k() - all.moves - 1) % look + 1;
+            let moves = to_next_look.min(k - all.moves);
+            table.advance(all.moves, moves, budget)?;
+            all.moves += moves;
             let counts = || queries.starts.iter().map(|&start| table.at(start));
-            if counts().any(|count| table.is_lost(count, halvings)) {
+            if counts().any(|count| table.is_lost(count, all)) {
                 return Ok(Some(Queries { ks: &queries.ks[done..], ..queries }));
             }
-            if moves == to_next_look && made < queries.last_k() && WalkCount::needs_shrinking(counts()) {
+            if moves == to_next_look && all.moves < queries.last_k() && WalkCount::needs_shrinking(counts()) {
                 table.shrink(budget)?;
-                halvings -= SHRINK_BITS;
+                all.shrunk_bits += SHRINK_BITS;
             }
         }
         for &start in queries.starts {
-            budget.work(16 * T::WalkCount::cost(made))?;
-            sink(table.at(start).share(halvings));
+            budget.work(16 * T::WalkCount::cost(all.moves))?;
+            sink(table.at(start).share(all));
         }
     }
     Ok(None)

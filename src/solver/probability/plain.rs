@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::count::{WalkCount, Wide};
+use super::gait::steps_of;
 use super::pass::{PIECE, Queries, Sink, WalkTable, filled, shrink_all, solve_by, tabulate};
 use crate::answer::Answer;
-use crate::board::{Board, Move, Square, Wrap};
+use crate::board::{Board, Square, Step, Wrap};
 use crate::case::Task;
 use crate::solver::{About, Budget, Solver, Stop};
 
@@ -26,70 +27,97 @@ impl Solver for Plain {
 }
 
 pub(super) fn bytes(queries: Queries) -> u64 {
-    PlainTable::<f64>::bytes(queries.board)
+    PlainTable::<f64>::bytes(queries)
 }
 
 pub(super) fn pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
-    if let Some(rest) = tabulate(PlainTable::<f64>::new(queries.board, budget)?, queries, budget, sink)? {
-        budget.reserve(PlainTable::<Wide>::bytes(queries.board) - bytes(queries))?;
-        tabulate(PlainTable::<Wide>::new(queries.board, budget)?, rest, budget, sink)?;
+    if let Some(rest) = tabulate(PlainTable::<f64>::new(queries, budget)?, queries, budget, sink)? {
+        budget.reserve(PlainTable::<Wide>::bytes(queries) - bytes(queries))?;
+        tabulate(PlainTable::<Wide>::new(queries, budget)?, rest, budget, sink)?;
     }
     Ok(())
 }
 
-/// Two tables of the whole board, in a border of zeros two squares deep.
+/// Two tables of the whole board.
 struct PlainTable<'a, C> {
     board: &'a Board,
+    steps: &'a [Step],
+    border: Border,
     now: Vec<C>,
     next: Vec<C>,
 }
 
+/// The zeros around a board: as deep as a move goes, or as the board is if that is less.
+#[derive(Clone, Copy)]
+struct Border {
+    rows: usize,
+    cols: usize,
+    /// From a cell to the one below.
+    width: usize,
+}
+
+impl Border {
+    fn of(Queries { board, piece, .. }: Queries) -> Self {
+        let [rows, cols] = [board.rows(), board.cols()].map(|side| piece.reach().min(side) as usize);
+        Self { rows, cols, width: board.cols() as usize + 2 * cols }
+    }
+
+    fn cells(self, board: &Board) -> usize {
+        (board.rows() as usize + 2 * self.rows) * self.width
+    }
+
+    fn place(self, square: Square) -> usize {
+        (square.row as usize + self.rows) * self.width + square.col as usize + self.cols
+    }
+
+    /// A step that would clear the border leaves the board from any square, and so does the shorter one given here.
+    fn offset(self, (down, right): Step) -> isize {
+        let within = |step: i32, depth: usize| (step as isize).clamp(-(depth as isize), depth as isize);
+        within(down, self.rows) * self.width as isize + within(right, self.cols)
+    }
+}
+
 impl<'a, C: WalkCount> PlainTable<'a, C> {
-    fn cells(board: &Board) -> usize {
-        (board.rows() as usize + 4) * (board.cols() as usize + 4)
+    fn bytes(queries: Queries) -> u64 {
+        2 * (Border::of(queries).cells(queries.board) * size_of::<C>()) as u64
     }
 
-    fn bytes(board: &Board) -> u64 {
-        2 * (Self::cells(board) * size_of::<C>()) as u64
-    }
-
-    fn new(board: &'a Board, budget: &mut Budget) -> Result<Self, Stop> {
-        let mut now = filled(Self::cells(board), C::ZERO, budget)?;
+    fn new(queries: Queries<'a>, budget: &mut Budget) -> Result<Self, Stop> {
+        let (board, border) = (queries.board, Border::of(queries));
+        let mut now = filled(border.cells(board), C::ZERO, budget)?;
         for (row, cols) in pieces(board) {
             budget.work(cols.len() as u64)?;
-            now[place(board, Square::new(row, cols.start))..][..cols.len()].fill(C::one());
+            now[border.place(Square::new(row, cols.start))..][..cols.len()].fill(C::one());
         }
-        Ok(Self { board, now, next: filled(Self::cells(board), C::ZERO, budget)? })
+        let next = filled(border.cells(board), C::ZERO, budget)?;
+        Ok(Self { board, steps: steps_of(queries.piece), border, now, next })
     }
 
+    /// The first row of cells is in the border, so it serves for the moves off the board and those that a piece lacks.
     fn step(&mut self, budget: &mut Budget) -> Result<(), Stop> {
-        let Self { board, now, next } = self;
-        let width = board.cols() as isize + 4;
-        let offsets = Move::ALL.map(Move::delta).map(|(down, right)| down as isize * width + right as isize);
+        let Self { board, steps, border, now, next } = self;
+        let offset = |index: usize| steps.get(index).map(|&step| border.offset(step));
+        let first_eight: [_; 8] = std::array::from_fn(offset);
         for (row, cols) in pieces(board) {
-            budget.work(cols.len() as u64 * C::cost(0))?;
-            let first = place(board, Square::new(row, cols.start));
+            budget.work((cols.len() * steps.len().div_ceil(8)) as u64 * C::cost(0))?;
+            let first = border.place(Square::new(row, cols.start));
             let sums = &mut next[first..][..cols.len()];
-            if board.wrap() == Wrap::Flat {
-                let targets = offsets.map(|offset| &now[first.wrapping_add_signed(offset)..][..sums.len()]);
+            if board.wrap() == Wrap::Flat && steps.len() <= 8 {
+                let begin = |offset: Option<isize>| offset.map_or(0, |offset| first.wrapping_add_signed(offset));
+                let targets = first_eight.map(|offset| &now[begin(offset)..][..sums.len()]);
                 for (index, sum) in sums.iter_mut().enumerate() {
                     *sum = C::sum(targets.map(|target| &target[index]));
                 }
             } else {
                 for (col, sum) in cols.zip(sums) {
-                    // The first cell is in the border.
-                    let target = |step| board.step(Square::new(row, col), step).map_or(0, |to| place(board, to));
-                    *sum = C::sum(Move::ALL.map(|step| &now[target(step)]));
+                    let landing = |index: usize| board.landing(Square::new(row, col), *steps.get(index)?);
+                    *sum = C::sum_of(steps.len(), |index| &now[landing(index).map_or(0, |to| border.place(to))]);
                 }
             }
         }
         std::mem::swap(now, next);
         Ok(())
     }
-}
-
-fn place(board: &Board, square: Square) -> usize {
-    (square.row as usize + 2) * (board.cols() as usize + 4) + square.col as usize + 2
 }
 
 /// The board's runs of squares, with the long ones cut up.
@@ -109,7 +137,7 @@ impl<C: WalkCount> WalkTable for PlainTable<'_, C> {
     }
 
     fn at(&self, start: Square) -> &C {
-        &self.now[place(self.board, start)]
+        &self.now[self.border.place(start)]
     }
 
     fn shrink(&mut self, budget: &mut Budget) -> Result<(), Stop> {

@@ -1,7 +1,9 @@
-//! `recursive`: the 8^k recursion. A node is a call on a square of the board, the start included.
+//! `recursive`: the recursion over all m^k walks. A node is a call on a square of the board, the start included.
 
-use crate::answer::{Answer, Probability};
-use crate::board::{Move, Square};
+use super::gait::CLOCKWISE;
+use super::share::AllWalks;
+use crate::answer::Answer;
+use crate::board::{Square, Step};
 use crate::case::Task;
 use crate::solver::{About, Budget, Solver, Stop};
 
@@ -17,8 +19,11 @@ impl Solver for Recursive {
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
         // No solve lives to count 2^64 walks one by one.
-        let walks = count_walks(task, budget)?;
-        Ok(Answer::Probability(Probability::scaled(walks as f64, -3 * task.k as i64)))
+        let walks = match task.piece.is_knight() {
+            true => count_walks(task, &CLOCKWISE, budget)?,
+            false => count_walks(task, task.piece.steps(), budget)?,
+        };
+        Ok(Answer::Probability(AllWalks::of(task.piece, task.k).share(walks as f64, 0)))
     }
 
     fn memory(&self, task: &Task) -> u64 {
@@ -32,7 +37,9 @@ struct RecursionFrame {
     tried: u8,
 }
 
-fn count_walks(task: &Task, budget: &mut Budget) -> Result<u64, Stop> {
+/// Inlined, so that the knight's steps are constants.
+#[inline(always)]
+fn count_walks(task: &Task, steps: &[Step], budget: &mut Budget) -> Result<u64, Stop> {
     budget.node()?;
     if task.k == 0 {
         return Ok(1);
@@ -41,14 +48,14 @@ fn count_walks(task: &Task, budget: &mut Budget) -> Result<u64, Stop> {
     let (mut square, mut tried, mut walks) = (task.start, 0, 0);
     loop {
         if callers.await_last_move() {
-            let ends = Move::ALL.iter().filter(|&&step| task.board.step(square, step).is_some()).count() as u64;
+            let ends = steps.iter().filter(|&&step| task.board.landing(square, step).is_some()).count() as u64;
             budget.spend(ends)?;
             walks += ends;
-            tried = 8;
+            tried = steps.len() as u8;
         }
-        if let Some(&step) = Move::ALL.get(usize::from(tried)) {
+        if let Some(&step) = steps.get(usize::from(tried)) {
             tried += 1;
-            if let Some(to) = task.board.step(square, step) {
+            if let Some(to) = task.board.landing(square, step) {
                 budget.node()?;
                 callers.push(RecursionFrame { square, tried });
                 (square, tried) = (to, 0);
@@ -118,7 +125,7 @@ mod tests {
         let board = Board::new("rect", 2, 3, 0).unwrap();
         for k in [1023, 1024, 1025, 1026, 1537, 1538, 100_000] {
             let mut budget = Budget::new(Duration::from_secs(3600));
-            let walks = count_walks(&Task::probability(&board, Square::new(0, 0), k), &mut budget);
+            let walks = count_walks(&Task::probability(&board, Square::new(0, 0), k), &CLOCKWISE, &mut budget);
             assert_eq!((walks, budget.nodes()), (Ok(1), k + 1));
         }
     }

@@ -1,5 +1,7 @@
-//! Folding a board along its mirrors. A square and its image have the same number of walks.
+//! Folding a board along its mirrors. A leap goes in every direction, so for any piece a square and its image have the
+//! same number of walks.
 
+use super::gait::{Colouring, Gait};
 use super::window::Window;
 use crate::board::{Board, Square, Wrap};
 use crate::solver::{Budget, Stop};
@@ -53,13 +55,15 @@ impl Fold {
     }
 
     /// The most of this fold that keeps each square's colour and cuts no side shorter than `min_side`.
-    pub fn keeping_colours(self, min_side: u32) -> Self {
+    pub fn keeping_colours(self, colouring: Colouring, min_side: u32) -> Self {
         let (tall, wide) = (self.last_row + 1 >= min_side, self.last_col + 1 >= min_side);
-        let (odd_rows, odd_cols) = (self.last_row.is_multiple_of(2), self.last_col.is_multiple_of(2));
-        let turns = tall && self.top_bottom && self.left_right && !odd_rows && !odd_cols;
+        // A mirror across an even side swaps the colours.
+        let keeps = |last: u32| colouring == Colouring::Mixes || last.is_multiple_of(2);
+        let (rows_keep, cols_keep) = (keeps(self.last_row), keeps(self.last_col));
+        let turns = tall && self.top_bottom && self.left_right && !rows_keep && !cols_keep;
         Self {
-            top_bottom: self.top_bottom && odd_rows && tall,
-            left_right: self.left_right && odd_cols && wide,
+            top_bottom: self.top_bottom && rows_keep && tall,
+            left_right: self.left_right && cols_keep && wide,
             diagonal: self.diagonal && tall,
             antidiagonal: (self.antidiagonal && tall) || (turns && self.diagonal),
             half_turn: turns && !self.diagonal,
@@ -109,18 +113,18 @@ impl Fold {
         1 << doublings.into_iter().filter(|&doubles| doubles).count()
     }
 
-    /// The block that holds the kept part and all that is within so many moves of it.
-    pub fn window(&self, moves: u32) -> Window {
-        let half = |folded: bool, last: u32| 0..1 + if folded { last.min(last / 2 + 2 * moves) } else { last };
+    /// The block that holds the kept part and all that is within a `margin` of rows and columns of it.
+    pub fn window(&self, margin: u32) -> Window {
+        let half = |folded: bool, last: u32| 0..1 + if folded { last.min(last / 2 + margin) } else { last };
         let halves_rows = self.top_bottom || self.half_turn || (self.diagonal && self.antidiagonal);
         let cols = if self.ring { 0..1 } else { half(self.left_right, self.last_col) };
         Window { rows: half(halves_rows, self.last_row), cols }
     }
 
     /// How many rows of a column, from the top, are within so many moves of the kept part.
-    pub fn depth(&self, col: u32, moves: u32) -> u32 {
-        let window = self.window(moves);
-        let slope = |folded: bool, kept: u32| if folded { kept + 1 + 3 * moves } else { u32::MAX };
+    pub fn depth(&self, col: u32, gait: Gait, moves: u32) -> u32 {
+        let window = self.window(gait.straight * moves);
+        let slope = |folded: bool, kept: u32| if folded { kept + 1 + gait.slant * moves } else { u32::MAX };
         let depth = window.rows.end.min(slope(self.diagonal, col)).min(slope(self.antidiagonal, self.last_col - col));
         if window.cols.contains(&col) { depth } else { 0 }
     }

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use num_bigint::BigUint;
 use proptest::prelude::*;
 
+use super::share::AllWalks;
 use super::{OnePass, Queries};
 use crate::answer::{Answer, Probability};
 use crate::board::strategies::{board_and_start, seeded};
-use crate::board::{Board, Move, Square};
+use crate::board::{Board, Piece, Square};
 use crate::case::{MAX_K, Task};
 use crate::solver::{Accuracy, Budget, Registry, Stop};
 
@@ -31,8 +32,20 @@ fn attempt(solver: &str, task: &Task, budget: &mut Budget) -> Result<Answer, Sto
     Registry::default().solver(solver).unwrap().solve(task, budget)
 }
 
-pub(super) fn solve(solver: &str, board: &Board, start: Square, k: u64) -> Probability {
-    match attempt(solver, &Task::probability(board, start, k), &mut ample()) {
+/// The knight, and a piece of each kind of colouring, with few moves or many, short or long.
+pub(in crate::solver) fn pieces() -> impl Strategy<Value = Piece> {
+    const MOST_MOVES: &str = "1:2+1:3+2:3+1:4+2:4+3:4+1:5+2:5";
+    let others = ["zebra", "camel", "king", "wazir", "fiveleaper", "1:1", "0:1+0:2", "0:1+1:2+2:3", "1:9", MOST_MOVES];
+    let name = prop_oneof![1 => Just("knight"), 2 => prop::sample::select(others.to_vec())];
+    name.prop_map(|name| name.parse().unwrap())
+}
+
+fn solve(solver: &str, board: &Board, start: Square, k: u64) -> Probability {
+    solve_for(Piece::KNIGHT, solver, board, start, k)
+}
+
+pub(super) fn solve_for(piece: &Piece, solver: &str, board: &Board, start: Square, k: u64) -> Probability {
+    match attempt(solver, &Task::probability(board, start, k).with_piece(piece), &mut ample()) {
         Ok(Answer::Probability(probability)) => probability,
         other => panic!("{solver} answered {other:?} for k = {k} from {start} on {board:?}"),
     }
@@ -54,13 +67,14 @@ pub(super) fn assert_close(solver: &str, k: u64, found: &Probability, truth: &Pr
 }
 
 /// The definition, sharing nothing with the solvers.
-fn by_definition(board: &Board, start: Square, k: u64) -> Probability {
+fn by_definition(board: &Board, piece: &Piece, start: Square, k: u64) -> Probability {
     let mut walks: BTreeMap<_, _> = board.squares().map(|square| (square, BigUint::from(1u8))).collect();
     for _ in 0..k {
-        let onward = |from| Move::ALL.iter().filter_map(|&step| board.step(from, step)).map(|to| &walks[&to]).sum();
+        let onward =
+            |from| piece.steps().iter().filter_map(|&step| board.landing(from, step)).map(|to| &walks[&to]).sum();
         walks = board.squares().map(|square| (square, onward(square))).collect();
     }
-    Probability::exact(&walks[&start], k)
+    AllWalks::of(piece, k).exact_share(&walks[&start])
 }
 
 fn rows(csv: &str) -> impl Iterator<Item = Vec<&str>> {
@@ -82,7 +96,7 @@ fn published_probabilities() {
 fn published_walks_from_a_corner() {
     for row in rows(include_str!("../../../tests/data/corner-walks-8x8.csv")) {
         let (k, board) = (row[0].parse().unwrap(), board("rect", 8, 8));
-        let truth = Probability::exact(&row[1].parse().unwrap(), k);
+        let truth = AllWalks::of(Piece::KNIGHT, k).exact_share(&row[1].parse().unwrap());
         assert_eq!(solve("exact", &board, CORNER, k), truth);
         TABULATING.iter().for_each(|solver| assert_close(solver, k, &solve(solver, &board, CORNER, k), &truth));
     }
@@ -102,6 +116,20 @@ fn a_half_goes_to_the_even_percent() {
 fn fractions_are_in_lowest_terms() {
     let fraction = |side, k| solve("exact", &board("rect", side, side), CORNER, k).fraction.unwrap().to_string();
     assert_eq!([fraction(8, 2), fraction(8, 0), fraction(2, 9)], ["3/16", "1/1", "0/1"]);
+}
+
+#[test]
+fn other_pieces_have_the_chances_that_can_be_counted_by_hand() {
+    // A corner of 8x8 leaves the king 3 moves of 8, to squares with 5, 5 and 8. The fiveleaper has 4 of 12 everywhere.
+    for (piece, k, fraction) in [("king", 2, "9/32"), ("wazir", 2, "3/8"), ("fiveleaper", 5, "1/243")] {
+        let found = solve_for(&piece.parse().unwrap(), "exact", &board("rect", 8, 8), CORNER, k);
+        assert_eq!(found.fraction.unwrap().to_string(), fraction);
+    }
+    let (fiveleaper, chessboard) = ("fiveleaper".parse().unwrap(), board("rect", 8, 8));
+    for (solver, k) in TABULATING.iter().map(|&solver| (solver, 3000)).chain([("spectral", 1_000_000_000_000)]) {
+        let truth = Probability { log10: -(k as f64) * 3f64.log10(), ..0.0.into() };
+        assert_close(solver, k, &solve_for(&fiveleaper, solver, &chessboard, CORNER, k), &truth);
+    }
 }
 
 #[test]
@@ -185,6 +213,12 @@ fn spectral_finds_the_better_room_or_gives_up() {
     assert!(matches!(&answer, Ok(Answer::GaveUp(None, why)) if why.starts_with("rounding")), "{answer:?}");
 }
 
+#[track_caller]
+fn assert_spectral_agrees(other: &str, board: &Board, piece: &Piece, start: Square, k: u64) {
+    let [found, truth] = ["spectral", other].map(|solver| solve_for(piece, solver, board, start, k));
+    assert_close("spectral", k, &found, &truth);
+}
+
 #[test]
 fn spectral_agrees_with_dp_under_every_fold() {
     for shape in ["rect", "diamond", "triangle", "ell", "cross", "frame:7", "holes:0.5"] {
@@ -192,7 +226,10 @@ fn spectral_agrees_with_dp_under_every_fold() {
             let board = board(shape, rows, cols);
             let starts = [board.squares().next(), board.squares().last(), board.squares().nth(37)];
             for (start, k) in starts.into_iter().flatten().zip([800, 801, 803]) {
-                assert_close("spectral", k, &solve("spectral", &board, start, k), &solve("dp", &board, start, k));
+                assert_spectral_agrees("dp", &board, Piece::KNIGHT, start, k);
+            }
+            for (piece, k) in [("camel", 301), ("king", 300), ("zebra", 303), ("1:1", 301)] {
+                assert_spectral_agrees("dp", &board, &piece.parse().unwrap(), starts[1].unwrap(), k);
             }
         }
     }
@@ -237,36 +274,43 @@ proptest! {
     #![proptest_config(seeded(150))]
 
     #[test]
-    fn every_solver_counts_the_walks((board, start) in board_and_start(1..=13, 1..=13), k in prop_oneof![0..6u64, 0..50u64]) {
-        let truth = by_definition(&board, start, k);
-        prop_assert_eq!(&solve("exact", &board, start, k), &truth);
-        for solver in if k < 6 { &DETERMINISTIC } else { TABULATING } {
-            assert_close(solver, k, &solve(solver, &board, start, k), &truth);
+    fn every_solver_counts_the_walks(
+        (board, start) in board_and_start(1..=13, 1..=13), piece in pieces(), k in prop_oneof![0..6u64, 0..50u64],
+    ) {
+        let (truth, solve) = (by_definition(&board, &piece, start, k), |solver| solve_for(&piece, solver, &board, start, k));
+        prop_assert_eq!(&solve("exact"), &truth);
+        for solver in if k * piece.steps().len() as u64 <= 48 { &DETERMINISTIC } else { TABULATING } {
+            assert_close(solver, k, &solve(solver), &truth);
         }
-        let sampled = solve("monte-carlo:2000", &board, start, k).value;
+        let sampled = solve("monte-carlo:2000").value;
         prop_assert!((sampled - truth.value).abs() <= 5.0 * (truth.value * (1.0 - truth.value) / 2000.0).sqrt() + 1e-3);
     }
 
     #[test]
-    fn spectral_agrees_with_exact((board, start) in board_and_start(1..=20, 1..=20), k in 33..400u64) {
-        assert_close("spectral", k, &solve("spectral", &board, start, k), &solve("exact", &board, start, k));
+    fn spectral_agrees_with_exact((board, start) in board_and_start(1..=20, 1..=20), piece in pieces(), k in 33..400u64) {
+        assert_spectral_agrees("exact", &board, &piece, start, k);
     }
 
     #[test]
-    fn spectral_agrees_with_dp_on_long_walks((board, start) in board_and_start(1..=12, 1..=40), k in 1000..4000u64) {
-        assert_close("spectral", k, &solve("spectral", &board, start, k), &solve("dp", &board, start, k));
+    fn spectral_agrees_with_dp_on_long_walks(
+        (board, start) in board_and_start(1..=12, 1..=40), piece in pieces(), k in 1000..4000u64,
+    ) {
+        assert_spectral_agrees("dp", &board, &piece, start, k);
     }
 
     #[test]
     fn one_pass_answers_as_single_solves_do(
-        (board, start) in board_and_start(1..=6, 1..=6), all: bool, ks in prop::collection::btree_set(0..200u64, 1..4),
+        (board, start) in board_and_start(1..=6, 1..=6),
+        piece in pieces(),
+        all: bool,
+        ks in prop::collection::btree_set(0..200u64, 1..4),
     ) {
         let (starts, ks) = (if all { board.squares().collect() } else { vec![start] }, Vec::from_iter(ks));
         let questions = ks.iter().flat_map(|&k| starts.iter().map(move |&start| (k, start)));
-        let truths: Vec<_> = questions.map(|(k, start)| (k, solve("memo", &board, start, k))).collect();
+        let truths: Vec<_> = questions.map(|(k, start)| (k, solve_for(&piece, "memo", &board, start, k))).collect();
         for solver in ["dp", "dp-plain", "exact"] {
             let (pass, mut found) = (OnePass::of(solver).unwrap().run, Vec::new());
-            pass(Queries { board: &board, starts: &starts, ks: &ks }, &mut ample(), &mut |answer| found.push(answer)).unwrap();
+            pass(Queries::new(&board, &piece, &starts, &ks), &mut ample(), &mut |answer| found.push(answer)).unwrap();
             prop_assert_eq!(found.len(), truths.len());
             found.iter().zip(&truths).for_each(|(found, (k, truth))| assert_close("memo", *k, found, truth));
         }

@@ -1,4 +1,4 @@
-//! The part of a board that a knight can reach.
+//! The part of a board that a piece can reach.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! One step on one strip: each square gets the sum of the counts a move away.
+//! One step of the knight on one strip: each square gets the sum of the counts a move away.
 //!
 //! The eight targets are four pairs, each within a row. Call a row's pair one column to each side `near`, and its pair
 //! two columns to each side `far`:
@@ -24,12 +24,12 @@ use fearless_simd::prelude::*;
 
 use super::layout::LANES;
 
-/// A strip's part of the two planes.
+/// The two planes, and a strip of them.
 pub(super) struct Strip<'a> {
-    /// The plane that is read, from a cache line before the strip.
     pub from: &'a [f64],
-    /// The plane that is written, from the strip's first double.
     pub to: &'a mut [f64],
+    /// The place of the strip's first double, in the top row of the border.
+    pub origin: usize,
     /// For each row, the lanes of `to` that hold a square.
     pub masks: &'a [u8],
     /// Narrow, which spares the checks for overflow.
@@ -68,7 +68,7 @@ impl<V: Copy + std::ops::Add<Output = V>> PartialSums<V> {
 
 /// The vector that begins a cache line into `row`, between those a double before and after it.
 #[inline(always)]
-fn shifts<S: Simd>(simd: S, row: &[f64]) -> [S::f64s; 3] {
+pub(super) fn shifts<S: Simd>(simd: S, row: &[f64]) -> [S::f64s; 3] {
     let load = |at: usize| S::f64s::from_slice(simd, &row[at..at + S::f64s::LEN]);
     let own = load(LANES);
     if S::f64s::LEN == LANES {
@@ -99,7 +99,7 @@ static LANE_MASKS: [[u64; 4]; 16] = {
 
 /// Zeroes the lanes whose bits are not set. Multiplying would not do, as a count may be infinite.
 #[inline(always)]
-fn masked<S: Simd>(simd: S, counts: S::f64s, bits: u8) -> S::f64s {
+pub(super) fn masked<S: Simd>(simd: S, counts: S::f64s, bits: u8) -> S::f64s {
     if S::f64s::LEN == LANES {
         S::mask64s::from_bitmask(simd, bits.into()).select(counts, S::f64s::splat(simd, 0.0))
     } else {
@@ -111,8 +111,9 @@ fn masked<S: Simd>(simd: S, counts: S::f64s, bits: u8) -> S::f64s {
 impl Strip<'_> {
     /// Works out an even number of rows. In the first of them, `from` has its squares in the even columns.
     #[inline(always)]
-    pub fn step<S: Simd>(self, simd: S, rows: Range<usize>) {
-        let Self { from, to, masks, stride, lanes } = self;
+    pub fn knight_step<S: Simd>(self, simd: S, rows: Range<usize>) {
+        let Self { from, to, origin, masks, stride, lanes } = self;
+        let (from, to) = (&from[origin - LANES..], &mut to[origin..]);
         let (stride, width, zero) = (stride as usize, S::f64s::LEN, S::f64s::splat(simd, 0.0));
         let masks = masks[rows.clone()].as_chunks::<2>().0;
         // A pair of rows ends with the last double that a vector of the second one touches.

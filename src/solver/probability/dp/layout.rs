@@ -1,6 +1,6 @@
 //! Where each square lies in memory.
 //!
-//! A move changes colour, so each colour has a plane of its own, which holds every second square of each row. A step
+//! A knight's move changes colour, so each colour has a plane of its own, which holds every second square of each row. A step
 //! reads one plane and overwrites the other. Column `c` of the window goes to lane `c / 2` of its row:
 //!
 //! ```text
@@ -9,8 +9,10 @@
 //! d D e E f F      D E F 0      d e f 0
 //! ```
 //!
-//! A plane is cut into upright strips, a cache line wide: 8 doubles, or 16 columns. Every cell that is not a square is
-//! 0 and stays so, as the kernel masks what it writes. That goes for holes, for `BORDER` rows above and below, and for
+//! If no move changes colour, both planes hold the same one. If only some do, both hold every square.
+//!
+//! A plane is cut into upright strips, a cache line wide, which is 8 doubles. Every cell that is not a square is
+//! 0 and stays so, as the kernel masks what it writes. That goes for holes, for some rows above and below, and for
 //! the end of each row, which is also the left border of the next. So no move needs a test of the edges.
 //!
 //! A folded board keeps one of each set of mirror images, by mirrors that keep the colours. Moves still cross the fold,
@@ -21,6 +23,7 @@ use std::ops::Range;
 
 use super::reach::{Reach, farthest};
 use crate::board::{Board, Square};
+use crate::solver::probability::gait::{Colouring, Gait};
 use crate::solver::probability::pass::Queries;
 use crate::solver::probability::symmetry::Fold;
 use crate::solver::probability::window::{Window, hull, overlap};
@@ -28,18 +31,22 @@ use crate::solver::{Budget, Stop};
 
 /// The doubles across a strip.
 pub(super) const LANES: usize = 8;
-/// The board's columns across a strip.
-const STRIP_COLS: usize = 2 * LANES;
-/// Rows of zeros above and below: two for a move, and one as the kernel takes rows in pairs.
-pub(super) const BORDER: usize = 3;
-/// The steps that a table too large for the cache takes on each trip through it.
-pub(super) const DEEP_SWEEP: u32 = 8;
-/// The most squares whose planes a second-level cache is sure to hold.
-const CACHED_SQUARES: u64 = 100_000;
-/// A fold across a shorter side than this, for each step of a sweep, costs more in copies than it saves.
-const MIN_FOLDED_SIDE: u32 = 32;
+/// The most doubles in a plane of which a second-level cache is sure to hold two.
+const CACHED_CELLS: u64 = 50_000;
+/// A deep sweep over so few rows fits in one band, and spreads the cost of setting out over its steps.
+const FEW_ROWS: u32 = 16;
 /// With fewer moves, a fold does not repay its list of copies.
 const MIN_FOLDED_MOVES: u64 = 16;
+
+/// The steps that a table too large for the cache takes on each trip through it. Long moves would need wide margins.
+pub(super) fn deep_sweep(gait: Gait) -> u32 {
+    (16 / gait.straight).clamp(2, 8)
+}
+
+/// A fold across a shorter side than this, for each step of a sweep, costs more in copies than it saves.
+fn min_folded_side(gait: Gait) -> u32 {
+    (16 * gait.straight).max(32 * gait.slant / 3)
+}
 
 /// A cell beyond the fold, and the kept cell of the same plane that it is copied from.
 #[derive(Clone, Copy)]
@@ -56,48 +63,73 @@ pub(super) struct PlaneLayout {
     /// The most steps between two refreshes of the squares beyond the fold.
     pub sweep: u32,
     window: Window,
-    /// The doubles from a row to the next. The last of them is 0, and serves as the border on both sides.
+    /// The doubles from a row to the next. The last few are 0, and serve as the border on both sides.
     pub stride: usize,
 }
 
 impl PlaneLayout {
     pub fn new(board: &Board, reach: Reach, fold: Fold, sweep: u32) -> Self {
-        let window = reach.window(board, &fold).overlap(fold.window(sweep));
+        let window = reach.window(board, &fold).overlap(fold.window(reach.gait.straight * sweep));
+        let colours = reach.gait.colouring.colours();
+        let lanes = window.cols.len().div_ceil(colours) + (reach.gait.straight as usize).div_ceil(colours);
         // An odd number of cache lines spreads a strip over all the cache's sets.
-        let lines = (window.cols.len().div_ceil(2) + 1).div_ceil(LANES);
+        let lines = lanes.div_ceil(LANES);
         let lines = if lines < 8 { lines } else { lines | 1 };
         Self { reach, fold, sweep, window, stride: LANES * lines }
     }
 
     /// The layout that promises the least work.
     pub fn plan(queries: Queries, reach: Reach, budget: &mut Budget) -> Result<Self, Stop> {
-        let board = queries.board;
+        let (board, gait) = (queries.board, reach.gait);
+        let (deep, min_side) = (deep_sweep(gait), min_folded_side(gait));
         let fitting = |fold: &dyn Fn(u32) -> Fold| {
             let shallow = Self::new(board, reach, fold(1), 1);
-            let cached = shallow.window.area() <= CACHED_SQUARES;
-            if cached { shallow } else { Self::new(board, reach, fold(DEEP_SWEEP), DEEP_SWEEP) }
+            let cached = shallow.window.area() <= CACHED_CELLS << gait.colouring.bits();
+            if cached { shallow } else { Self::new(board, reach, fold(deep), deep) }
         };
-        let flat = fitting(&|_| Fold::none(board));
-        if queries.last_k() < MIN_FOLDED_MOVES || board.rows().max(board.cols()) < MIN_FOLDED_SIDE {
+        let flat = match board.rows() {
+            ..=FEW_ROWS => Self::new(board, reach, Fold::none(board), deep),
+            _ => fitting(&|_| Fold::none(board)),
+        };
+        if queries.last_k() < MIN_FOLDED_MOVES || board.rows().max(board.cols()) < min_side {
             return Ok(flat);
         }
         let mirrors = Fold::of(board, (flat.window.area() / 16).saturating_mul(queries.last_k()), budget)?;
-        let folded = fitting(&|sweep| mirrors.keeping_colours(MIN_FOLDED_SIDE * sweep));
+        let folded = fitting(&|sweep| mirrors.keeping_colours(gait.colouring, min_side * sweep));
         Ok(if folded.plane_len() <= flat.plane_len() { folded } else { flat })
+    }
+
+    pub fn colouring(&self) -> Colouring {
+        self.reach.gait.colouring
+    }
+
+    /// The rows of zeros above and below: those of a move, and one as the knight's kernel takes rows in pairs.
+    pub fn border(&self) -> usize {
+        self.reach.gait.straight as usize + 1
+    }
+
+    /// The board's columns across a strip.
+    fn strip_width(&self) -> usize {
+        LANES << self.colouring().bits()
+    }
+
+    /// The lanes that so many columns take, the first of which has a square of the plane.
+    fn lanes_across(&self, cols: usize) -> usize {
+        (cols + self.colouring().colours() - 1) >> self.colouring().bits()
     }
 
     /// The rows of a plane, borders included.
     pub fn height(&self) -> usize {
-        self.window.rows.len() + 2 * BORDER
+        self.window.rows.len() + 2 * self.border()
     }
 
     /// The doubles of a row that may hold a square.
     pub fn lanes(&self) -> usize {
-        self.window.cols.len().div_ceil(2)
+        self.lanes_across(self.window.cols.len())
     }
 
     pub fn strips(&self) -> usize {
-        self.window.cols.len().div_ceil(STRIP_COLS)
+        self.lanes().div_ceil(LANES)
     }
 
     /// With a spare cache line at each end, as the kernel reads the vectors on both sides of its own.
@@ -108,25 +140,28 @@ impl PlaneLayout {
     /// A square's colour, and its place in that colour's plane.
     pub fn place(&self, square: Square) -> (usize, usize) {
         let (row, col) = self.window.within(square);
-        ((row + BORDER + col) % 2, LANES + (row + BORDER) * self.stride + col / 2)
+        let (row, colouring) = (row + self.border(), self.colouring());
+        ((row + col) % colouring.colours(), LANES + row * self.stride + (col >> colouring.bits()))
     }
 
     /// A byte for each colour, strip and row in turn, with a bit for each lane that holds a square.
     pub fn masks(&self, board: &Board, budget: &mut Budget) -> Result<Vec<u8>, Stop> {
         let (height, strips, cols) = (self.height(), self.strips(), &self.window.cols);
-        let mut masks = vec![0; 2 * strips * height];
-        for (row, board_row) in (BORDER..).zip(self.window.rows.clone()) {
+        let (colours, width) = (self.colouring().colours(), self.strip_width());
+        let mut masks = vec![0; colours * strips * height];
+        for (row, board_row) in (self.border()..).zip(self.window.rows.clone()) {
             let runs = board.runs(board_row);
             let runs = &runs[runs.partition_point(|run| run.end <= cols.start)..];
             budget.work(1)?;
             for run in runs.iter().take_while(|run| run.start < cols.end) {
                 let Range { start, end } = overlap(run.clone(), cols.clone());
                 let (start, end) = ((start - cols.start) as usize, (end - cols.start) as usize);
-                for strip in start / STRIP_COLS..end.div_ceil(STRIP_COLS) {
+                for strip in start / width..end.div_ceil(width) {
                     budget.work(2)?;
-                    for colour in 0..2 {
-                        let first = strip * STRIP_COLS + (row + colour) % 2;
-                        let lanes_before = |col: usize| (1u32 << col.saturating_sub(first).div_ceil(2).min(LANES)) - 1;
+                    for colour in 0..colours {
+                        let first = strip * width + (row + colour) % colours;
+                        let lanes_before =
+                            |col: usize| (1u32 << self.lanes_across(col.saturating_sub(first)).min(LANES)) - 1;
                         masks[(colour * strips + strip) * height + row] |=
                             (lanes_before(end) - lanes_before(start)) as u8;
                     }
@@ -144,7 +179,7 @@ impl PlaneLayout {
         }
         for col in self.window.cols.clone() {
             budget.work(1)?;
-            for row in overlap(self.fold.depth(col, 0)..self.fold.depth(col, self.sweep), self.window.rows.clone()) {
+            for row in overlap(self.depth(col, 0)..self.depth(col, self.sweep), self.window.rows.clone()) {
                 budget.work(2)?;
                 let (ghost, kept) = (Square::new(row, col), self.fold.apply(Square::new(row, col)));
                 if self.window.contains(kept) && board.contains(kept) {
@@ -156,21 +191,25 @@ impl PlaneLayout {
         Ok(ghosts)
     }
 
+    fn depth(&self, col: u32, moves: u32) -> u32 {
+        self.fold.depth(col, self.reach.gait, moves)
+    }
+
     fn strip_cols(&self, strip: usize) -> Range<u32> {
-        let first = self.window.cols.start + (strip * STRIP_COLS) as u32;
-        first..self.window.cols.end.min(first + STRIP_COLS as u32)
+        let first = self.window.cols.start + (strip * self.strip_width()) as u32;
+        first..self.window.cols.end.min(first + self.strip_width() as u32)
     }
 
     /// A plane's row for a row of the board, or the nearest to it.
     fn row(&self, board_row: u64) -> usize {
         let Range { start, end } = self.window.rows;
-        (board_row.clamp(start.into(), end.into()) - u64::from(start)) as usize + BORDER
+        (board_row.clamp(start.into(), end.into()) - u64::from(start)) as usize + self.border()
     }
 
     /// The rows of a strip that a sweep must work out, as far as the fold goes.
     pub fn rows_kept(&self, strip: usize) -> Range<usize> {
-        let depth = self.strip_cols(strip).map(|col| self.fold.depth(col, self.sweep - 1)).max();
-        BORDER..self.row(depth.unwrap_or(0).into())
+        let depth = self.strip_cols(strip).map(|col| self.depth(col, self.sweep - 1)).max();
+        self.border()..self.row(depth.unwrap_or(0).into())
     }
 
     /// Whether so many moves from the start leave a part of the window out of reach.

@@ -1,9 +1,10 @@
-//! `dp`: the fastest tabulation. It works on one colour at a time, on one part of a symmetric board, and only
-//! on the squares in reach of the start.
+//! `dp`: the fastest tabulation. It works on one colour at a time if the piece allows, on one part of a symmetric board,
+//! and only on the squares in reach of the start.
 
 mod kernel;
 mod layout;
 mod reach;
+mod stencil;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -55,9 +56,11 @@ pub(super) fn bytes(queries: Queries) -> u64 {
     }
 }
 
-/// A wrapped board folds into one column, and a board that is mostly holes would leave the vectors empty.
+/// A wrapped board folds into one column, and a table that is mostly holes or border would leave the vectors empty.
 fn suits_graph(queries: Queries) -> bool {
-    queries.board.wrap() != Wrap::Flat || queries.board.square_count() * CELLS_PER_NODE < queries.window().area()
+    let (window, beyond_knight) = (queries.window(), queries.piece.reach().saturating_sub(2) as usize);
+    let cells = (window.rows.len() + 2 * beyond_knight) as u64 * (window.cols.len() + beyond_knight) as u64;
+    queries.board.wrap() != Wrap::Flat || queries.board.square_count() * CELLS_PER_NODE < cells
 }
 
 pub(super) fn pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {

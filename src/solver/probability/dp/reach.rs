@@ -1,6 +1,7 @@
 //! How far from the start a square can lie and still matter.
 
 use crate::board::{Board, Square};
+use crate::solver::probability::gait::Gait;
 use crate::solver::probability::pass::Queries;
 use crate::solver::probability::symmetry::Fold;
 use crate::solver::probability::window::Window;
@@ -13,13 +14,17 @@ const MIN_MOVES_TO_NEGLECT: u64 = 128;
 
 /// A disc round the start, which grows with the moves.
 ///
-/// A move is sub-Gaussian with variance 5/2 in every direction, so t moves end beyond √(5 t x) with a chance below
-/// x e^(1-x). Leaving such walks out makes the disc grow with √t in place of t. That is sound only while
+/// With L the longest leap's length squared (5 for the knight), a move is sub-Gaussian with variance L/2 in every
+/// direction. That holds for the four turns of any step, which are the sum of two fair coins at right angles, and so for
+/// any mix of them. So t moves end beyond √(L t x) with a chance below x e^(1-x).
+///
+/// Leaving such walks out makes the disc grow with √t in place of t. That is sound only while
 /// the answer stays above a floor, which the table checks.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Reach {
     /// None where there are many, so that every square matters.
     start: Option<Square>,
+    pub gait: Gait,
     k: u64,
     /// The x above.
     rarity: f64,
@@ -27,10 +32,10 @@ pub(super) struct Reach {
 }
 
 impl Reach {
-    /// Every square that the knight can get to.
+    /// Every square that the piece can get to.
     pub fn full(queries: Queries) -> Self {
         let start = (queries.starts.len() == 1).then(|| queries.starts[0]);
-        Self { start, k: queries.last_k(), rarity: f64::INFINITY, floor: 0.0 }
+        Self { start, gait: Gait::of(queries.piece), k: queries.last_k(), rarity: f64::INFINITY, floor: 0.0 }
     }
 
     /// The whole board, at every step.
@@ -55,12 +60,12 @@ impl Reach {
     }
 
     pub fn radius(&self, moves: u64) -> f64 {
-        (5.0 * moves as f64 * self.rarity.min(moves as f64)).sqrt()
+        (f64::from(self.gait.squared_length) * moves as f64 * self.rarity.min(moves as f64)).sqrt()
     }
 
     /// The most rows or columns that so many moves cross.
     pub fn distance(&self, moves: u64) -> u64 {
-        (2 * moves).min(self.radius(moves) as u64)
+        (u64::from(self.gait.straight) * moves).min(self.radius(moves) as u64)
     }
 
     /// The middles of the discs on a folded board.
@@ -75,7 +80,7 @@ impl Reach {
         first.hull(second)
     }
 
-    /// Whether all that is in reach is on the board, so that the knight stays on it.
+    /// Whether all that is in reach is on the board, so that the piece stays on it.
     pub fn meets_no_edge(&self, queries: Queries, budget: &mut Budget) -> Result<bool, Stop> {
         let Window { rows, cols } = self.window(queries.board, &Fold::none(queries.board));
         let side = 2 * self.distance(self.k) as usize + 1;

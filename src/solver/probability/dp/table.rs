@@ -5,25 +5,27 @@ use std::ops::Range;
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::kernel::Strip;
-use super::layout::{DEEP_SWEEP, Ghost, LANES, PlaneLayout};
+use super::layout::{Ghost, LANES, PlaneLayout, deep_sweep};
 use super::reach::Reach;
+use super::stencil::Kernel;
 use crate::board::Square;
 use crate::solver::probability::count::WalkCount;
+use crate::solver::probability::gait::Colouring;
 use crate::solver::probability::pass::{Queries, WalkTable, filled, shrink_all};
+use crate::solver::probability::share::AllWalks;
 use crate::solver::probability::symmetry::Fold;
 use crate::solver::probability::window::{hull, overlap};
 use crate::solver::{Budget, Stop};
 
 /// The rows that a sweep takes at a time, so that neighbouring strips meet in the first-level cache. It is even.
 const BAND: usize = 64;
-/// How many rows each step of a sweep trails the one before: two for a move, and one to keep the rows paired.
-const LAG: usize = 3;
 /// Moves between two trims of the strips to the reach.
 const MOVES_PER_TRIM: u64 = 8;
 
-/// Two planes: one colour's walks of an even number of moves, and the other's of an odd number.
+/// Two planes, for the walks of an even number of moves and of an odd number.
 struct PlanePair {
-    /// The colour whose plane is up to date.
+    /// The plane that is up to date, and the colour that it holds.
+    current: usize,
     colour: usize,
     cells: Vec<f64>,
     /// Where the first plane begins, which is on a cache line.
@@ -36,7 +38,7 @@ impl PlanePair {
         let mut cells = filled(2 * layout.plane_len() + LANES, 0.0, budget)?;
         let origin = LANES - cells.as_ptr().addr() / size_of::<f64>() % LANES;
         let (height, strips) = (layout.height(), layout.strips());
-        let plane = &mut cells[origin + colour * layout.plane_len() + LANES..];
+        let plane = &mut cells[origin + LANES..];
         for (row, cells) in plane.chunks_exact_mut(layout.stride).take(height).enumerate() {
             for (strip, lanes) in cells.as_chunks_mut::<LANES>().0[..strips].iter_mut().enumerate() {
                 budget.work(1)?;
@@ -44,13 +46,14 @@ impl PlanePair {
                 *lanes = std::array::from_fn(|lane| if mask >> lane & 1 == 1 { f64::one() } else { 0.0 });
             }
         }
-        Ok(Self { colour, cells, origin })
+        Ok(Self { current: 0, colour, cells, origin })
     }
 }
 
 /// The walks from the squares of a layout.
 pub(super) struct ColourTable {
     layout: PlaneLayout,
+    kernel: Kernel,
     level: Level,
     masks: Vec<u8>,
     ghosts: [Vec<Ghost>; 2],
@@ -66,10 +69,11 @@ pub(super) struct ColourTable {
 impl ColourTable {
     /// From above, since a layout is folded only if that makes it no larger.
     pub fn bytes(queries: Queries, reach: &Reach) -> u64 {
-        let layout = PlaneLayout::new(queries.board, *reach, Fold::none(queries.board), DEEP_SWEEP);
+        let layout = PlaneLayout::new(queries.board, *reach, Fold::none(queries.board), deep_sweep(reach.gait));
         let cells = 2 * layout.plane_len() + LANES;
         // A fold's ghosts take less than half a byte for each cell of the whole, and the masks an eighth.
-        (cells * (first_colours(queries, &layout).len() * size_of::<f64>() + 2) + 16 * layout.strips() + 256) as u64
+        let per_cell = first_colours(queries, &layout).len() * size_of::<f64>() + 2;
+        (cells * per_cell + 16 * (layout.strips() + queries.piece.steps().len()) + 256) as u64
     }
 
     pub fn new(queries: Queries, layout: PlaneLayout, level: Level, budget: &mut Budget) -> Result<Self, Stop> {
@@ -83,17 +87,18 @@ impl ColourTable {
                 first..masks.iter().rposition(|&mask| mask != 0).map_or(0, |last| last + 1)
             };
             budget.work(16 + layout.height() as u64 / 4)?;
-            Ok(overlap(hull(occupied(0), occupied(1)), layout.rows_kept(strip)))
+            Ok(overlap((0..layout.colouring().colours()).map(occupied).fold(0..0, hull), layout.rows_kept(strip)))
         });
         let spans = spans.collect::<Result<_, _>>()?;
         let (ghosts, k) = (layout.ghosts(queries.board, budget)?, queries.last_k());
-        Ok(Self { layout, level, masks, ghosts, spans, pairs, moves_left: k, next_trim: k })
+        let kernel = Kernel::of(queries.piece, &layout);
+        Ok(Self { layout, kernel, level, masks, ghosts, spans, pairs, moves_left: k, next_trim: k })
     }
 
     /// The plane that is up to date, in a table of one question.
     pub fn plane(&mut self) -> &mut [f64] {
-        let (PlanePair { colour, cells, origin }, len) = (&mut self.pairs[0], self.layout.plane_len());
-        &mut cells[*origin + *colour * len..][..len]
+        let (PlanePair { current, cells, origin, .. }, len) = (&mut self.pairs[0], self.layout.plane_len());
+        &mut cells[*origin + *current * len..][..len]
     }
 
     /// Two more moves, in a table whose reach does not depend on the moves left.
@@ -115,41 +120,56 @@ impl ColourTable {
     }
 
     /// Takes several steps on one trip through a pair of planes: in each band of rows, each step trails the one before
-    /// it.
+    /// it by the depth of the border. That is more than a move, and for the knight odd, which keeps its rows paired.
     #[inline(always)]
-    fn sweep<S: Simd>(&mut self, simd: S, pair: usize, steps: usize, budget: &mut Budget) -> Result<(), Stop> {
-        let PlanePair { colour, cells, origin } = &mut self.pairs[pair];
+    fn sweep<S: Simd, const KNIGHT: bool>(
+        &mut self,
+        simd: S,
+        pair: usize,
+        steps: usize,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
+        let PlanePair { current, colour, cells, origin } = &mut self.pairs[pair];
         let (height, stride, len) = (self.layout.height(), self.layout.stride, self.layout.plane_len());
-        let plane = &mut cells[*origin + *colour * len..][..len];
+        let plane = &mut cells[*origin + *current * len..][..len];
         for &Ghost { place, source } in &self.ghosts[*colour] {
             plane[place as usize] = plane[source as usize];
         }
         let (first, second) = cells[*origin..].split_at_mut(len);
-        let lanes = self.layout.lanes();
-        for top in (*colour..height + LAG * steps).step_by(BAND) {
+        let (lanes, lag, colouring) = (self.layout.lanes(), self.layout.border(), self.layout.colouring());
+        let kernel = if KNIGHT { &Kernel::Knight } else { &self.kernel };
+        let cost = kernel.cost();
+        for top in (*colour..height + lag * steps).step_by(BAND) {
             for step in 0..steps {
-                let read = (*colour + step) % 2;
-                let (from, to) = if read == 0 { (&*first, &mut *second) } else { (&*second, &mut *first) };
-                let band = top.saturating_sub(LAG * step)..(top + BAND).saturating_sub(LAG * step);
+                let reads_first = (*current + step).is_multiple_of(2);
+                let (from, to) = if reads_first { (&*first, &mut *second) } else { (&*second, &mut *first) };
+                let written = colouring.after(*colour, step as u64 + 1);
+                let band = top.saturating_sub(lag * step)..(top + BAND).saturating_sub(lag * step);
                 for (strip, span) in self.spans.iter().enumerate() {
-                    let Range { start, end } = overlap(span.clone(), band.clone());
-                    budget.work(1 + end.saturating_sub(start) as u64)?;
-                    if start < end {
-                        let masks = &self.masks[((1 - read) * self.spans.len() + strip) * height..][..height];
-                        let (from, to) = (&from[strip * LANES..], &mut to[(strip + 1) * LANES..]);
-                        // Widened to whole pairs of rows, each of which begins with a row of even columns.
-                        let rows = start - (start + read) % 2..end + (end + read) % 2;
-                        Strip { from, to, masks, stride: stride as u32, lanes: lanes - strip * LANES }.step(simd, rows);
+                    let rows = overlap(span.clone(), band.clone());
+                    budget.work(1 + rows.len() as u64 * cost)?;
+                    if !rows.is_empty() {
+                        let masks = &self.masks[(written * self.spans.len() + strip) * height..][..height];
+                        let (origin, lanes) = ((strip + 1) * LANES, lanes - strip * LANES);
+                        let strip = Strip { from, to, origin, masks, stride: stride as u32, lanes };
+                        kernel.step(simd, strip, rows, written);
                     }
                 }
             }
         }
-        *colour = (*colour + steps) % 2;
+        *current = (*current + steps) % 2;
+        *colour = colouring.after(*colour, steps as u64);
         Ok(())
     }
 
+    /// It is compiled apart for the `KNIGHT`, whose loops would lose registers to the other kernels.
     #[inline(always)]
-    fn advance_with<S: Simd>(&mut self, simd: S, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
+    fn advance_with<S: Simd, const KNIGHT: bool>(
+        &mut self,
+        simd: S,
+        moves: u64,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
         let end = self.moves_left - moves;
         while self.moves_left > end {
             if self.moves_left <= self.next_trim {
@@ -157,7 +177,7 @@ impl ColourTable {
             }
             let steps = (self.moves_left - end).min(self.layout.sweep.into());
             for pair in 0..self.pairs.len() {
-                self.sweep(simd, pair, steps as usize, budget)?;
+                self.sweep::<S, KNIGHT>(simd, pair, steps as usize, budget)?;
             }
             self.moves_left -= steps;
         }
@@ -167,12 +187,13 @@ impl ColourTable {
 
 /// The colours that the queries' walks end on, where the tabulation begins.
 fn first_colours(queries: Queries, layout: &PlaneLayout) -> Range<usize> {
+    let colouring = layout.colouring();
     match queries.starts {
-        &[start] if !queries.mixes_parities() => {
-            let colour = (layout.place(layout.fold.apply(start)).0 + (queries.last_k() % 2) as usize) % 2;
+        &[start] if colouring != Colouring::Alternates || !queries.mixes_parities() => {
+            let colour = colouring.after(layout.place(layout.fold.apply(start)).0, queries.last_k());
             colour..colour + 1
         }
-        _ => 0..2,
+        _ => 0..colouring.colours(),
     }
 }
 
@@ -180,13 +201,16 @@ impl WalkTable for ColourTable {
     type WalkCount = f64;
 
     fn advance(&mut self, _: u64, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
-        dispatch!(self.level, simd => self.advance_with(simd, moves, budget))
+        match self.kernel {
+            Kernel::Knight => dispatch!(self.level, simd => self.advance_with::<_, true>(simd, moves, budget)),
+            _ => dispatch!(self.level, simd => self.advance_with::<_, false>(simd, moves, budget)),
+        }
     }
 
     fn at(&self, start: Square) -> &f64 {
         let (colour, place) = self.layout.place(self.layout.fold.apply(start));
         let pair = self.pairs.iter().find(|pair| pair.colour == colour).expect("a pair of planes ends on each start");
-        &pair.cells[pair.origin + colour * self.layout.plane_len() + place]
+        &pair.cells[pair.origin + pair.current * self.layout.plane_len() + place]
     }
 
     /// Both planes, since cells out of reach keep their last counts, and those must stay too small.
@@ -194,8 +218,8 @@ impl WalkTable for ColourTable {
         self.pairs.iter_mut().try_for_each(|pair| shrink_all(&mut pair.cells, budget))
     }
 
-    fn is_lost(&self, count: &f64, halvings: u64) -> bool {
+    fn is_lost(&self, count: &f64, all: AllWalks) -> bool {
         let floor = self.layout.reach.floor();
-        count.overflowed() || (floor > 0.0 && count.share(halvings).value < floor)
+        count.overflowed() || (floor > 0.0 && count.share(all).value < floor)
     }
 }

@@ -5,9 +5,10 @@ use proptest::prelude::*;
 use super::*;
 use crate::answer::Probability;
 use crate::board::strategies::{board_and_start, seeded};
-use crate::board::{Board, Square};
+use crate::board::{Board, Piece, Square};
+use crate::solver::probability::gait::Gait;
 use crate::solver::probability::symmetry::Fold;
-use crate::solver::probability::tests::{ample, assert_close, board, solve};
+use crate::solver::probability::tests::{ample, assert_close, board, pieces, solve_for};
 
 fn tabulated(queries: Queries, layout: &PlaneLayout, level: Level) -> Vec<Probability> {
     let mut found = Vec::new();
@@ -27,11 +28,12 @@ fn levels() -> Vec<Level> {
 }
 
 /// Folds the board as far as it goes, however small it is, and sweeps at several depths.
-fn assert_every_layout_agrees(board: &Board, start: Square, ks: &[u64]) {
-    let queries = Queries { board, starts: &[start], ks };
-    let fold = Fold::of(board, u64::MAX, &mut ample()).unwrap().keeping_colours(1);
-    let truths: Vec<_> = ks.iter().map(|&k| (k, solve("dp-plain", board, start, k))).collect();
-    for (fold, sweep) in [(Fold::none(board), 1), (fold, 1), (fold, 3), (fold, layout::DEEP_SWEEP)] {
+fn assert_every_layout_agrees(board: &Board, piece: &Piece, start: Square, ks: &[u64]) {
+    let (starts, gait) = ([start], Gait::of(piece));
+    let queries = Queries::new(board, piece, &starts, ks);
+    let fold = Fold::of(board, u64::MAX, &mut ample()).unwrap().keeping_colours(gait.colouring, 1);
+    let truths: Vec<_> = ks.iter().map(|&k| (k, solve_for(piece, "dp-plain", board, start, k))).collect();
+    for (fold, sweep) in [(Fold::none(board), 1), (fold, 1), (fold, 3), (fold, layout::deep_sweep(gait))] {
         let layout = PlaneLayout::new(board, Reach::full(queries), fold, sweep);
         let found = tabulated(queries, &layout, Level::new());
         found.iter().zip(&truths).for_each(|(found, (k, truth))| assert_close("dp", *k, found, truth));
@@ -48,8 +50,11 @@ fn each_symmetry_folds_right() {
             [(8, 8), (5, 13), (1, 64), (2, 33), (3, 22), (20, 20), (21, 21), (20, 34), (21, 34), (34, 21)]
         {
             let board = board(shape, rows, cols);
-            for start in [board.squares().next(), board.squares().last()] {
-                assert_every_layout_agrees(&board, start.unwrap(), &[6, 41]);
+            let (first, last) = (board.squares().next().unwrap(), board.squares().last().unwrap());
+            for (piece, start) in
+                [("knight", first), ("knight", last), ("king", last), ("camel", last), ("zebra", last)]
+            {
+                assert_every_layout_agrees(&board, &piece.parse().unwrap(), start, &[6, 41]);
             }
         }
     }
@@ -70,16 +75,21 @@ fn mirrors_are_found_and_only_true_ones() {
 
 #[test]
 fn unlikely_walks_are_left_out_only_where_they_do_not_matter() {
-    // The third falls through the floor, and the last meets no edge.
-    for (shape, rows, cols, row, col) in [
-        ("rect", 300, 330, 2, 3),
-        ("holes:0.01", 40, 700, 20, 350),
-        ("rect", 5, 700, 2, 350),
-        ("rect", 600, 600, 300, 300),
+    // Those on 5 and 7 rows fall through the floor, and the knight on 600x600 meets no edge.
+    for (piece, shape, rows, cols, row, col) in [
+        ("knight", "rect", 300, 330, 2, 3),
+        ("knight", "holes:0.01", 40, 700, 20, 350),
+        ("knight", "rect", 5, 700, 2, 350),
+        ("knight", "rect", 600, 600, 300, 300),
+        ("king", "rect", 150, 160, 2, 3),
+        ("camel", "holes:0.01", 60, 700, 20, 350),
+        ("0:1+3:4", "rect", 7, 900, 2, 450),
+        ("0:1+3:4", "rect", 60, 900, 30, 450),
     ] {
-        let (board, start, k) = (board(shape, rows, cols), Square::new(row, col), 141);
-        assert!(Reach::likely(Queries::of(&Task::probability(&board, start, k))).floor() > 0.0);
-        assert_close("dp", k, &solve("dp", &board, start, k), &solve("dp-plain", &board, start, k));
+        let (piece, board, start, k) = (piece.parse().unwrap(), board(shape, rows, cols), Square::new(row, col), 141);
+        assert!(Reach::likely(Queries::new(&board, &piece, &[start], &[k])).floor() > 0.0);
+        let [found, truth] = ["dp", "dp-plain"].map(|solver| solve_for(&piece, solver, &board, start, k));
+        assert_close("dp", k, &found, &truth);
     }
 }
 
@@ -87,10 +97,11 @@ proptest! {
     #![proptest_config(seeded(150))]
 
     #[test]
-    fn every_layout_agrees_with_the_textbook((board, start) in board_and_start(1..=80, 1..=50), k in 0..70u64) {
+    fn every_layout_agrees_with_the_textbook((board, start) in board_and_start(1..=80, 1..=50), piece in pieces(), k in 0..70u64) {
         if board.wrap() == Wrap::Flat {
-            assert_every_layout_agrees(&board, start, &[k]);
+            assert_every_layout_agrees(&board, &piece, start, &[k]);
         }
-        assert_close("dp", k, &solve("dp", &board, start, k), &solve("dp-plain", &board, start, k));
+        let [found, truth] = ["dp", "dp-plain"].map(|solver| solve_for(&piece, solver, &board, start, k));
+        assert_close("dp", k, &found, &truth);
     }
 }

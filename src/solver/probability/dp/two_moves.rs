@@ -20,7 +20,7 @@ pub(crate) struct TwoMoves {
     cells: Vec<NodeCell>,
 }
 
-/// A square that the knight can end on: its place in the plane, and its node in the graph.
+/// A square that the piece can end on: its place in the plane, and its node in the graph.
 struct NodeCell {
     place: u32,
     node: u32,
@@ -46,11 +46,13 @@ impl TwoMoves {
         }
         let layout = PlaneLayout::plan(queries, Reach::everywhere(queries), budget)?;
         let (start, Window { rows, cols }) = (queries.starts[0], layout.fold.window(0));
-        let parity = (queries.last_k() % 2) as u32 + start.row + start.col;
+        let (colouring, colours) = (layout.colouring(), layout.colouring().colours());
+        let last_colour = colouring.after((start.row + start.col) as usize % 2, queries.last_k());
         let mut cells = Vec::new();
         for row in rows {
             budget.work(cols.len() as u64)?;
-            let squares = ((parity + row) % 2..cols.end).step_by(2).map(|col| Square::new(row, col));
+            let first = (last_colour + row as usize) % colours;
+            let squares = (first as u32..cols.end).step_by(colours).map(|col| Square::new(row, col));
             let kept = squares.filter(|&square| layout.fold.apply(square) == square);
             let nodes = kept.map(|square| NodeCell {
                 place: layout.place(square).1 as u32,

@@ -5,20 +5,19 @@
 //! rests on the recurrence alone, and holds after they have lost their orthogonality.
 
 use super::tridiagonal::{TridiagonalRow, diagonalise};
+use crate::case::Task;
 use crate::solver::probability::dp::TwoMoves;
 use crate::solver::probability::graph::{FoldedGraph, side_after};
 use crate::solver::probability::pass::{PIECE, filled};
 use crate::solver::{Budget, Stop};
 
-/// The norm of B is at most this, as there are 64 pairs of moves.
-const NORM: f64 = 64.0;
 /// Ritz values this close, relatively, are copies of one eigenvalue.
 const SAME_VALUE: f64 = 1e-13;
 
 /// u·Bʰ1 for a unit vector u, and how far to trust it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Estimate {
-    /// The base 2 logarithm of u·Bʰ1 / 64ʰ.
+    /// The base 2 logarithm of u·Bʰ1 as a share of all the walks of 2h moves.
     pub log2: f64,
     /// A bound on what further steps could add to Bʰ1, relative to its length.
     pub truncation: f64,
@@ -32,6 +31,8 @@ pub(super) struct Lanczos<'a> {
     table: Option<&'a mut TwoMoves>,
     /// A number of moves that reaches all of the side on which the vectors lie.
     moves: u64,
+    /// The number of pairs of moves, which bounds the norm of B.
+    move_pairs: f64,
     weights: Vec<f64>,
     reading: &'a [f64],
     ones_length: f64,
@@ -43,11 +44,11 @@ pub(super) struct Lanczos<'a> {
 }
 
 impl<'a> Lanczos<'a> {
-    /// Begins on the side reached after `k` moves, where `reading` (the u above) lies.
+    /// Begins on the side reached after the task's moves, where `reading` (the u above) lies.
     pub fn new(
         graph: &'a FoldedGraph,
         table: Option<&'a mut TwoMoves>,
-        k: u64,
+        &Task { k, piece, .. }: &Task,
         reading: &'a [f64],
         budget: &mut Budget,
     ) -> Result<Self, Stop> {
@@ -57,7 +58,8 @@ impl<'a> Lanczos<'a> {
         current[0] = 0.0;
         let (previous, products) = (filled(weights.len(), 0.0, budget)?, graph.zeros(budget)?);
         let moves = 2 * graph.radius() + k % 2;
-        Ok(Self { graph, table, moves, weights, reading, ones_length, previous, current, products, rows: Vec::new() })
+        let (move_pairs, rows) = (piece.steps().len().pow(2) as f64, Vec::new());
+        Ok(Self { graph, table, moves, move_pairs, weights, reading, ones_length, previous, current, products, rows })
     }
 
     pub fn steps(&self) -> usize {
@@ -119,7 +121,7 @@ impl<'a> Lanczos<'a> {
         }
         let length = length_squared.sqrt();
         Ok(Some(Estimate {
-            log2: power * (top / NORM).log2() + (read.abs() * self.ones_length).log2(),
+            log2: power * (top / self.move_pairs).log2() + (read.abs() * self.ones_length).log2(),
             truncation: residual.abs() / length,
             // Each step's rounding lives on for `memory` powers, and may all fall where the reading is taken.
             rounding: f64::EPSILON * (1.0 + length * memory) / read.max(0.0),

@@ -22,7 +22,8 @@ mod tridiagonal;
 use super::count::{SHRINK_BITS, WalkCount, Wide};
 use super::dp::{self, Dp, TwoMoves};
 use super::graph::{FoldedGraph, side_after};
-use super::pass::{MOVES_PER_LOOK, Queries, shortened, shrink_all};
+use super::pass::{Queries, moves_per_look, shortened, shrink_all};
+use super::share::AllWalks;
 use crate::answer::{Answer, Probability};
 use crate::case::Task;
 use crate::solver::{About, Accuracy, Budget, Solver, Stop};
@@ -107,7 +108,7 @@ fn attempt(
         None => spread::<Wide>(graph, task, lead, budget)?.expect("a wide count does not overflow"),
     };
     let allowed = BASE + PER_MOVE * task.k as f64;
-    let mut lanczos = Lanczos::new(graph, table, task.k, &reading, budget)?;
+    let mut lanczos = Lanczos::new(graph, table, task, &reading, budget)?;
     let (mut next_look, mut last_log2) = (8, f64::NAN);
     while lanczos.steps() < MAX_STEPS {
         lanczos.step(budget)?;
@@ -155,16 +156,16 @@ fn spread<C: WalkCount + Into<Wide>>(
     let mut counts = graph.zeros::<C>(budget)?;
     let start = graph.node(0, task.start);
     counts[0][start] = C::one();
-    let mut halvings = 3 * moves;
+    let mut all = AllWalks::of(task.piece, moves);
     for made in 1..=moves {
         graph.gather(&mut counts, made, C::cost(made), budget)?;
-        if (moves - made).is_multiple_of(MOVES_PER_LOOK) {
+        if (moves - made).is_multiple_of(moves_per_look(task.piece)) {
             let counts = &mut counts[side_after(made)];
             if counts.iter().any(WalkCount::overflowed) {
                 return Ok(None);
             } else if WalkCount::needs_shrinking(counts.iter()) {
                 shrink_all(counts, budget)?;
-                halvings -= SHRINK_BITS;
+                all.shrunk_bits += SHRINK_BITS;
             }
         }
     }
@@ -174,8 +175,8 @@ fn spread<C: WalkCount + Into<Wide>>(
     let weights: Vec<f64> = graph.weights(moves).map(f64::from).collect();
     let length = dot(&weights, &chances, &chances, budget)?.sqrt();
     chances.iter_mut().for_each(|chance| *chance /= length);
-    // The start's node stands for all its images, each with a knight on it.
-    let knights = graph.weights(0).nth(start).map_or(1.0, f64::from);
-    let log2_length = (length / knights).log2() + (top - halvings as i64) as f64;
+    // The start's node stands for all its images, each with a piece on it.
+    let pieces = graph.weights(0).nth(start).map_or(1.0, f64::from);
+    let log2_length = (length / pieces).log2() + (top as f64 - all.log2());
     Ok(Some(Distribution { chances, log2_length }))
 }
