@@ -3,20 +3,22 @@
 use std::fmt;
 use std::panic::RefUnwindSafe;
 
-use crate::board::{Board, Square};
+use crate::board::{Board, Piece, Square};
 use crate::param::Setting;
 
-/// A square that ties for the knight's next move, as a tie-break sees it.
+/// A square that ties for the next move, as a tie-break sees it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Candidate<'a> {
     /// The board.
     pub board: &'a Board,
+    /// What moves. [`Board::neighbours`] goes by the knight, whatever this is.
+    pub piece: &'a Piece,
     /// The square in question.
     pub square: Square,
     /// The number of its unvisited neighbours, which all the tied squares share.
     pub degree: u32,
-    /// Where the knight stands.
+    /// Where the piece stands.
     pub from: Square,
     /// Where the path began.
     pub start: Square,
@@ -27,7 +29,7 @@ pub struct Candidate<'a> {
 }
 
 impl Candidate<'_> {
-    /// Whether a square is on the path so far, as the knight's own is. A square that the board lacks is not.
+    /// Whether a square is on the path so far, as the piece's own is. A square that the board lacks is not.
     pub fn is_visited(&self, square: Square) -> bool {
         self.board.contains(square) && self.visits.is_visited(square)
     }

@@ -1,25 +1,30 @@
 //! Warnsdorff's choice among the moves from a square.
 
 use super::candidate::Candidate;
+use super::cells::Grid;
 use super::formula::FormulaKeys;
-use super::grid::DegreeGrid;
-use super::lanes::{Lanes, Priority};
+use super::lanes::Lanes;
 use super::rules::{Rule, RuleChain, TieRng};
 use super::squirrel_cull::{self, Phase};
 use crate::board::MoveOrder;
 use crate::case::Task;
 
 /// The state of a walk or a search as it chooses a move: all that a rule may read.
-#[derive(Clone, Copy)]
-pub(super) struct ChoicePoint<'a> {
-    pub grid: &'a DegreeGrid<'a>,
-    /// The knight's cell, which has been entered.
+pub(super) struct ChoicePoint<'a, G, const MOVES: usize> {
+    pub grid: &'a G,
+    /// The piece's cell, which has been entered.
     pub at: usize,
-    pub around: &'a [usize; 8],
-    pub priority: Priority,
+    pub around: &'a [usize; MOVES],
     /// The squares on the path.
     pub placed: u64,
     pub nodes: u64,
+}
+
+impl<G, const MOVES: usize> ChoicePoint<'_, G, MOVES> {
+    #[inline(always)]
+    pub fn target(&self, lane: usize) -> usize {
+        self.around[lane % MOVES]
+    }
 }
 
 /// A chain of rules, made ready for one task.
@@ -57,41 +62,48 @@ impl<'a> Chooser<'a> {
         self.phases.get(number).copied().unwrap_or(Phase { order: self.order, until: None })
     }
 
-    /// The best of `tied` by these rules, which include every formula, and then by move order.
+    /// The best of `tied` by these rules, which include every formula, and then the `first` in move order.
     #[inline(always)]
-    pub fn break_tie(&mut self, rules: &[Rule], point: &ChoicePoint, mut tied: Lanes) -> usize {
-        let (ChoicePoint { grid, around, .. }, mut formulas_applied) = (point, 0);
+    pub fn break_tie<G: Grid<MOVES>, const MOVES: usize>(
+        &mut self,
+        rules: &[Rule],
+        point: &ChoicePoint<G, MOVES>,
+        mut tied: Lanes,
+        first: impl FnOnce(Lanes) -> usize,
+    ) -> usize {
+        let (grid, mut formulas_applied) = (point.grid, 0);
         for rule in rules {
             tied = match rule {
                 Rule::Random => return tied.pick(|ties| self.rng.draw(point.nodes, ties)),
                 _ if !tied.has_several() => break,
-                Rule::Pohl => tied.least(|lane| grid.pohl(around[lane]).into()),
+                Rule::Pohl => tied.least(|lane| grid.onward_degrees(point.target(lane)).into()),
                 Rule::Farthest(centre) => tied.least(|lane| {
-                    let (down, right) = centre.doubled_offset(grid.board, grid.square(around[lane]));
+                    let (down, right) = centre.doubled_offset(self.task.board, grid.square(point.target(lane)));
                     -down * down - right * right
                 }),
                 Rule::LeastKey(key) => tied.least(|lane| key(&self.candidate(point, lane))),
                 Rule::Formula(_) => {
                     formulas_applied += 1;
-                    self.formulas[formulas_applied - 1].narrow_apart(*point, tied)
+                    self.formulas[formulas_applied - 1].narrow_apart(ChoicePoint { ..*point }, tied)
                 }
                 // It has no key, and sets the move order.
                 Rule::SquirrelCull => tied,
             };
         }
-        point.priority.first(tied)
+        first(tied)
     }
 
     #[inline(always)]
-    fn candidate<'b>(
+    fn candidate<'b, G: Grid<MOVES>, const MOVES: usize>(
         &'b self,
-        &ChoicePoint { grid, at, around, placed, .. }: &ChoicePoint<'b>,
+        point @ &ChoicePoint { grid, at, placed, .. }: &ChoicePoint<'b, G, MOVES>,
         lane: usize,
     ) -> Candidate<'b> {
         Candidate {
-            board: grid.board,
-            square: grid.square(around[lane]),
-            degree: grid.degree(around[lane]),
+            board: self.task.board,
+            piece: self.task.piece,
+            square: grid.square(point.target(lane)),
+            degree: grid.degree(point.target(lane)),
             from: grid.square(at),
             start: self.task.start,
             step: placed,

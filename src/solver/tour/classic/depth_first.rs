@@ -1,11 +1,12 @@
-//! The search that takes moves back, in move order or in Warnsdorff's.
+//! The knight's search that takes moves back, in move order or in Warnsdorff's.
 
 use std::hint::select_unpredictable;
 
+use super::cells::Grid;
 use super::choice::{ChoicePoint, Chooser};
 use super::exhausted;
 use super::grid::DegreeGrid;
-use super::lanes::{Lanes, MOVES, PackedDegrees, Priority};
+use super::lanes::{LaneByte, Lanes, MOVES, PackedDegrees, Priority};
 use super::rules::RuleChain;
 use super::subtrees::Subtrees;
 use crate::answer::{Answer, Path};
@@ -51,7 +52,7 @@ struct DepthFirst<'a, const WARNSDORFF: bool> {
 /// A square of the path.
 struct PathFrame {
     cell: u32,
-    untried: Lanes,
+    untried: LaneByte,
     /// The move that was tried last.
     step: Move,
     phase: u8,
@@ -66,10 +67,11 @@ struct UntriedMoves {
 impl<const WARNSDORFF: bool> DepthFirst<'_, WARNSDORFF> {
     fn run(&mut self, budget: &mut Budget) -> Result<Answer, Stop> {
         let (mut at, mut backtracked) = (self.grid.cell(self.task.start), false);
+        let earlier_nodes = budget.nodes();
         loop {
             budget.node()?;
             let mut untried = self.enter(at);
-            if self.is_tour(&untried) {
+            if self.is_tour(at) {
                 if self.task.problem == Problem::Tour {
                     let moves = self.frames[..self.frames.len() - 1].iter().map(|frame| frame.step);
                     return Ok(Answer::Tour(Path::from_moves(self.task.start, moves.collect())));
@@ -82,7 +84,7 @@ impl<const WARNSDORFF: bool> DepthFirst<'_, WARNSDORFF> {
                 let Some(earlier) = self.backtrack(at, budget)? else { return Ok(exhausted(self.task, self.tours)) };
                 untried = earlier;
             }
-            at = self.choose(&untried, budget.nodes());
+            at = self.choose(&untried, budget.nodes() - earlier_nodes);
         }
     }
 
@@ -93,13 +95,13 @@ impl<const WARNSDORFF: bool> DepthFirst<'_, WARNSDORFF> {
         let until = self.chooser.phase(self.phase.into()).until;
         let ends_phase = WARNSDORFF && until.is_some_and(|until| self.grid.cell(until) == at);
         let phase = self.phase + u8::from(ends_phase);
-        self.frames.push(PathFrame { cell: at as u32, untried: degrees.open(), step: MOVES[0], phase });
+        self.frames.push(PathFrame { cell: at as u32, untried: degrees.open().into(), step: MOVES[0], phase });
         UntriedMoves { around, degrees }
     }
 
     #[inline(always)]
-    fn is_tour(&self, untried: &UntriedMoves) -> bool {
-        self.frames.len() as u64 == self.task.board.square_count() && self.grid.may_end(self.task, &untried.around)
+    fn is_tour(&self, at: usize) -> bool {
+        self.frames.len() as u64 == self.task.board.square_count() && self.grid.may_end(self.task, at)
     }
 
     /// Whether the batches have gone through all that follows the path.
@@ -116,14 +118,14 @@ impl<const WARNSDORFF: bool> DepthFirst<'_, WARNSDORFF> {
     fn backtrack(&mut self, at: usize, budget: &mut Budget) -> Result<Option<UntriedMoves>, Stop> {
         self.grid.leave(at);
         self.frames.pop();
-        while let Some(frame) = self.frames.pop_if(|frame| frame.untried == Lanes::NONE) {
+        while let Some(frame) = self.frames.pop_if(|frame| frame.untried.lanes() == Lanes::NONE) {
             budget.work(1)?;
             self.grid.leave(frame.cell as usize);
             self.subtrees.finished(self.frames.len() + 1, budget.nodes());
         }
         let Some(frame) = self.frames.last() else { return Ok(None) };
         let around = self.grid.around(frame.cell as usize);
-        let cell = |lane| select_unpredictable(frame.untried.has(lane), self.grid.cells[around[lane]], -1);
+        let cell = |lane| select_unpredictable(frame.untried.lanes().has(lane), self.grid.cells[around[lane]], -1);
         Ok(Some(UntriedMoves { around, degrees: PackedDegrees::from_fn(cell) }))
     }
 
@@ -138,12 +140,12 @@ impl<const WARNSDORFF: bool> DepthFirst<'_, WARNSDORFF> {
                 self.priority = Priority::new(self.chooser.phase(frame.phase.into()).order);
             }
             let (at, priority) = (frame.cell as usize, self.priority);
-            let point = ChoicePoint { grid: &self.grid, at, around, priority, placed, nodes };
-            self.chooser.break_tie(self.chooser.rules, &point, degrees.least())
+            let point = ChoicePoint { grid: &self.grid, at, around, placed, nodes };
+            self.chooser.break_tie(self.chooser.rules, &point, degrees.least(), |tied| priority.first(tied))
         } else {
-            self.priority.first(frame.untried)
-        };
-        frame.untried = frame.untried.without(lane);
+            self.priority.first(frame.untried.lanes())
+        } % 8;
+        frame.untried = frame.untried.lanes().without(lane).into();
         frame.step = MOVES[lane];
         around[lane]
     }

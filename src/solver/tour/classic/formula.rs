@@ -15,8 +15,8 @@
 
 use std::hint::select_unpredictable;
 
+use super::cells::Grid;
 use super::choice::ChoicePoint;
-use super::grid::DegreeGrid;
 use super::lanes::{Lanes, rank};
 use crate::board::Board;
 use crate::case::Task;
@@ -167,7 +167,11 @@ impl<'a> FormulaKeys<'a> {
 
     /// [`Self::narrow`] as a call, which keeps it out of the loops of the built-in rules.
     #[inline(never)]
-    pub fn narrow_apart(&mut self, point: ChoicePoint, tied: Lanes) -> Lanes {
+    pub fn narrow_apart<G: Grid<MOVES>, const MOVES: usize>(
+        &mut self,
+        point: ChoicePoint<G, MOVES>,
+        tied: Lanes,
+    ) -> Lanes {
         self.narrow(&point, tied)
     }
 
@@ -176,7 +180,7 @@ impl<'a> FormulaKeys<'a> {
     /// The plain comparisons come first and are branches, so that the walk goes on by a guess while the keys are worked
     /// out. Only equal keys and those that are not numbers need their ranks.
     #[inline(always)]
-    pub fn narrow(&mut self, point: &ChoicePoint, tied: Lanes) -> Lanes {
+    pub fn narrow<G: Grid<MOVES>, const MOVES: usize>(&mut self, point: &ChoicePoint<G, MOVES>, tied: Lanes) -> Lanes {
         let (mut best, mut kept) = (tied.lowest(), Lanes::NONE.with(tied.lowest()));
         let mut rest = tied.without(best);
         while rest != Lanes::NONE {
@@ -196,8 +200,8 @@ impl<'a> FormulaKeys<'a> {
     }
 
     #[inline(always)]
-    fn keys(&mut self, point: &ChoicePoint, lanes: [usize; 2]) -> Pair {
-        let cells = lanes.map(|lane| point.around[lane]);
+    fn keys<G: Grid<MOVES>, const MOVES: usize>(&mut self, point: &ChoicePoint<G, MOVES>, lanes: [usize; 2]) -> Pair {
+        let cells = lanes.map(|lane| point.target(lane));
         if self.reads_the_path {
             self.read_the_path(point.grid, point.at, point.placed, cells);
         }
@@ -210,14 +214,20 @@ impl<'a> FormulaKeys<'a> {
     }
 
     #[inline(never)]
-    fn read_the_path(&mut self, grid: &DegreeGrid, at: usize, placed: u64, cells: [usize; 2]) {
+    fn read_the_path<const MOVES: usize>(
+        &mut self,
+        grid: &impl Grid<MOVES>,
+        at: usize,
+        placed: u64,
+        cells: [usize; 2],
+    ) {
         let (slots, from) = (&mut self.slots[..=POHL], grid.square(at));
         slots[FROM_ROW] = [from.row.into(); 2];
         slots[FROM_COL] = [from.col.into(); 2];
         slots[STEP] = [placed as f64; 2];
         slots[DEGREE] = [grid.degree(cells[0]).into(); 2];
         if self.staged.formula.variables().has(POHL) {
-            slots[POHL] = cells.map(|cell| grid.pohl(cell).into());
+            slots[POHL] = cells.map(|cell| grid.onward_degrees(cell).into());
         }
     }
 }

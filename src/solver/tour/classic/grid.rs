@@ -1,4 +1,4 @@
-//! The board as a byte for each square, which counts its unvisited neighbours.
+//! The knight's board as a byte for each square, which counts its unvisited neighbours.
 //!
 //! Entering a square takes `VISIT` from its own cell and 1 from each of the eight a move away, free or not, and leaving
 //! gives them back. So one load tells both whether a square is free and what its degree is. A border two cells wide
@@ -10,25 +10,17 @@
 //! 3 4 4 3       3 3 4 3
 //! ```
 
-use std::array;
 use std::hint::select_unpredictable;
-use std::ops::Range;
 
 use super::candidate::Visits;
+use super::cells::{CHUNK, Frame, Grid, NOWHERE, count_wrapped};
 use super::lanes::{LANES, PackedDegrees, each_lane, each_step};
 use crate::board::{Board, MoveOrder, Square, Wrap};
-use crate::case::Task;
 use crate::solver::{Budget, Stop};
 
 /// What a visit takes from a square's own cell. Every cell fits in five bits.
 pub(super) const VISIT: i8 = 10;
-/// A cell that no move reaches on a flat board. It stands for the moves that coincide on a narrow wrapped one.
-const NOWHERE: usize = 0;
-/// Cells whose degrees are counted at once, as a vector.
-const CHUNK: usize = 16;
 
-/// A border spares every test of the edges. The cell of an unvisited square is its degree plus one.
-/// Every other cell is 0 or less, and is below 0 while the knight stands a move from it.
 pub(super) struct DegreeGrid<'a> {
     pub board: &'a Board,
     pub cells: Vec<i8>,
@@ -50,40 +42,13 @@ impl<'a> DegreeGrid<'a> {
         if board.is_full() {
             grid.fill_full(budget)?;
         } else {
-            grid.fill_shaped(budget)?;
+            let frame = Frame { origin: grid.cell(Square::new(0, 0)), width: grid.width };
+            frame.fill(board, &mut grid.cells, |cell| flat_around(cell, frame.width), 2, budget)?;
         }
         if grid.moves_coincide() {
-            grid.recount_narrow(budget)?;
+            count_wrapped(&mut grid, board, board.wrap() != Wrap::Mobius, budget)?;
         }
         Ok(grid)
-    }
-
-    #[inline]
-    pub fn cell(&self, Square { row, col }: Square) -> usize {
-        (row as usize + 2) * self.width + col as usize + 2
-    }
-
-    #[inline]
-    pub fn square(&self, cell: usize) -> Square {
-        let (cell, width) = (cell as u32, self.width as u32);
-        Square::new(cell / width - 2, cell % width - 2)
-    }
-
-    #[inline]
-    pub fn is_free(&self, cell: usize) -> bool {
-        self.cells[cell] > 0
-    }
-
-    /// The number of unvisited neighbours of an unvisited square, and 0 for any other cell.
-    #[inline]
-    pub fn degree(&self, cell: usize) -> u32 {
-        self.cells[cell].max(1) as u32 - 1
-    }
-
-    /// The sum of the degrees of a square's unvisited neighbours.
-    #[inline(always)]
-    pub fn pohl(&self, cell: usize) -> u32 {
-        self.around(cell).iter().map(|&to| self.degree(to)).sum()
     }
 
     /// How many moves the knight may make from this cell before one can cross a joined edge.
@@ -95,18 +60,6 @@ impl<'a> DegreeGrid<'a> {
         let Square { row, col } = self.square(cell);
         let down = if self.board.wrap() == Wrap::Torus { row.min(self.board.rows() - 1 - row) } else { u32::MAX };
         u64::from(down.min(col).min(self.board.cols() - 1 - col) / 2)
-    }
-
-    /// The cell that each lane's move leads to.
-    #[inline(always)]
-    pub fn around(&self, cell: usize) -> [usize; 8] {
-        if self.board.wrap() == Wrap::Flat { flat_around(cell, self.width) } else { self.wrapped_around(cell) }
-    }
-
-    /// Whether a path through every square is a tour, given the cells around its last.
-    #[inline]
-    pub fn may_end(&self, task: &Task, around: &[usize; 8]) -> bool {
-        !task.closed || self.board.square_count() > 2 && around.contains(&self.cell(task.start))
     }
 
     /// Visits a cell, given the cells around it.
@@ -194,61 +147,33 @@ impl<'a> DegreeGrid<'a> {
         }
         Ok(())
     }
+}
 
-    /// Counts again where moves coincide. The squares of a row all have the same degree, unless the board is twisted.
-    fn recount_narrow(&mut self, budget: &mut Budget) -> Result<(), Stop> {
-        let cols = self.board.cols() as usize;
-        let alike = if self.board.wrap() == Wrap::Mobius { 1 } else { cols };
-        for row in 0..self.board.rows() {
-            budget.work(16 + cols as u64 / 8)?;
-            let first = self.cell(Square::new(row, 0));
-            for cell in (first..first + cols).step_by(alike) {
-                let degree = self.around(cell).into_iter().filter(|&to| self.is_free(to)).count();
-                self.cells[cell..cell + alike].fill(1 + degree as i8);
-            }
-        }
-        Ok(())
+impl Grid<8> for DegreeGrid<'_> {
+    #[inline]
+    fn cells(&self) -> &[i8] {
+        &self.cells
     }
 
-    /// Marks the squares, then counts each one's marked neighbours. Wide gaps stay untouched, and so cost no memory.
-    fn fill_shaped(&mut self, budget: &mut Budget) -> Result<(), Stop> {
-        self.for_each_stretch(budget, |cells, _, first, runs| {
-            let line = &mut cells[first..];
-            line[span(runs)].fill(1);
-            for pair in runs.windows(2) {
-                line[pair[0].end as usize..pair[1].start as usize].fill(0);
-            }
-        })?;
-        self.for_each_stretch(budget, |cells, width, first, runs| {
-            for cell in span(runs).step_by(CHUNK).map(|col| first + col) {
-                let marks = |cell: usize| cells[cell..].first_chunk::<CHUNK>().expect("the border holds a chunk");
-                let mut counts = [1; CHUNK];
-                for to in flat_around(cell, width) {
-                    let marks = marks(to);
-                    counts = array::from_fn(|place| counts[place] + i8::from(marks[place] > 0));
-                }
-                let own = marks(cell);
-                counts = array::from_fn(|place| if own[place] > 0 { counts[place] } else { 0 });
-                cells[cell..][..CHUNK].copy_from_slice(&counts);
-            }
-        })
+    #[inline]
+    fn cells_mut(&mut self) -> &mut [i8] {
+        &mut self.cells
     }
 
-    /// Hands over the cells, the width, a row's first cell and some of its runs that lie close together.
-    fn for_each_stretch(
-        &mut self,
-        budget: &mut Budget,
-        visit: impl Fn(&mut [i8], usize, usize, &[Range<u32>]),
-    ) -> Result<(), Stop> {
-        for row in 0..self.board.rows() {
-            budget.work(1)?;
-            let first = self.cell(Square::new(row, 0));
-            for runs in self.board.runs(row).chunk_by(|left, right| right.start - left.end < 4 * CHUNK as u32) {
-                budget.work(span(runs).len() as u64 / 4 + 1)?;
-                visit(&mut self.cells, self.width, first, runs);
-            }
-        }
-        Ok(())
+    #[inline]
+    fn cell(&self, Square { row, col }: Square) -> usize {
+        (row as usize + 2) * self.width + col as usize + 2
+    }
+
+    #[inline]
+    fn square(&self, cell: usize) -> Square {
+        let (cell, width) = (cell as u32, self.width as u32);
+        Square::new(cell / width - 2, cell % width - 2)
+    }
+
+    #[inline(always)]
+    fn around(&self, cell: usize) -> [usize; 8] {
+        if self.board.wrap() == Wrap::Flat { flat_around(cell, self.width) } else { self.wrapped_around(cell) }
     }
 }
 
@@ -258,7 +183,7 @@ impl Visits for DegreeGrid<'_> {
     }
 
     fn pohl(&self, square: Square) -> u32 {
-        self.pohl(self.cell(square))
+        self.onward_degrees(self.cell(square))
     }
 }
 
@@ -278,8 +203,4 @@ fn wrapped(from: isize, step: isize, side: isize) -> isize {
     } else {
         select_unpredictable(to < side, to, to - side).min(side - 1)
     }
-}
-
-fn span(runs: &[Range<u32>]) -> Range<usize> {
-    runs[0].start as usize..runs[runs.len() - 1].end as usize
 }

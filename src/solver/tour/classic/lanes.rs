@@ -77,16 +77,35 @@ pub(super) fn each_step<T>(of: impl Fn(isize, isize) -> T) -> [T; 8] {
     )
 }
 
-/// Some of the eight moves.
+/// Some of a piece's moves. The knight has the lowest eight lanes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Lanes(u8);
+pub(super) struct Lanes(u64);
+
+/// Some of the knight's moves, where room is short.
+#[derive(Clone, Copy)]
+pub(super) struct LaneByte(u8);
+
+impl From<Lanes> for LaneByte {
+    #[inline]
+    fn from(lanes: Lanes) -> Self {
+        Self(lanes.0 as u8)
+    }
+}
+
+impl LaneByte {
+    #[inline]
+    pub fn lanes(self) -> Lanes {
+        Lanes(self.0.into())
+    }
+}
 
 impl Lanes {
     pub const NONE: Self = Self(0);
 
+    /// Those of the first `count` lanes that pass a test.
     #[inline(always)]
-    pub fn from_fn(has: impl Fn(usize) -> bool) -> Self {
-        Self((0..8).rev().fold(0, |set, lane| set + set + u8::from(has(lane))))
+    pub fn among(count: usize, has: impl Fn(usize) -> bool) -> Self {
+        Self((0..count).rev().fold(0, |set, lane| set + set + u64::from(has(lane))))
     }
 
     /// The open moves of the least degree, from their targets' cells before the knight's square is entered.
@@ -95,7 +114,7 @@ impl Lanes {
         let bits = each_lane(|lane| DEGREE_BITS[lane][usize::from(cells[lane].cast_unsigned())]);
         let by_degree = bits.into_iter().fold(0, |all, bit| all | bit);
         let least_degree = by_degree.trailing_zeros() / 8 % 8;
-        Self((by_degree >> (8 * least_degree)) as u8)
+        LaneByte((by_degree >> (8 * least_degree)) as u8).lanes()
     }
 
     #[inline]
@@ -106,12 +125,17 @@ impl Lanes {
     /// The lowest lane of a set that is not empty.
     #[inline]
     pub fn lowest(self) -> usize {
-        self.0.trailing_zeros() as usize % 8
+        self.0.trailing_zeros() as usize % 64
     }
 
     #[inline]
     pub fn with(self, lane: usize) -> Self {
-        Self(self.0 | 1 << lane)
+        self.with_if(lane, true)
+    }
+
+    #[inline]
+    pub fn with_if(self, lane: usize, joins: bool) -> Self {
+        Self(self.0 | u64::from(joins) << lane)
     }
 
     #[inline]
@@ -127,7 +151,9 @@ impl Lanes {
     /// The lane at the place that `place` picks, given their number.
     #[inline]
     pub fn pick(self, place: impl FnOnce(u32) -> usize) -> usize {
-        let (lanes, count) = &MEMBERS[usize::from(self.0)];
+        let Some((lanes, count)) = usize::try_from(self.0).ok().and_then(|set| MEMBERS.get(set)) else {
+            return (0..place(self.0.count_ones())).fold(self, |rest, _| rest.without(rest.lowest())).lowest();
+        };
         usize::from(lanes[place(u32::from(*count)) % 8]) % 8
     }
 
@@ -139,8 +165,8 @@ impl Lanes {
             let lane = rest.trailing_zeros();
             let key = key(lane as usize);
             // Without a branch: a smaller key empties the set, and a smaller or equal one joins it.
-            kept *= u8::from(key >= least);
-            kept |= u8::from(key <= least) << lane;
+            kept *= u64::from(key >= least);
+            kept |= u64::from(key <= least) << lane;
             least = least.min(key);
             rest &= rest - 1;
         }
@@ -194,7 +220,7 @@ impl PackedDegrees {
     /// The lanes whose bytes are 1. The product moves bit `8 i` to bit `56 + i`, with no carries.
     #[inline(always)]
     fn gather(bytes: u64) -> Lanes {
-        Lanes((bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8)
+        Lanes(bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56)
     }
 }
 
@@ -211,7 +237,7 @@ impl Priority {
     #[inline]
     pub fn first(self, lanes: Lanes) -> usize {
         // Byte `p` keeps its bit only if the move in place `p` is in the set, and that bit is the lane.
-        let members = u64::from_le_bytes([lanes.0; 8]) & self.0;
+        let members = u64::from_le_bytes([lanes.0 as u8; 8]) & self.0;
         members.trailing_zeros() as usize % 8
     }
 }

@@ -6,13 +6,13 @@ use super::squirrel_cull::phases;
 use crate::answer::Answer;
 use crate::board::{Board, Square};
 use crate::case::Task;
-use crate::check::check_tour;
+use crate::check::check_tour_of;
 use crate::solver::{Budget, Registry, Solver};
 
 /// The squares that the walk visits, which are all of them only if the checker passes it.
 fn visited(solver: &dyn Solver, task: &Task) -> u64 {
     match solver.solve(task, &mut Budget::new(Duration::from_secs(3600))).unwrap() {
-        Answer::Tour(path) => check_tour(task.board, task.start, false, &path).map(|()| path.visited()).unwrap(),
+        Answer::Tour(path) => check_tour_of(task, &path).map(|()| path.visited()).unwrap(),
         Answer::GaveUp(Some(path), _) => path.visited(),
         answer => panic!("{answer:?}"),
     }

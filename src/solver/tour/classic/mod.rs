@@ -2,12 +2,14 @@
 
 mod batch;
 mod candidate;
+mod cells;
 mod choice;
 mod depth_first;
 mod formula;
 mod greedy;
 mod grid;
 mod lanes;
+mod leaper;
 #[cfg(test)]
 mod literature;
 #[cfg(test)]
@@ -27,15 +29,12 @@ use grid::DegreeGrid;
 pub(crate) use rules::TieBreak;
 use rules::{Centre, Rule, RuleChain};
 
-use crate::answer::Answer;
+use crate::answer::{Answer, Path};
 use crate::board::{Board, Wrap};
 use crate::case::{Problem, Task};
 use crate::input::InputError;
 use crate::param::declared_names;
 use crate::solver::{About, Budget, Family, Registry, Solver, SolverName, Stop};
-
-const DEAD_END: &str = "dead end";
-const NOT_CLOSED: &str = "the path does not close";
 
 pub(super) fn families() -> Vec<Family> {
     const SYNTAX: &str = "RULE[+RULE...]";
@@ -80,6 +79,47 @@ impl Classic {
     fn new(method: Method, rules: &str, registry: &Registry) -> Result<Self, InputError> {
         Ok(Self { method, chain: RuleChain::parse(rules, registry.rules())? })
     }
+
+    /// Takes the starts in reading order, each as a task of its own, until one has a tour. A count is their total.
+    fn solve_from_each_start(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+        // A cycle passes through every square, so a search from one speaks for all.
+        let is_cyclic = task.closed && self.method != Method::Warnsdorff;
+        let (starts, weight) = if is_cyclic { (1, task.board.square_count()) } else { (usize::MAX, 1) };
+        let (mut tours, mut longest) = (0, None::<(Path, _)>);
+        for start in task.board.squares().take(starts) {
+            match self.solve_from_start(&Task { start, any_start: false, ..*task }, budget)? {
+                tour @ Answer::Tour(_) => return Ok(tour),
+                Answer::Count(count) => tours += weight * count,
+                Answer::GaveUp(Some(path), reason) => {
+                    longest = longest.filter(|(kept, _)| kept.visited() >= path.visited()).or(Some((path, reason)));
+                }
+                _ => {}
+            }
+        }
+        Ok(longest.map_or_else(|| exhausted(task, tours), |(path, reason)| Answer::GaveUp(Some(path), reason)))
+    }
+
+    fn solve_from_start(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+        if self.method == Method::WarnsdorffBacktracking {
+            // The search begins with the greedy path, which is most often a tour and is far quicker to walk alone.
+            let unspent = budget.clone();
+            if let tour @ Answer::Tour(_) = self.run(Method::Warnsdorff, task, budget)? {
+                return Ok(tour);
+            }
+            *budget = unspent;
+        }
+        self.run(self.method, task, budget)
+    }
+
+    #[inline]
+    fn run(&self, method: Method, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+        match method {
+            _ if !task.piece.is_knight() => leaper::solve(method, &self.chain, task, budget),
+            Method::Backtracking => depth_first::solve::<false>(&self.chain, task, budget),
+            Method::Warnsdorff => greedy::solve(&self.chain, task, budget),
+            Method::WarnsdorffBacktracking => depth_first::solve::<true>(&self.chain, task, budget),
+        }
+    }
 }
 
 impl Solver for Classic {
@@ -96,6 +136,7 @@ impl Solver for Classic {
             }
         };
         let about = About::new(&format!("{name}{}", self.chain.suffix), problems, summary);
+        let about = if self.chain.is_squirrel_cull() { about } else { about.any_piece().given_end().any_start() };
         About {
             seeded: self.chain.is_random(),
             ordered: self.chain.leaves_ties(),
@@ -109,31 +150,35 @@ impl Solver for Classic {
         if self.chain.is_squirrel_cull() && !squirrel_cull::applies(task) {
             return Ok(Answer::Unsupported("needs a square rect board and a start in the top left corner".into()));
         }
-        match self.method {
-            Method::Backtracking => depth_first::solve::<false>(&self.chain, task, budget),
-            Method::Warnsdorff => greedy::solve(&self.chain, task, budget),
-            Method::WarnsdorffBacktracking => {
-                // The search begins with the greedy path, which is most often a tour and is far quicker to walk alone.
-                let unspent = budget.clone();
-                if let tour @ Answer::Tour(_) = greedy::solve(&self.chain, task, budget)? {
-                    return Ok(tour);
-                }
-                *budget = unspent;
-                depth_first::solve::<true>(&self.chain, task, budget)
-            }
-        }
+        if task.any_start { self.solve_from_each_start(task, budget) } else { self.solve_from_start(task, budget) }
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        let squares = task.board.square_count();
-        let path = match self.method {
-            Method::Warnsdorff => squares,
-            _ => depth_first::BYTES_PER_SQUARE * squares + batch::MAX_BYTES,
+        let grid_and_path = match self.method {
+            method if !task.piece.is_knight() => leaper::bytes(method, task),
+            Method::Warnsdorff => DegreeGrid::bytes(task.board) + task.board.square_count(),
+            _ => DegreeGrid::bytes(task.board) + depth_first::BYTES_PER_SQUARE * task.board.square_count(),
+        };
+        let beside = match self.method {
+            // The longest path from an earlier start.
+            Method::Warnsdorff => u64::from(task.any_start) * grid_and_path,
+            _ => batch::MAX_BYTES,
         };
         let formulas: u64 = self.chain.formulas().map(|staged| staged.bytes(task.board)).sum();
         // The constant is for the phases of `squirrel-cull`.
-        DegreeGrid::bytes(task.board) + path + formulas + 256
+        grid_and_path + beside + formulas + 256
     }
+}
+
+/// The answer of a greedy walk that can go no further.
+fn walked(task: &Task, path: Path, may_end: bool) -> Answer {
+    let reason = match may_end {
+        _ if path.visited() < task.board.square_count() => "dead end",
+        true => return Answer::Tour(path),
+        false if task.closed => "the path does not close",
+        false => "the path ends elsewhere",
+    };
+    Answer::GaveUp(Some(path), reason.into())
 }
 
 /// The answer of a search that has gone through every path.

@@ -6,15 +6,15 @@ use super::candidate::{Candidate, Visits};
 use super::rules::{Rule, TieRng};
 use super::squirrel_cull::{self, Phase};
 use super::{Classic, Method, RULE_VARIABLES};
-use crate::answer::{Answer, Path};
-use crate::board::{Board, Move, MoveOrder, Square};
+use crate::answer::Answer;
+use crate::board::{MoveOrder, Square};
 use crate::case::{Problem, Task};
 use crate::solver::{Budget, Stop};
 
 struct PlainFrame {
     square: Square,
     phase: usize,
-    untried: Vec<(Move, Square)>,
+    untried: Vec<Square>,
 }
 
 pub(super) fn solve(solver: &Classic, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
@@ -23,49 +23,49 @@ pub(super) fn solve(solver: &Classic, task: &Task, budget: &mut Budget) -> Resul
         Some(Rule::Random) => vec![Phase { order: MoveOrder::READING, until: None }],
         _ => vec![Phase { order: task.order, until: None }],
     };
-    let (mut frames, mut moves, mut seen, mut tours) = (Vec::<PlainFrame>::new(), Vec::new(), HashSet::new(), 0);
-    let mut square = task.start;
+    let (mut frames, mut path, mut seen, mut tours) = (Vec::<PlainFrame>::new(), Vec::new(), HashSet::new(), 0);
+    let (mut square, mut nodes) = (task.start, 0);
     loop {
         budget.node()?;
+        nodes += 1;
         seen.insert(square);
+        path.push(square);
         let mut phase = frames.last().map_or(0, |frame| frame.phase);
         phase += usize::from(phases[phase].until == Some(square));
-        let untried = task.board.neighbours_in(square, phases[phase].order).filter(|(_, to)| !seen.contains(to));
+        let untried = Task { order: phases[phase].order, ..*task }.neighbours(square).filter(|to| !seen.contains(to));
         frames.push(PlainFrame { square, phase, untried: untried.collect() });
         let complete = seen.len() as u64 == task.board.square_count();
-        if complete && (!task.closed || seen.len() > 2 && task.neighbours(square).any(|to| to == task.start)) {
+        let closes = || seen.len() > 2 && task.neighbours(square).any(|to| to == task.start);
+        if complete && task.end.is_none_or(|end| end == square) && (!task.closed || closes()) {
             if task.problem == Problem::Tour {
-                return Ok(Answer::Tour(Path::from_moves(task.start, moves)));
+                return Ok(Answer::Tour(path.into()));
             }
             tours += 1;
         }
         while let Some(frame) = frames.pop_if(|frame| frame.untried.is_empty()) {
             if solver.method == Method::Warnsdorff {
-                let reason = if complete { super::NOT_CLOSED } else { super::DEAD_END };
-                return Ok(Answer::GaveUp(Some(Path::from_moves(task.start, moves)), reason.into()));
+                return Ok(super::walked(task, path.into(), false));
             }
             seen.remove(&frame.square);
-            moves.pop();
+            path.pop();
         }
         let Some(frame) = frames.last_mut() else { return Ok(super::exhausted(task, tours)) };
         let chosen = match solver.method {
             Method::Backtracking => 0,
-            _ => choose(&solver.chain.rules, task, frame, &seen, budget.nodes()),
+            _ => choose(&solver.chain.rules, task, frame, &seen, nodes),
         };
-        let (step, to) = frame.untried.remove(chosen);
-        moves.push(step);
-        square = to;
+        square = frame.untried.remove(chosen);
     }
 }
 
 struct PlainVisits<'a> {
-    board: &'a Board,
+    task: &'a Task<'a>,
     seen: &'a HashSet<Square>,
 }
 
 impl PlainVisits<'_> {
     fn onward(&self, square: Square) -> impl Iterator<Item = Square> {
-        self.board.neighbours(square).filter(|to| !self.seen.contains(to))
+        self.task.neighbours(square).filter(|to| !self.seen.contains(to))
     }
 
     fn degree(&self, square: Square) -> u32 {
@@ -85,11 +85,12 @@ impl Visits for PlainVisits<'_> {
 
 /// The place in `frame.untried` of Warnsdorff's choice.
 fn choose(rules: &[Rule], task: &Task, frame: &PlainFrame, seen: &HashSet<Square>, nodes: u64) -> usize {
-    let Task { board, start, setting, .. } = *task;
-    let visits = &PlainVisits { board, seen };
+    let Task { board, piece, start, setting, .. } = *task;
+    let visits = &PlainVisits { task, seen };
     let (from, step) = (frame.square, seen.len() as u64);
-    let candidate = |&(_, square): &(Move, Square)| Candidate {
+    let candidate = |&square: &Square| Candidate {
         board,
+        piece,
         square,
         degree: visits.degree(square),
         from,

@@ -1,9 +1,9 @@
 //! The end of a search as a graph of up to 64 squares, whose sets of squares are words.
 
-use super::grid::DegreeGrid;
+use super::cells::Grid;
 
-/// While a region is gathered, its cells hold this plus their number in it, which is above any degree.
-const NUMBERED: i8 = 64;
+/// While a region is gathered, its cells hold this plus their number in it, which is below any other cell.
+const NUMBERED: i8 = i8::MIN;
 
 /// The last squares of a path, and every unvisited square that can be reached from them.
 pub(super) struct Region {
@@ -18,8 +18,8 @@ pub(super) struct Region {
 
 impl Region {
     /// Goes back along the path as far as 64 squares allow, if they allow for its last square.
-    pub fn gather(
-        grid: &mut DegreeGrid,
+    pub fn gather<const MOVES: usize>(
+        grid: &mut impl Grid<MOVES>,
         path: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator,
     ) -> Option<Self> {
         let mut builder =
@@ -33,7 +33,7 @@ impl Region {
         }
         let RegionBuilder { region, values } = builder;
         for (&cell, value) in region.cells[..region.len].iter().zip(values) {
-            grid.cells[cell as usize] = value;
+            grid.cells_mut()[cell as usize] = value;
         }
         (len > 0).then_some(Self { len, depth, ..region })
     }
@@ -65,13 +65,13 @@ struct RegionBuilder {
 
 impl RegionBuilder {
     /// Adds a cell and the unvisited squares that it leads to, unless they are too many.
-    fn flood(&mut self, grid: &mut DegreeGrid, cell: usize) -> Option<()> {
+    fn flood<const MOVES: usize>(&mut self, grid: &mut impl Grid<MOVES>, cell: usize) -> Option<()> {
         let mut from = self.add(grid, cell)?;
         while from < self.region.len {
             for cell in grid.around(self.region.cells[from] as usize) {
-                let to = match grid.cells[cell] {
-                    ..=0 => continue,
-                    1..NUMBERED => self.add(grid, cell)?,
+                let to = match grid.cells()[cell] {
+                    -64..=0 => continue,
+                    1.. => self.add(grid, cell)?,
                     numbered => (numbered - NUMBERED) as usize,
                 };
                 self.region.neighbours[from] |= 1 << to;
@@ -82,11 +82,11 @@ impl RegionBuilder {
         Some(())
     }
 
-    fn add(&mut self, grid: &mut DegreeGrid, cell: usize) -> Option<usize> {
+    fn add<const MOVES: usize>(&mut self, grid: &mut impl Grid<MOVES>, cell: usize) -> Option<usize> {
         let number = self.region.len;
         *self.region.cells.get_mut(number)? = cell as u32;
-        self.values[number] = grid.cells[cell];
-        grid.cells[cell] = NUMBERED + number as i8;
+        self.values[number] = grid.cells()[cell];
+        grid.cells_mut()[cell] = NUMBERED + number as i8;
         self.region.len += 1;
         Some(number)
     }

@@ -17,7 +17,7 @@
 //! charged only for a subtree that the plain search would have finished too.
 
 use super::batch::Batches;
-use super::grid::DegreeGrid;
+use super::cells::Grid;
 use super::region::Region;
 use crate::case::{Problem, Task};
 use crate::solver::{Budget, Stop};
@@ -50,9 +50,9 @@ impl<'a> Subtrees<'a> {
     /// Goes through all that follows the path, if that is worth it, and returns the number of tours there.
     /// `backtracked` tells that the path's last move was not the first to be tried from its square.
     #[inline]
-    pub fn exhaust(
+    pub fn exhaust<const MOVES: usize>(
         &mut self,
-        grid: &mut DegreeGrid,
+        grid: &mut impl Grid<MOVES>,
         mut path: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone,
         backtracked: bool,
         budget: &mut Budget,
@@ -67,7 +67,7 @@ impl<'a> Subtrees<'a> {
             self.region = None;
         }
         if self.region.is_none() && backtracked && nodes > FIRST_NODES {
-            budget.work(256)?;
+            budget.work(32 * MOVES as u64)?;
             self.region = Region::gather(grid, path.clone()).map(|region| self.with_ends(region, grid));
         }
         let Some((region, ends)) = &self.region else { return Ok(None) };
@@ -114,10 +114,9 @@ impl<'a> Subtrees<'a> {
         self.levels.get_mut(self.task.board.square_count() as usize - depth)
     }
 
-    fn with_ends(&self, region: Region, grid: &DegreeGrid) -> (Region, u64) {
-        let home = grid.around(grid.cell(self.task.start));
+    fn with_ends<const MOVES: usize>(&self, region: Region, grid: &impl Grid<MOVES>) -> (Region, u64) {
         let has_all = region.longest_path() as u64 == self.task.board.square_count();
-        let ends = if has_all { region.squares(|cell| !self.task.closed || home.contains(&cell)) } else { 0 };
+        let ends = if has_all { region.squares(|cell| grid.may_end(self.task, cell)) } else { 0 };
         (region, ends)
     }
 }

@@ -7,10 +7,11 @@ use proptest::sample::select;
 
 use super::rules::{RuleChain, TieRng};
 use super::{Classic, Method, RULE_VARIABLES, plain};
-use crate::answer::Answer;
+use crate::answer::{Answer, Path};
 use crate::board::strategies::{board_and_start, order, seeded};
-use crate::board::{Board, Square};
+use crate::board::{Board, Piece, Square};
 use crate::case::{Problem, Task};
+use crate::solver::probability::tests::pieces;
 use crate::solver::{Budget, Registry, Solver, Stop};
 
 const CHAINS: [&str; 15] = [
@@ -83,13 +84,25 @@ fn counted(limit: u64, solve: impl FnOnce(&mut Budget) -> Result<Answer, Stop>) 
     (solve(&mut budget), budget.nodes())
 }
 
+/// The solver's answer and nodes, with any path as its squares.
+fn spelt_out(solver: &Classic, task: &Task, limit: u64) -> (Result<Answer, Stop>, u64) {
+    let squares = |path: Path| Vec::from_iter(path.squares(task.board)).into();
+    counted(limit, |budget| {
+        Ok(match solver.solve(task, budget)? {
+            Answer::Tour(path) => Answer::Tour(squares(path)),
+            Answer::GaveUp(path, reason) => Answer::GaveUp(path.map(squares), reason),
+            answer => answer,
+        })
+    })
+}
+
 /// Returns the nodes, which are the limit if that was reached.
 fn assert_as_plain(solver: &Classic, task: &Task, limit: u64) -> u64 {
     let expected = counted(limit, |budget| plain::solve(solver, task, budget));
     let nodes = expected.1;
-    assert_eq!(counted(limit, |budget| solver.solve(task, budget)), expected, "{}", solver.about().name);
+    assert_eq!(spelt_out(solver, task, limit), expected, "{}", solver.about().name);
     if expected.0.is_ok() {
-        assert_eq!(counted(nodes, |budget| solver.solve(task, budget)), expected);
+        assert_eq!(spelt_out(solver, task, nodes), expected);
         assert_eq!(counted(nodes - 1, |budget| solver.solve(task, budget)), (Err(Stop::NodeLimit), nodes - 1));
     }
     nodes
@@ -171,6 +184,66 @@ proptest! {
     ) {
         let task = Task { order, seed, ..Task::tour(&board, start, closed) };
         assert_as_plain(&classic(Method::WarnsdorffBacktracking, rules), &task, 4000);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn every_piece_and_end_gives_the_plain_path(
+        (board, start) in prop_oneof![board_and_start(1..=5, 1..=5), board_and_start(1..=14, 1..=14)],
+        (piece, order, seed) in (pieces(), order(), 0..100u64),
+        end in proptest::option::of(any::<proptest::sample::Index>()),
+        closed: bool,
+        (method, problem) in select(&[
+            (Method::Warnsdorff, Problem::Tour),
+            (Method::WarnsdorffBacktracking, Problem::Tour),
+            (Method::Backtracking, Problem::Tour),
+            (Method::Backtracking, Problem::Count),
+        ]),
+        rules in select(&CHAINS),
+    ) {
+        let end = end.filter(|_| !closed).and_then(|place| board.squares().nth(place.index(board.square_count() as usize)));
+        let task = Task { problem, piece: &piece, order, seed, end, ..Task::tour(&board, start, closed) };
+        let solver = classic(method, if method == Method::Backtracking { "" } else { rules });
+        assert_as_plain(&solver, &task, 16_000 / piece.steps().len() as u64);
+    }
+}
+
+#[test]
+fn a_formula_chooses_for_any_piece_as_the_plain_method_does() {
+    let registry = Registry::default().with_formula("f", "(pohl + row * from_col + step * degree) % 3").unwrap();
+    let solver = Classic::new(Method::Warnsdorff, "f", &registry).unwrap();
+    for (piece, shape) in [("zebra", "rect"), ("king", "mobius"), ("fiveleaper", "disc"), ("1:2+1:3+2:3", "torus")] {
+        let (piece, board) = (piece.parse().unwrap(), Board::new(shape, 17, 20, 0).unwrap());
+        let task = Task::tour(&board, Square::new(8, 8), false).with_piece(&piece);
+        assert!(assert_as_plain(&solver, &task, u64::MAX) > 30);
+    }
+}
+
+#[test]
+fn any_start_is_each_start_in_turn() {
+    let (king, wazir): (Piece, Piece) = ("king".parse().unwrap(), "wazir".parse().unwrap());
+    let board = Board::new("rect", 3, 4, 0).unwrap();
+    for (piece, end) in [(Piece::KNIGHT, Square::new(1, 0)), (&king, Square::new(1, 1)), (&wazir, Square::new(0, 0))] {
+        for method in [Method::Warnsdorff, Method::WarnsdorffBacktracking] {
+            let (solver, task) = (classic(method, "random"), Task::tour(&board, end, false).with_piece(piece));
+            let mut nodes = 0;
+            let tour = board.squares().find_map(|start| {
+                let (answer, spent) = spelt_out(&solver, &Task { start, ..task.with_end(end) }, u64::MAX);
+                nodes += spent;
+                answer.ok().filter(|answer| matches!(answer, Answer::Tour(_)))
+            });
+            let (answer, spent) = spelt_out(&solver, &task.with_end(end).with_any_start(), u64::MAX);
+            assert_eq!((answer.ok().filter(|answer| matches!(answer, Answer::Tour(_))), spent), (tour, nodes));
+        }
+    }
+    // The knight has 8 paths through 3x4, and the wazir 2 cycles, each of which counts in both directions.
+    for (piece, closed, tours) in [(Piece::KNIGHT, false, 2 * 8), (&wazir, true, 12 * 2 * 2)] {
+        let task = Task { problem: Problem::Count, piece, ..Task::tour(&board, Square::new(0, 0), closed) };
+        let (answer, _) = spelt_out(&classic(Method::Backtracking, ""), &task.with_any_start(), u64::MAX);
+        assert_eq!(answer, Ok(Answer::Count(tours)));
     }
 }
 

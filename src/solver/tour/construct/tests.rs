@@ -6,7 +6,7 @@ use proptest::sample::Index;
 use super::*;
 use crate::board::strategies::seeded;
 use crate::board::{Board, Square, Wrap};
-use crate::check::check_tour;
+use crate::check::check_tour_of;
 
 fn solve(board: &Board, start: Square, closed: bool) -> (Answer, u64) {
     let mut budget = Budget::new(Duration::from_secs(3600));
@@ -19,7 +19,7 @@ fn assert_decides(board: &Board, start: Square) {
         let case = format_args!("{}x{} from {start}, closed {closed}", board.rows(), board.cols());
         match (solve(board, start, closed), Existence::of(board).verdict(board, start, closed)) {
             ((Answer::Tour(path), nodes), Some(Verdict::Tour)) => {
-                assert_eq!(check_tour(board, start, closed, &path), Ok(()), "{case}");
+                assert_eq!(check_tour_of(&Task::tour(board, start, closed), &path), Ok(()), "{case}");
                 assert_eq!(nodes, board.square_count(), "{case}");
             }
             ((Answer::NoTour(detail), 0), Some(Verdict::NoTour(proof))) => assert_eq!(detail, proof),

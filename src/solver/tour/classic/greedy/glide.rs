@@ -94,18 +94,18 @@ impl GreedyWalk<'_> {
                 let tied = if FAR {
                     // A key up to this has the degree and the nearness of the best.
                     let last_tied = best | ((1 << NEARNESS_SHIFT) - 1);
-                    Lanes::from_fn(|lane| keys[lane] <= last_tied)
+                    Lanes::among(8, |lane| keys[lane] <= last_tied)
                 } else {
                     Lanes::of_least_degree(each_lane(|lane| values[lane] as i8))
                 };
                 if tied.has_several() {
                     let around = &flat_around(cell, width);
                     let placed = (first + made) as u64 + 1;
-                    let point = ChoicePoint { grid: &self.grid, at: cell, around, priority, placed, nodes: placed };
+                    let point = ChoicePoint { grid: &self.grid, at: cell, around, placed, nodes: placed };
                     let lane = match rules {
                         // A formula alone is worked out in this loop, which saves a call at each tie.
                         [Rule::Formula(_)] if !FAR => priority.first(self.chooser.formulas[0].narrow(&point, tied)),
-                        _ => self.chooser.break_tie(rules, &point, tied),
+                        _ => self.chooser.break_tie(rules, &point, tied, |tied| priority.first(tied)) % 8,
                     };
                     best = tails[lane].cast_unsigned();
                 }

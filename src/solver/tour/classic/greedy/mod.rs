@@ -1,12 +1,13 @@
-//! Warnsdorff's walk, which never takes a move back.
+//! Warnsdorff's walk for the knight, which never takes a move back.
 
 mod glide;
 
+use super::cells::Grid;
 use super::choice::{ChoicePoint, Chooser};
 use super::grid::DegreeGrid;
 use super::lanes::{Lanes, MOVES, Priority};
 use super::rules::{Rule, RuleChain};
-use super::{DEAD_END, NOT_CLOSED};
+use super::walked;
 use crate::answer::{Answer, Path};
 use crate::board::{Move, MoveOrder, Wrap};
 use crate::case::Task;
@@ -26,15 +27,7 @@ pub(super) fn solve(chain: &RuleChain, task: &Task, budget: &mut Budget) -> Resu
     let moves = Vec::with_capacity(task.board.square_count() as usize - 1);
     let mut walk = GreedyWalk { at: grid.cell(task.start), until: None, order: chooser.order, grid, chooser, moves };
     walk.run(budget)?;
-
-    let is_complete = walk.placed() == task.board.square_count();
-    let may_end = walk.grid.may_end(task, &walk.grid.around(walk.at));
-    let path = Path::from_moves(task.start, walk.moves);
-    Ok(match (is_complete, may_end) {
-        (true, true) => Answer::Tour(path),
-        (true, false) => Answer::GaveUp(Some(path), NOT_CLOSED.into()),
-        (false, _) => Answer::GaveUp(Some(path), DEAD_END.into()),
-    })
+    Ok(walked(task, Path::from_moves(task.start, walk.moves), walk.grid.may_end(task, walk.at)))
 }
 
 struct GreedyWalk<'a> {
@@ -106,8 +99,8 @@ impl GreedyWalk<'_> {
             if tied == Lanes::NONE {
                 return Err(Stuck);
             }
-            let point = ChoicePoint { grid: &self.grid, at, around, priority, placed, nodes: placed };
-            let lane = self.chooser.break_tie(self.chooser.rules, &point, tied);
+            let point = ChoicePoint { grid: &self.grid, at, around, placed, nodes: placed };
+            let lane = self.chooser.break_tie(self.chooser.rules, &point, tied, |tied| priority.first(tied)) % 8;
             self.moves.push(MOVES[lane]);
             self.at = around[lane];
             if Some(self.at) == self.until {
