@@ -15,11 +15,19 @@ import math
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 Row = dict[str, str]
+# What compiles baseline.c for each piece.
+PIECE_FLAGS = {
+    "knight": [],
+    "camel": ["-DA=1", "-DB=3"],
+    "zebra": ["-DA=2", "-DB=3"],
+    "antelope": ["-DA=3", "-DB=4"],
+    "king": ["-DKING"],
+}
 
 
 @dataclass
@@ -30,6 +38,12 @@ class Work:
     # The block's work as a multiple of the baseline's, where the baseline cannot do the same.
     scale: int | None = None
     numpy: bool = False
+    piece: str = "knight"
+
+    def by(self, piece: str) -> "Work":
+        """The same work for another piece, against C that is compiled for it."""
+        label, block = f"{self.label}, {piece}", f'{self.block}\npieces = "{piece}"'
+        return replace(self, label=label, block=block, numpy=False, piece=piece)
 
 
 def probability(solver: str, rows: int, cols: int, row: int, col: int, k: int, numpy: bool = True) -> Work:
@@ -75,6 +89,18 @@ WORK = [
         16,
     ),
     search("count", "pruned", "count", 5, 6),
+    *(
+        work.by(piece)
+        for piece in PIECE_FLAGS
+        if piece != "knight"
+        for work in [
+            probability("dp", 8, 8, 0, 0, 100),
+            probability("dp", 500, 500, 0, 0, 1000),
+            shaped("holes:0.01"),
+            search("tour", "warnsdorff", "warnsdorff", 1000, 1000),
+            search("tour", "warnsdorff:center", "center", 1000, 1000),
+        ]
+    ),
 ]
 
 
@@ -96,9 +122,11 @@ def agrees(result: Row, base: Row) -> bool:
     return result["nodes"] == base["work"] and (result["status"] == "solved") == (base["answer"] == "1")
 
 
-def compiled(name: str, scratch: Path) -> Path:
-    subprocess.run(["cc", "-O3", "-march=native", "-o", scratch / name, HERE / f"{name}.c", "-lm"], check=True)
-    return scratch / name
+def compiled(name: str, scratch: Path, piece: str = "knight") -> Path:
+    program, flags = scratch / f"{name}-{piece}", ["-O3", "-march=native", *PIECE_FLAGS[piece]]
+    if not program.exists():
+        subprocess.run(["cc", *flags, "-o", program, HERE / f"{name}.c", "-lm"], check=True)
+    return program
 
 
 def solve(binary: str, block: str, scratch: Path) -> tuple[Row, float]:
@@ -117,7 +145,8 @@ def share_of_peak(binary: str, scratch: Path) -> str:
     return f"`dp` makes {rate:.1f} additions a nanosecond: {rate / peak:.0%} of this core's peak of {peak:.1f}."
 
 
-def measure(binary: str, baseline: Path, work: Work, scratch: Path) -> str:
+def measure(binary: str, work: Work, scratch: Path) -> str:
+    baseline = compiled("baseline", scratch, work.piece)
     result, took = solve(binary, work.block, scratch)
 
     def ratio(base: Row) -> str:
@@ -133,11 +162,10 @@ def measure(binary: str, baseline: Path, work: Work, scratch: Path) -> str:
 
 def main(binary: str, word: str = "") -> None:
     with tempfile.TemporaryDirectory() as name:
-        baseline = compiled("baseline", Path(name))
         print("| Work | Time | Against C | Against NumPy |\n|---|--:|--:|--:|")
         for work in WORK:
             if word in work.label:
-                print(measure(binary, baseline, work, Path(name)), flush=True)
+                print(measure(binary, work, Path(name)), flush=True)
         if word in "dp":
             print("\n" + share_of_peak(binary, Path(name)))
 

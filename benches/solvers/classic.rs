@@ -54,14 +54,32 @@ const CASES: &[(&str, &str, u32, u32, &str, Ends)] = &[
     ("warnsdorff-backtracking:roth", "rect", 428, 428, "56781234", Tour(184_652)),
 ];
 
+/// Solver, piece, side and outcome, on a square board from its corner.
+const PIECE_CASES: &[(&str, &str, u32, Ends)] = &[
+    ("warnsdorff", "zebra", 1000, Without(729_226)),
+    ("warnsdorff", "king", 1000, Tour(1_000_000)),
+    ("warnsdorff:center", "zebra", 1000, Tour(1_000_000)),
+    ("warnsdorff:center-formula", "zebra", 1000, Tour(1_000_000)),
+    ("backtracking", "camel", 7, Without(1_567_759)),
+];
+
+fn bench_tour(criterion: &mut Criterion, solver: &str, label: &str, task: &Task, ends: Ends) {
+    let (Tour(expected) | Without(expected)) = ends;
+    bench(criterion, solver, &format!("{label} {expected}"), task, |answer, nodes| {
+        assert_eq!((matches!(answer, Answer::Tour(_)), nodes), (matches!(ends, Tour(_)), expected));
+    });
+}
+
 pub fn benches(criterion: &mut Criterion) {
     for &(solver, shape, rows, cols, order, ends) in CASES {
         let board = Board::new(shape, rows, cols, 0).unwrap();
         let task = Task::tour(&board, board.squares().next().unwrap(), false).with_order(order).unwrap();
-        let (Tour(expected) | Without(expected)) = ends;
-        bench(criterion, solver, &format!("{shape} {rows}x{cols} {order} {expected}"), &task, |answer, nodes| {
-            assert_eq!((matches!(answer, Answer::Tour(_)), nodes), (matches!(ends, Tour(_)), expected));
-        });
+        bench_tour(criterion, solver, &format!("{shape} {rows}x{cols} {order}"), &task, ends);
+    }
+    for &(solver, piece, side, ends) in PIECE_CASES {
+        let (board, piece) = (Board::new("rect", side, side, 0).unwrap(), piece.parse().unwrap());
+        let task = Task::tour(&board, Square::new(0, 0), false).with_piece(&piece);
+        bench_tour(criterion, solver, &format!("{piece} {side}x{side}"), &task, ends);
     }
 
     let board = Board::new("rect", 5, 5, 0).unwrap();
