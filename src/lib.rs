@@ -10,6 +10,7 @@ mod cluster;
 mod config;
 mod draws;
 mod executor;
+mod export;
 mod expr;
 mod external;
 mod heap;

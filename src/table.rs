@@ -31,8 +31,13 @@ impl Code {
         Self { bytes, length: N as u8 }
     }
 
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.length.into()]
+    }
+
     pub fn as_str(&self) -> &str {
-        str::from_utf8(&self.bytes[..self.length.into()]).unwrap_or_default()
+        str::from_utf8(self.as_bytes()).unwrap_or_default()
     }
 }
 
@@ -146,7 +151,26 @@ impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
     }
 }
 
-/// Lines of a CSV, gathered in memory. Every CSV that knightsweep writes is spelt here.
+/// Appends a cell to a line. Every CSV that knightsweep writes is spelt here.
+#[inline]
+pub(crate) fn push_csv_cell(cell: &Cell, line: &mut Vec<u8>) {
+    // Commas, quotes and control codes all lie outside this range.
+    let is_ordinary =
+        |text: &str| text.starts_with(char::is_alphanumeric) && text.bytes().all(|byte| (b'-'..=b'z').contains(&byte));
+    match cell {
+        Cell::Empty => {}
+        Cell::Code(code) => line.extend_from_slice(code.as_bytes()),
+        &Cell::Int(digit @ ..10) => line.push(b'0' + digit as u8),
+        Cell::Text(text) if is_ordinary(text) => line.extend_from_slice(text.as_bytes()),
+        Cell::Text(_) => cell.spell(|text| match needs_quotes(text) {
+            true => line.extend(format!("\"{}\"", text.replace('"', "\"\"")).bytes()),
+            false => line.extend_from_slice(text.as_bytes()),
+        }),
+        _ => cell.spell(|text| line.extend_from_slice(text.as_bytes())),
+    }
+}
+
+/// Lines of a CSV, gathered in memory.
 #[derive(Default)]
 pub(crate) struct CsvLines(Vec<u8>);
 
@@ -158,11 +182,7 @@ impl CsvLines {
             if place > 0 {
                 self.0.push(b',');
             }
-            let is_text = matches!(cell, Cell::Text(_));
-            cell.spell(|text| match is_text && needs_quotes(text) {
-                true => self.0.extend(format!("\"{}\"", text.replace('"', "\"\"")).bytes()),
-                false => self.0.extend_from_slice(text.as_bytes()),
-            });
+            push_csv_cell(&cell, &mut self.0);
         }
         self.0.push(b'\n');
         start..self.0.len() as u64

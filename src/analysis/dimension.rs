@@ -67,7 +67,10 @@ const OUTCOMES: [(&str, Getter); 8] = [
         BriefAnswer::Visited(squares) => Key::Int(squares),
         _ => Key::Empty,
     }),
-    ("tours", |data, record| Key::int(data.answer(record).tours())),
+    ("tours", |data, record| match data.large_count(record) {
+        Some(digits) => Key::Text(digits),
+        None => Key::int(data.answer(record).tours().and_then(|tours| tours.to_u64())),
+    }),
     ("nodes", |data, record| Key::int(data.nodes(record))),
     ("node_limit", |data, record| Key::int(data.limits(record).nodes)),
     ("time_limit_s", |data, record| Key::of(data.limits(record).time.into())),

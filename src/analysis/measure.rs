@@ -93,14 +93,14 @@ impl Measure {
             Self::Exists => match question().problem {
                 Problem::Probability => None,
                 Problem::Tour => question().solvable.map(f64::from),
-                Problem::Count => data.answer(record).tours().map(|tours| f64::from(tours > 0)),
+                Problem::Count => data.answer(record).tours().map(|tours| f64::from(tours.to_u64() != Some(0))),
             },
             Self::Time => record.seconds(),
             Self::Wall => data.reading(record, &Reading::Wall),
             Self::Nodes => data.nodes(record).map(|nodes| nodes as f64),
             Self::Memory => data.reading(record, &Reading::Memory),
             Self::Probability => data.answer(record).probability().map(|[value, _]| value),
-            Self::Tours => data.answer(record).tours().map(|tours| tours as f64),
+            Self::Tours => data.answer(record).tours().map(|tours| tours.to_f64()),
             Self::Metric(_, reading) => data.reading(record, reading),
         }
     }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod cost;
+mod counts;
 mod curve;
 mod dataset;
 mod diff;
@@ -23,6 +24,7 @@ pub(crate) use crate::record::BriefAnswer;
 pub(crate) use compare::{Comparison, Score};
 pub(crate) use cost::{CaseCost, CostSummary};
 pub(crate) use curve::{Fit, LineUp, StepCurve, StepPoint, Variable, cactus, fit_growth, line_ups, profile};
+pub(crate) use counts::FewCounts;
 pub(crate) use dataset::{Dataset, Loader, Reading, Record, Wanted};
 pub(crate) use diff::{Diff, is_changed};
 pub(crate) use dimension::Dimension;

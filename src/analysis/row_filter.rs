@@ -49,6 +49,7 @@ impl RowFilter {
         let number = |place| match cell(place) {
             Cell::Int(number) => Some(Number::Integer(number.into())),
             Cell::Float(number) => Some(Number::Decimal(number)),
+            Cell::Text(large_count) => Number::parse(&large_count, true).ok(),
             _ => None,
         };
         let is_text = |place, wanted: &str| match cell(place) {

@@ -8,6 +8,7 @@ mod count;
 mod diff;
 mod drawing;
 mod duel;
+mod export;
 mod init;
 mod manual;
 mod merge;
@@ -68,6 +69,7 @@ enum Command {
     Compare(compare::Args),
     Report(report::Args),
     Plot(plot::Args),
+    Export(export::Args),
     Diff(diff::Args),
     Duel(duel::Args),
     Show(show::Args),
@@ -105,6 +107,7 @@ fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyho
         Command::Compare(args) => compare::run(args, out),
         Command::Report(args) => report::run(args, out),
         Command::Plot(args) => plot::run(args, out),
+        Command::Export(args) => export::run(args, registry),
         Command::Diff(args) => diff::run(args, out),
         Command::Duel(args) => duel::run(args, registry, out),
         Command::Show(args) => show::run(args, registry, out),

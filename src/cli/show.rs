@@ -16,7 +16,8 @@ use crate::record::{CaseId, Outcome, ResultRow, Results, Sheet, Status};
 use crate::report::{describe, describe_variant, direct_command};
 use crate::solver::Registry;
 use crate::spell::{command_line, counted, shell_word};
-use crate::sweep::Replay;
+use crate::store::Manifest;
+use crate::sweep::{Replayer, StoredCase, stored_plan};
 use crate::table::Table;
 
 /// Run a stored case again and draw its path, or where it stuck; exit with 1 if it ends otherwise than before
@@ -37,14 +38,17 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let replay = Replay::find(&args.dir, args.case_id, registry)?;
-    let (planned, stored) = (replay.planned(), &replay.stored);
+    let manifest = Manifest::read(&args.dir)?;
+    let StoredCase { outcome: ref stored, limits, is_rounded } = StoredCase::find(&args.dir, args.case_id)?;
+    let plan = stored_plan(manifest, registry)?;
+    let mut replayer = Replayer::new(&plan);
+    let unplanned = || refusal!("the folder's config does not plan {}; run it again", args.case_id);
+    let planned = replayer.find(args.case_id).ok_or_else(unplanned)?;
     planned.contender().program().map_or(Ok(()), |program| admit(program, args.trust))?;
-    let mut held = None;
-    let board = planned.board(&mut held);
-    args.svg.admit(board)?;
+    args.svg.admit(replayer.board(planned))?;
 
-    let (row, answer) = replay.run(board);
+    let (outcome, answer, board) = replayer.solve(planned, limits);
+    let row = ResultRow { case: planned.case(), outcome, limits };
     let path = sound_path(row.outcome.status, answer.as_ref());
     args.svg.draw(&row, board, path)?;
     match args.output.format {
@@ -57,8 +61,8 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         }
     }
     let ending = |outcome: &Outcome| (outcome.status, BriefAnswer::from(outcome));
-    let differs = !replay.is_rounded && is_changed(ending(stored), ending(&row.outcome));
-    if replay.is_rounded {
+    let differs = !is_rounded && is_changed(ending(stored), ending(&row.outcome));
+    if is_rounded {
         console::warning("the stored row lost digits when another program saved it; `run` works it out again");
     } else if differs {
         console::warning(format!("the stored row has another answer: {stored}"));
@@ -67,13 +71,13 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
 }
 
 /// A results folder is data, perhaps someone else's, so it starts no program unasked.
-fn admit(program: &Program, is_trusted: bool) -> Result<(), InputError> {
+pub(super) fn admit(program: &Program, is_trusted: bool) -> Result<(), InputError> {
     if !is_trusted {
         let commands = [program.recipe.build.clone(), program.words()].into_iter().filter(|words| !words.is_empty());
         let variables = program.recipe.env.iter().map(|(name, value)| format!("{name}={} ", shell_word(&value.text)));
         let command = String::from_iter(variables) + &Vec::from_iter(commands.map(command_line)).join(" && ");
         let folder = program.recipe.folder.display();
-        return Err(refusal!("showing this case runs `{command}` in {folder}; add --trust to allow that"));
+        return Err(refusal!("solving again runs `{command}` in {folder}; add --trust to allow that"));
     }
     program.build(&AtomicBool::new(false))?;
     program.check_unchanged().map_err(|cause| refusal!("cannot run {} again: {cause}", program.about.name))

@@ -33,14 +33,22 @@ pub(super) fn conclude(audit: &Audit, format: Option<Format>, out: &mut dyn Writ
     for (row, seconds) in table.rows.iter_mut().zip(audit.tally.lines().map(|line| line.cpu_seconds)) {
         row.insert(place, if format == Format::Text { spell_seconds(seconds).into() } else { seconds.into() });
     }
-    match format.write(&table, out).and_then(|()| out.flush()) {
+    let mut print = || {
+        if let Some(counts) = audit.counts.table().filter(|_| format == Format::Text) {
+            counts.write_text(out)?;
+            writeln!(out)?;
+        }
+        format.write(&table, out)?;
+        out.flush()
+    };
+    match print() {
         // A closed pipe must not hide a wrong answer from the exit status.
         Err(failure) if exit == Exit::Done => Err(failure.into()),
         _ => Ok(exit),
     }
 }
 
-fn complain(Audit { tally, conflicts, first_conflicts, samples }: &Audit) {
+fn complain(Audit { tally, conflicts, first_conflicts, samples, .. }: &Audit) {
     first_conflicts.iter().for_each(console::error);
     let count = |status| tally.count(|other| other == status);
     let error: fn(String) = console::error;

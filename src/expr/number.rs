@@ -13,7 +13,10 @@ pub(crate) enum Number {
 
 impl Number {
     /// Reads `12`, `1e6` and, if `may_be_decimal`, also `0.25` and `25%`.
-    pub(super) fn parse(text: &str, may_be_decimal: bool) -> Result<Self, InputError> {
+    pub fn parse(text: &str, may_be_decimal: bool) -> Result<Self, InputError> {
+        if let Some(whole) = text.parse().ok().filter(|_| may_be_decimal) {
+            return Ok(Self::Integer(whole));
+        }
         let percent = text.strip_suffix('%').filter(|digits| is_number(digits));
         // `1.000` stays a mistake, but `0.125` is plain.
         let is_decimal = parse_scaled(text, 1).is_some_and(|number| !number.exact || number.whole > u64::MAX.into());

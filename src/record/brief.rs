@@ -3,23 +3,38 @@
 use std::fmt;
 
 use super::{Outcome, Status};
+use crate::answer::TourCount;
 use crate::spell::{counted, grouped};
 
 /// The part of a row that answers the question.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum BriefAnswer {
     Nothing,
     Probability { value: f64, log10: f64, sampled: bool },
     Visited(u64),
-    Tours(u64),
+    Tours(TourCount),
 }
 
 impl From<&Outcome> for BriefAnswer {
     fn from(outcome: &Outcome) -> Self {
         match &outcome.probability {
             Some(p) => Self::Probability { value: p.value, log10: p.log10, sampled: p.std_error.is_some() },
-            None => outcome.tours.map(Self::Tours).or(outcome.visited.map(Self::Visited)).unwrap_or(Self::Nothing),
+            None => {
+                outcome.tours.clone().map(Self::Tours).or(outcome.visited.map(Self::Visited)).unwrap_or(Self::Nothing)
+            }
         }
+    }
+}
+
+impl TourCount {
+    /// A word that equal counts share, and others all but never do.
+    pub(crate) fn digest(&self) -> u64 {
+        self.to_u64().unwrap_or_else(|| xxhash_rust::xxh3::xxh3_64(&self.0.to_bytes_le()))
+    }
+
+    /// The nearest double, or infinity.
+    pub(crate) fn to_f64(&self) -> f64 {
+        self.to_u64().map_or_else(|| self.to_string().parse().unwrap_or(f64::INFINITY), |tours| tours as f64)
     }
 }
 
@@ -29,13 +44,13 @@ impl BriefAnswer {
         if let Self::Probability { value, log10, .. } = self { Some([value, log10]) } else { None }
     }
 
-    pub fn tours(self) -> Option<u64> {
+    pub fn tours(self) -> Option<TourCount> {
         if let Self::Tours(tours) = self { Some(tours) } else { None }
     }
 
     /// None where there is no tour.
     pub fn log10_tours(self) -> Option<f64> {
-        self.tours().filter(|&tours| tours > 0).map(|tours| (tours as f64).log10())
+        self.tours().map(|tours| tours.log10()).filter(|log10| log10.is_finite())
     }
 
     /// As in `gave_up, 61 visited`.
@@ -51,7 +66,10 @@ impl fmt::Display for BriefAnswer {
             Self::Probability { value: 0.0, log10, .. } if log10.is_finite() => write!(out, "10^{log10}"),
             Self::Probability { value, .. } => write!(out, "{value:?}"),
             Self::Visited(squares) => write!(out, "{} visited", grouped(squares)),
-            Self::Tours(tours) => out.write_str(&counted(tours, "tour")),
+            Self::Tours(ref tours) => match tours.to_u64() {
+                Some(tours) => out.write_str(&counted(tours, "tour")),
+                None => write!(out, "{tours} tours"),
+            },
         }
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::id::Id;
 use super::{StartKind, Status};
+use crate::answer::TourCount;
 use crate::board::MoveOrder;
 use crate::case::Problem;
 use crate::table::{Cell, Code};
@@ -20,6 +21,13 @@ pub(crate) enum ColumnType {
     /// An integer whose every digit matters, however many there are.
     Count,
     Decimal,
+}
+
+impl ColumnType {
+    /// A count that a double cannot hold is a string, since many readers of JSON have no other number.
+    pub fn is_quoted_in_json(self, number: u64) -> bool {
+        self == Self::Count && number >= 1 << 53
+    }
 }
 
 /// A value that a column can hold.
@@ -64,6 +72,17 @@ fields! {
 
 fn number<T: std::str::FromStr>(text: &str) -> Option<T> {
     text.parse().ok()
+}
+
+/// A count that no `u64` holds is a cell of text.
+impl CellValue<'_> for TourCount {
+    fn cell(&self) -> Cell<'_> {
+        self.to_u64().map_or_else(|| self.to_string().into(), Cell::Int)
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        number::<u64>(text).map(Self::from).or_else(|| number(text))
+    }
 }
 
 impl<'a> CellValue<'a> for &'a str {

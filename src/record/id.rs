@@ -91,7 +91,7 @@ fn hash(case: &Case, IdColumns { columns, counts }: &IdColumns, mut seed: u64, l
             }
             Cell::Int(number) => number.to_le_bytes(),
             Cell::Bool(truth) => u64::from(truth).to_le_bytes(),
-            Cell::Code(order) => order.as_str().as_bytes().try_into().unwrap_or_default(),
+            Cell::Code(order) => order.as_bytes().try_into().unwrap_or_default(),
             Cell::Empty | Cell::Float(_) => [u8::MAX; 8],
         };
         count += 1;

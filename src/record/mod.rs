@@ -17,7 +17,7 @@ pub(crate) use id_index::IdIndex;
 pub(crate) use row::{ResultRow, Results, SampleRow, Sheet, Timings};
 pub(crate) use schema::{Column, FORMAT_VERSION, Role};
 
-use crate::answer::Probability;
+use crate::answer::{Probability, TourCount};
 use crate::board::{MoveOrder, Square, Start};
 use crate::case::Problem;
 
@@ -231,7 +231,7 @@ pub(crate) struct Outcome {
     pub probability: Option<Probability>,
     pub visited: Option<u64>,
     pub tour_exists: Option<bool>,
-    pub tours: Option<u64>,
+    pub tours: Option<TourCount>,
     pub nodes: Option<u64>,
     pub detail: Cow<'static, str>,
 }
@@ -240,6 +240,11 @@ impl Outcome {
     /// Whether the solver had an answer, which a referee with more time might bear out.
     pub fn is_unconfirmed(&self) -> bool {
         self.status == Status::GaveUp && self.detail.starts_with(UNCONFIRMED)
+    }
+
+    /// Whether it is of a release whose counts ended at 2^64.
+    pub fn is_overflowed_count(&self) -> bool {
+        self.status == Status::GaveUp && self.detail == "the count does not fit in 64 bits"
     }
 
     /// A status and its reason, with every other cell empty.

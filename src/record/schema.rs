@@ -145,10 +145,9 @@ impl Column {
         }
     }
 
-    /// A count that a double cannot hold is a string, since many readers of JSON have no other number.
     pub fn json(&self, cell: &Cell) -> serde_json::Value {
-        match (self.kind, cell) {
-            (ColumnType::Count, &Cell::Int(count)) if count >= 1 << 53 => count.to_string().into(),
+        match *cell {
+            Cell::Int(count) if self.kind.is_quoted_in_json(count) => count.to_string().into(),
             _ => cell.json(),
         }
     }

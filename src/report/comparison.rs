@@ -4,7 +4,7 @@ use super::document::{Document, TableSplit};
 use super::findings::findings;
 use super::words::{capitalised, figures, p_value, percent, with_interval};
 use crate::analysis::stats::{Growth, Law};
-use crate::analysis::{Comparison, Dataset, Dimension, Fit, Score, Unit, Variable, fit_growth};
+use crate::analysis::{Comparison, Dataset, Dimension, FewCounts, Fit, Score, Unit, Variable, fit_growth};
 use crate::case::Problem;
 use crate::spell::{counted, grouped, spell_seconds};
 use crate::table::{Cell, Table};
@@ -120,6 +120,8 @@ pub(crate) fn document(
     caveats.into_iter().for_each(|caveat| document.paragraph(caveat));
     for comparison in grouped {
         document.heading(format!("{}, against {}", capitalised(comparison.problem.name()), comparison.baseline));
+        let counts = (comparison.problem == Problem::Count).then(|| FewCounts::of(data).table());
+        counts.flatten().into_iter().for_each(|counts| document.table(counts));
         add_scores(&mut document, comparison, usize::MAX);
         document.list(notes(comparison));
         add_growth(&mut document, &fit_growth(data, comparison.problem));

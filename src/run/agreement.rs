@@ -1,11 +1,13 @@
 //! The sweep's check on itself: solvers that answered one instance must agree within their stated errors.
 
-use std::collections::HashMap;
 use std::f64::consts::LN_10;
 
+use hashbrown::HashMap;
+
+use crate::answer::TourCount;
 use crate::config::Contender;
 use crate::external::Protocol;
-use crate::record::{IdMap, InstanceId, Outcome, ResultRow, Status};
+use crate::record::{IdIndex, InstanceId, Outcome, ResultRow, Status};
 use crate::solver::Accuracy;
 
 /// A sampled answer is doubted only if the chance of it is below e to minus this.
@@ -16,10 +18,14 @@ const LAST_DIGITS: f64 = 1e-14;
 
 /// A place on the line of answers. One instance has answers of one kind.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-enum TruthPoint {
-    Log10Probability(f64),
-    /// For a tour, 1 if there is one.
-    Tours(u64),
+struct TruthPoint(u64);
+
+impl TruthPoint {
+    /// Flipping a negative double's bits, and a positive one's sign, makes them rise as the numbers do.
+    fn log10_probability(log10: f64) -> Self {
+        let bits = (log10 + 0.0).to_bits();
+        Self(if log10 < 0.0 { !bits } else { bits | 1 << 63 })
+    }
 }
 
 /// Where an answer puts the truth.
@@ -33,23 +39,23 @@ impl Bounds {
     pub fn of(outcome: &Outcome, accuracy: Accuracy, k: u64) -> Option<Self> {
         let exactly = |answer| Self { low: answer, high: answer };
         Some(match (outcome.status, &outcome.probability, accuracy) {
-            (Status::NoTour, ..) => exactly(TruthPoint::Tours(0)),
-            (Status::Solved, None, _) => exactly(TruthPoint::Tours(outcome.tours.unwrap_or(1))),
+            (Status::NoTour, ..) => exactly(TruthPoint(0)),
+            (Status::Solved, None, _) => exactly(TruthPoint(outcome.tours.as_ref().map_or(1, TourCount::digest))),
             (Status::Solved, Some(p), Accuracy::Sampled { walks }) => Self::sampled(p.value, walks as f64),
             (Status::Solved, Some(p), Accuracy::Relative { base, .. }) if p.rounding > 0.0 => {
                 let error = p.rounding + base * p.value;
                 let [low, high] =
-                    [(p.value - error).max(0.0), p.value + error].map(|end| TruthPoint::Log10Probability(end.log10()));
+                    [(p.value - error).max(0.0), p.value + error].map(|end| TruthPoint::log10_probability(end.log10()));
                 Self { low, high }
             }
             (Status::Solved, Some(p), _) if p.log10 == f64::NEG_INFINITY => {
-                exactly(TruthPoint::Log10Probability(p.log10))
+                exactly(TruthPoint::log10_probability(p.log10))
             }
             (Status::Solved, Some(p), Accuracy::Relative { base, per_move }) => {
                 let error = (base + per_move * k as f64) / LN_10 + LAST_DIGITS * p.log10.abs();
                 Self {
-                    low: TruthPoint::Log10Probability(p.log10 - error),
-                    high: TruthPoint::Log10Probability(p.log10 + error),
+                    low: TruthPoint::log10_probability(p.log10 - error),
+                    high: TruthPoint::log10_probability(p.log10 + error),
                 }
             }
             _ => return None,
@@ -66,7 +72,7 @@ impl Bounds {
                 let middle = inside.midpoint(outside);
                 if is_plausible(middle) { inside = middle } else { outside = middle }
             }
-            TruthPoint::Log10Probability(outside.log10())
+            TruthPoint::log10_probability(outside.log10())
         };
         Self { low: edge(0.0), high: edge(1.0) }
     }
@@ -85,6 +91,7 @@ pub(crate) fn are_at_odds(answers: [(&Outcome, Accuracy); 2], k: u64) -> bool {
 /// What an instance's answers so far leave of the truth, and the solvers that set each end.
 #[derive(Clone, Copy)]
 struct Consensus {
+    instance: InstanceId,
     left: Bounds,
     low_by: u32,
     high_by: u32,
@@ -93,13 +100,14 @@ struct Consensus {
 pub(crate) struct Agreement<'a> {
     solvers: &'a [Contender],
     places: HashMap<&'a str, usize>,
-    instances: IdMap<InstanceId, Consensus>,
+    instances: Vec<Consensus>,
+    index: IdIndex,
 }
 
 impl<'a> Agreement<'a> {
     pub fn among(solvers: &'a [Contender]) -> Self {
         let places = solvers.iter().map(|contender| contender.about.name.as_str()).zip(0..).collect();
-        Self { solvers, places, instances: IdMap::default() }
+        Self { solvers, places, instances: Vec::new(), index: IdIndex::default() }
     }
 
     /// Takes in a row, and describes its conflict with an earlier one, if it has any.
@@ -112,8 +120,11 @@ impl<'a> Agreement<'a> {
         }
         let claim = Bounds::of(outcome, self.solvers[place].about.accuracy, case.instance.k.unwrap_or(0))?;
         let by = place as u32;
-        let known =
-            self.instances.entry(case.instance_id).or_insert(Consensus { left: claim, low_by: by, high_by: by });
+        let Some(known) = self.index.find(case.instance_id, &self.instances, |known| known.instance) else {
+            self.instances.push(Consensus { instance: case.instance_id, left: claim, low_by: by, high_by: by });
+            return None;
+        };
+        let known = &mut self.instances[known as usize];
         if !claim.meets(known.left) {
             let other = &self.solvers[if claim.low > known.left.high { known.high_by } else { known.low_by } as usize];
             let (answer, other) = (outcome.spell_answer(), &other.about.name);
@@ -143,12 +154,13 @@ mod tests {
 
     #[test]
     fn counts_meet_only_to_their_last_digit() {
-        let count = |tours| {
-            let outcome = Outcome { tours: Some(tours), ..Outcome::bare(Status::Solved, "") };
+        let count = |tours: u128| {
+            let outcome = Outcome { tours: Some(tours.into()), ..Outcome::bare(Status::Solved, "") };
             Bounds::of(&outcome, Accuracy::Sampled { walks: 1 }, 0).unwrap()
         };
-        let tours = 12_915_658_669_929_760_610;
-        assert_eq!([tours, tours + 1].map(|other| count(tours).meets(count(other))), [true, false]);
+        for tours in [12_915_658_669_929_760_610, 1 << 100] {
+            assert_eq!([tours, tours + 1].map(|other| count(tours).meets(count(other))), [true, false]);
+        }
     }
 
     #[test]

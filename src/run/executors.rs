@@ -11,7 +11,7 @@ use crate::external::Program;
 const MOST_PROGRAMS: usize = 16;
 
 #[derive(Default)]
-pub(super) struct Executors {
+pub(crate) struct Executors {
     /// By the solver's place in the plan.
     in_process: BTreeMap<usize, Box<dyn Executor>>,
     /// The one that was used last is last.

@@ -48,7 +48,7 @@ pub(super) fn second_opinion(claim: Outcome, about: &About, task: &Task, chances
             chances.after(k, start).map(|probability| Outcome { probability: Some(probability), ..solved })
         }
         (Status::Solved, Problem::Count) => {
-            recount(board, start, closed).map(|tours| Outcome { tours: Some(tours), ..solved })
+            recount(board, start, closed).map(|tours| Outcome { tours: Some(tours.into()), ..solved })
         }
         (Status::NoTour, _) => match check_proof(board, start, closed, &claim.detail) {
             Ok(()) => None,
@@ -103,8 +103,8 @@ fn check(task: &Task, answer: &Answer) -> Result<Outcome, String> {
         (Problem::Tour, Answer::NoTour(proof)) => {
             Outcome { tour_exists: Some(false), ..Outcome::bare(Status::NoTour, proof.clone()) }
         }
-        (Problem::Count, Answer::Count(tours)) => {
-            Outcome { tours: Some(*tours), tour_exists: Some(*tours > 0), ..solved }
+        (Problem::Count, _) if let Some(tours) = answer.tours() => {
+            Outcome { tour_exists: Some(tours.to_u64() != Some(0)), tours: Some(tours), ..solved }
         }
         (Problem::Count, Answer::NoTour(_)) => return check(task, &Answer::Count(0)),
         (_, Answer::GaveUp(path, reason)) => {

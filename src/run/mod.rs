@@ -2,6 +2,7 @@
 
 mod agreement;
 mod executors;
+mod facts;
 mod gate;
 mod judge;
 mod pool;
@@ -13,9 +14,11 @@ mod trial;
 mod workers;
 
 pub(crate) use agreement::{Agreement, are_at_odds};
+pub(crate) use executors::Executors;
+pub(crate) use facts::{BoardFacts, PlanFacts};
 pub(crate) use judge::judge_probability;
 pub(crate) use pool::Pool;
 pub(crate) use referee::Referees;
 pub(crate) use slice::{Reviewed, Slice};
-pub(crate) use trial::{BoardFacts, Trial, memory_needed};
+pub(crate) use trial::{Trial, memory_needed};
 pub(crate) use workers::{Finished, Workers, Workload};

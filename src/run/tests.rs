@@ -83,7 +83,7 @@ fn a_lone_built_in_answer_is_held_to_the_plain_method() {
     assert_eq!(statuses(&judged), [Status::Solved, Status::Invalid]);
 
     let task = Task { problem: Problem::Count, ..Task::tour(&board, corner, false) };
-    let count = |tours| Outcome { tours: Some(tours), ..Outcome::bare(Status::Solved, "") };
+    let count = |tours: u64| Outcome { tours: Some(tours.into()), ..Outcome::bare(Status::Solved, "") };
     let claims =
         [count(304), count(305), Outcome::bare(Status::NoTour, "connectivity: some squares cannot be reached")];
     let judged = claims.map(|claim| second_opinion(claim, &about, &task, chances));

@@ -1,9 +1,9 @@
 //! One case, from its first solve to its last sample.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use super::facts::BoardFacts;
 use super::judge::{judge, second_opinion, with_verdict};
 use super::referee::Referees;
 use crate::answer::{Answer, Progress};
@@ -39,10 +39,6 @@ pub(crate) struct Terms<'a> {
     pub progress: Option<&'a Progress>,
 }
 
-/// What all the cases on a board share: its [`Existence`], once some case has had the time to work that out.
-#[derive(Default)]
-pub(crate) struct BoardFacts(OnceLock<Box<Existence>>);
-
 pub(crate) struct Measured {
     pub outcome: Outcome,
     pub samples: Vec<Sample>,
@@ -57,7 +53,7 @@ pub(crate) fn memory_needed(contender: &Contender, task: &Task, referees: Option
     let solving = contender.memory(task).max(referees.map_or(0, |panel| panel.memory(task)));
     let working = match task.problem {
         Problem::Probability => solving,
-        _ => solving.saturating_add(checker_memory(task.board)).max(Existence::memory(task.board)),
+        _ => solving.saturating_add(checker_memory(task.board)).max(Existence::survey_memory(task)),
     };
     working.saturating_add(task.board.bytes())
 }
@@ -91,33 +87,21 @@ impl Trial<'_> {
     }
 
     /// What came of a trial that nothing was to interrupt. If it stopped all the same, the solver is at fault.
-    pub fn run_alone(&self, memory: u64) -> (Outcome, Option<Answer>) {
-        self.run_watched(memory, &Progress::default())
-    }
-
-    /// As [`Trial::run_alone`], while another thread may read the progress.
-    pub fn run_watched(&self, memory: u64, progress: &Progress) -> (Outcome, Option<Answer>) {
-        let terms = Terms { memory, can_retry_with_more_memory: false, progress: Some(progress) };
-        match self.run(&mut *self.contender.executor(), terms) {
+    /// Another thread may read its `progress` meanwhile.
+    pub fn run_alone(&self, executor: &mut dyn Executor, memory: u64, progress: Option<&Progress>) -> (Outcome, Option<Answer>) {
+        match self.run(executor, Terms { memory, can_retry_with_more_memory: false, progress }) {
             Some(measured) => (measured.outcome, measured.answer),
             None => (Outcome::bare(Status::Error, "the solver stopped unasked"), None),
         }
     }
 
     pub(super) fn verdict(&self, memory: u64) -> Option<Verdict> {
-        let Task { problem, board, start, closed, .. } = self.task;
-        if problem == Problem::Probability || !self.task.is_classic() || Existence::memory(board) > memory {
+        let task = &self.task;
+        if task.problem == Problem::Probability || Existence::survey_memory(task) > memory {
             return None;
         }
-        let existence = match self.facts.0.get() {
-            Some(existence) => existence,
-            None => {
-                let time = self.settings.limits.time.max(LEAST_SUMMING_TIME);
-                let existence = Existence::within(board, time, self.interrupt)?;
-                self.facts.0.get_or_init(|| existence.into())
-            }
-        };
-        existence.verdict(board, start, closed)
+        let time = self.settings.limits.time.max(LEAST_SUMMING_TIME);
+        self.facts.existence(task.piece, || Existence::survey_within(task, time, self.interrupt))?.decide(task)
     }
 
     fn later_limits(&self) -> Limits {

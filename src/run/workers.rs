@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::executors::Executors;
+use super::facts::{BoardFacts, PlanFacts};
 use super::judge::with_verdict;
 use super::pool::Pool;
 use super::referee::Referees;
-use super::trial::{BoardFacts, Measured, Terms, Trial};
+use super::trial::{Measured, Terms, Trial};
 use crate::board::Board;
 use crate::case::Problem;
 use crate::check::Existence;
@@ -23,14 +24,14 @@ pub(crate) struct Workers<'a> {
     workers: Vec<Mutex<Worker>>,
     /// For each solver.
     referees: Vec<Option<&'static Referees>>,
-    /// For each board.
-    facts: Vec<BoardFacts>,
+    facts: PlanFacts,
 }
 
 #[derive(Default)]
 struct Worker {
     executors: Executors,
     board: Option<(usize, Arc<Board>)>,
+    facts: Option<(usize, Arc<BoardFacts>)>,
 }
 
 pub(crate) struct Workload<'a> {
@@ -58,11 +59,11 @@ impl<'a> Finished<'a> {
     /// The row of a case that `skip_after` spares. It tells whether there is a tour only where that takes no work.
     pub fn skipped(planned: PlannedCase<'a>) -> Self {
         let case = planned.case();
-        let Instance { rows, cols, squares, square, closed, .. } = case.instance;
-        let verdict = closed.filter(|_| squares == u64::from(rows) * u64::from(cols)).and_then(|closed| {
+        let Instance { rows, cols, squares, closed, .. } = case.instance;
+        let verdict = closed.filter(|_| squares == u64::from(rows) * u64::from(cols)).and_then(|_| {
             let mut held = None;
-            let board = planned.board(&mut held);
-            Existence::within(board, Duration::ZERO, &AtomicBool::new(false))?.verdict(board, square, closed)
+            let task = planned.task(planned.board(&mut held));
+            Existence::survey_within(&task, Duration::ZERO, &AtomicBool::new(false))?.decide(&task)
         });
         let outcome = Some(with_verdict(Outcome::bare(Status::Skipped, "smaller cases hit their limits"), verdict));
         Self { planned, case, outcome, samples: Vec::new(), late_fault: None, took: Duration::ZERO }
@@ -76,7 +77,7 @@ impl<'a> Workers<'a> {
             plan,
             workers: (0..pool.jobs()).map(|_| Mutex::default()).collect(),
             referees: plan.solvers.iter().map(|contender| Referees::of(&contender.about)).collect(),
-            facts: plan.boards.iter().map(|_| BoardFacts::default()).collect(),
+            facts: PlanFacts::default(),
         }
     }
 
@@ -114,7 +115,7 @@ impl<'a> Workers<'a> {
             settings: planned.settings(),
             first_repetition: first_repetition.unwrap_or(0),
             referees: self.referees[solver],
-            facts: &self.facts[planned.board_index()],
+            facts: self.facts.of(planned, &mut worker.facts),
             interrupt: work.interrupt,
         };
         let executor = worker.executors.of(solver, contender);

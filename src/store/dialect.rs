@@ -74,6 +74,7 @@ impl Dialect {
             // A spreadsheet takes `-inf` for a formula with an unknown name.
             ColumnType::Decimal if text.starts_with("#N") && text.ends_with('?') => "-inf".into(),
             ColumnType::Decimal => text.replace(',', ".").into(),
+            ColumnType::Count if text.bytes().all(|byte| byte.is_ascii_digit()) => text.into(),
             ColumnType::Digits | ColumnType::Integer | ColumnType::Count => {
                 self.whole_number(text).map_or(text.into(), Into::into)
             }
@@ -116,6 +117,7 @@ mod tests {
             (ColumnType::Integer, "1e+05", "100000"),
             (ColumnType::Integer, "8.5", "8.5"),
             (ColumnType::Integer, "8.000", "8.000"),
+            (ColumnType::Count, &"9".repeat(50), &"9".repeat(50)),
             (ColumnType::Digits, "81726354,0", "81726354"),
             (ColumnType::Decimal, "0,25", "0.25"),
             (ColumnType::Decimal, "#NAME?", "-inf"),

@@ -14,6 +14,7 @@ mod lock;
 mod log;
 mod manifest;
 mod merge;
+mod output;
 mod parser;
 mod ranks;
 mod redo;
@@ -31,9 +32,11 @@ pub(crate) use lock::{Lock, is_live};
 pub(crate) use log::Restored;
 pub(crate) use manifest::{Manifest, RunEntry};
 pub(crate) use merge::{Cover, Merged, Source, has_manifest, merge, preview_merge, shard_folder};
+pub(crate) use output::check_output;
+pub(crate) use ranks::Ranks;
 pub(crate) use redo::{Changes, Redo, Retry};
 pub(crate) use scan::{LostDigits, read, read_file, rows_at_most, sample_bytes};
-pub(crate) use swap::replace;
+pub(crate) use swap::{replace, replace_unsynced};
 
 use crate::record::{Results, Sheet, Timings};
 

@@ -4,7 +4,7 @@ use crate::plan::Plan;
 use crate::record::{CaseId, IdIndex};
 
 /// Ranks are places in the plan. Ids that it does not name get the ranks after those.
-pub(super) struct Ranks<'a> {
+pub(crate) struct Ranks<'a> {
     plan: &'a Plan,
     /// Worked out for the first row, so that a new folder is spared them.
     ids: Vec<CaseId>,

@@ -60,6 +60,7 @@ impl Redo {
             Status::Timeout => new.time > old.time,
             Status::NodeLimit => new_nodes > old_nodes,
             Status::MemoryLimit => !self.keeps_memory_limits,
+            _ if outcome.is_overflowed_count() => case.contender().program().is_none(),
             _ => outcome.is_unconfirmed() && new.time > old.time,
         };
         if self.solvers.contains(&case.solver_index()) || self.retries.contains(&Retry::Status(outcome.status)) {

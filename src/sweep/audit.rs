@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Engine, Tally};
+use crate::analysis::FewCounts;
 use crate::plan::Plan;
 use crate::record::{Results, Status, Timings};
 use crate::run::Agreement;
@@ -17,6 +18,7 @@ pub(crate) struct Audit {
     /// The first few of those, in words.
     pub first_conflicts: Vec<String>,
     pub samples: SampleAudit,
+    pub counts: FewCounts,
 }
 
 /// Counts of cases.
@@ -47,9 +49,8 @@ impl Engine<'_> {
     pub(super) fn conclude(&self, folder: &mut Folder) -> Result<Audit, StoreError> {
         let (plan, pool, manifest) = (self.plan, self.pool, folder.manifest.clone());
         let audit = |Csvs { results, timings }: &Csvs<PathBuf>| {
-            let (rows, samples) =
-                pool.join(|| audit_rows(results, plan, &manifest), || audit_samples(timings, &manifest));
-            let (mut audit, (times, samples)) = (rows?, samples?);
+            let mut audit = audit_rows(results, plan, &manifest)?;
+            let (times, samples) = audit_samples(timings, &manifest)?;
             audit.tally.take_times(times);
             Ok(Audit { samples, ..audit })
         };
@@ -59,9 +60,10 @@ impl Engine<'_> {
 
 fn audit_rows(path: &Path, plan: &Plan, manifest: &Manifest) -> Result<Audit, StoreError> {
     let (mut tally, mut agreement) = (Tally::new(manifest), Agreement::among(&plan.solvers));
-    let (mut conflicts, mut first_conflicts) = (0, Vec::new());
+    let (mut conflicts, mut first_conflicts, mut counts) = (0, Vec::new(), FewCounts::default());
     read_file::<Results>(path, |row, _| {
         tally.add(&row.case, row.outcome.status);
+        row.outcome.tours.iter().for_each(|tours| counts.add(&row.case, tours));
         if let Some(conflict) = agreement.conflict(&row) {
             conflicts += 1;
             first_conflicts.push(conflict);
@@ -71,7 +73,7 @@ fn audit_rows(path: &Path, plan: &Plan, manifest: &Manifest) -> Result<Audit, St
     if tally.count(|_| true) != manifest.planned_cases {
         return Err(StoreError::Disturbed(path.into()));
     }
-    Ok(Audit { tally, conflicts, first_conflicts, samples: SampleAudit::default() })
+    Ok(Audit { tally, conflicts, first_conflicts, samples: SampleAudit::default(), counts })
 }
 
 /// A case's samples stand together by now.

@@ -1,6 +1,7 @@
-//! One stored case, to run again.
+//! Stored cases, to run again.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use crate::answer::Answer;
@@ -8,57 +9,79 @@ use crate::board::Board;
 use crate::case::Limits;
 use crate::config::{Settings, Sweep};
 use crate::input::refusal;
-use crate::plan::{CaseIndex, Plan, PlannedCase};
+use crate::plan::{Plan, PlannedCase};
 use crate::platform::usable_memory;
-use crate::record::{CaseId, Outcome, ResultRow, Results};
-use crate::run::{BoardFacts, Referees, Trial};
+use crate::record::{CaseId, Outcome, Results};
+use crate::run::{BoardFacts, Executors, PlanFacts, Referees, Trial};
 use crate::solver::Registry;
-use crate::store::{Manifest, read};
+use crate::store::{Manifest, Ranks, read};
 
-pub(crate) struct Replay {
-    plan: Plan,
-    index: CaseIndex,
-    limits: Limits,
-    pub stored: Outcome,
-    /// Whether another program has dropped digits from the stored row.
+/// The plan that a folder was last run with.
+pub(crate) fn stored_plan(manifest: Manifest, registry: &Registry) -> anyhow::Result<Plan> {
+    Ok(Plan::new(Sweep::restore(manifest.sweep, registry)?)?)
+}
+
+/// What a folder holds of one case.
+pub(crate) struct StoredCase {
+    pub outcome: Outcome,
+    pub limits: Limits,
+    /// Whether another program has dropped digits from its row.
     pub is_rounded: bool,
 }
 
-impl Replay {
-    pub fn find(dir: &Path, id: CaseId, registry: &Registry) -> anyhow::Result<Self> {
-        let (manifest, mut found) = (Manifest::read(dir)?, None);
+impl StoredCase {
+    pub fn find(dir: &Path, id: CaseId) -> anyhow::Result<Self> {
+        let mut found = None;
         read::<Results>(dir, |row, line| {
             if row.case.id == id {
-                found = Some((row.outcome, row.limits, line.rounded.is_some()));
+                found = Some(Self { outcome: row.outcome, limits: row.limits, is_rounded: line.rounded.is_some() });
             }
         })?;
         let missing =
             || refusal!("{} has no case {id}; take an id from the first column of its results.csv", dir.display());
-        let (stored, limits, is_rounded) = found.ok_or_else(missing)?;
-        let plan = Plan::new(Sweep::restore(manifest.sweep, registry)?)?;
-        let index = plan.cases().find(|planned| planned.case().id == id).map(|planned| planned.index);
-        let index = index.ok_or_else(|| refusal!("the folder's config does not plan {id}; run it again"))?;
-        Ok(Self { plan, index, limits, stored, is_rounded })
+        Ok(found.ok_or_else(missing)?)
+    }
+}
+
+/// Solves a plan's cases one after another, keeping boards and programs from each to the next.
+pub(crate) struct Replayer<'a> {
+    plan: &'a Plan,
+    ranks: Ranks<'a>,
+    memory: u64,
+    executors: Executors,
+    board: Option<(usize, Arc<Board>)>,
+    facts: PlanFacts,
+    board_facts: Option<(usize, Arc<BoardFacts>)>,
+}
+
+impl<'a> Replayer<'a> {
+    pub fn new(plan: &'a Plan) -> Self {
+        let (executors, board, facts, board_facts) = Default::default();
+        Self { plan, ranks: Ranks::new(plan), memory: usable_memory(), executors, board, facts, board_facts }
     }
 
-    pub fn planned(&self) -> PlannedCase<'_> {
-        self.plan.case(self.index)
+    pub fn find(&mut self, id: CaseId) -> Option<PlannedCase<'a>> {
+        self.ranks.find(id).map(|index| self.plan.case(index))
     }
 
-    /// Solves it once, on its board and under its stored limits.
-    pub fn run(&self, board: &Board) -> (ResultRow<'_>, Option<Answer>) {
-        let (contender, case) = (self.planned().contender(), self.planned().case());
+    pub fn board(&mut self, planned: PlannedCase) -> &Board {
+        planned.board(&mut self.board)
+    }
+
+    /// Solves a case once, and checks its answer.
+    pub fn solve(&mut self, planned: PlannedCase, limits: Limits) -> (Outcome, Option<Answer>, &Board) {
+        let (contender, board) = (planned.contender(), planned.board(&mut self.board));
         let trial = Trial {
             contender,
-            case: &case,
-            task: self.planned().task(board),
-            settings: Settings::once(self.limits),
+            case: &planned.case(),
+            task: planned.task(board),
+            settings: Settings::once(limits),
             first_repetition: 0,
             referees: Referees::of(&contender.about),
-            facts: &BoardFacts::default(),
+            facts: self.facts.of(planned, &mut self.board_facts),
             interrupt: &AtomicBool::new(false),
         };
-        let (outcome, answer) = trial.run_alone(usable_memory());
-        (ResultRow { case, outcome, limits: self.limits }, answer)
+        let (outcome, answer) = trial.run_alone(self.executors.of(planned.solver_index(), contender), self.memory);
+        (outcome, answer, board)
     }
 }

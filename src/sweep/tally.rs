@@ -1,7 +1,8 @@
 //! A folder's rows, counted by problem, solver and status.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use hashbrown::HashMap;
 
 use super::Observer;
 use super::room::{BYTES_PER_COUNTED_ROW, check_for_reading};

@@ -107,7 +107,11 @@ impl Loader {
         match answer {
             BriefAnswer::Nothing => (AnswerKind::Nothing, overflow.pack(None)),
             BriefAnswer::Visited(squares) => (AnswerKind::Visited, overflow.pack(Some(squares))),
-            BriefAnswer::Tours(tours) => (AnswerKind::Tours, overflow.pack(Some(tours))),
+            BriefAnswer::Tours(tours) if tours.to_u64().is_some() => (AnswerKind::Tours, overflow.pack(tours.to_u64())),
+            BriefAnswer::Tours(tours) => {
+                self.data.large_counts.push(tours.to_string());
+                (AnswerKind::LargeCount, overflow.pack(Some(self.data.large_counts.len() as u64 - 1)))
+            }
             BriefAnswer::Probability { value, log10, sampled } => {
                 let words = [value, log10].map(f64::to_bits);
                 match sampled {

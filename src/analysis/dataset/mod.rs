@@ -39,6 +39,8 @@ pub(crate) struct Dataset {
     questions: Vec<Question>,
     entrants: Vec<Entrant>,
     overflow: Overflow,
+    /// The digits of the counts that no `u64` holds.
+    large_counts: Vec<String>,
 }
 
 /// What instances share that differ only in their board seed, start square or k.
@@ -100,6 +102,8 @@ enum AnswerKind {
     Nothing,
     Visited,
     Tours,
+    /// A place among the large counts.
+    LargeCount,
     /// The bits of a probability whose logarithm follows from it.
     Probability,
     /// The bits of a probability, and then those of its logarithm.
@@ -216,7 +220,10 @@ impl Dataset {
         match record.answer_kind {
             AnswerKind::Nothing => BriefAnswer::Nothing,
             AnswerKind::Visited => BriefAnswer::Visited(number()),
-            AnswerKind::Tours => BriefAnswer::Tours(number()),
+            AnswerKind::Tours => BriefAnswer::Tours(number().into()),
+            AnswerKind::LargeCount => {
+                BriefAnswer::Tours(self.large_counts[number() as usize].parse().unwrap_or_default())
+            }
             AnswerKind::Probability => {
                 BriefAnswer::Probability { value: double(0), log10: double(0).log10(), sampled: false }
             }
@@ -227,6 +234,13 @@ impl Dataset {
                 BriefAnswer::Probability { value: double(0), log10: double(1), sampled: true }
             }
         }
+    }
+
+    /// The digits of a case's count, if no `u64` holds it.
+    pub fn large_count(&self, record: &Record) -> Option<&str> {
+        let place =
+            matches!(record.answer_kind, AnswerKind::LargeCount).then(|| self.overflow.unpack(record.answer))??;
+        Some(&self.large_counts[place as usize])
     }
 
     /// A case's fastest and slowest samples, in seconds.

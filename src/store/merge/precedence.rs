@@ -4,6 +4,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::answer::TourCount;
 use crate::config::Snapshot;
 use crate::record::{Outcome, ResultRow, Results, Status};
 use crate::store::inventory::Inventory;
@@ -94,14 +95,15 @@ fn precedence(row: &ResultRow) -> Precedence {
         Status::Skipped => Precedence::Skipped,
         Status::MemoryLimit => Precedence::NeverRan,
         Status::Timeout | Status::NodeLimit | Status::Error => Precedence::CutShort,
-        _ if row.outcome.is_unconfirmed() => Precedence::CutShort,
+        _ if row.outcome.is_unconfirmed() || row.outcome.is_overflowed_count() => Precedence::CutShort,
         _ => Precedence::Answer,
     }
 }
 
 fn digest(Outcome { status, probability, visited, tour_exists, tours, nodes, detail }: &Outcome) -> u64 {
     let chance = probability.as_ref().map(|p| [p.value, p.log10, p.percent.into(), p.std_error.unwrap_or(-1.0)]);
-    let counts = [Some(*status as u64), *visited, tour_exists.map(u64::from), *tours, *nodes];
+    let counts =
+        [Some(*status as u64), *visited, tour_exists.map(u64::from), tours.as_ref().map(TourCount::digest), *nodes];
     let numbers =
         counts.map(|count| count.unwrap_or(u64::MAX)).into_iter().chain(chance.into_iter().flatten().map(f64::to_bits));
     numbers.fold(xxh3_64(detail.as_bytes()), |hash, number| xxh3_64_with_seed(&number.to_le_bytes(), hash))

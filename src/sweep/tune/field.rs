@@ -129,11 +129,15 @@ impl<'a> Field<'a> {
         let (plan, before) = (self.plan, self.instances.len());
         let case_of = |instance: &SharedInstance| plan.case(instance.first_case());
         let (mut held, mut is_possible) = (None, Vec::with_capacity(before));
-        for on_board in self.instances.chunk_by(|a, b| case_of(a).board_index() == case_of(b).board_index()) {
+        let graph_of =
+            |instance: &SharedInstance| (case_of(instance).board_index(), case_of(instance).case().instance.piece);
+        for on_board in self.instances.chunk_by(|a, b| graph_of(a) == graph_of(b)) {
             let board = case_of(&on_board[0]).board(&mut held);
-            let existence = (Existence::memory(board) <= memory).then(|| Existence::of(board));
+            let first = case_of(&on_board[0]).task(board);
+            let fits = Existence::survey_memory(&first) <= memory;
+            let existence = fits.then(|| Existence::survey(&first, |_| Ok::<(), ()>(())).ok()).flatten();
             for task in on_board.iter().map(|instance| case_of(instance).task(board)) {
-                let verdict = existence.as_ref().and_then(|known| known.verdict(board, task.start, task.closed));
+                let verdict = existence.as_ref().and_then(|known| known.decide(&task));
                 is_possible.push(!matches!(verdict, Some(Verdict::NoTour(_))));
             }
         }

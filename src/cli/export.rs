@@ -1,0 +1,68 @@
+//! `export`: a tidy row for each case, for pandas, polars, DuckDB or R.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::console::{self, Exit};
+use super::show::admit;
+use super::stored::WhereArg;
+use crate::analysis::{Dataset, Wanted};
+use crate::export::FileFormat;
+use crate::input::InputError;
+use crate::plan::Plan;
+use crate::solver::Registry;
+use crate::spell::counted;
+use crate::store::check_output;
+use crate::sweep::{Replayer, Stored, export, has_path, stored_plan};
+
+/// Write a row for each case, with its times and derived columns, as CSV, Parquet or JSON lines
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  knightsweep export results/quick --out quick.parquet
+  knightsweep export results/quick --out tours.jsonl --paths --where 'solver == warnsdorff and n <= 8'")]
+pub(super) struct Args {
+    /// A results folder, finished or not
+    dir: PathBuf,
+    /// The file to write; its name ends in .csv, .parquet or .jsonl
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    #[command(flatten)]
+    rows: WhereArg,
+    /// Add each tour as `path`, by solving its case again; exit with 1 if one ends otherwise than its row says
+    #[arg(long)]
+    paths: bool,
+    /// For --paths, run the user's programs that the folder names
+    #[arg(long, requires = "paths")]
+    trust: bool,
+}
+
+pub(super) fn run(args: Args, registry: &Registry) -> anyhow::Result<Exit> {
+    let format = FileFormat::of(&args.out)?;
+    check_output(&args.out)?;
+    let Stored { manifest, data, caveats } = args.rows.read_with(&args.dir, Wanted::All)?;
+    caveats.iter().for_each(console::note);
+    let plan = args.paths.then(|| stored_plan(manifest, registry)).transpose()?;
+    plan.iter().try_for_each(|plan| admit_programs(plan, &data, args.trust))?;
+
+    let mismatches = export(&args.dir, &data, (&args.out, format), plan.as_ref().map(Replayer::new))?;
+    console::note(format!("wrote {} to {}", counted(data.records.len() as u64, "row"), args.out.display()));
+    mismatches.first.iter().for_each(console::error);
+    if mismatches.count > 0 {
+        console::error(format!(
+            "the path is empty for {} that ended otherwise than before; if the solver has changed, \
+             `run --rerun SOLVER` brings its rows up to date",
+            counted(mismatches.count, "case")
+        ));
+    }
+    Ok(Exit::negative_if(mismatches.count > 0))
+}
+
+/// Those that have a tour to give.
+fn admit_programs(plan: &Plan, data: &Dataset, is_trusted: bool) -> Result<(), InputError> {
+    let with_paths = data.records.iter().filter(|record| has_path(data, record));
+    let mut solvers = BTreeSet::new();
+    solvers.extend(with_paths.map(|record| data.variant(record).solver));
+    let needed = plan.solvers.iter().filter(|contender| solvers.contains(contender.about.name.as_str()));
+    needed.filter_map(|contender| contender.program()).try_for_each(|program| admit(program, is_trusted))
+}
