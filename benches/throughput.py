@@ -1,17 +1,20 @@
 #!/usr/bin/env python3
-"""Measures the harness itself on millions of tiny cases, and prints a Markdown table.
+# /// script
+# dependencies = ["duckdb"]
+# ///
+"""Measures the harness itself on millions of tiny cases, beside its peers, and prints Markdown tables.
 
-usage: throughput.py KNIGHTSWEEP
+usage: throughput.py KNIGHTSWEEP [run | read | jobs | growth]...
 
-It needs Linux, `cc`, `xargs` and about 1.5 GB in the temporary folder.
+It needs Linux, `cc`, `xargs` and about 5 GB in the temporary folder.
 """
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,8 +22,7 @@ HERE = Path(__file__).resolve().parent
 MOVE_ORDERS = HERE.parent / "configs/move-orders.toml"
 CASES = 40_320 * 64
 PROCESSES = 4000
-# A quarter of the cases of MOVE_ORDERS.
-QUARTER = MOVE_ORDERS.read_text().replace('"all"', str([[row, col] for row in range(4) for col in range(4)]), 1)
+TRIES = 3
 # Eight searches of a fixed length, among 200,000 cases of microseconds.
 UNEVEN = """
 repeats = 1
@@ -34,6 +36,26 @@ solvers = "warnsdorff:random"
 seeds = "1..20000"
 min_sample = "0s"
 """
+# The ways in which a sweep comes by its cases.
+GROWING = {
+    "Seeds": '[[tour]]\nn = 5\nsolvers = "warnsdorff:random"\nseeds = "1..{}"',
+    "Random starts": '[[tour]]\nn = 5\nsolvers = "warnsdorff"\nstarts = "random"\nboard_seeds = "1..{}"',
+    "Boards with holes": '[[tour]]\nn = 5\nshapes = "holes:0.1"\nsolvers = "warnsdorff"\nboard_seeds = "1..{}"',
+}
+GROWTH_SIZES = (200_000, 2_000_000)
+# The peer joins the two CSVs and groups them, and prints the seconds that this took once it had started.
+DUCKDB = """
+import duckdb, sys, time
+began = time.perf_counter()
+duckdb.sql("set threads = 2; set enable_progress_bar = false")
+duckdb.sql(f'''
+    select r.solver, r."order", avg((r.status = 'solved')::int), median(t.cpu_ns)
+    from '{sys.argv[1]}/results.csv' r join '{sys.argv[1]}/timings.csv' t using (case_id) group by all
+''').fetchall()
+print(time.perf_counter() - began)
+"""
+
+Command = Sequence[str | Path]
 
 
 @dataclass(order=True)
@@ -41,49 +63,55 @@ class Cost:
     seconds: float
     megabytes: float
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
 
-def cost(command: list[str | Path]) -> Cost:
+
+def cost(command: Command) -> Cost:
     """The wall time and peak memory of a command that must succeed."""
     began = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"failed: {command}")
     return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
 
 
-def fresh_run(binary: str, config: Path, jobs: int) -> Cost:
+def run_command(binary: str, config: Path, out: Path, jobs: int = 2) -> Command:
+    return [binary, "run", config, "--out", out, "--jobs", str(jobs), "--quiet"]
+
+
+def fresh_run(binary: str, config: Path, jobs: int = 2) -> Cost:
     with tempfile.TemporaryDirectory() as out:
-        return cost([binary, "run", config, "--out", out, "--jobs", str(jobs), "--quiet"])
+        return cost(run_command(binary, config, Path(out), jobs))
 
 
-def one_job_and_two(binary: str, config: Path) -> tuple[Cost, Cost]:
-    """The fastest of three runs each, taken in turns so that the machine's drift favours neither."""
-    one, two = zip(*([fresh_run(binary, config, jobs) for jobs in (1, 2)] for _ in range(3)), strict=True)
-    return min(one), min(two)
+def show(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def bytes_in_four_seconds(binary: str, jobs: int) -> int:
-    """The rows are of much the same length, so this measures cases without the work that ends a run."""
-    with tempfile.TemporaryDirectory() as out:
-        options = ["--out", out, "--jobs", str(jobs), "--stop-after", "4s"]
-        if subprocess.run([binary, "run", MOVE_ORDERS, *options], capture_output=True, check=False).returncode != 3:
-            sys.exit("the sweep did not stop midway")
-        return Path(out, "results.csv").stat().st_size
+def heading(*cells: str) -> None:
+    print()
+    show(*cells)
+    print("|---" * len(cells) + "|")
 
 
-def processes_per_second(scratch: Path) -> float:
-    baseline = scratch / "baseline"
+def against_a_process_per_case(binary: str, scratch: Path) -> None:
+    baseline, starts = scratch / "baseline", scratch / "starts"
     subprocess.run(["cc", "-O3", "-march=native", "-o", baseline, HERE / "baseline.c", "-lm"], check=True)
-    starts = scratch / "starts"
     starts.write_text("".join(f"{case // 8 % 8} {case % 8}\n" for case in range(PROCESSES)))
-    return PROCESSES / cost(["xargs", "-a", starts, "-P2", "-n2", baseline, "warnsdorff", "8", "8"]).seconds
+    xargs: Command = ["xargs", "-a", starts, "-P2", "-n2", baseline, "warnsdorff", "8", "8"]
+    ours, theirs = zip(*((fresh_run(binary, MOVE_ORDERS), cost(xargs)) for _ in range(TRIES)), strict=True)
+    rate, rival = CASES / min(ours).seconds, PROCESSES / min(theirs).seconds
+    heading("`run` on 2 jobs", "Cases a second", "With a process per case", "Ratio")
+    show(min(ours), f"{rate:,.0f}", f"{rival:,.0f}", f"{rate / rival:.0f}x")
 
 
 def seconds_to_resume(binary: str, out: Path) -> float:
     """From the start of a run that lacks only its last cases, to its first line on stderr."""
     os.truncate(out / "results.csv", (out / "results.csv").stat().st_size - 1_000_000)
     began = time.perf_counter()
-    command: list[str | Path] = [binary, "run", MOVE_ORDERS, "--out", out, "--jobs", "2"]
+    command = run_command(binary, MOVE_ORDERS, out)[:-1]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
         assert run.stderr and run.stderr.readline().startswith("running")
         took = time.perf_counter() - began
@@ -91,35 +119,65 @@ def seconds_to_resume(binary: str, out: Path) -> float:
     return took
 
 
-def show(label: str, figure: str | Cost) -> None:
-    text = f"{figure.seconds:.1f} s, {figure.megabytes:.0f} MB" if isinstance(figure, Cost) else figure
-    print(f"| {label} | {text} |", flush=True)
+def against_duckdb(binary: str, scratch: Path) -> None:
+    out = scratch / "out"
+    cost(run_command(binary, MOVE_ORDERS, out))
+    peer = min(float(subprocess.check_output([sys.executable, "-c", DUCKDB, out])) for _ in range(TRIES))
+    commands: dict[str, Command] = {
+        "compare": [],
+        "compare --by order": [],
+        "report": [],
+        "plot --x start_row --y success": ["--out", scratch / "figure.svg"],
+        "diff": [out],
+    }
+    heading("Command", "Cost", f"Over DuckDB's {peer:.1f} s")
+    for name, more in commands.items():
+        verb, *options = name.split()
+        best = min(cost([binary, verb, out, *options, *more]) for _ in range(TRIES))
+        show(f"`{name}`", best, f"{best.seconds / peer:.2f}")
+    for table in (scratch / f"table.{extension}" for extension in ("parquet", "csv", "jsonl")):
+        costs = []
+        for _ in range(TRIES):
+            costs.append(cost([binary, "export", out, "--out", table]))
+            table.unlink()
+        show(f"`export` as `{table.suffix}`", min(costs), f"{min(costs).seconds / peer:.2f}")
+    best = min(cost(run_command(binary, MOVE_ORDERS, out)) for _ in range(TRIES))
+    show("`run` with nothing left to run", best, f"{best.seconds / peer:.2f}")
+    resuming = seconds_to_resume(binary, out)
+    show("Resuming near the end, until cases run", f"{resuming:.1f} s", f"{resuming / peer:.2f}")
 
 
-def main(binary: str, scratch: Path) -> None:
-    print("| Measure | Figure |\n|---|---|")
-    (alone, whole), rival = one_job_and_two(binary, MOVE_ORDERS), processes_per_second(scratch)
-    show(f"`run`, {CASES:,} cases on 2 jobs", whole)
-    rate = CASES / whole.seconds
-    show("Cases a second", f"{rate:,.0f}: {rate / rival:.0f}x a process per case ({rival:,.0f} by `xargs -P2`)")
-    quarter, uneven, out = scratch / "quarter.toml", scratch / "uneven.toml", scratch / "out"
-    quarter.write_text(QUARTER)
-    uneven.write_text(UNEVEN)
-    show("`run`, a quarter of those cases", min(fresh_run(binary, quarter, 2) for _ in range(3)))
-    show("2 jobs against 1", f"{alone.seconds / whole.seconds:.2f}x")
-    ratios = [bytes_in_four_seconds(binary, 2) / bytes_in_four_seconds(binary, 1) for _ in range(5)]
-    show("2 jobs against 1, while cases run", f"{statistics.median(ratios):.2f}x")
-    one, two = (fastest.seconds for fastest in one_job_and_two(binary, uneven))
-    show("2 jobs against 1, 8 slow cases among 200,000 quick", f"{one / two:.2f}x")
-    cost([binary, "run", MOVE_ORDERS, "--out", out, "--jobs", "2", "--quiet"])
-    show("Resuming near the end, until cases run", f"{seconds_to_resume(binary, out):.1f} s")
-    show("`compare --by order`", cost([binary, "compare", out, "--by", "order"]))
-    show("`diff`", cost([binary, "diff", out, out]))
-    show("`report`", cost([binary, "report", out]))
+def two_jobs_against_one(binary: str, scratch: Path) -> None:
+    (scratch / "uneven.toml").write_text(UNEVEN)
+    heading("Sweep", "2 jobs against 1")
+    for name, config in (("Move orders", MOVE_ORDERS), ("8 slow cases among 200,000", scratch / "uneven.toml")):
+        # In turns, so that the machine's drift favours neither.
+        one, two = zip(*([fresh_run(binary, config, jobs) for jobs in (1, 2)] for _ in range(TRIES)), strict=True)
+        show(name, f"{min(one).seconds / min(two).seconds:.1f}x")
 
+
+def growth(binary: str, scratch: Path) -> None:
+    """For each command, the time of ten times the cases over that of the first size, and the bytes for each more."""
+    heading("Cases from", "`run`", "`compare`", "`report`", "`diff`")
+    for name, block in GROWING.items():
+        config, costs = scratch / "growing.toml", []
+        for cases in GROWTH_SIZES:
+            config.write_text('repeats = 1\nmin_sample = "0s"\n' + block.format(cases))
+            with tempfile.TemporaryDirectory() as out:
+                readers: list[Command] = [[binary, "compare", out], [binary, "report", out], [binary, "diff", out, out]]
+                costs.append([cost(command) for command in [run_command(binary, config, Path(out)), *readers]])
+        millions = (GROWTH_SIZES[1] - GROWTH_SIZES[0]) / 1e6
+        growths = (
+            (many.seconds / few.seconds, many.megabytes - few.megabytes) for few, many in zip(*costs, strict=True)
+        )
+        show(name, *(f"{factor:.1f}x, {megabytes / millions:.0f} B" for factor, megabytes in growths))
+
+
+PARTS = {"run": against_a_process_per_case, "read": against_duckdb, "jobs": two_jobs_against_one, "growth": growth}
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as name:
-        main(sys.argv[1], Path(name))
+    for part in sys.argv[2:] or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[part](sys.argv[1], Path(folder))

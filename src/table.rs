@@ -161,6 +161,10 @@ pub(crate) fn push_csv_cell(cell: &Cell, line: &mut Vec<u8>) {
         Cell::Empty => {}
         Cell::Code(code) => line.extend_from_slice(code.as_bytes()),
         &Cell::Int(digit @ ..10) => line.push(b'0' + digit as u8),
+        &Cell::Float(number) if (1.0..1e15).contains(&number) && number as u64 as f64 == number => {
+            line.extend_from_slice(itoa::Buffer::new().format(number as u64).as_bytes());
+            line.extend_from_slice(b".0");
+        }
         Cell::Text(text) if is_ordinary(text) => line.extend_from_slice(text.as_bytes()),
         Cell::Text(_) => cell.spell(|text| match needs_quotes(text) {
             true => line.extend(format!("\"{}\"", text.replace('"', "\"\"")).bytes()),
@@ -288,6 +292,17 @@ mod tests {
         let mut lines = CsvLines::default();
         lines.push([1.0.into(), 1e20.into(), 1u64.into(), Cell::Empty, "a b".into(), "say \"a, b\"".into()]);
         assert_eq!(lines.bytes(), b"1.0,1e20,1,,a b,\"say \"\"a, b\"\"\"\n");
+    }
+
+    #[test]
+    fn the_short_cuts_of_a_csv_spell_as_the_long_way_does() {
+        let floats = [0.0, -0.0, 1.0, -3.0, 821.5, 999_999_999_999_999.0, 1e15, 1e16].map(Cell::from);
+        let others = [9u64.into(), 10u64.into(), "a=b".into(), "=a".into(), "-1".into(), "é\n".into()];
+        for cell in floats.into_iter().chain(others) {
+            let mut line = Vec::new();
+            push_csv_cell(&cell, &mut line);
+            cell.spell(|text| assert_eq!(line, text.as_bytes()));
+        }
     }
 
     #[test]

@@ -5,12 +5,11 @@ use std::hint::black_box;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Once};
-use std::time::Instant;
 
+use super::stopwatch::{Stopwatch, Times};
 use super::{Attempt, Executor, Lap};
 use crate::answer::Answer;
 use crate::heap;
-use crate::platform::thread_cpu_time;
 use crate::solver::{MetricsInbox, Reported, Solver, Stop};
 
 pub(crate) struct InProcess(pub Arc<dyn Solver>);
@@ -20,9 +19,8 @@ impl Executor for InProcess {
     fn lap(&mut self, attempt: &Attempt) -> Lap {
         let Attempt { task, iterations, limits, interrupt, .. } = *attempt;
         let inbox = MetricsInbox::default();
-        let cpu_before = thread_cpu_time();
-        let began = Instant::now();
-        let fresh = attempt.budget(began);
+        let stopwatch = Stopwatch::start();
+        let fresh = attempt.budget(stopwatch.began);
         let mut budget = fresh.clone().reporting_to(&inbox);
         let result = catch_panic(|| {
             for _ in 1..iterations {
@@ -36,10 +34,7 @@ impl Executor for InProcess {
             heap::restart_count();
             self.0.solve(black_box(task), &mut budget)
         });
-        let wall = began.elapsed();
-        // The CPU clock costs a system call, which it counts itself. It is read outside the wall clock, and one thread
-        // cannot have had more CPU than the time that passed, so the excess is that cost.
-        let cpu = thread_cpu_time().saturating_sub(cpu_before).min(wall);
+        let Times { wall, cpu } = stopwatch.stop();
         // A panic allocates on its own account.
         let peak_bytes = heap::peak_bytes().filter(|_| result.is_ok());
         let nodes = budget.nodes();

@@ -2,6 +2,7 @@
 
 mod in_process;
 mod pause;
+mod stopwatch;
 
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -81,6 +81,7 @@ pub(crate) trait Sheet: 'static {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Results;
 
 impl Sheet for Results {
@@ -130,6 +131,7 @@ impl Sheet for Results {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Timings;
 
 impl Sheet for Timings {

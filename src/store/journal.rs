@@ -10,10 +10,10 @@ use super::StoreError;
 use super::folder::Csvs;
 use super::lock::Lock;
 use super::log::{Log, Restored};
+use super::speller::RowSpeller;
 use crate::plan::CaseIndex;
 use crate::record::{ResultRow, Results, SampleRow, Sheet, Timings};
 use crate::run::Finished;
-use crate::table::CsvLines;
 
 /// A worker writes its own lines once it has this many bytes of them.
 const LANE_BYTES: usize = 256 << 10;
@@ -30,11 +30,11 @@ pub(crate) struct Journal<'a> {
 /// One worker's lines that are not yet written, on cache lines of its own.
 #[derive(Default)]
 #[repr(align(128))]
-struct Lane(Mutex<Csvs<Unwritten>>);
+struct Lane(Mutex<(Unwritten<Results>, Unwritten<Timings>)>);
 
 #[derive(Default)]
-struct Unwritten {
-    text: CsvLines,
+struct Unwritten<S: Sheet> {
+    speller: RowSpeller<S>,
     lines: Vec<(CaseIndex, Range<u64>)>,
 }
 
@@ -55,16 +55,16 @@ impl<'a> Journal<'a> {
     }
 
     pub fn append(&self, worker: usize, Finished { planned, case, outcome, samples, .. }: Finished) {
-        let mut lane = hold(&self.lanes[worker].0);
+        let lane = &mut *hold(&self.lanes[worker].0);
+        let (results, timings) = lane;
         for sample in samples {
-            lane.timings.push::<Timings>(planned.index, &SampleRow { case, sample, run_id: self.run_id });
+            timings.push(planned.index, &SampleRow { case, sample, run_id: self.run_id });
         }
         if let Some(outcome) = outcome {
-            lane.results
-                .push::<Results>(planned.index, &ResultRow { case, outcome, limits: planned.settings().limits });
+            results.push(planned.index, &ResultRow { case, outcome, limits: planned.settings().limits });
         }
-        if lane.results.text.bytes().len() + lane.timings.text.bytes().len() >= LANE_BYTES {
-            self.write(&mut lane);
+        if results.speller.text.len() + timings.speller.text.len() >= LANE_BYTES {
+            self.write(lane);
         }
     }
 
@@ -97,18 +97,16 @@ impl<'a> Journal<'a> {
         self.writer.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or(Ok(()), Err)
     }
 
-    fn write(&self, Csvs { results, timings }: &mut Csvs<Unwritten>) {
+    fn write(&self, (results, timings): &mut (Unwritten<Results>, Unwritten<Timings>)) {
         if results.lines.is_empty() && timings.lines.is_empty() {
             return;
         }
         hold(&self.writer).attempt(|logs| {
-            logs.timings.append(timings.text.bytes(), &timings.lines)?;
-            logs.results.append(results.text.bytes(), &results.lines)
+            logs.timings.append(&timings.speller.text, &timings.lines)?;
+            logs.results.append(&results.speller.text, &results.lines)
         });
-        for unwritten in [results, timings] {
-            unwritten.text.clear();
-            unwritten.lines.clear();
-        }
+        results.clear();
+        timings.clear();
     }
 }
 
@@ -122,8 +120,13 @@ impl Writer<'_> {
     }
 }
 
-impl Unwritten {
-    fn push<S: Sheet>(&mut self, index: CaseIndex, row: &S::Row<'_>) {
-        self.lines.push((index, self.text.push(S::cells(row))));
+impl<S: Sheet> Unwritten<S> {
+    fn push(&mut self, index: CaseIndex, row: &S::Row<'_>) {
+        self.lines.push((index, self.speller.push(row)));
+    }
+
+    fn clear(&mut self) {
+        self.speller.text.clear();
+        self.lines.clear();
     }
 }

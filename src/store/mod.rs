@@ -21,6 +21,7 @@ mod redo;
 mod rounding;
 mod scan;
 mod scratch;
+mod speller;
 mod swap;
 mod versions;
 
