@@ -46,7 +46,8 @@ fn json_lines(sandbox: &Sandbox, name: &str) -> Vec<Value> {
 fn a_row_has_its_result_its_derived_columns_and_the_median_of_its_samples() {
     let sandbox = swept(SWEEP);
     sandbox.ok("export out --out all.csv");
-    let (rows, results, samples) = (sandbox.rows("all.csv"), sandbox.rows("out/results.csv"), sandbox.rows("out/timings.csv"));
+    let (rows, results, samples) =
+        (sandbox.rows("all.csv"), sandbox.rows("out/results.csv"), sandbox.rows("out/timings.csv"));
     assert_eq!(rows.len(), results.len());
     for (row, result) in rows.iter().zip(&results) {
         assert!(result.iter().all(|(column, cell)| row[column] == *cell), "{row:?}");
@@ -56,7 +57,10 @@ fn a_row_has_its_result_its_derived_columns_and_the_median_of_its_samples() {
         assert_eq!((row["samples"].parse(), row["cpu_s"].parse()), (Ok(times.len()), Ok(times[times.len() / 2])));
     }
     let holed = rows.iter().find(|row| row["solver"] == "warnsdorff:off@a=1" && row["board_shape"] != "rect").unwrap();
-    assert_eq!(["shape", "holes", "family", "a"].map(|column| &holed[column]), ["balanced-holes", "0.1", "warnsdorff:off", "1.0"]);
+    assert_eq!(
+        ["shape", "holes", "family", "a"].map(|column| &holed[column]),
+        ["balanced-holes", "0.1", "warnsdorff:off", "1.0"]
+    );
     assert!((rows.last().unwrap()["log10_tours"].parse::<f64>().unwrap() - 304f64.log10()).abs() < 1e-12);
 }
 
@@ -111,7 +115,9 @@ fn ratios_of_nodes_are_those_of_the_rows() {
         rows[0]["nodes"].parse::<f64>().unwrap()
     };
     let scores = parse_csv(&sandbox.ok("compare out --measure nodes --by shape --by n --format csv").stdout);
-    let score = scores.iter().find(|score| [&score["solver"], &score["shape"], &score["cols"]] == ["backtracking", "rect", "5"]);
+    let score = scores
+        .iter()
+        .find(|score| [&score["solver"], &score["shape"], &score["cols"]] == ["backtracking", "rect", "5"]);
     let ratio: f64 = score.unwrap()["time_ratio"].parse().unwrap();
     assert!((ratio * nodes("warnsdorff") / nodes("backtracking") - 1.0).abs() < 1e-12);
 
@@ -135,8 +141,13 @@ fn a_metric_is_a_column_and_a_measure_even_with_a_name_that_is_taken() {
     "#;
     let sandbox = swept(config);
     let rows = chosen(&sandbox, "ties > 1 and n == 3");
-    assert_eq!(Vec::from_iter(rows.iter().map(|row| [&row["t"], &row["Ties"], &row["metric_nodes"]])), [["2", "2.0", "7.0"], ["6", "6.0", "7.0"]]);
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| [&row["t"], &row["Ties"], &row["metric_nodes"]])),
+        [["2", "2.0", "7.0"], ["6", "6.0", "7.0"]]
+    );
     let ran = sandbox.ok("compare out --measure ties --baseline external:mine@t=2 --format csv");
     let scores = parse_csv(&ran.says("leave out 2 solved cases").stdout);
-    assert!(scores[0]["time_ratio"].is_empty() && (scores[2]["time_ratio"].parse::<f64>().unwrap() - 3.0).abs() < 1e-12);
+    assert!(
+        scores[0]["time_ratio"].is_empty() && (scores[2]["time_ratio"].parse::<f64>().unwrap() - 3.0).abs() < 1e-12
+    );
 }

@@ -30,7 +30,7 @@ enum Source {
     Case(&'static Column),
     /// Any other, with the way to its value if a dataset keeps that.
     Outcome(&'static Column, Option<Getter>),
-    Derived(Scope, Getter),
+    Derived(Dependence, Getter),
     Parameter(String),
     Reading(Reading),
 }
@@ -39,21 +39,21 @@ type Getter = for<'a> fn(&'a Dataset, &Record) -> Key<'a>;
 
 /// What a column's value depends on, from the least that varies.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Scope {
+enum Dependence {
     /// What [`Dataset::frame`] tells apart.
     Frame,
     Solver,
     Case,
 }
 
-const DERIVED: [(&str, ColumnType, Scope, Getter); 3] = [
-    ("shape", ColumnType::Text, Scope::Frame, |data, record| {
+const DERIVED: [(&str, ColumnType, Dependence, Getter); 3] = [
+    ("shape", ColumnType::Text, Dependence::Frame, |data, record| {
         let name = data.instance(record).board_shape;
         let bare = name.split_once(':').filter(|_| !ShapeName::of(name).is_mask());
         Key::Text(bare.map_or(name, |(bare, _)| bare))
     }),
-    ("holes", ColumnType::Decimal, Scope::Frame, |data, record| Key::decimal(data.holes(record))),
-    ("family", ColumnType::Text, Scope::Solver, |data, record| {
+    ("holes", ColumnType::Decimal, Dependence::Frame, |data, record| Key::decimal(data.holes(record))),
+    ("family", ColumnType::Text, Dependence::Solver, |data, record| {
         Key::Text(SolverName::of(&data.solvers[data.solver(record)]).without_params)
     }),
 ];
@@ -90,13 +90,19 @@ impl Dimension {
             _ => new(column.name, column.kind, Source::Outcome(column, getter(column.name))),
         });
         let mut all = Vec::from_iter(stored);
-        all.extend(DERIVED.map(|(name, kind, scope, getter)| new(name, kind, Source::Derived(scope, getter))));
+        all.extend(
+            DERIVED.map(|(name, kind, dependence, getter)| new(name, kind, Source::Derived(dependence, getter))),
+        );
         let users_place = all.len();
         let log10_tours: Getter = |data, record| Key::decimal(data.answer(record).log10_tours());
         all.extend([
-            new("log10_tours", ColumnType::Decimal, Source::Derived(Scope::Case, log10_tours)),
+            new("log10_tours", ColumnType::Decimal, Source::Derived(Dependence::Case, log10_tours)),
             new("samples", ColumnType::Integer, Source::Reading(Reading::Samples)),
-            new("cpu_s", ColumnType::Decimal, Source::Derived(Scope::Case, |_, record| Key::decimal(record.seconds()))),
+            new(
+                "cpu_s",
+                ColumnType::Decimal,
+                Source::Derived(Dependence::Case, |_, record| Key::decimal(record.seconds())),
+            ),
             new("wall_s", ColumnType::Decimal, Source::Reading(Reading::Wall)),
             new("peak_bytes", ColumnType::Integer, Source::Reading(Reading::Memory)),
         ]);
@@ -158,6 +164,15 @@ impl Dimension {
         matches!(self.source, Source::Reading(_)) || self.name == "cpu_s"
     }
 
+    /// Whether all the cases of an instance have the same cell.
+    pub fn is_of_instance(&self) -> bool {
+        match self.source {
+            Source::Case(column) => column.is_of_instance(),
+            Source::Derived(dependence, _) => dependence == Dependence::Frame,
+            _ => false,
+        }
+    }
+
     fn has_keys(&self) -> bool {
         !matches!(self.source, Source::Outcome(_, None))
     }
@@ -197,22 +212,22 @@ impl Dimension {
 
     /// A quick way to a number that two cases share only if they share their key.
     pub fn coder(&self) -> impl Fn(&Dataset, &Record) -> u64 {
-        let scope = match &self.source {
+        let dependence = match &self.source {
             Source::Case(column) if column.role == Role::Instance => {
                 let varies = ["board_seed", "start_row", "start_col", "k"].contains(&column.name);
-                if varies { Scope::Case } else { Scope::Frame }
+                if varies { Dependence::Case } else { Dependence::Frame }
             }
-            Source::Case(column) if column.name == "solver" => Scope::Solver,
-            Source::Parameter(_) => Scope::Solver,
-            Source::Derived(scope, _) => *scope,
-            _ => Scope::Case,
+            Source::Case(column) if column.name == "solver" => Dependence::Solver,
+            Source::Parameter(_) => Dependence::Solver,
+            Source::Derived(dependence, _) => *dependence,
+            _ => Dependence::Case,
         };
         let is_order = self.name == Self::ORDER;
-        move |data, record| match scope {
-            Scope::Frame => data.frame(record).into(),
-            Scope::Solver => data.solver(record) as u64,
-            Scope::Case if is_order => record.order_code().into(),
-            Scope::Case => match self.key(data, record) {
+        move |data, record| match dependence {
+            Dependence::Frame => data.frame(record).into(),
+            Dependence::Solver => data.solver(record) as u64,
+            Dependence::Case if is_order => record.order_code().into(),
+            Dependence::Case => match self.key(data, record) {
                 Key::Int(number) => number,
                 Key::Decimal(number) => number.0.to_bits(),
                 Key::Empty => u64::MAX,

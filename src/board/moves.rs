@@ -49,15 +49,15 @@ impl MoveOrder {
 
     /// The order at this place among all, which rise from 12345678.
     pub fn from_rank(mut rank: u32) -> Self {
-        let mut moves = Move::ALL;
-        let mut orders_per_move = Self::COUNT;
-        for place in 0..8 {
-            orders_per_move /= 8 - place as u32;
-            let chosen = place + (rank / orders_per_move) as usize;
-            moves[place..=chosen].rotate_right(1);
+        // The moves that are left, in four bits each.
+        let mut left = 0x7654_3210u64;
+        Self([5040, 720, 120, 24, 6, 2, 1, 1].map(|orders_per_move| {
+            let shift = 4 * (rank / orders_per_move);
             rank %= orders_per_move;
-        }
-        Self(moves)
+            let chosen = left >> shift & 7;
+            left = (left >> (shift + 4)) << shift | left & ((1 << shift) - 1);
+            Move::ALL[chosen as usize]
+        }))
     }
 
     /// The order's place among all.

@@ -9,8 +9,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
-use super::{Exporter, FileFormat, Layout, PATH, spell_path};
-use crate::board::Square;
+use super::{ExportRow, Exporter, FileFormat, Layout, PATH, spell_path};
 use crate::record::ColumnType;
 use crate::table::{Cell, push_csv_cell};
 
@@ -21,7 +20,9 @@ pub(super) struct LineExporter<'a> {
     file: &'a File,
     is_json: bool,
     columns: Vec<LineColumn>,
-    has_paths: bool,
+    /// The places of neighbouring columns, with their last text if they are the instance's.
+    runs: Vec<(Range<usize>, Option<Vec<u8>>)>,
+    path: Option<LineColumn>,
     buffer: Vec<u8>,
     /// The bytes before the buffer's.
     written: u64,
@@ -33,8 +34,8 @@ pub(super) struct LineExporter<'a> {
 
 struct LineColumn {
     kind: ColumnType,
-    /// What stands before its cell in a line of JSON.
-    key: Vec<u8>,
+    /// What stands before its cell: a comma, and in JSON its name.
+    lead: Vec<u8>,
     /// The greatest [`breadth`] of its cells so far.
     breadth: u8,
 }
@@ -53,24 +54,79 @@ fn breadth(cell: &Cell, kind: ColumnType) -> u8 {
     }
 }
 
+impl LineColumn {
+    /// Appends a cell, and tells whether it makes its row a witness.
+    #[inline]
+    fn push(&mut self, cell: &Cell, is_json: bool, text: &mut Vec<u8>) -> bool {
+        match self.lead[..] {
+            [comma] => text.push(comma),
+            _ => text.extend_from_slice(&self.lead),
+        }
+        if is_json {
+            push_json_cell(cell, self.kind, text);
+        } else {
+            push_csv_cell(cell, text);
+        }
+        self.widen(breadth(cell, self.kind))
+    }
+
+    #[inline]
+    fn widen(&mut self, breadth: u8) -> bool {
+        let is_wider = breadth > self.breadth;
+        self.breadth = self.breadth.max(breadth);
+        is_wider
+    }
+}
+
+#[inline]
+fn push_json_cell(cell: &Cell, kind: ColumnType, text: &mut Vec<u8>) {
+    let mut push_quoted = |word: &[u8]| {
+        text.push(b'"');
+        text.extend_from_slice(word);
+        text.push(b'"');
+    };
+    match *cell {
+        Cell::Code(ref code) => push_quoted(code.as_bytes()),
+        Cell::Int(count) if kind.is_quoted_in_json(count) => cell.spell(|digits| push_quoted(digits.as_bytes())),
+        Cell::Int(_) => push_csv_cell(cell, text),
+        Cell::Float(number) if number.is_finite() => push_csv_cell(cell, text),
+        Cell::Bool(truth) => text.extend_from_slice(if truth { b"true" } else { b"false" }),
+        Cell::Text(ref words) if !words.is_empty() => serde_json::to_writer(text, words).expect("a vector takes all"),
+        _ => text.extend_from_slice(b"null"),
+    }
+}
+
 impl<'a> LineExporter<'a> {
     pub fn new(layout: &Layout, format: FileFormat, file: &'a File) -> Self {
-        let (is_json, mut buffer) = (format == FileFormat::JsonLines, Vec::new());
-        let all = layout.columns.iter().copied().chain(layout.has_paths.then_some((PATH, ColumnType::Text)));
-        let columns = all.clone().enumerate().map(|(place, (name, kind))| {
-            let key = format!("{}{}:", if place == 0 { '{' } else { ',' }, serde_json::Value::from(name));
-            LineColumn { kind, key: key.into(), breadth: 0 }
-        });
-        if !is_json {
-            buffer.extend(Vec::from_iter(all.map(|(name, _)| name)).join(",").bytes().chain(*b"\n"));
+        let is_json = format == FileFormat::JsonLines;
+        let line_column = |place: usize, name: &str, kind| {
+            let lead = match (is_json, place) {
+                (false, 0) => String::new(),
+                (false, _) => ",".into(),
+                (true, _) => format!("{}{}:", if place == 0 { '{' } else { ',' }, serde_json::Value::from(name)),
+            };
+            LineColumn { kind, lead: lead.into(), breadth: 0 }
+        };
+        let (mut runs, mut end) = (Vec::new(), 0);
+        for run in layout.columns.chunk_by(|one, next| one.is_of_instance == next.is_of_instance) {
+            runs.push((end..end + run.len(), run[0].is_of_instance.then(Vec::new)));
+            end += run.len();
         }
+        let names = layout.columns.iter().map(|column| column.name).chain(layout.has_paths.then_some(PATH));
+        let header = if is_json { String::new() } else { Vec::from_iter(names).join(",") + "\n" };
         Self {
             file,
             is_json,
-            columns: columns.collect(),
-            has_paths: layout.has_paths,
-            header_bytes: buffer.len() as u64,
-            buffer,
+            columns: layout
+                .columns
+                .iter()
+                .enumerate()
+                .map(|(place, it)| line_column(place, it.name, it.kind))
+                .collect(),
+            runs,
+            path: layout.has_paths.then(|| line_column(end, PATH, ColumnType::Text)),
+            header_bytes: header.len() as u64,
+            buffer: header.into(),
             written: 0,
             rows: 0,
             witnesses: Vec::new(),
@@ -78,49 +134,38 @@ impl<'a> LineExporter<'a> {
         }
     }
 
-    fn push_json(&mut self, cells: &[Cell], path: Option<&[Square]>) -> io::Result<()> {
-        let text = &mut self.buffer;
-        for (column, cell) in self.columns.iter().zip(cells) {
-            text.extend_from_slice(&column.key);
-            match *cell {
-                Cell::Bool(truth) => text.extend_from_slice(if truth { b"true" } else { b"false" }),
-                Cell::Int(count) if column.kind.is_quoted_in_json(count) => write!(text, "\"{count}\"")?,
-                Cell::Int(_) => cell.spell(|digits| text.extend_from_slice(digits.as_bytes())),
-                Cell::Float(number) if number.is_finite() => {
-                    cell.spell(|digits| text.extend_from_slice(digits.as_bytes()))
-                }
-                Cell::Code(code) => {
-                    [b"\"", code.as_bytes(), b"\""].iter().for_each(|part| text.extend_from_slice(part))
-                }
-                Cell::Text(ref words) if !words.is_empty() => serde_json::to_writer(&mut *text, words)?,
-                _ => text.extend_from_slice(b"null"),
+    /// Appends a row's line, and tells whether it is a witness.
+    fn push_line(&mut self, row: ExportRow) -> bool {
+        let (mut is_witness, is_json, text) = (false, self.is_json, &mut self.buffer);
+        let mut spell = |places: &Range<usize>, text: &mut Vec<u8>| {
+            for (column, place) in self.columns[places.clone()].iter_mut().zip(places.clone()) {
+                is_witness |= column.push(&(row.cell)(place), is_json, text);
             }
-        }
-        if self.has_paths {
-            text.extend_from_slice(&self.columns[cells.len()].key);
-            match path {
-                Some(path) => spell_path(path, text),
-                None => text.extend_from_slice(b"null"),
+        };
+        for (places, spelt) in &mut self.runs {
+            let Some(spelt) = spelt else {
+                spell(places, text);
+                continue;
+            };
+            if row.has_new_instance {
+                spelt.clear();
+                spell(places, spelt);
             }
+            text.extend_from_slice(spelt);
         }
-        text.extend_from_slice(b"}\n");
-        Ok(())
-    }
-
-    fn push_csv(&mut self, cells: &[Cell], path: Option<&[Square]>) {
-        let text = &mut self.buffer;
-        for cell in cells {
-            push_csv_cell(cell, text);
-            text.push(b',');
+        match (&mut self.path, row.path) {
+            (Some(column), Some(path)) => {
+                let quote: &[u8] = if is_json { b"" } else { b"\"" };
+                text.extend(column.lead.iter().chain(quote));
+                spell_path(path, text);
+                text.extend(quote);
+                is_witness |= column.widen(1);
+            }
+            (Some(column), None) => _ = column.push(&Cell::Empty, is_json, text),
+            (None, _) => {}
         }
-        if let Some(path) = path {
-            text.push(b'"');
-            spell_path(path, text);
-            text.push(b'"');
-        } else if !self.has_paths {
-            text.pop();
-        }
-        text.push(b'\n');
+        text.extend_from_slice(if is_json { b"}\n" } else { b"\n" });
+        is_witness
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -158,22 +203,10 @@ impl<'a> LineExporter<'a> {
 }
 
 impl Exporter for LineExporter<'_> {
-    fn push(&mut self, cells: &[Cell], path: Option<&[Square]>) -> io::Result<()> {
+    fn push(&mut self, row: ExportRow) -> io::Result<()> {
         let start = self.written + self.buffer.len() as u64;
-        if self.is_json {
-            self.push_json(cells, path)?;
-        } else {
-            self.push_csv(cells, path);
-        }
-        let (of_path, mut is_witness) = (path.map_or(Cell::Empty, |_| Cell::Bool(true)), false);
-        for (column, cell) in self.columns.iter_mut().zip(cells.iter().chain([&of_path])) {
-            let breadth = breadth(cell, column.kind);
-            if breadth > column.breadth {
-                (column.breadth, is_witness) = (breadth, true);
-            }
-        }
         self.rows += 1;
-        if is_witness {
+        if self.push_line(row) {
             self.witnesses.push(start..self.written + self.buffer.len() as u64);
             self.has_late_witness |= self.rows > GUESSED_ROWS;
         }
@@ -189,15 +222,22 @@ impl Exporter for LineExporter<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::export::ExportColumn;
 
     #[test]
     fn a_late_first_value_goes_to_the_top_and_the_other_rows_keep_their_order() {
         let mut file = tempfile::tempfile().unwrap();
-        let columns = ["id", "late", "later"].map(|name| (name, ColumnType::Integer)).into();
+        let columns = ["id", "late", "later"]
+            .map(|name| ExportColumn { name, kind: ColumnType::Integer, is_of_instance: false })
+            .into();
         let layout = Layout { columns, has_large_counts: false, has_paths: false };
         let mut exporter = FileFormat::Csv.exporter(&layout, &file).unwrap();
         let cells = |id: u64| [Some(id), (id >= 500).then_some(1), (id == 90_000).then_some(2)].map(Cell::from);
-        (0..100_000).for_each(|id| exporter.push(&cells(id), None).unwrap());
+        for id in 0..100_000 {
+            exporter
+                .push(ExportRow { cell: &|place| cells(id)[place].clone(), has_new_instance: true, path: None })
+                .unwrap();
+        }
         exporter.finish().unwrap();
         file.rewind().unwrap();
         let text = io::read_to_string(file).unwrap();

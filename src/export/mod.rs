@@ -24,15 +24,30 @@ pub(crate) enum FileFormat {
 const PATH: &str = "path";
 
 pub(crate) struct Layout<'a> {
-    pub columns: Vec<(&'a str, ColumnType)>,
+    pub columns: Vec<ExportColumn<'a>>,
     /// Whether some count needs more than 63 bits.
     pub has_large_counts: bool,
     pub has_paths: bool,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct ExportColumn<'a> {
+    pub name: &'a str,
+    pub kind: ColumnType,
+    /// Whether its cell changes only with the instance, and so is seldom asked for.
+    pub is_of_instance: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ExportRow<'a> {
+    /// By its column's place.
+    pub cell: &'a dyn Fn(usize) -> Cell<'a>,
+    pub has_new_instance: bool,
+    pub path: Option<&'a [Square]>,
+}
+
 pub(crate) trait Exporter: Send {
-    /// Takes a cell for each column, and the tour if the layout has paths and the row has one.
-    fn push(&mut self, cells: &[Cell], path: Option<&[Square]>) -> io::Result<()>;
+    fn push(&mut self, row: ExportRow) -> io::Result<()>;
 
     fn finish(self: Box<Self>) -> io::Result<()>;
 }

@@ -12,7 +12,7 @@ use super::{CaseIndex, Plan};
 use crate::board::{Board, MoveOrder, Square, Start};
 use crate::case::{Problem, Task};
 use crate::config::{Contender, Settings};
-use crate::record::{Case, Instance, InstanceId, Variant};
+use crate::record::{Case, CaseId, Instance, InstanceId, Variant};
 
 /// A view of one case of a plan. Only its columns, its task and its board may need a board to be made.
 #[derive(Clone, Copy)]
@@ -37,11 +37,18 @@ impl<'a> PlannedCase<'a> {
 
     /// The case's columns.
     pub fn case(self) -> Case<'a> {
-        let about = &self.contender().about;
-        let variant = Variant { solver: &about.name, order: self.order(), seed: self.seed() };
-        let instance = self.instance();
+        let (instance, variant) = (self.instance(), self.variant());
         let instance_id = instance.id(self.planned_board().spec.content_hash());
-        Case { id: variant.id(instance_id, about.fingerprint), instance_id, instance, variant }
+        Case { id: variant.id(instance_id, self.contender().about.fingerprint), instance_id, instance, variant }
+    }
+
+    /// The case's id, for a caller that has that of its instance.
+    pub(super) fn id_on(self, instance: InstanceId) -> CaseId {
+        self.variant().id(instance, self.contender().about.fingerprint)
+    }
+
+    fn variant(self) -> Variant<'a> {
+        Variant { solver: &self.contender().about.name, order: self.order(), seed: self.seed() }
     }
 
     pub fn problem(self) -> Problem {

@@ -45,6 +45,7 @@ use subset::Subset;
 use crate::config::{Contender, Sweep};
 use crate::input::InputError;
 use crate::platform::usable_memory;
+use crate::record::CaseId;
 
 /// A case's place in plan order.
 pub(crate) type CaseIndex = u32;
@@ -83,6 +84,20 @@ impl Plan {
         self.layout.visits.iter().flat_map(move |visit| {
             self.cases.runs(visit.mentions()).flatten().map(move |mention| PlannedCase::at(self, visit, mention))
         })
+    }
+
+    /// Every case's id, working out each instance's only once.
+    pub fn case_ids(&self) -> Vec<CaseId> {
+        let mut ids = Vec::with_capacity(self.case_count as usize);
+        for visit in &self.layout.visits {
+            for mentions in self.layout.instances(visit) {
+                let mut instance = None;
+                for case in self.cases.runs(mentions).flatten().map(|mention| PlannedCase::at(self, visit, mention)) {
+                    ids.push(case.id_on(*instance.get_or_insert_with(|| case.instance_id())));
+                }
+            }
+        }
+        ids
     }
 
     /// Whether two plans have the same cases, in the same order and under the same settings.

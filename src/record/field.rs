@@ -59,7 +59,7 @@ fields! {
     u8 => number;
     u32 => number;
     u64 => number;
-    f64 => |text| number(text).filter(|number: &f64| !number.is_nan());
+    f64 => decimal;
     bool => |text| matches!(text, "TRUE" | "FALSE").then_some(text == "TRUE");
     Duration => |text| Duration::try_from_secs_f64(number(text)?).ok();
     MoveOrder => |text: &str| MoveOrder::from_digits(text.as_bytes());
@@ -72,6 +72,12 @@ fields! {
 
 fn number<T: std::str::FromStr>(text: &str) -> Option<T> {
     text.parse().ok()
+}
+
+fn decimal(text: &str) -> Option<f64> {
+    // Most times are whole, and integers are quicker to read.
+    let whole = text.strip_suffix(".0").and_then(number::<u32>).map(f64::from);
+    whole.or_else(|| number(text).filter(|number: &f64| !number.is_nan()))
 }
 
 /// A count that no `u64` holds is a cell of text.

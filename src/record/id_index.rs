@@ -13,15 +13,9 @@ pub(crate) struct IdIndex {
     latest: usize,
     /// The first so many places of the list.
     places: HashTable<u32>,
-    expected: usize,
 }
 
 impl IdIndex {
-    /// For a list that will grow to about this length.
-    pub fn expecting(length: usize) -> Self {
-        Self { expected: length, ..Self::default() }
-    }
-
     #[inline]
     pub fn find<T, const LETTER: u8>(
         &mut self,
@@ -35,7 +29,7 @@ impl IdIndex {
             Some(place) => place,
             None => {
                 let hash = |place: &u32| id_of(&list[*place as usize]).0;
-                self.places.reserve(list.len().max(self.expected) - self.places.len(), hash);
+                self.places.reserve(list.len() - self.places.len(), hash);
                 for place in self.places.len() as u32..list.len() as u32 {
                     self.places.insert_unique(hash(&place), place, hash);
                 }

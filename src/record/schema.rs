@@ -136,6 +136,12 @@ impl Column {
         COLUMNS.iter().find(|column| column.name == name)
     }
 
+    /// Whether all the cases of an instance have the same cell.
+    #[inline]
+    pub fn is_of_instance(&self) -> bool {
+        self.role == Role::Instance || self.name == "instance_id"
+    }
+
     /// The column's cell for a case, or an empty one if it is no column of the case.
     #[inline]
     pub fn of_case<'a>(&self, case: &Case<'a>) -> Cell<'a> {

@@ -88,7 +88,12 @@ impl Trial<'_> {
 
     /// What came of a trial that nothing was to interrupt. If it stopped all the same, the solver is at fault.
     /// Another thread may read its `progress` meanwhile.
-    pub fn run_alone(&self, executor: &mut dyn Executor, memory: u64, progress: Option<&Progress>) -> (Outcome, Option<Answer>) {
+    pub fn run_alone(
+        &self,
+        executor: &mut dyn Executor,
+        memory: u64,
+        progress: Option<&Progress>,
+    ) -> (Outcome, Option<Answer>) {
         match self.run(executor, Terms { memory, can_retry_with_more_memory: false, progress }) {
             Some(measured) => (measured.outcome, measured.answer),
             None => (Outcome::bare(Status::Error, "the solver stopped unasked"), None),

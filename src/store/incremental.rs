@@ -13,7 +13,7 @@
 
 use super::dialect::{Dialect, is_own_decimal};
 use super::parser::{ParsedRow, has_own_case_id, has_own_instance_id};
-use crate::record::{Column, ColumnType, Role, Sheet};
+use crate::record::{Column, ColumnType, Sheet};
 
 pub(super) struct IncrementalParser<'text, 'dialect, S: Sheet> {
     dialect: &'dialect Dialect,
@@ -31,16 +31,22 @@ impl<'text, 'dialect, S: Sheet> IncrementalParser<'text, 'dialect, S> {
         (!dialect.is_saved_again).then(|| Self { dialect, row: S::blank(), previous: &[], widths })
     }
 
-    /// Reads the line that begins `text`, and gives its bytes too. None if anything in it is out of the ordinary.
+    /// Reads the line that begins `text`, and gives its length. None if anything in it is out of the ordinary.
     #[inline]
-    pub fn parse(&mut self, text: &'text str) -> Option<(ParsedRow<S::Row<'text>>, usize)> {
-        let Some(bytes) = self.update(text) else {
+    pub fn parse(&mut self, text: &'text str) -> Option<usize> {
+        let bytes = self.update(text);
+        self.previous = text.as_bytes();
+        if bytes.is_none() {
             self.previous = &[];
             self.widths.fill(usize::MAX);
-            return None;
-        };
-        self.previous = text.as_bytes();
-        Some((ParsedRow::own::<S>(self.row.clone(), self.dialect), bytes))
+        }
+        bytes
+    }
+
+    /// That of the line which was just read.
+    #[inline]
+    pub fn row(&self) -> ParsedRow<S::Row<'text>> {
+        ParsedRow::own::<S>(&self.row, self.dialect)
     }
 
     #[inline]
@@ -62,7 +68,7 @@ impl<'text, 'dialect, S: Sheet> IncrementalParser<'text, 'dialect, S> {
             let column = self.dialect.columns[cell]?;
             let (content, width) = first_cell(&text[at..], if cell + 1 == cells { b'\n' } else { b',' })?;
             self.set(column, content)?;
-            has_new_instance |= column.role == Role::Instance || column.name == "instance_id";
+            has_new_instance |= column.is_of_instance();
             previous = previous[skipped..].get(self.widths[cell]..).unwrap_or_default();
             self.widths[cell] = width;
             at += width;
@@ -80,7 +86,7 @@ impl<'text, 'dialect, S: Sheet> IncrementalParser<'text, 'dialect, S> {
     }
 }
 
-/// The number of bytes with which both begin, up to a little past the first line end.
+/// The number of bytes with which both begin, or fewer.
 #[inline]
 fn common_prefix(one: &[u8], other: &[u8]) -> usize {
     let mut same = 0;
@@ -100,11 +106,28 @@ fn common_prefix(one: &[u8], other: &[u8]) -> usize {
 /// Keeps a file of equal lines from being compared to its end for each of them.
 const LONGEST_COMPARISON: usize = 512;
 
+/// The number of bytes before the first that is a comma or sorts before it, as quotes and line ends do.
+#[inline]
+fn plain_prefix(bytes: &[u8]) -> usize {
+    const EACH_BYTE: u64 = u64::MAX / 255;
+    let mut plain = 0;
+    for word in bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes) {
+        // The first such byte borrows in the subtraction, which sets its top bit.
+        let low_bytes = word.wrapping_sub(EACH_BYTE * u64::from(b',' + 1)) & !word & EACH_BYTE << 7;
+        if low_bytes != 0 {
+            return plain + low_bytes.trailing_zeros() as usize / 8;
+        }
+        plain += 8;
+    }
+    plain
+}
+
 /// The content of the cell that begins `text`, and its width with `end`, which must follow it.
 #[inline]
 fn first_cell(text: &str, end: u8) -> Option<(&str, usize)> {
     let bytes = text.as_bytes();
-    let length = bytes.iter().position(|byte| matches!(byte, b',' | b'\n' | b'"' | b'\r'))?;
+    let plain = plain_prefix(bytes);
+    let length = plain + bytes[plain..].iter().position(|byte| matches!(byte, b',' | b'\n' | b'"' | b'\r'))?;
     if bytes[length] == end {
         return Some((&text[..length], length + 1));
     }
@@ -131,8 +154,8 @@ mod tests {
         let (mut quick, mut general) = (IncrementalParser::<Results>::new(&dialect).unwrap(), RowParser::new(&dialect));
         let (text, mut at, mut taken) = (lines.concat(), 0, 0);
         for line in text.split_inclusive('\n') {
-            if let Some((parsed, bytes)) = quick.parse(&text[at..]) {
-                assert_eq!((Ok(Some(parsed)), bytes), (general.parse::<Results>(line.as_bytes()), line.len()));
+            if let Some(bytes) = quick.parse(&text[at..]) {
+                assert_eq!((Ok(Some(quick.row())), bytes), (general.parse::<Results>(line.as_bytes()), line.len()));
                 taken += 1;
             }
             at += line.len();

@@ -99,7 +99,7 @@ impl<'a> Inventory<'a> {
         let mut held = Held::default();
         self.sources.push(folder.into());
         let (results, timings) = (folder.join(RESULTS), folder.join(TIMINGS));
-        let of_rows = scan::<Results>(&results, |mut row, line| {
+        let of_rows = scan::<Results>(&results, |row, line| {
             let line = &self.bring_up_to_date(&mut row.case, line, sweep);
             held.is_outdated |= line.bytes.is_none();
             let rank = self.rank(row.case.id);
@@ -110,17 +110,17 @@ impl<'a> Inventory<'a> {
             held.planned += 1;
             if line.rounded.is_some() {
                 self.changes.rounded += 1;
-            } else if admits(rank, &row) {
+            } else if admits(rank, row) {
                 held.used += u64::from(self.take_row(rank, row, line, &results)?);
             }
             Ok(())
         })?;
         let mut samples = SampleFindings::default();
         self.ranks.rewind();
-        let of_samples = scan::<Timings>(&timings, |mut row, line| {
+        let of_samples = scan::<Timings>(&timings, |row, line| {
             let line = &self.bring_up_to_date(&mut row.case, line, sweep);
             held.is_outdated |= line.bytes.is_none();
-            self.take_sample(&row, line, &timings, &mut samples)
+            self.take_sample(row, line, &timings, &mut samples)
         })?;
         self.amend_rows(samples)?;
         self.scratch.flush()?;
@@ -155,7 +155,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// Whether the row becomes its case's.
-    fn take_row(&mut self, rank: u32, mut row: ResultRow, line: &Line, path: &Path) -> Result<bool, StoreError> {
+    fn take_row(&mut self, rank: u32, row: &mut ResultRow, line: &Line, path: &Path) -> Result<bool, StoreError> {
         let (source, status) = (self.source(), row.outcome.status);
         if let Some(slot) = &mut self.slots[rank as usize] {
             if slot.source == source {
@@ -172,7 +172,7 @@ impl<'a> Inventory<'a> {
             let Some(limits) = limits else { return Ok(false) };
             row.limits = limits;
         }
-        let (place, bytes) = self.locate::<Results>(&row, line.bytes.clone().filter(|_| row.limits == old_limits))?;
+        let (place, bytes) = self.locate::<Results>(row, line.bytes.clone().filter(|_| row.limits == old_limits))?;
         self.rows.push(rank, place, bytes);
         self.slots[rank as usize] =
             Some(StoredRow { source, status, has_ended: false, inherited: 0, next_repetition: 0 });

@@ -29,11 +29,11 @@ pub(super) struct ParsedRow<R> {
     pub rounded: Option<&'static str>,
 }
 
-impl<R> ParsedRow<R> {
+impl<R: Clone> ParsedRow<R> {
     /// A row whose cells were read as they stood.
     #[inline]
-    pub fn own<'r, S: Sheet<Row<'r> = R>>(row: R, dialect: &Dialect) -> Self {
-        Self { rounded: rounded_probability::<S>(&row, false), row, is_as_written: dialect.is_current }
+    pub fn own<'r, S: Sheet<Row<'r> = R>>(row: &R, dialect: &Dialect) -> Self {
+        Self { rounded: rounded_probability::<S>(row, false), is_as_written: dialect.is_current, row: row.clone() }
     }
 }
 
@@ -88,7 +88,7 @@ impl<'a> RowParser<'a> {
             is_plain && !dialect.is_saved_again && (!dialect.is_current || cells(dialect, record).all(is_own));
         if let Some(row) = may_be_own.then(|| S::parse(cells(dialect, record)).ok()).flatten() {
             check_ids(S::case(&row), "")?;
-            return Ok(ParsedRow::own::<S>(row, dialect));
+            return Ok(ParsedRow::own::<S>(&row, dialect));
         }
         let rounded = respell(dialect, record, respelt);
         let row = S::parse(cells(dialect, respelt)).map_err(|column| format!("its `{column}` cannot be read"))?;

@@ -18,8 +18,7 @@ impl<'a> Ranks<'a> {
 
     pub fn find(&mut self, id: CaseId) -> Option<u32> {
         if self.ids.is_empty() {
-            self.ids.reserve_exact(self.plan.case_count() as usize);
-            self.ids.extend(self.plan.cases().map(|case| case.case().id));
+            self.ids = self.plan.case_ids();
         }
         self.index.find(id, &self.ids, |id| *id)
     }

@@ -56,13 +56,16 @@ pub(crate) struct Scanned {
 }
 
 /// Hands `take` each row of one of a folder's CSVs. A sample counts only if its case has a row in `results.csv`.
-pub(crate) fn read<S: Sheet>(folder: &Path, take: impl FnMut(S::Row<'_>, &Line) + Send) -> Result<Scanned, StoreError> {
+pub(crate) fn read<S: Sheet>(
+    folder: &Path,
+    take: impl FnMut(&mut S::Row<'_>, &Line) + Send,
+) -> Result<Scanned, StoreError> {
     read_file::<S>(&folder.join(S::FILE), take)
 }
 
 pub(crate) fn read_file<S: Sheet>(
     path: &Path,
-    mut take: impl FnMut(S::Row<'_>, &Line) + Send,
+    mut take: impl FnMut(&mut S::Row<'_>, &Line) + Send,
 ) -> Result<Scanned, StoreError> {
     scan::<S>(path, |row, line| {
         take(row, line);
@@ -88,12 +91,12 @@ pub(super) fn has_header<S: Sheet>(folder: &Path) -> bool {
 /// Reads a file until `take` fails. One that is missing, or cut off in its header, has no rows.
 pub(super) fn scan<S: Sheet>(
     path: &Path,
-    mut take: impl FnMut(S::Row<'_>, &Line) -> Result<(), StoreError> + Send,
+    mut take: impl FnMut(&mut S::Row<'_>, &Line) -> Result<(), StoreError> + Send,
 ) -> Result<Scanned, StoreError> {
     scan_dyn::<S>(path, &mut take)
 }
 
-type Take<'a, S> = &'a mut (dyn FnMut(<S as Sheet>::Row<'_>, &Line) -> Result<(), StoreError> + Send);
+type Take<'a, S> = &'a mut (dyn FnMut(&mut <S as Sheet>::Row<'_>, &Line) -> Result<(), StoreError> + Send);
 
 /// Compiled once for each sheet, and not for each caller.
 fn scan_dyn<S: Sheet>(path: &Path, take: Take<S>) -> Result<Scanned, StoreError> {
@@ -105,13 +108,13 @@ fn scan_dyn<S: Sheet>(path: &Path, take: Take<S>) -> Result<Scanned, StoreError>
     let (position, ..) = read_in_blocks(lines, bytes, reading, |block, turn| {
         let lines = block.map(|block| prepare::<S>(block, &dialect));
         turn.take(|(position, parser, take)| {
-            for (line, quick) in lines.map_err(StoreError::reading(path))? {
+            for (line, quick) in &mut lines.map_err(StoreError::reading(path))? {
                 if let Some(parsed) = quick {
-                    let line = position.pass_row(&parsed, line.len())?;
-                    take(parsed.row, &line)?;
-                } else if let Some(parsed) = parser.parse::<S>(line).map_err(|fault| position.damaged(&fault))? {
-                    let line = position.pass_row(&parsed, line.len())?;
-                    take(parsed.row, &line)?;
+                    let line = position.pass_row(parsed, line.len())?;
+                    take(&mut parsed.row, &line)?;
+                } else if let Some(parsed) = &mut parser.parse::<S>(line).map_err(|fault| position.damaged(&fault))? {
+                    let line = position.pass_row(parsed, line.len())?;
+                    take(&mut parsed.row, &line)?;
                 } else {
                     position.pass_blank(line.len());
                 }
@@ -129,11 +132,18 @@ fn prepare<'a, S: Sheet>(block: &'a [u8], dialect: &Dialect) -> Vec<Prepared<'a,
     let mut quick = IncrementalParser::<S>::new(dialect).zip(str::from_utf8(block).ok());
     let (mut lines, mut at) = (Vec::with_capacity(block.len() / SHORT_ROW_BYTES), 0);
     while at < block.len() {
-        let (row, bytes) = quick.as_mut().and_then(|(parser, text)| parser.parse(&text[at..])).unzip();
-        let to_line_end = || memchr::memchr(b'\n', &block[at..]).map_or(block.len() - at, |end| end + 1);
-        let line = &block[at..at + bytes.unwrap_or_else(to_line_end)];
-        lines.push((line, row));
-        at += line.len();
+        let rest = &block[at..];
+        if let Some((parser, text)) = &mut quick
+            && let Some(bytes) = parser.parse(&text[at..])
+        {
+            // `extend` makes the large row where it is to stand, and `push` would move it there.
+            lines.extend(std::iter::once_with(|| (&rest[..bytes], Some(parser.row()))));
+            at += bytes;
+        } else {
+            let bytes = memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1);
+            lines.push((&rest[..bytes], None));
+            at += bytes;
+        }
     }
     lines
 }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use crate::record::{Column, InstanceId, Role, Sheet};
+use crate::record::{Column, InstanceId, Sheet};
 use crate::table::push_csv_cell;
 
 pub(super) struct RowSpeller<S> {
@@ -23,10 +23,9 @@ struct Run {
 
 impl<S: Sheet> Default for RowSpeller<S> {
     fn default() -> Self {
-        let is_instances = |column: &Column| column.role == Role::Instance || column.name == "instance_id";
         let columns = Vec::from_iter(S::columns());
-        let runs = columns.chunk_by(|one, next| is_instances(one) == is_instances(next));
-        let runs = runs.map(|run| Run { columns: run.into(), spelt: is_instances(run[0]).then(Vec::new) }).collect();
+        let runs = columns.chunk_by(|one, next| one.is_of_instance() == next.is_of_instance());
+        let runs = runs.map(|run| Run { columns: run.into(), spelt: run[0].is_of_instance().then(Vec::new) }).collect();
         Self { runs, instance: None, text: Vec::new(), sheet: PhantomData }
     }
 }

@@ -64,7 +64,7 @@ fn audit_rows(path: &Path, plan: &Plan, manifest: &Manifest) -> Result<Audit, St
     read_file::<Results>(path, |row, _| {
         tally.add(&row.case, row.outcome.status);
         row.outcome.tours.iter().for_each(|tours| counts.add(&row.case, tours));
-        if let Some(conflict) = agreement.conflict(&row) {
+        if let Some(conflict) = agreement.conflict(row) {
             conflicts += 1;
             first_conflicts.push(conflict);
             first_conflicts.truncate(MOST_CONFLICTS_KEPT);

@@ -9,7 +9,7 @@ use crate::analysis::{Dataset, Dimension, Record};
 use crate::answer::Answer;
 use crate::board::Square;
 use crate::case::{Limits, Problem};
-use crate::export::{FileFormat, Layout};
+use crate::export::{ExportColumn, ExportRow, FileFormat, Layout};
 use crate::record::{ResultRow, Status};
 use crate::store::replace_unsynced;
 
@@ -40,19 +40,29 @@ pub(crate) fn export(
     let columns = Dimension::all(data);
     let is_large = |record| data.answer(record).tours().is_some_and(|tours| tours > (i64::MAX as u64).into());
     let layout = Layout {
-        columns: columns.iter().map(|column| (column.name(), column.kind)).collect(),
+        columns: columns
+            .iter()
+            .map(|column| ExportColumn {
+                name: column.name(),
+                kind: column.kind,
+                is_of_instance: column.is_of_instance(),
+            })
+            .collect(),
         has_large_counts: data.attempts(Problem::Count).any(is_large),
         has_paths: replayer.is_some(),
     };
     let (mut mismatches, mut unread) = (Mismatches::default(), None);
     let written = replace_unsynced(out, |file| {
-        let mut exporter = format.exporter(&layout, file)?;
+        let (mut exporter, mut question) = (format.exporter(&layout, file)?, None);
         let rows = each_row(dir, data, |record, row| {
             let replayer = replayer.as_mut().filter(|_| has_path(data, record));
             let path =
                 replayer.and_then(|replayer| tour_of(row, replayer).map_err(|fault| mismatches.add(row, &fault)).ok());
-            let cells = Vec::from_iter(columns.iter().map(|column| column.cell(data, record, row)));
-            Ok(exporter.push(&cells, path.as_deref())?)
+            Ok(exporter.push(ExportRow {
+                cell: &|place| columns[place].cell(data, record, row),
+                has_new_instance: question.replace(record.question) != Some(record.question),
+                path: path.as_deref(),
+            })?)
         });
         match rows.map_err(anyhow::Error::downcast::<io::Error>) {
             Ok(()) => exporter.finish(),

@@ -34,7 +34,8 @@ impl StoredCase {
         let mut found = None;
         read::<Results>(dir, |row, line| {
             if row.case.id == id {
-                found = Some(Self { outcome: row.outcome, limits: row.limits, is_rounded: line.rounded.is_some() });
+                found =
+                    Some(Self { outcome: row.outcome.clone(), limits: row.limits, is_rounded: line.rounded.is_some() });
             }
         })?;
         let missing =
@@ -81,7 +82,8 @@ impl<'a> Replayer<'a> {
             facts: self.facts.of(planned, &mut self.board_facts),
             interrupt: &AtomicBool::new(false),
         };
-        let (outcome, answer) = trial.run_alone(self.executors.of(planned.solver_index(), contender), self.memory);
+        let (outcome, answer) =
+            trial.run_alone(self.executors.of(planned.solver_index(), contender), self.memory, None);
         (outcome, answer, board)
     }
 }

@@ -101,7 +101,7 @@ impl Single {
             facts: &self.facts,
             interrupt: &AtomicBool::new(false),
         };
-        let (outcome, answer) = trial.run_alone(&mut *trial.contender.executor(), self.memory);
+        let (outcome, answer) = trial.run_alone(&mut *trial.contender.executor(), self.memory, None);
         (ResultRow { case, outcome, limits }, answer)
     }
 

@@ -30,25 +30,24 @@ impl Stored {
         let early_filter = early_filter.filter(|filter| !filter.needs_samples());
         let late_condition = condition.filter(|_| early_filter.is_none());
 
-        let (mut rows, mut repeated, mut fault) = (0, 0, None);
+        let (mut rows, mut fault) = (0, None);
         let of_rows = read::<Results>(dir, |row, line| {
-            if !loader.add(&row, line.rounded.is_some()) {
-                repeated += 1;
-                return;
-            }
+            loader.add(row, line.rounded.is_some());
             rows += 1;
             let data = loader.data();
-            match early_filter.as_ref().zip(data.records.last()).map(|(filter, last)| filter.keeps(data, last, &row)) {
+            match early_filter.as_ref().zip(data.records.last()).map(|(filter, last)| filter.keeps(data, last, row)) {
                 Some(Ok(false)) => loader.drop_last(),
                 Some(Err(error)) => _ = fault.get_or_insert(error),
                 _ => {}
             }
         })?;
         fault.map_or(Ok(()), Err)?;
+        let repeated = loader.drop_repeats();
+        rows -= repeated;
         let mut loader = loader.for_samples(wanted.and(Wanted::named(late_condition)));
-        let of_samples = read::<Timings>(dir, |row, _| loader.add(&row))?;
+        let of_samples = read::<Timings>(dir, |row, _| loader.add(row))?;
         if loader.needs_second_reading() {
-            read::<Timings>(dir, |row, _| loader.add_again(&row))?;
+            read::<Timings>(dir, |row, _| loader.add_again(row))?;
         }
         let mut data = loader.finish();
         if let Some(condition) = late_condition {
@@ -102,7 +101,7 @@ pub(super) fn each_row(
         let place = index.find(row.case.id, &data.records, |record| record.id).map(|place| place as usize);
         if let Some(place) = place.filter(|&place| !is_done[place] && outcome.is_ok()) {
             is_done[place] = true;
-            outcome = take(&data.records[place], &row);
+            outcome = take(&data.records[place], row);
         }
     })?;
     outcome?;

@@ -1,6 +1,6 @@
 //! From the rows of `results.csv` to a dataset.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
@@ -8,8 +8,8 @@ use super::packed::Packed;
 use super::samples::{SampleLoader, Wanted};
 use super::{AnswerKind, Dataset, Entrant, Frame, NO_ORDER, Question, Record};
 use crate::board::{Shape, Square};
-use crate::case::Problem;
-use crate::record::{BriefAnswer, Case, IdIndex, Instance, ResultRow, Status};
+use crate::case::{Limits, Problem};
+use crate::record::{BriefAnswer, Case, IdIndex, IdMap, Instance, ResultRow, Status};
 use crate::solver::SolverName;
 
 #[derive(Default)]
@@ -24,17 +24,9 @@ pub(crate) struct Loader {
     boards: HashTable<u32>,
     hasher: DefaultHashBuilder,
     questions: IdIndex,
-    records: IdIndex,
 }
 
-/// A value's place in `values`, where a new one is added.
-fn place_of<T: Hash + Eq + Copy>(value: T, places: &mut HashMap<T, u32>, values: &mut Vec<T>) -> u32 {
-    *places.entry(value).or_insert_with(|| {
-        values.push(value);
-        values.len() as u32 - 1
-    })
-}
-
+/// A name's place in `names`, where a new one is added.
 fn place_of_name(name: &str, places: &mut HashMap<String, u32>, names: &mut Vec<String>) -> u32 {
     *places.entry_ref(name).or_insert_with(|| {
         names.push(name.into());
@@ -45,7 +37,7 @@ fn place_of_name(name: &str, places: &mut HashMap<String, u32>, names: &mut Vec<
 impl Loader {
     /// A loader for about so many rows of a sweep whose config names these solvers, in this order.
     pub fn new<'a>(solvers: impl IntoIterator<Item = (Problem, &'a str)>, rows: usize) -> Self {
-        let mut loader = Self { records: IdIndex::expecting(rows), ..Self::default() };
+        let mut loader = Self::default();
         loader.data.records.reserve_exact(rows);
         for (problem, solver) in solvers {
             let place = loader.solver(solver);
@@ -59,21 +51,17 @@ impl Loader {
         &self.data
     }
 
-    /// False if its case has a row already.
-    pub fn add(&mut self, row: &ResultRow, is_rounded: bool) -> bool {
+    pub fn add(&mut self, row: &ResultRow, is_rounded: bool) {
         let ResultRow { case, outcome, limits } = row;
         let question = self.witness(row);
-        if self.records.find(case.id, &self.data.records, |record| record.id).is_some() {
-            return false;
-        }
-        let entrant = Entrant { solver: self.solver(case.variant.solver), limits: *limits, is_rounded };
+        let entrant = self.entrant(case.variant.solver, *limits, is_rounded);
         let (answer_kind, answer) = self.pack(outcome.into());
         let data = &mut self.data;
         data.records.push(Record {
             id: case.id,
             seconds: f64::NAN,
             question,
-            entrant: place_of(entrant, &mut self.entrants, &mut data.entrants),
+            entrant,
             seed: data.overflow.pack(case.variant.seed),
             nodes: data.overflow.pack(outcome.nodes),
             answer,
@@ -81,7 +69,19 @@ impl Loader {
             answer_kind,
             status: outcome.status,
         });
-        true
+    }
+
+    /// Keeps only the first row of each case, and gives the number of the others.
+    pub fn drop_repeats(&mut self) -> u64 {
+        // Sorting the ids is far quicker than a look into a table for each.
+        let mut ids = Vec::from_iter(self.data.records.iter().map(|record| record.id));
+        ids.sort_unstable();
+        let repeated = ids.windows(2).filter(|pair| pair[0] == pair[1]);
+        let mut is_seen: IdMap<_, _> = repeated.map(|pair| (pair[0], false)).collect();
+        self.data
+            .records
+            .retain(|record| is_seen.get_mut(&record.id).is_none_or(|seen| !std::mem::replace(seen, true)));
+        (ids.len() - self.data.records.len()) as u64
     }
 
     /// Leaves out the case that was just added. What it shows of its instance stays known.
@@ -91,7 +91,21 @@ impl Loader {
 
     /// Goes on from the results to the samples.
     pub fn for_samples(self, wanted: Wanted) -> SampleLoader {
-        SampleLoader::new(self.data, self.records, wanted)
+        SampleLoader::new(self.data, wanted)
+    }
+
+    fn entrant(&mut self, solver: &str, limits: Limits, is_rounded: bool) -> u32 {
+        let Dataset { records, entrants, solvers, .. } = &self.data;
+        let is_same =
+            |last: Entrant| last == Entrant { limits, is_rounded, ..last } && solvers[last.solver as usize] == solver;
+        if let Some(last) = records.last().filter(|last| is_same(entrants[last.entrant as usize])) {
+            return last.entrant;
+        }
+        let entrant = Entrant { solver: self.solver(solver), limits, is_rounded };
+        *self.entrants.entry(entrant).or_insert_with(|| {
+            self.data.entrants.push(entrant);
+            self.data.entrants.len() as u32 - 1
+        })
     }
 
     fn solver(&mut self, name: &str) -> u32 {

@@ -4,8 +4,6 @@ mod loader;
 mod packed;
 mod samples;
 
-use std::sync::LazyLock;
-
 pub(crate) use loader::Loader;
 use packed::{Overflow, Packed};
 pub(crate) use samples::{Reading, Wanted};
@@ -112,8 +110,6 @@ enum AnswerKind {
     SampledProbability,
 }
 
-static ORDERS: LazyLock<Vec<MoveOrder>> = LazyLock::new(|| (0..MoveOrder::COUNT).map(MoveOrder::from_rank).collect());
-
 impl Record {
     /// The case's time: the median CPU time of its samples.
     #[inline]
@@ -190,7 +186,7 @@ impl Dataset {
 
     #[inline]
     pub fn variant(&self, record: &Record) -> Variant<'_> {
-        let order = (record.order != NO_ORDER).then(|| ORDERS[usize::from(record.order)]);
+        let order = (record.order != NO_ORDER).then(|| MoveOrder::from_rank(record.order.into()));
         Variant { solver: &self.solvers[self.solver(record)], order, seed: self.overflow.unpack(record.seed) }
     }
 

@@ -79,11 +79,10 @@ pub(crate) struct SampleLoader {
 }
 
 impl SampleLoader {
-    pub(super) fn new(mut data: Dataset, mut records: IdIndex, wanted: Wanted) -> Self {
+    pub(super) fn new(mut data: Dataset, wanted: Wanted) -> Self {
         let readings = [Reading::Samples, Reading::Wall, Reading::Memory].into_iter();
         data.readings.extend(readings.filter(|reading| wanted.has(reading)).map(|reading| (reading, Vec::new())));
-        records.rewind();
-        let (metrics, entries, values, is_scattered) = Default::default();
+        let (records, metrics, entries, values, is_scattered) = Default::default();
         Self { data, records, wanted, metrics, current: None, entries, values, is_scattered }
     }
 
@@ -161,12 +160,17 @@ impl SampleLoader {
 
     fn sum_up(&mut self) {
         let (Self { data, entries, values, .. }, key) = (self, |entry: &Entry| (entry.record, entry.reading));
+        if let [Entry { record, reading: None, value }] = entries[..] {
+            data.records[record as usize].seconds = value;
+            data.repeats = data.repeats.max(1);
+            return entries.clear();
+        }
         let cases = data.records.len();
         entries.sort_unstable_by_key(key);
         for same in entries.chunk_by(|one, next| key(one) == key(next)) {
             values.clear();
             values.extend(same.iter().map(|entry| entry.value));
-            let median = quantile(values, 0.5).unwrap_or(f64::NAN);
+            let median = if let [only] = values[..] { only } else { quantile(values, 0.5).unwrap_or(f64::NAN) };
             let (record, least, most) = (same[0].record as usize, values[0], values[values.len() - 1]);
             let Some(place) = same[0].reading else {
                 data.records[record].seconds = median;

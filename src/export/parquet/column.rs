@@ -47,6 +47,8 @@ pub(super) struct ColumnWriter {
     is_unsigned: bool,
     /// Of the page that is being filled. A boolean takes a byte until the page ends.
     values: Vec<u8>,
+    /// Where the last cell begins among them.
+    last: usize,
     definitions: Levels,
     repetitions: Levels,
     /// The row group's finished pages, with their entries and their bytes before compression.
@@ -95,12 +97,13 @@ impl Levels {
 
 impl ColumnWriter {
     pub fn new(name: &str, kind: Kind) -> Self {
-        let (values, definitions, repetitions, pages) = Default::default();
+        let (values, last, definitions, repetitions, pages) = Default::default();
         Self {
             name: name.into(),
             kind,
             is_unsigned: false,
             values,
+            last,
             definitions,
             repetitions,
             pages,
@@ -111,7 +114,7 @@ impl ColumnWriter {
 
     #[inline]
     pub fn push(&mut self, cell: &Cell) {
-        let before = self.values.len();
+        self.last = self.values.len();
         match *cell {
             Cell::Empty => {}
             Cell::Bool(truth) => self.values.push(truth.into()),
@@ -124,7 +127,20 @@ impl ColumnWriter {
             Cell::Code(ref code) => self.push_text(code.as_bytes()),
             Cell::Text(ref text) => self.push_text(text.as_bytes()),
         }
-        self.definitions.push((self.values.len() > before).into());
+        self.definitions.push((self.values.len() > self.last).into());
+    }
+
+    /// Adds the page's last cell so many times more.
+    pub fn repeat_last(&mut self, times: u64) {
+        if times == 0 {
+            return;
+        }
+        self.definitions.length += times;
+        let end = self.values.len() + (self.values.len() - self.last) * times as usize;
+        while self.values.len() < end {
+            let copied = (self.values.len() - self.last).min(end - self.values.len());
+            self.values.extend_from_within(self.last..self.last + copied);
+        }
     }
 
     /// An empty text is null, as in the other formats.

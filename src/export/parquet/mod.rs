@@ -11,10 +11,8 @@ use std::io::{self, Write};
 use column::{ColumnWriter, Kind};
 
 use super::thrift::Value::{self, I32, I64, List, Struct, Text};
-use super::{Exporter, Layout, PATH};
-use crate::board::Square;
+use super::{ExportRow, Exporter, Layout, PATH};
 use crate::record::ColumnType;
-use crate::table::Cell;
 
 const MAGIC: &[u8] = b"PAR1";
 /// Pages of this many rows stay in the cache until they are compressed.
@@ -27,6 +25,11 @@ pub(super) struct ParquetExporter<'a> {
     file: &'a File,
     written: u64,
     columns: Vec<ColumnWriter>,
+    /// The places of the columns that are the instance's, and of the other cells.
+    of_instance: Vec<usize>,
+    of_case: Vec<usize>,
+    /// The rows since the first that gave the instance's columns their cells.
+    repeats: u64,
     compressor: snap::raw::Encoder,
     /// Those that have been written.
     groups: Vec<Value>,
@@ -45,12 +48,16 @@ impl<'a> ParquetExporter<'a> {
             ColumnType::Integer | ColumnType::Count => Kind::Integer,
             ColumnType::Decimal => Kind::Double,
         };
-        let columns = layout.columns.iter().map(|&(name, own)| (name, kind(own)));
+        let columns = layout.columns.iter().map(|column| (column.name, kind(column.kind)));
+        let (of_instance, of_case) = (0..layout.columns.len()).partition(|&place| layout.columns[place].is_of_instance);
         let columns = columns.chain(layout.has_paths.then_some((PATH, Kind::Path)));
         Ok(Self {
             file,
             written: MAGIC.len() as u64,
             columns: columns.map(|(name, kind)| ColumnWriter::new(name, kind)).collect(),
+            of_instance,
+            of_case,
+            repeats: 0,
             compressor: snap::raw::Encoder::new(),
             groups: Vec::new(),
             rows: 0,
@@ -59,7 +66,13 @@ impl<'a> ParquetExporter<'a> {
         })
     }
 
+    fn end_repeats(&mut self) {
+        let repeats = std::mem::take(&mut self.repeats);
+        self.of_instance.iter().for_each(|&place| self.columns[place].repeat_last(repeats));
+    }
+
     fn end_pages(&mut self) -> io::Result<()> {
+        self.end_repeats();
         self.columns.iter_mut().try_for_each(|column| column.end_page(&mut self.compressor))
     }
 
@@ -80,9 +93,15 @@ impl<'a> ParquetExporter<'a> {
 }
 
 impl Exporter for ParquetExporter<'_> {
-    fn push(&mut self, cells: &[Cell], path: Option<&[Square]>) -> io::Result<()> {
-        self.columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
-        if let Some(column) = self.columns.get_mut(cells.len()) {
+    fn push(&mut self, ExportRow { cell, has_new_instance, path }: ExportRow) -> io::Result<()> {
+        if has_new_instance || self.group_rows.is_multiple_of(PAGE_ROWS) {
+            self.end_repeats();
+            self.of_instance.iter().for_each(|&place| self.columns[place].push(&cell(place)));
+        } else {
+            self.repeats += 1;
+        }
+        self.of_case.iter().for_each(|&place| self.columns[place].push(&cell(place)));
+        if let Some(column) = self.columns.get_mut(self.of_instance.len() + self.of_case.len()) {
             column.push_path(path);
         }
         self.rows += 1;

@@ -47,11 +47,11 @@ impl BestRows {
         let mut best_rows = vec![BestRow::default(); inventory.plan.case_count() as usize];
         let (mut first_conflict, mut conflicts) = (None, 0u64);
         for (&Rival { path, sweep, is_finished }, folder) in folders.iter().zip(0..) {
-            read::<Results>(path, |mut row, line| {
+            read::<Results>(path, |row, line| {
                 inventory.bring_up_to_date(&mut row.case, line, sweep);
                 let best = best_rows.get_mut(inventory.rank(row.case.id) as usize);
                 let Some(best) = best.filter(|_| line.rounded.is_none()) else { return };
-                let (precedence, digest) = (precedence(&row), digest(&row.outcome));
+                let (precedence, digest) = (precedence(row), digest(&row.outcome));
                 best.is_settled |= is_finished;
                 if precedence > best.precedence {
                     *best = BestRow { precedence, digest, folder, ..*best };

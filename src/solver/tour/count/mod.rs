@@ -29,14 +29,9 @@ const BYTES_PER_SQUARE: u64 = 256;
 
 /// Counts the tours that begin at the start, or at any, each direction apart.
 pub(super) fn count_tours(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-    let tours = tour_count(task, budget)?;
-    Ok(tours.to_u64().map_or(Answer::GaveUp(None, "the count does not fit in 64 bits".into()), Answer::Count))
-}
-
-fn tour_count(task: &Task, budget: &mut Budget) -> Result<TourCount, Stop> {
     // A closed tour can begin at each of its squares.
     let starts = if task.closed && task.any_start { task.board.square_count() } else { 1 };
-    Ok(TourCount(count_anchored(&anchored(task), budget)? * starts))
+    Ok(TourCount(count_anchored(&anchored(task), budget)? * starts).into())
 }
 
 fn count_anchored(task: &Task, budget: &mut Budget) -> Result<BigUint, Stop> {

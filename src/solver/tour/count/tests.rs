@@ -20,7 +20,7 @@ fn budget() -> Budget<'static> {
 }
 
 fn count(task: &Task) -> TourCount {
-    tour_count(task, &mut budget()).unwrap()
+    count_tours(task, &mut budget()).unwrap().tours().unwrap()
 }
 
 fn rectangle(rows: u32, cols: u32) -> Board {
