@@ -7,6 +7,7 @@ mod graph;
 mod search;
 #[cfg(test)]
 mod small;
+mod strip;
 
 pub use classic::Candidate;
 pub(crate) use classic::{RULE_VARIABLES, TieBreak, has_added_rule};

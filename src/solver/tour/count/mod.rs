@@ -9,8 +9,6 @@ mod halves;
 mod join;
 mod paths;
 mod plan;
-#[path = "../strip/mod.rs"]
-pub(super) mod strip;
 #[cfg(test)]
 mod tests;
 

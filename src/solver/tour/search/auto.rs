@@ -2,6 +2,7 @@
 
 use super::super::classic::likeliest_walk;
 use super::super::construct::Construct;
+use super::super::strip;
 use super::patching;
 use super::pruned::{self, Pruned};
 use super::rotation::Rotation;
@@ -13,6 +14,13 @@ use crate::solver::{About, Budget, Solver, Stop};
 
 /// From this many squares on, memory for the complete search is asked for only if the quick methods fail.
 const LARGE: u64 = 1_000_000;
+
+/// The [`frontier`] of a narrow board: four lines for the knight. Up to three, no heuristic is quicker than the sweep.
+const NARROW: u32 = 8;
+const VERY_NARROW: u32 = 6;
+/// The steps that the search of a narrow board may take: about 20 ms, and more on a very long one.
+const LEAST_PATIENCE: u64 = 4_000_000;
+const PATIENCE_PER_SQUARE: u64 = 64;
 
 pub(super) struct Auto;
 
@@ -39,7 +47,11 @@ impl Solver for Auto {
             if let Some(rectangle) = rectangle_for(anchored) {
                 return Construct.solve(&Task { board: &rectangle, any_start: false, ..*anchored }, budget);
             }
-            let tour = if is_classic { walk(anchored, budget)? } else { patching::find(anchored, budget)? };
+            let tour = if is_classic {
+                walk(anchored, budget)?
+            } else {
+                patching::find(anchored, patching::Effort::BRIEF, budget)?
+            };
             if let Some(tour) = tour {
                 return Ok(Answer::Tour(tour));
             }
@@ -47,7 +59,7 @@ impl Solver for Auto {
                 return Ok(answer);
             }
             budget.reserve(Pruned.memory(anchored) - first_memory(anchored))?;
-            pruned::search(anchored, budget)
+            pruned::search_or(anchored, patience(anchored), |budget| settle_strip(anchored, budget), budget)
         })
     }
 
@@ -71,6 +83,30 @@ fn walk(task: &Task, budget: &mut Budget) -> Result<Option<Path>, Stop> {
         return Ok(Some(path));
     }
     Ok(None)
+}
+
+/// How long the search may run before a narrow board is swept instead. It settles most strips sooner than the sweep
+/// would, but on some it takes minutes, since each end that it tries changes the 2-factor all along the board.
+fn patience(task: &Task) -> u64 {
+    let for_strip = LEAST_PATIENCE.max(PATIENCE_PER_SQUARE * task.board.square_count());
+    if frontier(task) <= NARROW { for_strip } else { u64::MAX }
+}
+
+/// About how many squares a sweep along the board holds open.
+fn frontier(&Task { board, piece, .. }: &Task) -> u32 {
+    board.rows().min(board.cols()) * piece.reach()
+}
+
+/// The answer, unless the board is too wide after all. Patching finds most of the tours that the search misses, in
+/// a small part of the time that the frontier method takes.
+fn settle_strip(task: &Task, budget: &mut Budget) -> Result<Option<Answer>, Stop> {
+    budget.reserve(strip::memory(task).max(patching::memory(task)))?;
+    if frontier(task) > VERY_NARROW
+        && let Some(tour) = patching::find(task, patching::Effort::DOGGED, budget)?
+    {
+        return Ok(Some(Answer::Tour(tour)));
+    }
+    strip::decide(task, budget)
 }
 
 /// The bytes for the methods that come first.

@@ -118,10 +118,21 @@ fn patching_alone_tours_large_boards_for_every_kind_of_task() {
             let open = Task::tour(&board, Square::new(17, 20), false).with_piece(&piece);
             for task in [open, open.with_end(Square::new(22, 20)), open.with_any_start(), Task { closed: true, ..open }]
             {
-                let path = super::patching::find(&task, &mut budget(&task)).unwrap();
+                let path = super::patching::find(&task, super::patching::Effort::BRIEF, &mut budget(&task)).unwrap();
                 assert_eq!(path.map(|path| check_tour_of(&task, &path)), Some(Ok(())), "{task:?}");
             }
         }
+    }
+}
+
+/// The search alone takes seconds on these, or minutes. The sweep decides the first two, and patching the last.
+#[test]
+fn long_strips_with_holes_are_decided() {
+    for (rows, seed, start, expected) in
+        [(3, 5, (0, 2883), "solved"), (3, 654, (0, 1036), "no_tour"), (4, 1, (0, 523), "solved")]
+    {
+        let board = Board::new("balanced-holes:0.2%", rows, 3000, seed).unwrap();
+        assert_eq!(solve(&Auto, &Task::tour(&board, Square::new(start.0, start.1), false)), expected, "{seed}");
     }
 }
 

@@ -7,9 +7,6 @@ use super::cover::Cover;
 use crate::solver::tour::graph::{Graph, IndexVec, Vertex};
 use crate::solver::{Budget, Stop};
 
-/// How many times all the searches together may cover the board. Past that, the flow of `pruned` is quicker.
-const PASSES: i64 = 32;
-
 /// A vertex is reached as needing a partner, or with one to spare.
 const NEEDING: u8 = 1;
 const SPARING: u8 = 2;
@@ -44,12 +41,17 @@ pub(super) struct Augmenter<'a> {
 }
 
 impl<'a> Augmenter<'a> {
-    pub fn new(graph: &'a Graph) -> Self {
+    /// It gives up once its searches have covered the board `passes` times.
+    pub fn new(graph: &'a Graph, passes: u32) -> Self {
         let count = graph.vertex_count();
         let mut seen = IndexVec::filled(0, count + 1);
         seen[Vertex(count)] = NEEDING | SPARING;
         let (needing, sparing) = (Queue::new(count), Queue::new(count));
-        Self { graph, seen, needing, sparing, path: Vec::new(), visits_left: PASSES * i64::from(count) }
+        Self { graph, seen, needing, sparing, path: Vec::new(), visits_left: i64::from(passes) * i64::from(count) }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.visits_left <= 0
     }
 
     /// Tells whether it could fill every vacancy but those of the free ends.
@@ -81,7 +83,7 @@ impl<'a> Augmenter<'a> {
         cover: &mut Cover,
         budget: &mut Budget,
     ) -> Result<bool, Stop> {
-        if self.visits_left <= 0 {
+        if self.is_spent() {
             return Ok(false);
         }
         pinned.iter().for_each(|&vertex| self.seen[vertex] = NEEDING | SPARING);

@@ -17,12 +17,14 @@ pub(super) struct Cover<'a> {
     pub lacking: Vec<Vertex>,
     /// The vacancies beyond those of a tour's free ends.
     pub excess: i64,
+    /// Flips these bits of the vertices' numbers, where those break a tie.
+    shuffle: u32,
 }
 
 impl<'a> Cover<'a> {
     /// Walks by Warnsdorff's rule, and from each dead end goes to the first unvisited square. None if the degrees
     /// alone rule out a tour.
-    pub fn greedy(graph: &'a Graph, budget: &mut Budget) -> Result<Option<Self>, Stop> {
+    pub fn greedy(graph: &'a Graph, shuffle: u32, budget: &mut Budget) -> Result<Option<Self>, Stop> {
         let count = graph.vertex_count();
         let mut degrees: IndexVec<Vertex, u8> = graph.vertices().map(|vertex| graph.degree(vertex) as u8).collect();
         let ends = if graph.closed { 0 } else { 2 };
@@ -31,7 +33,8 @@ impl<'a> Cover<'a> {
             return Ok(None);
         }
         let partners = IndexVec::filled([Vertex::NONE; 2], count);
-        let mut cover = Self { graph, partners, lacking: Vec::new(), excess: 2 * i64::from(count) - ends as i64 };
+        let mut cover =
+            Self { graph, partners, lacking: Vec::new(), excess: 2 * i64::from(count) - ends as i64, shuffle };
         let given_ends = graph.start.into_iter().chain(graph.end).filter(|_| !graph.closed);
         for end in given_ends.clone() {
             cover.partners[end][0] = cover.outside();
@@ -57,14 +60,14 @@ impl<'a> Cover<'a> {
             for &to in self.graph.neighbours(at) {
                 let degree = degrees[to] - 1;
                 degrees[to] = degree;
-                least = least.min(u64::from(degree) << 32 | u64::from(to.0));
+                least = least.min(u64::from(degree) << 32 | u64::from(to.0 ^ self.shuffle));
             }
             if least >> 32 >= u64::from(VISITED) {
                 self.lacking.push(at);
                 return Ok(());
             }
             budget.node()?;
-            let next = Vertex(least as u32);
+            let next = Vertex(least as u32 ^ self.shuffle);
             degrees[next] += VISITED;
             self.join(at, next);
             at = next;

@@ -19,29 +19,66 @@ use merge::Components;
 
 use crate::answer::Path;
 use crate::case::Task;
+use crate::draws::Draws;
 use crate::solver::tour::graph::Graph;
 use crate::solver::{Budget, Stop};
 
-/// How often to force moves in and merge again.
-const ROUNDS: u32 = 24;
 /// The cover, the searches' queues, the components at one a square, and the tour.
 const BYTES_PER_SQUARE: u64 = 96;
 
+/// How hard to try.
+#[derive(Clone, Copy)]
+pub(super) struct Effort {
+    /// How often to begin with a new cover. Most that come to a tour do so soon.
+    attempts: u32,
+    /// How often to force moves in and merge again.
+    rounds: u32,
+    /// How many times all the searches for augmenting paths together may cover the board.
+    passes: u32,
+}
+
+impl Effort {
+    /// Gives up in about the time that `pruned` takes on an easy board.
+    pub const BRIEF: Self = Self { attempts: 1, rounds: 24, passes: 32 };
+    /// For long strips, where a cover that has begun badly is dear to mend.
+    pub const DOGGED: Self = Self { attempts: 20, rounds: 10, passes: 6 };
+}
+
 /// A tour of an anchored task, if one comes easily. A node is a move put into the cover.
-pub(super) fn find(task: &Task, budget: &mut Budget) -> Result<Option<Path>, Stop> {
-    let graph = Graph::new(task, budget)?;
-    let Some(mut cover) = Cover::greedy(&graph, budget)? else { return Ok(None) };
-    let mut augmenter = Augmenter::new(&graph);
+pub(super) fn find(task: &Task, effort: Effort, budget: &mut Budget) -> Result<Option<Path>, Stop> {
+    let (graph, mut draws) = (Graph::new(task, budget)?, super::draws("patching", task));
+    for number in 0..effort.attempts {
+        // Ties that go in reading order leave the fewest paths.
+        let shuffle = if number == 0 { 0 } else { draws.bits() as u32 };
+        let Some(cover) = Cover::greedy(&graph, shuffle, budget)? else { break };
+        if let Some(tour) = patch(&graph, cover, effort, &mut draws, budget)? {
+            return Ok(Some(tour));
+        }
+    }
+    Ok(None)
+}
+
+fn patch(
+    graph: &Graph,
+    mut cover: Cover,
+    effort: Effort,
+    draws: &mut Draws,
+    budget: &mut Budget,
+) -> Result<Option<Path>, Stop> {
+    let mut augmenter = Augmenter::new(graph, effort.passes);
     if !augmenter.complete(&mut cover, budget)? {
         return Ok(None);
     }
-    let (mut components, mut draws) = (Components::new(&graph), super::draws("patching", task));
-    for _ in 0..ROUNDS {
+    let mut components = Components::new(graph);
+    for _ in 0..effort.rounds {
         components.label(&cover, budget)?;
         if components.merge(&mut cover, budget)? {
             return graph.path(cover.walk(cover.first()), budget).map(Some);
         }
-        components.kick(&mut cover, &mut augmenter, &mut draws, budget)?;
+        if augmenter.is_spent() {
+            break;
+        }
+        components.kick(&mut cover, &mut augmenter, draws, budget)?;
     }
     Ok(None)
 }
