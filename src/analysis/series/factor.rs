@@ -91,6 +91,12 @@ impl Factor {
         Column::named(self.column()).map(|column| column.role)
     }
 
+    /// Whether it is the column of this parameter, whose name has a prefix if it was taken.
+    pub fn is_parameter(&self, name: &str) -> bool {
+        let is_named = self.column() == name || self.column().trim_start_matches("param_") == name;
+        is_named && self.parts[0].is_parameter()
+    }
+
     pub fn is_solver(&self) -> bool {
         matches!(self.kind, FactorKind::Solver(_))
     }

@@ -21,7 +21,7 @@ use look::LookArgs;
 /// Draw any column of a sweep against any measure, as SVG, PDF or PNG, with its points as CSV
 #[derive(clap::Args)]
 #[command(after_help = "\
-Measures: success, exists, time, wall, nodes, memory, probability, log10_probability, tours, or a metric.
+Measures: success, exists, time, wall, nodes, memory, probability, tours, their log10_ forms, or a metric.
 Columns: those of results.csv, n, m, shape, holes, family, size, board, instance, or a parameter.
 
 Examples:

@@ -63,7 +63,8 @@ impl PlotArea<'_> {
             let placed = in_view.filter_map(|it| Some((it, self.place(it.x, it.y.filter(|&at| y.range.holds(at))?))));
             let places = |bound: bool| placed.clone().filter(move |(point, _)| point.bound == bound).map(|(_, at)| at);
             // Later markers are smaller, so that one on top of another leaves it a rim.
-            let later = place as f64 / (panel.series.len().max(4) - 1) as f64;
+            let later =
+                if *join == Join::Nothing { 0.3 } else { place as f64 / (panel.series.len().max(4) - 1) as f64 };
             let radius = (2.2 - 0.9 * later) * if is_crowded { 0.55 } else { 1.0 };
             if join.has_markers() {
                 shapes.push(style.marker.at(places(false), radius, style.colour));

@@ -139,9 +139,10 @@ impl<'a> Ruler<'a> {
         let span = self.high - self.low;
         let mut values = match span {
             _ if !self.axis.is_log => round_steps(self.low, self.high),
-            ..0.9 => round_steps(10f64.powf(self.low), 10f64.powf(self.high)),
-            ..2.4 => self.in_each_decade(&[1, 2, 5], 1),
-            _ => self.in_each_decade(&[1], (span / (MAX_TICKS + 1.0)).ceil() as i32),
+            ..0.5 => round_steps(10f64.powf(self.low), 10f64.powf(self.high)),
+            ..1.0 => self.in_each_decade(&[1.0, 1.5, 2.0, 3.0, 5.0, 7.0], 1),
+            ..2.4 => self.in_each_decade(&[1.0, 2.0, 5.0], 1),
+            _ => self.in_each_decade(&[1.0], (span / (MAX_TICKS + 1.0)).ceil() as i32),
         };
         if self.axis.unit == Unit::Whole {
             values.retain(|value| (value - value.round()).abs() < 1e-9);
@@ -155,18 +156,18 @@ impl<'a> Ruler<'a> {
 
     /// The unlabelled ticks that show an axis to be logarithmic.
     pub fn minor_ticks(&self) -> Vec<f64> {
-        let multiples: &[u8] = match self.high - self.low {
+        let multiples: &[f64] = match self.high - self.low {
             span if !self.axis.is_log || span > 40.0 => return Vec::new(),
-            span if span > 8.0 => &[1],
-            _ => &[1, 2, 3, 4, 5, 6, 7, 8, 9],
+            span if span > 8.0 => &[1.0],
+            _ => &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0],
         };
         self.in_each_decade(multiples, 1).into_iter().map(|value| self.share(value)).collect()
     }
 
-    fn in_each_decade(&self, multiples: &[u8], stride: i32) -> Vec<f64> {
+    fn in_each_decade(&self, multiples: &[f64], stride: i32) -> Vec<f64> {
         (self.low.floor() as i32..=self.high.ceil() as i32)
             .filter(|decade| decade % stride == 0)
-            .flat_map(|decade| multiples.iter().map(move |&multiple| f64::from(multiple) * 10f64.powi(decade)))
+            .flat_map(|decade| multiples.iter().map(move |&multiple| multiple * 10f64.powi(decade)))
             .filter(|&value| (-1e-9..=1.0 + 1e-9).contains(&self.share(value)))
             .collect()
     }
@@ -191,6 +192,7 @@ mod tests {
             (Unit::Seconds, true, 4e-7, 0.02, "1 µs, 10 µs, 100 µs, 1 ms, 10 ms"),
             (Unit::Bytes, true, 900.0, 2e6, "1 kB, 10 kB, 100 kB, 1 MB"),
             (Unit::Whole, true, 25.0, 64.0, "30, 40, 50, 60"),
+            (Unit::Whole, true, 6.0, 20.0, "7, 10, 15, 20"),
             (Unit::Whole, true, 9.0, 400.0, "10, 20, 50, 100, 200"),
             (Unit::Whole, true, 1.0, 2.0, "1, 2"),
             (Unit::Whole, true, 1.0, 1e15, "1, 1,000, 10^6, 10^9, 10^12, 10^15"),

@@ -156,7 +156,7 @@ impl HeatMap {
     fn write_values(&self, scene: &mut Scene, cells: &[HeatCell], panel: Rect, ruler: &Ruler) {
         let valued = || cells.iter().filter_map(|cell| Some((self.area(cell, panel), cell.value()?)));
         let fitting = |(area, value): (Rect, f64)| {
-            ((area.width - 1.5) / font::width(&self.fill.unit.spell(value))).min(area.height - 1.0)
+            ((area.width - 2.5) / font::width(&self.fill.unit.spell(value))).min(area.height - 1.0)
         };
         if valued().map(fitting).any(|size| size < SMALLEST_TYPE) {
             return;

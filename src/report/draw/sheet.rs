@@ -19,6 +19,8 @@ const PANEL_WIDTH: f64 = 140.0;
 const PANEL_GAP: f64 = 10.0;
 /// A panel with a shorter side cannot be read.
 const LEAST_SIDE: f64 = 24.0;
+/// However wide a panel is, it is by default no taller than this.
+const TALLEST: f64 = 220.0;
 /// The room that a name takes along an axis, and the most names that a panel grows for.
 const NAME_ROOM: f64 = 8.0;
 const MAX_NAMES: usize = 80;
@@ -114,7 +116,9 @@ impl Sheet {
         let panel_height = match self.height {
             Some(height) => (height - top - foot) / rows - around_panel,
             None => {
-                (slot * grid.aspect.min(1.25)).max(LEAST_SIDE).max(grid.names_beside.min(MAX_NAMES) as f64 * NAME_ROOM)
+                let tallest = if grid.keeps_aspect { 1.25 * slot } else { TALLEST };
+                let least = (grid.names_beside.min(MAX_NAMES) as f64 * NAME_ROOM).max(LEAST_SIDE);
+                (slot * grid.aspect).min(tallest).max(least)
             }
         };
         if slot < LEAST_SIDE {

@@ -44,13 +44,13 @@ pub(super) struct Point<'a> {
 impl<'a> Survey<'a> {
     pub fn new(plot: &Plot, cases: &Cases<'a>, quantity: Quantity, factors: [Factor; 3]) -> Result<Self, InputError> {
         let (data, mut comments) = (cases.data, Comments::default());
-        let columns = factors.each_ref().map(|factor| factor.column().to_owned());
-        let [facet, row, x] = factors.map(|factor| factor.without(|param| columns.iter().any(|it| it == param)));
+        let is_shown = |parameter: &str| factors.iter().any(|factor| factor.is_parameter(parameter));
+        let [facet, row, x] = factors.clone().map(|factor| factor.without(is_shown));
         let mut cases = on_axis(&of_its_problem(cases, &quantity.measure)?, &x, &mut comments)?;
         if !plot.fill.name.is_empty() {
             cases = on_axis(&cases, &row, &mut comments)?;
         }
-        let has_problem = columns.contains(&"problem".into());
+        let has_problem = factors.iter().any(|factor| factor.column() == "problem");
         let problem = if has_problem { Factor::nothing() } else { Factor::named("problem", data)? };
         let levels = |factor| Levels::new(&cases, factor);
         let (problem, facet, row, x) = (levels(&problem)?, levels(&facet)?, levels(&row)?, levels(&x)?);

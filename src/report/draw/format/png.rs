@@ -91,15 +91,16 @@ impl Canvas {
         let dashes = Vec::from_iter(stroke.dash_lengths().iter().map(|length| length * mapping.scale as f32));
         let mut style = zeno::Stroke::new((stroke.width * mapping.scale) as f32);
         style.cap(Cap::Round).join(Join::Round).dash(&dashes, 0.0);
-        let mut rest = &outline.0[..];
-        while !rest.is_empty() {
-            // A piece ends within an open line, and the next takes up its last point.
-            let is_open = |pair: &[Segment; 2]| matches!(pair, [Segment::Line(..), Segment::Line(..)]);
-            let can_split = dashes.is_empty() && !rest.iter().take(2 * PIECE).any(|&it| it == Segment::Close);
-            let end = rest.array_windows().skip(PIECE).position(is_open).filter(|_| can_split).map(|it| it + PIECE);
-            let piece = end.map_or(rest, |end| &rest[..=end]);
+        // A cut would restart the dashes, and leave a polygon open.
+        let can_be_cut = dashes.is_empty() && !outline.0.contains(&Segment::Close);
+        let mut start = 0;
+        while start < outline.0.len() {
+            let end = if can_be_cut { outline.0.len().min(start + PIECE) } else { outline.0.len() };
+            // A piece takes up the last point of the one before.
+            let is_mid_line = matches!(outline.0[start], Segment::Line(..));
+            let piece = &outline.0[start - usize::from(is_mid_line)..end];
             self.paint(&mapping.commands(piece), style.into(), stroke.colour, *opacity, mapping.clip);
-            rest = end.map_or(&[], |end| &rest[end..]);
+            start = end;
         }
     }
 

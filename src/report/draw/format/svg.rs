@@ -18,7 +18,7 @@ pub(crate) fn interactive_svg(scene: &Scene) -> Markup {
         g.points fill="none" pointer-events="all" {
             @for (place, Tip { area, words }) in scene.tips.iter().enumerate() {
                 rect x=(short(area.left)) y=(short(area.top)) width=(short(area.width)) height=(short(area.height))
-                    tabindex=(if place == 0 { 0 } else { -1 }) aria-label=(words) {}
+                    tabindex=(if place == 0 { 0 } else { -1 }) role="img" aria-label=(words) {}
             }
         }
     };
