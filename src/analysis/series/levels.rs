@@ -1,6 +1,8 @@
 //! Cases sorted by the values of factors.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
 
 use super::cases::sort_by_instance;
 use super::{Cases, Factor, FactorKind};

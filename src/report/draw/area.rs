@@ -11,6 +11,8 @@ use crate::analysis::stats::Interval;
 pub(super) const FAILURE_ROW: f64 = 4.5;
 /// With more points than this, a curve has smaller markers.
 const CROWDED: usize = 24;
+/// Rasterisers crawl on one outline of many thousands.
+const MARKERS_AT_ONCE: usize = 256;
 /// How far from a point the pointer finds it.
 const REACH: f64 = 3.0;
 
@@ -67,8 +69,12 @@ impl PlotArea<'_> {
                 if *join == Join::Nothing { 0.3 } else { place as f64 / (panel.series.len().max(4) - 1) as f64 };
             let radius = (2.2 - 0.9 * later) * if is_crowded { 0.55 } else { 1.0 };
             if join.has_markers() {
-                shapes.push(style.marker.at(places(false), radius, style.colour));
-                shapes.push(Marker::Bound.at(places(true), radius + 0.3, style.colour));
+                for (marker, bound, radius) in [(style.marker, false, radius), (Marker::Bound, true, radius + 0.3)] {
+                    let places = Vec::from_iter(places(bound));
+                    shapes.extend(
+                        places.chunks(MARKERS_AT_ONCE).map(|some| marker.at(some.to_vec(), radius, style.colour)),
+                    );
+                }
             }
             scene.tips.extend(placed.filter(|(point, _)| !point.tip.is_empty()).map(|(point, at)| tip(point, at)));
         }
