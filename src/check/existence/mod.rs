@@ -121,7 +121,8 @@ impl Existence {
 
     /// The knight's survey of a board that is known to be quick.
     pub fn of(board: &Board) -> Self {
-        let Ok(existence) = Self::survey(&any_knights_tour(board), |_| Ok::<_, std::convert::Infallible>(()));
+        let task = Task::tour(board, board.last_square(), false);
+        let Ok(existence) = Self::survey(&task, |_| Ok::<_, std::convert::Infallible>(()));
         existence
     }
 
@@ -129,22 +130,6 @@ impl Existence {
     pub fn verdict(&self, board: &Board, start: Square, closed: bool) -> Option<Verdict> {
         self.decide(&Task::tour(board, start, closed))
     }
-
-    pub fn within(board: &Board, time: Duration, interrupt: &AtomicBool) -> Option<Self> {
-        Self::survey_within(&any_knights_tour(board), time, interrupt)
-    }
-
-    pub fn try_of<E>(board: &Board, work: impl FnMut(u64) -> Result<(), E>) -> Result<Self, E> {
-        Self::survey(&any_knights_tour(board), work)
-    }
-
-    pub fn memory(board: &Board) -> u64 {
-        Self::survey_memory(&any_knights_tour(board))
-    }
-}
-
-fn any_knights_tour(board: &Board) -> Task<'_> {
-    Task::tour(board, board.last_square(), false)
 }
 
 /// A wrapped board with both sides from 3 up is too rich in knight's moves for a look at each square to pay.

@@ -34,12 +34,15 @@ impl Solver for Auto {
     }
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+        // The commonest task of all, which `construct` refutes too.
+        if task.is_classic() && task.board.is_rectangle() {
+            return Construct.solve(task, budget);
+        }
         // Refutations speak of the task as it was asked, and the other methods take it anchored.
         let is_classic = super::anchored(task).is_classic();
-        let existence = match is_classic {
-            true => Existence::survey(task, |steps| budget.work(steps))?,
-            false => Existence::glance(task, |steps| budget.work(steps))?,
-        };
+        // Patching is quicker than a survey, and seldom fails where there is a tour.
+        let work = |steps| budget.work(steps);
+        let existence = if is_classic { Existence::survey(task, work)? } else { Existence::glance(task, work)? };
         if let Some(answer) = super::refutation(&existence, task) {
             return Ok(answer);
         }
