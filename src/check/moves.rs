@@ -43,39 +43,6 @@ pub(super) fn landing(board: &Board, from: Place, step: Place) -> Place {
     (row, col)
 }
 
-/// A small board's squares, numbered in reading order, and where each move leads from each.
-pub(super) struct MoveTable {
-    pub squares: Vec<Square>,
-    /// The number of squares stands for a move off the board.
-    pub targets: Vec<[u32; STEPS.len()]>,
-}
-
-impl MoveTable {
-    pub fn of(board: &Board) -> Self {
-        let squares: Vec<Square> = board.squares().collect();
-        let (rows, cols, off) = (i64::from(board.rows()), i64::from(board.cols()), squares.len() as u32);
-        let mut numbers = vec![off; (rows * cols) as usize];
-        for (&square, number) in squares.iter().zip(0..) {
-            numbers[(square.row * board.cols() + square.col) as usize] = number;
-        }
-        let number = |(row, col): Place| {
-            let is_inside = (0..rows).contains(&row) && (0..cols).contains(&col);
-            if is_inside { numbers[(row * cols + col) as usize] } else { off }
-        };
-        let targets = |&from: &Square| STEPS.map(|step| number(landing(board, place(from), step)));
-        Self { targets: squares.iter().map(targets).collect(), squares }
-    }
-
-    pub fn number(&self, square: Square) -> usize {
-        self.squares.partition_point(|&other| other < square)
-    }
-
-    /// The other squares that a move reaches. One may come twice.
-    pub fn neighbours(&self, from: usize) -> impl Iterator<Item = usize> {
-        self.targets[from].iter().map(|&to| to as usize).filter(move |&to| to != from && to < self.squares.len())
-    }
-}
-
 /// A small board's squares, numbered in reading order, and where each step of a piece leads from each.
 pub(super) struct Landings {
     pub squares: Vec<Square>,

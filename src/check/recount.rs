@@ -4,7 +4,7 @@
 
 use super::existence::{DEAD_END, DEAD_ENDS, DISCONNECTED, RARER_COLOUR, UNEVEN_COLOURS};
 use super::moves::{Landings, area};
-use crate::board::{Board, Square};
+use crate::board::Square;
 use crate::case::Task;
 
 /// The most rows times columns on which a proof is gone through again.
@@ -12,14 +12,6 @@ const MOST_AREA: u64 = 1024;
 /// The placements that a search may make: enough to count from any square of 5x5, and to find most small tours.
 const COUNTING_NODES: u64 = 300_000;
 const REFUTING_NODES: u64 = 3_000;
-
-pub(crate) fn recount(board: &Board, start: Square, closed: bool) -> Option<u64> {
-    recount_tours(&Task::tour(board, start, closed))
-}
-
-pub(crate) fn check_proof(board: &Board, start: Square, closed: bool, proof: &str) -> Result<(), String> {
-    check_no_tour(&Task::tour(board, start, closed), proof)
-}
 
 /// The number of tours, if a short search finds them all.
 pub(crate) fn recount_tours(task: &Task) -> Option<u64> {
@@ -130,6 +122,7 @@ fn members(set: u64) -> impl Iterator<Item = usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::board::Board;
 
     const CORNER: Square = Square::new(0, 0);
 

@@ -10,12 +10,6 @@ pub(crate) fn checker_memory(board: &Board) -> u64 {
     area(board) / 8
 }
 
-/// Passes a knight's tour from `start`, or names its first fault.
-#[cfg(test)]
-pub(crate) fn check_tour(board: &Board, start: Square, closed: bool, path: &Path) -> Result<(), String> {
-    check_tour_of(&Task::tour(board, start, closed), path)
-}
-
 /// Passes a tour that answers the task, or names its first fault.
 pub(crate) fn check_tour_of(task: &Task, path: &Path) -> Result<(), String> {
     let [first, last] = walk(task, path)?;
@@ -132,7 +126,7 @@ mod tests {
 
     fn check(shape: &str, closed: bool, squares: &[(u32, u32)]) -> Result<(), String> {
         let path: Vec<_> = squares.iter().map(|&(row, col)| Square::new(row, col)).collect();
-        check_tour(&Board::new(shape, 3, 4, 0).unwrap(), Square::new(0, 0), closed, &path.into())
+        check_tour_of(&Task::tour(&Board::new(shape, 3, 4, 0).unwrap(), Square::new(0, 0), closed), &path.into())
     }
 
     #[test]

@@ -1,22 +1,30 @@
 //! `count`: the number of tours.
 
 use std::io::Write;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 use super::console::{self, Exit, Format};
 use super::plan::parse_memory;
 use super::rules::RulesArg;
 use super::single::{CaseArgs, TourArgs, explain};
+use crate::answer::Progress;
 use crate::board::{End, Start};
 use crate::case::{Problem, Task};
 use crate::record::{ResultRow, Results, Sheet};
 use crate::solver::Registry;
+use crate::spell::spell_seconds;
 use crate::table::{Cell, CsvLines};
+
+/// The pauses between lines of progress double, from the first to the longest.
+const FIRST_PAUSE: Duration = Duration::from_secs(2);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 /// Count the tours
 ///
 /// Tours are directed: a closed one counts once each way round, and with `--start any` once from each of its squares.
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(mut_arg("time_limit", |limit| limit.default_value("1h")), after_help = "\
 Examples:
   knightsweep count 6 --closed
   knightsweep count 5 --start any
@@ -47,7 +55,8 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     }
     let mut is_complete = true;
     for task in tasks {
-        let (row, _) = single.solve(&solver, Task { problem: Problem::Count, ..task }, single.setup.limits);
+        let task = Task { problem: Problem::Count, ..task };
+        let (row, _) = with_progress(|progress| single.solve_watched(&solver, task, single.setup.limits, progress));
         write_row(&row, format, is_one_of_many, out)?;
         out.flush()?;
         if row.outcome.tours.is_none() {
@@ -56,6 +65,26 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         }
     }
     Ok(Exit::negative_if(!is_complete))
+}
+
+/// Does the work, and meanwhile tells on stderr how far it has come.
+fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
+    let (progress, began) = (&Progress::default(), Instant::now());
+    std::thread::scope(|scope| {
+        let (_at_work, finished) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            let mut pause = FIRST_PAUSE;
+            while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                let spent = spell_seconds(began.elapsed().as_secs() as f64);
+                match progress.share() {
+                    0.0 => console::note(format!("still counting after {spent}")),
+                    share => console::note(format!("about {:.0}% counted in {spent}", (100.0 * share).floor())),
+                }
+                pause = LONGEST_PAUSE.min(2 * pause);
+            }
+        });
+        work(progress)
+    })
 }
 
 fn write_row(row: &ResultRow, format: Format, is_one_of_many: bool, out: &mut dyn Write) -> std::io::Result<()> {

@@ -96,7 +96,7 @@ pub(super) fn explain(ResultRow { case, outcome, limits }: &ResultRow) -> String
             )
         }
         (Status::NodeLimit, _) => format!("{solver} reached the node limit; raise --node-limit"),
-        (Status::MemoryLimit, _) => format!("{solver} would need more memory than is free"),
+        (Status::MemoryLimit, _) => format!("{solver} would need more memory than is free or allowed"),
         (Status::Unsupported, _) => format!("{solver} does not apply here"),
         (status, _) => format!("{solver} ended as `{}`", status.name()),
     };

@@ -3,7 +3,7 @@
 use super::agreement::Bounds;
 use crate::answer::{Answer, Probability};
 use crate::case::{Problem, Task};
-use crate::check::{Chances, Verdict, check_path_of, check_proof, check_tour_of, recount};
+use crate::check::{Chances, Verdict, check_no_tour, check_path_of, check_tour_of, recount_tours};
 use crate::executor::{Lap, NoAnswer};
 use crate::record::{Outcome, Status};
 use crate::solver::{About, Accuracy, Stop};
@@ -38,19 +38,16 @@ pub(crate) fn judge_probability(found: Probability, about: &About, task: &Task, 
 
 /// Holds a built-in solver's probability, count or proof to the plainest method, where that is cheap.
 pub(super) fn second_opinion(claim: Outcome, about: &About, task: &Task, chances: &mut Chances) -> Outcome {
-    if !task.is_classic() && task.problem != Problem::Probability {
-        return claim;
-    }
-    let Task { problem, board, start, k, closed, .. } = *task;
+    let Task { problem, start, k, .. } = *task;
     let solved = Outcome::bare(Status::Solved, "");
     let truth = match (claim.status, problem) {
         (Status::Solved, Problem::Probability) => {
             chances.after(k, start).map(|probability| Outcome { probability: Some(probability), ..solved })
         }
         (Status::Solved, Problem::Count) => {
-            recount(board, start, closed).map(|tours| Outcome { tours: Some(tours.into()), ..solved })
+            recount_tours(task).map(|tours| Outcome { tours: Some(tours.into()), ..solved })
         }
-        (Status::NoTour, _) => match check_proof(board, start, closed, &claim.detail) {
+        (Status::NoTour, _) => match check_no_tour(task, &claim.detail) {
             Ok(()) => None,
             Err(fault) => return invalid(&claim, fault),
         },
@@ -104,7 +101,7 @@ fn check(task: &Task, answer: &Answer) -> Result<Outcome, String> {
             Outcome { tour_exists: Some(false), ..Outcome::bare(Status::NoTour, proof.clone()) }
         }
         (Problem::Count, _) if let Some(tours) = answer.tours() => {
-            Outcome { tour_exists: Some(tours.to_u64() != Some(0)), tours: Some(tours), ..solved }
+            Outcome { tour_exists: Some(tours.to_u64() != Some(0)), tours: Some(tours.into()), ..solved }
         }
         (Problem::Count, Answer::NoTour(_)) => return check(task, &Answer::Count(0)),
         (_, Answer::GaveUp(path, reason)) => {

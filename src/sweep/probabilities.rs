@@ -77,9 +77,7 @@ impl Probabilities {
             let queries =
                 Queries::new(&self.single.board, &self.single.setup.piece, &self.starts, &self.ks[places.clone()]);
             let end = places.end * self.starts.len();
-            let ended = match OnePass::of(&solver.about.name)
-                .filter(|pass| self.single.setup.piece.is_knight() && pass.pays(queries))
-            {
+            let ended = match OnePass::of(&solver.about.name).filter(|pass| pass.pays(queries)) {
                 Some(pass) => self.answer_in_one_pass(pass, solver, queries, (deadline, memory), &mut outcomes),
                 None => self.answer_one_by_one(solver, end, deadline, &mut outcomes),
             };

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use crate::answer::Answer;
+use crate::answer::{Answer, Progress};
 use crate::board::{Board, BoardSpec, End, Piece, Square, Start};
 use crate::case::{Limits, Problem, Task};
 use crate::config::{Contender, Settings};
@@ -90,6 +90,17 @@ impl Single {
         task: Task,
         limits: Limits,
     ) -> (ResultRow<'a>, Option<Answer>) {
+        self.solve_watched(contender, task, limits, &Progress::default())
+    }
+
+    /// The same, while another thread may read the progress.
+    pub fn solve_watched<'a>(
+        &'a self,
+        contender: &'a Contender,
+        task: Task,
+        limits: Limits,
+        progress: &Progress,
+    ) -> (ResultRow<'a>, Option<Answer>) {
         let case = self.case(contender, &task);
         let trial = Trial {
             contender,
@@ -101,7 +112,7 @@ impl Single {
             facts: &self.facts,
             interrupt: &AtomicBool::new(false),
         };
-        let (outcome, answer) = trial.run_alone(&mut *trial.contender.executor(), self.memory, None);
+        let (outcome, answer) = trial.run_alone(&mut *contender.executor(), self.memory, Some(progress));
         (ResultRow { case, outcome, limits }, answer)
     }
 

@@ -63,13 +63,15 @@ pub(super) fn unpack(lines: &mut [Line], legend: &Legend) -> Result<bool, InputE
     Ok(first < last || unpack_words(lines))
 }
 
-fn marks_of<'a>(cells: impl Iterator<Item = &'a str>, legend: &Legend) -> Result<String, InputError> {
+fn marks_of<'a>(cells: impl Iterator<Item = &'a str> + Clone, legend: &Legend) -> Result<String, InputError> {
+    // Separators may only group the marks, as in `..#|...`. Beside a single digit, though, 10 is a number.
+    let has_single_digit = cells.clone().any(|cell| matches!(cell.trim(), "0" | "1"));
+    let may_group = legend.squares.is_none() && !has_single_digit;
     let mut marks = String::new();
     for cell in cells.map(str::trim) {
         match mark_of(cell) {
             Some(mark) => marks.push(mark),
-            // Separators may only group the marks, as in `..#|...`.
-            None if legend.squares.is_none() => marks.extend(cell.split_whitespace()),
+            None if may_group => marks.extend(cell.split_whitespace()),
             None => return Err(refusal!("the cell `{cell}` holds more than one mark; leave one in each")),
         }
     }

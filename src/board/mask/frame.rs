@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use super::cells::{BARS, is_separator, mark_of, words};
+use super::cells::{BARS, mark_of, words};
 use super::tally::Tally;
 use super::{Legend, Line, labels};
 use crate::board::Board;
@@ -47,11 +47,15 @@ impl Stated {
 }
 
 /// The lines inside a Markdown code fence, if there is one, and else all.
-pub(super) fn inside_fence(mut lines: Vec<Line>) -> Result<Vec<Line>, InputError> {
-    let fences = Vec::from_iter((0..lines.len()).filter(|&place| lines[place].text.trim_start().starts_with("```")));
+pub(super) fn inside_fence(mut lines: Vec<Line>, legend: &Legend) -> Result<Vec<Line>, InputError> {
+    let is_fence = |line: &Line| {
+        line.text.trim_start().starts_with("```") || (line.text.trim() == "~~~" && legend.squares.is_none())
+    };
+    let fences = Vec::from_iter((0..lines.len()).filter(|&place| is_fence(&lines[place])));
     match fences[..] {
         [] => {}
-        [only] => drop(lines.remove(only)),
+        [only] if lines[only].text.contains('`') => drop(lines.remove(only)),
+        [_] => {}
         [open, close] => lines = lines.drain(open + 1..close).collect(),
         _ => return Err(refusal!("it has several code blocks; keep one board in a file")),
     }
@@ -93,7 +97,9 @@ fn is_rule(text: &str) -> bool {
 fn sides(text: &str) -> Option<Vec<u64>> {
     let numbers = words(text.trim_start_matches(['#', ' '])).flat_map(|word| word.split(['x', 'X', '×']));
     let numbers = numbers.filter(|number| !number.is_empty()).take(3).map(|number| number.parse().ok());
-    numbers.collect::<Option<Vec<u64>>>().filter(|sides| (1..=2).contains(&sides.len()) && !sides.contains(&0))
+    numbers
+        .collect::<Option<Vec<u64>>>()
+        .filter(|sides| (1..=2).contains(&sides.len()) && !sides.contains(&0) && sides.iter().any(|&side| side > 1))
 }
 
 /// Tells the lines at a drawing's top and bottom from its rows.
@@ -122,7 +128,7 @@ impl Drawing {
             lines.drain(..edge);
             lines.reverse();
         }
-        labels::strip_row_labels(&mut lines);
+        labels::strip_row_labels(&mut lines, trimmer.stated.labelled_columns);
         trimmer.check_rows(&lines)?;
         Ok(Self { rows: lines, stated: trimmer.stated })
     }
@@ -134,13 +140,15 @@ impl Trimmer<'_> {
         let mut follows_title = false;
         for (place, Line { text, .. }) in lines.iter().enumerate().filter(|(_, line)| !is_blank(&line.text)) {
             let rest = lines[place + 1..].iter().map(|line| line.text.as_str());
-            let mut rows = rest.filter(|text| !is_blank(text) && !is_prose(text, self.legend));
+            let is_set_apart = rest.clone().next().is_some_and(is_blank);
+            let mut rows = rest
+                .filter(|text| !is_blank(text) && !is_prose(text, self.legend) && labels::column_count(text).is_none());
             let width = rows.clone().next().map(mark_count);
             if let Some(count) = labels::column_count(text) {
                 self.stated.labelled_columns = Some(count);
             } else if let Some(sides) = sides(text).filter(|sides| is_top && self.is_size(text, sides, &mut rows)) {
                 self.stated.sides.extend(sides);
-            } else if self.is_title(text, width) {
+            } else if self.is_title(text, width, is_set_apart) {
                 follows_title = true;
             } else if !(self.is_ornament(text) && (follows_title || width != Some(mark_count(text)))) {
                 return place;
@@ -169,31 +177,35 @@ impl Trimmer<'_> {
         }
     }
 
-    /// `width` is the number of marks in the next row.
-    fn is_title(&self, text: &str, width: Option<usize>) -> bool {
-        if is_prose(text, self.legend) {
-            return !self.holds_a_row(text, width.unwrap_or(usize::MAX));
+    /// `width` is the number of marks in the next row. A line is set apart by an empty one.
+    fn is_title(&self, text: &str, width: Option<usize>, is_set_apart: bool) -> bool {
+        let is_as_long = width == Some(mark_count(text));
+        if !is_prose(text, self.legend) {
+            let has_word = wording(text, self.legend).any(|letters| letters >= 2);
+            let is_worded = has_word || (is_set_apart && words(text).all(|word| word.chars().all(char::is_alphabetic)));
+            return is_worded && self.is_alone_with(text, char::is_alphabetic) && !is_as_long;
         }
-        let has_short_word = wording(text, self.legend).any(|letters| letters >= 2);
-        has_short_word && self.is_alone_with(text, char::is_alphabetic) && width != Some(mark_count(text))
+        // A row may spell a word, as `SXE.` does, or a rank of chessmen.
+        let may_be_marks = self.legend.squares.is_some() || text.contains(|letter| self.is_mark(letter));
+        let may_be_row = may_be_marks && is_as_long && words(text).count() == 1 && !is_set_apart;
+        !may_be_row && !self.holds_a_row(text, width.unwrap_or(usize::MAX))
     }
 
-    /// Whether a line with words has marks enough in a row, as `..#. <- start` has, or is a row such as `SXE.`.
+    fn is_mark(&self, letter: char) -> bool {
+        self.marks.count(letter) > 0 || self.legend.names(letter)
+    }
+
+    /// Whether a line with words has marks enough in a row, as `..#. <- start` has.
     fn holds_a_row(&self, text: &str, width: usize) -> bool {
-        let is_mark = |letter: char| self.marks.count(letter) > 0 || self.legend.names(letter);
         let all = Vec::from_iter(words(text));
-        if self.legend.squares.is_none() && all.len() == 1 && mark_count(text) == width && text.contains(is_mark) {
-            return true;
-        }
-        let runs = all.split(|word| !word.chars().all(is_mark)).map(<[&str]>::concat);
+        let runs = all.split(|word| !word.chars().all(|letter| self.is_mark(letter))).map(<[&str]>::concat);
         // Hashes alone begin a heading or a comment.
         let enough = if self.legend.squares.is_some() { width.clamp(2, 3) } else { width.max(2) };
         runs.filter(|run| run.contains(|letter| letter != '#')).any(|run| run.chars().count() >= enough)
     }
 
     fn is_ornament(&self, text: &str) -> bool {
-        let is_mark = |letter: char| self.marks.count(letter) > 0 || self.legend.names(letter);
-        is_rule(text) && !text.trim().contains(|letter| letter != ' ' && is_mark(letter))
+        is_rule(text) && !text.trim().contains(|letter| letter != ' ' && self.is_mark(letter))
     }
 
     /// Refuses what is left of text or code among the rows, which `--square-marks` would turn into holes.
@@ -202,8 +214,7 @@ impl Trimmer<'_> {
         let is_stray = |text: &str| {
             let is_figure = |letter: char| letter.is_alphanumeric();
             let has_square = text.contains(|letter| self.legend.is_square(letter));
-            let kinds =
-                Tally::of([text]).marks().into_iter().filter(|&letter| is_figure(letter) && !is_separator(letter));
+            let kinds = Tally::of([text]).marks().into_iter().filter(|&letter| is_figure(letter));
             self.legend.squares.is_some() && !has_square && kinds.count() > 1 && self.is_alone_with(text, is_figure)
         };
         let edges = [rows.first(), rows.last()].into_iter().flatten().filter(|row| is_stray(&row.text));

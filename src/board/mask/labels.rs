@@ -11,8 +11,11 @@ fn value(word: &str) -> Option<(u32, bool)> {
     }
 }
 
-/// Whether words count up from `a`, 0 or 1, and get further than marks of 0 and 1 could. Digits may wrap after 9.
-fn count_up<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
+/// Labels that get no further than this could be marks of 0 and 1.
+const HIGHEST_MARK: u32 = 1;
+
+/// Whether words count up from `a`, 0 or 1, at least as far as `reach`. Digits may wrap after 9.
+fn count_up<'a>(mut words: impl Iterator<Item = &'a str>, reach: u32) -> bool {
     let Some((first @ 0..=1, are_letters)) = words.next().and_then(value) else { return false };
     let mut latest = first;
     let is_next = |word| {
@@ -20,28 +23,29 @@ fn count_up<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
         value(word)
             .is_some_and(|(number, is_letter)| is_letter == are_letters && [latest, latest % 10].contains(&number))
     };
-    words.all(is_next) && latest > 1
+    words.all(is_next) && latest >= reach
 }
 
 /// The number of columns that a line labels, if it does.
 pub(super) fn column_count(text: &str) -> Option<usize> {
-    if count_up(words(text)) {
+    if count_up(words(text), HIGHEST_MARK + 1) {
         return Some(words(text).count());
     }
     // Two digits together are rather a size.
     let packed = text.trim();
-    (packed.len() > 2 && count_up(packed.split_inclusive(|_| true))).then_some(packed.len())
+    (packed.len() > 2 && count_up(packed.split_inclusive(|_| true), HIGHEST_MARK + 1)).then_some(packed.len())
 }
 
-/// Takes out the labels at either end of the rows, where there are any.
-pub(super) fn strip_row_labels(lines: &mut [Line]) {
+/// Takes out the labels at either end of the rows, where there are any. `columns` is the number that have labels.
+pub(super) fn strip_row_labels(lines: &mut [Line], columns: Option<usize>) {
+    let has_spare_word = columns.is_some_and(|count| lines.iter().all(|line| words(&line.text).count() == count + 1));
     let is_padding = |letter: char| letter.is_whitespace() || is_separator(letter);
     let mut rows = Vec::from_iter(lines.iter_mut().filter(|line| !line.text.trim().is_empty()));
     let left = |text: &str| {
         let start = text.find(|letter| !is_padding(letter))?;
         Some(start..start + label_length(text[start..].bytes())?)
     };
-    if let Some(spans) = label_spans(&rows, left) {
+    if let Some(spans) = label_spans(&rows, if has_spare_word { 0 } else { HIGHEST_MARK + 1 }, left) {
         let are_flush = are_flush_with_rows(&rows, &spans);
         for (row, span) in rows.iter_mut().zip(spans) {
             let end = span.end + usize::from(row.text[span.end..].starts_with([':', ')']));
@@ -53,7 +57,7 @@ pub(super) fn strip_row_labels(lines: &mut [Line]) {
         let end = text.trim_end_matches(is_padding).len();
         Some(end - label_length(text[..end].bytes().rev())?..end)
     };
-    if let Some(spans) = label_spans(&rows, right) {
+    if let Some(spans) = label_spans(&rows, HIGHEST_MARK + 1, right) {
         rows.iter_mut().zip(spans).for_each(|(row, span)| row.text.replace_range(span, ""));
     }
 }
@@ -69,10 +73,10 @@ fn label_length(mut bytes: impl Iterator<Item = u8>) -> Option<usize> {
 }
 
 /// What `find` picks from each row, if that counts up from the top or from the bottom.
-fn label_spans(rows: &[&mut Line], find: impl Fn(&str) -> Option<Span>) -> Option<Vec<Span>> {
+fn label_spans(rows: &[&mut Line], reach: u32, find: impl Fn(&str) -> Option<Span>) -> Option<Vec<Span>> {
     let spans: Vec<Span> = rows.iter().map(|row| find(&row.text)).collect::<Option<_>>()?;
     let labels = || rows.iter().zip(&spans).map(|(row, span)| &row.text[span.clone()]);
-    (count_up(labels()) || count_up(labels().rev())).then_some(spans)
+    (count_up(labels(), reach) || count_up(labels().rev(), reach)).then_some(spans)
 }
 
 /// Whether a longer label pushes its row along, as when `9 ..#` stands above `10 ..#`.

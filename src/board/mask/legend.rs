@@ -98,7 +98,8 @@ impl Legend {
         let is_plain = NOTATIONS.iter().any(|notation| marks.iter().all(|mark| notation.contains(mark)));
         // A mark that comes once, beside others or among blanks, is probably a start.
         let has_spare = marks.len() > 2 || (marks.len() == 2 && grid.first_blank.is_some());
-        let is_lone = |mark: &char| has_spare && grid.marks.count(*mark) == 1 && *mark != marks[0] && *mark != '#';
+        let is_lone =
+            |mark: &char| has_spare && grid.marks.count(*mark) == 1 && *mark != marks[0] && !"#0".contains(*mark);
         let (lone, mut common): (Vec<char>, Vec<char>) = marks.iter().partition(|mark| is_lone(mark));
         if common == ['#'] && grid.first_blank.is_some() && !grid.has_cells {
             common.push(' ');

@@ -107,14 +107,8 @@ impl Source<'_> {
         let mut chains = items.chunk_by(are_joined).filter(|chain| is_list(chain));
         let Some(chain) = chains.next() else { return Ok(None) };
         let span = chain[0].start..chain[chain.len() - 1].end;
-        let is_code = |text: &str| !text.contains(['.', '#', '0', '1']) || text.contains(OPENERS) || text.contains('=');
-        let is_no_row = |line: &Line| {
-            is_prose(&line.text, &Legend::default())
-                || line.text.contains(':')
-                || (is_code(&line.text) && !is_drawn(&line.text))
-        };
         let (before, after) = (&self.lines[..self.line_at(span.start)], &self.lines[self.line_at(span.end) + 1..]);
-        if !before.iter().chain(after).all(is_no_row) {
+        if !before.iter().chain(after).all(|line| is_no_row(&line.text)) {
             return Ok(None);
         }
         let text_of = |inside: &Inside| &self.text[inside.clone()];
@@ -140,7 +134,10 @@ impl Source<'_> {
     }
 }
 
-/// Whether a line has letters or digits, and none of the punctuation of code.
-fn is_drawn(text: &str) -> bool {
-    text.contains(char::is_alphanumeric) && !text.contains(|letter| "=;<".contains(letter) || OPENERS.contains(&letter))
+/// Whether a line is text, code or a size.
+fn is_no_row(text: &str) -> bool {
+    let is_code = text.contains(|letter| "=:;<".contains(letter) || OPENERS.contains(&letter));
+    let is_size = words(text).count() <= 2 && text.contains(|letter| ('2'..='9').contains(&letter));
+    let has_marks = text.contains(|letter: char| letter.is_alphanumeric() || ".#".contains(letter));
+    is_code || is_size || !has_marks || is_prose(text, &Legend::default())
 }

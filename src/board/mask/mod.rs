@@ -87,7 +87,7 @@ impl Mask {
     }
 
     fn from_lines(path: &Path, lines: Vec<Line>, legend: &Legend) -> Result<(Self, Vec<String>), InputError> {
-        let lines = frame::inside_fence(lines)?;
+        let lines = frame::inside_fence(lines, legend)?;
         let lines = lists::rows(&lines)?.unwrap_or(lines);
         let Drawing { rows, stated } = Drawing::find(lines, legend)?;
         let grid = Grid::of(rows, legend)?;

@@ -35,6 +35,8 @@ fn every_spelling_gives_the_clean_mask() {
         "My board, try 2\n===\n\n...#\n....\n#...\nDrawn in 2024.",
         "# ell\n4 3\n...#\n....\n#...",
         "3x4\n1110\n1111\n0111",
+        "L\n\n3 4\n 1234\n1...#\n2....\n3#...",
+        "~~~\n3 4\n[[1,1,1,0],[1,1,1,1],[0,1,1,1]]\n~~~",
         "Look at 1 and 0:\n```text\n...#\n....\n#...\n```\n...",
         "  a b c d\n3 . . . # 3\n2 . . . . 2\n1 # . . . 1\n  a b c d",
         "   0123\n0: ...#\n1: ....\n2: #...",
@@ -80,7 +82,8 @@ fn named_marks_are_squares_and_every_other_place_is_none() {
 }
 
 #[test]
-fn labels_of_two_digits_may_be_aligned_or_not() {
+fn labels_may_look_like_marks_or_have_two_digits_aligned_or_not() {
+    assert_eq!(rows(",0,1,2\n0,1,1,0\n1,1,1,1", ""), "..#\n...\n");
     for label in [|row| format!("{row} "), |row| format!("{row:<3}"), |row| format!("{row:>2} ")] {
         let label: fn(u32) -> String = label;
         let text = String::from_iter((1..=12).map(|row| label(row) + ". #\n"));
@@ -103,6 +106,8 @@ fn what_could_be_two_boards_is_refused_with_its_cause() {
         ("..X\nX..", "", "m.txt --square-marks .\n  knightsweep board m.txt --square-marks X"),
         (" o o\nS o o", "", "--square-marks oS\nA start that is marked 'S' is `--start mark:S`"),
         ("SXE.\n....\n....", "", "line 1 is neither"),
+        ("rnbq\npppp\n....", ".", "line 1 is neither"),
+        ("1,10\n10,1", "", "`10` holds more than one mark"),
         ("..\n10", "", "mixes two notations"),
         ("##\n##", "", "no square"),
         ("", "", "no square"),
