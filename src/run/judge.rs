@@ -101,7 +101,7 @@ fn check(task: &Task, answer: &Answer) -> Result<Outcome, String> {
             Outcome { tour_exists: Some(false), ..Outcome::bare(Status::NoTour, proof.clone()) }
         }
         (Problem::Count, _) if let Some(tours) = answer.tours() => {
-            Outcome { tour_exists: Some(tours.to_u64() != Some(0)), tours: Some(tours.into()), ..solved }
+            Outcome { tour_exists: Some(tours.to_u64() != Some(0)), tours: Some(tours), ..solved }
         }
         (Problem::Count, Answer::NoTour(_)) => return check(task, &Answer::Count(0)),
         (_, Answer::GaveUp(path, reason)) => {
