@@ -1,4 +1,5 @@
-//! What stands in for process groups elsewhere: the child alone, with no CPU time or memory, and a thread for each pipe.
+//! What stands in for process groups elsewhere: the child alone, with no CPU time or memory, and a thread for each
+//! pipe.
 
 use std::io::{self, Read, Write};
 use std::path::Path;

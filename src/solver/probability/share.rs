@@ -74,7 +74,8 @@ impl AllWalks {
     }
 }
 
-/// Divides by a prime as often as it goes, a word's worth at a time at first, but at `most` so often. Returns how often.
+/// Divides by a prime as often as it goes, a word's worth at a time at first, but at `most` so often. Returns how
+/// often.
 fn cancel(number: &mut BigUint, prime: u64, most: u64) -> u64 {
     let mut cancelled = 0;
     for times in [u64::MAX.ilog(prime), 1] {
@@ -101,7 +102,8 @@ fn nearest(Fraction { numerator, odd, halvings }: &Fraction) -> Probability {
     Probability::scaled(mantissa as f64, dropped as i64 - added as i64 - *halvings as i64)
 }
 
-/// `count` / `divisor` × 2^`exponent`. The percent takes one division of its own, so that a half such as 57.5 is a half.
+/// `count` / `divisor` × 2^`exponent`. The percent takes one division of its own, so that a half such as 57.5 is a
+/// half.
 fn ratio(count: f64, divisor: f64, exponent: i64) -> Probability {
     let share = Probability::scaled(count / divisor, exponent);
     if share.value < 0.004 {

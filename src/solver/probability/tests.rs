@@ -277,7 +277,8 @@ proptest! {
     fn every_solver_counts_the_walks(
         (board, start) in board_and_start(1..=13, 1..=13), piece in pieces(), k in prop_oneof![0..6u64, 0..50u64],
     ) {
-        let (truth, solve) = (by_definition(&board, &piece, start, k), |solver| solve_for(&piece, solver, &board, start, k));
+        let truth = by_definition(&board, &piece, start, k);
+        let solve = |solver| solve_for(&piece, solver, &board, start, k);
         prop_assert_eq!(&solve("exact"), &truth);
         for solver in if k * piece.steps().len() as u64 <= 48 { &DETERMINISTIC } else { TABULATING } {
             assert_close(solver, k, &solve(solver), &truth);
@@ -287,7 +288,9 @@ proptest! {
     }
 
     #[test]
-    fn spectral_agrees_with_exact((board, start) in board_and_start(1..=20, 1..=20), piece in pieces(), k in 33..400u64) {
+    fn spectral_agrees_with_exact(
+        (board, start) in board_and_start(1..=20, 1..=20), piece in pieces(), k in 33..400u64,
+    ) {
         assert_spectral_agrees("exact", &board, &piece, start, k);
     }
 

@@ -1,8 +1,8 @@
 //! Process groups on Linux and macOS.
 //!
-//! On Linux, two things keep a program's figures true. This process adopts orphans, so that it can wait for every member
-//! of a group and add up their times, even those that nobody else waited for. And a program is forked by a small shell
-//! that then leaves, since the peak memory of a child starts from the size of the process that forked it.
+//! On Linux, two things keep a program's figures true. This process adopts orphans, so that it can wait for every
+//! member of a group and add up their times, even those that nobody else waited for. And a program is forked by a small
+//! shell that then leaves, since the peak memory of a child starts from the size of the process that forked it.
 
 #[cfg_attr(not(platform = "linux"), path = "no_census.rs")]
 mod census;

@@ -1,7 +1,7 @@
 //! Where each square lies in memory.
 //!
-//! A knight's move changes colour, so each colour has a plane of its own, which holds every second square of each row. A step
-//! reads one plane and overwrites the other. Column `c` of the window goes to lane `c / 2` of its row:
+//! A knight's move changes colour, so each colour has a plane of its own, which holds every second square of each row.
+//! A step reads one plane and overwrites the other. Column `c` of the window goes to lane `c / 2` of its row:
 //!
 //! ```text
 //! window           one plane    the other

@@ -1,5 +1,5 @@
-//! `dp`: the fastest tabulation. It works on one colour at a time if the piece allows, on one part of a symmetric board,
-//! and only on the squares in reach of the start.
+//! `dp`: the fastest tabulation. It works on one colour at a time if the piece allows, on one part of a symmetric
+//! board, and only on the squares in reach of the start.
 
 mod kernel;
 mod layout;

@@ -15,8 +15,8 @@ const MIN_MOVES_TO_NEGLECT: u64 = 128;
 /// A disc round the start, which grows with the moves.
 ///
 /// With L the longest leap's length squared (5 for the knight), a move is sub-Gaussian with variance L/2 in every
-/// direction. That holds for the four turns of any step, which are the sum of two fair coins at right angles, and so for
-/// any mix of them. So t moves end beyond √(L t x) with a chance below x e^(1-x).
+/// direction. That holds for the four turns of any step, which are the sum of two fair coins at right angles, and so
+/// for any mix of them. So t moves end beyond √(L t x) with a chance below x e^(1-x).
 ///
 /// Leaving such walks out makes the disc grow with √t in place of t. That is sound only while
 /// the answer stays above a floor, which the table checks.

@@ -1,8 +1,8 @@
 //! One step of any piece on one strip.
 //!
-//! Each of the piece's steps is a fixed offset in a plane, so a vector of squares is the sum of a shifted vector for each
-//! step. Where a plane has every second column, a step over an odd number of columns lands one lane further on in the
-//! rows that begin on an odd column.
+//! Each of the piece's steps is a fixed offset in a plane, so a vector of squares is the sum of a shifted vector for
+//! each step. Where a plane has every second column, a step over an odd number of columns lands one lane further on in
+//! the rows that begin on an odd column.
 //!
 //! The king has a kernel of its own, since its planes hold every square, and so get no gain from the colours.
 

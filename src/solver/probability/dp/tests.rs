@@ -97,7 +97,9 @@ proptest! {
     #![proptest_config(seeded(150))]
 
     #[test]
-    fn every_layout_agrees_with_the_textbook((board, start) in board_and_start(1..=80, 1..=50), piece in pieces(), k in 0..70u64) {
+    fn every_layout_agrees_with_the_textbook(
+        (board, start) in board_and_start(1..=80, 1..=50), piece in pieces(), k in 0..70u64,
+    ) {
         if board.wrap() == Wrap::Flat {
             assert_every_layout_agrees(&board, &piece, start, &[k]);
         }

@@ -13,7 +13,7 @@
 //! power h at no further cost, and for large h only the largest few matter, which are among the first to converge.
 //!
 //! That gives Bʰ1 with an error that is small beside its length, but not beside its entries in a corner or down a thin
-//! arm. The lead is there to carry the knight out to where the entries are large. If rounding could still swamp the
+//! arm. The lead is there to carry the piece out to where the entries are large. If rounding could still swamp the
 //! answer, it is tried again with a lead six times as long.
 
 mod lanczos;
@@ -87,7 +87,7 @@ impl Solver for Spectral {
 
 enum Convergence {
     Converged(Probability),
-    /// The answer is too small beside the rounding: the knight needs a longer lead.
+    /// The answer is too small beside the rounding: the piece needs a longer lead.
     LostInRounding,
     NotConverged,
 }
@@ -138,15 +138,15 @@ fn attempt(
     Ok(Convergence::NotConverged)
 }
 
-/// Where the knight is: a unit vector of chances, and the base 2 logarithm of their true length.
+/// Where the piece is: a unit vector of chances, and the base 2 logarithm of their true length.
 struct Distribution {
     chances: Vec<f64>,
     log2_length: f64,
 }
 
-/// Where the knight is after `moves`.
+/// Where the piece is after `moves`.
 ///
-/// None if a count overflows. No count may underflow, since even the least may lead to where the knight survives best.
+/// None if a count overflows. No count may underflow, since even the least may lead to where the piece survives best.
 fn spread<C: WalkCount + Into<Wide>>(
     graph: &FoldedGraph,
     task: &Task,

@@ -62,9 +62,9 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    /// Marks the squares of a flat board, then counts each one's marked neighbours, which lie `around` it. Wide gaps stay
-    /// untouched, and so cost no memory. The rows of a full board that lie over `reach` from its top and bottom are
-    /// all alike, and are copied.
+    /// Marks the squares of a flat board, then counts each one's marked neighbours, which lie `around` it. Wide gaps
+    /// stay untouched, and so cost no memory. The rows of a full board that lie over `reach` from its top and bottom
+    /// are all alike, and are copied.
     #[inline(always)]
     pub fn fill<I: IntoIterator<Item = usize>>(
         self,
@@ -122,7 +122,8 @@ impl Frame {
     }
 }
 
-/// Counts the degrees of a wrapped board, whose squares are marked. If its rows are `uniform`, one square speaks for each.
+/// Counts the degrees of a wrapped board, whose squares are marked. If its rows are `uniform`, one square speaks for
+/// each.
 pub(super) fn count_wrapped<const MOVES: usize>(
     grid: &mut impl Grid<MOVES>,
     board: &Board,

@@ -204,7 +204,7 @@ proptest! {
         ]),
         rules in select(&CHAINS),
     ) {
-        let end = end.filter(|_| !closed).and_then(|place| board.squares().nth(place.index(board.square_count() as usize)));
+        let end = end.filter(|_| !closed).map(|place| *place.get(&Vec::from_iter(board.squares())));
         let task = Task { problem, piece: &piece, order, seed, end, ..Task::tour(&board, start, closed) };
         let solver = classic(method, if method == Method::Backtracking { "" } else { rules });
         assert_as_plain(&solver, &task, 16_000 / piece.steps().len() as u64);

@@ -2,7 +2,7 @@
 //!
 //! A branch stands for a path within a region of up to 64 squares. It is two words: the squares still `free`, and the
 //! next squares still `untried`. The path itself is not kept, as only placements and tours are counted. A round takes
-//! up to 64 branches off a stack and, for each, places the knight on the lowest untried square:
+//! up to 64 branches off a stack and, for each, places the piece on the lowest untried square:
 //!
 //! ```text
 //! branch  free {a b c d}  untried {a c}      a is a move from b and d
