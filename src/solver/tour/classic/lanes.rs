@@ -149,9 +149,10 @@ impl Lanes {
     }
 
     /// The lane at the place that `place` picks, given their number.
-    #[inline]
+    #[inline(always)]
     pub fn pick(self, place: impl FnOnce(u32) -> usize) -> usize {
         let Some((lanes, count)) = usize::try_from(self.0).ok().and_then(|set| MEMBERS.get(set)) else {
+            std::hint::cold_path();
             return (0..place(self.0.count_ones())).fold(self, |rest, _| rest.without(rest.lowest())).lowest();
         };
         usize::from(lanes[place(u32::from(*count)) % 8]) % 8
