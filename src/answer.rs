@@ -202,18 +202,6 @@ impl Probability {
         }
     }
 
-    /// The share that `walks` are of all 8^`moves`, with its fraction. The double is the nearest one.
-    pub(crate) fn exact(walks: &BigUint, moves: u64) -> Self {
-        let twos = walks.trailing_zeros().unwrap_or(3 * moves);
-        let fraction = Fraction { numerator: walks >> twos, odd: 1u8.into(), halvings: 3 * moves - twos };
-        let dropped = fraction.numerator.bits().saturating_sub(64);
-        let leading = (&fraction.numerator >> dropped).iter_u64_digits().next().unwrap_or(0);
-        // The numerator is odd, so what is dropped is never 0: the last bit says so, which settles a tie.
-        let mantissa = (leading | u64::from(dropped > 0)) as f64;
-        let rounded = Self::scaled(mantissa, dropped as i64 - fraction.halvings as i64);
-        Self { fraction: Some(fraction), ..rounded }
-    }
-
     /// The share of `walks` random walks that `stayed`, with its standard error.
     pub(crate) fn sampled(stayed: u64, walks: u64) -> Self {
         let value = stayed as f64 / walks as f64;

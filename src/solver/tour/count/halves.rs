@@ -19,14 +19,14 @@ const PAIRS: [[i32; 2]; 9] = [[1, 1], [1, 0], [1, 2], [0, 1], [2, 1], [0, 0], [0
 /// The tours in which the left half gives these degrees to the outermost pairs of the cut.
 type Part = Vec<[i32; 2]>;
 
-/// The number of Hamiltonian cycles.
-pub(super) fn count_cycles(moves: &Moves, plan: &Plan, budget: &mut Budget) -> Result<BigUint, Stop> {
+/// The number of Hamiltonian cycles. They are split by `depth` pairs of the cut, or by more if memory is short.
+pub(super) fn count_cycles(moves: &Moves, plan: &Plan, mut depth: usize, budget: &mut Budget) -> Result<BigUint, Stop> {
     let width = plan.routes[0].cut.len();
     let cut = CutSlots { squares: width - usize::from(moves.hub().is_some()), width };
     let mut halves = Halves { moves, plan, cut, sweeper: Sweeper::default(), done: 0.0, share: 1.0 };
     let is_mirrored = halves.are_mirrored(budget)?;
     let meter = &mut Meter::new(budget);
-    let (mut parts, mut depth, mut cycles) = (vec![Part::new()], 0, BigUint::ZERO);
+    let (mut parts, mut cycles) = (vec![Part::new()], BigUint::ZERO);
     while let Some(part) = parts.pop() {
         let image = Vec::from_iter(part.iter().map(|&[first, last]| [2 - last, 2 - first]));
         if is_mirrored && image < part {
@@ -97,23 +97,27 @@ impl<'a> Halves<'a> {
         let mut steppers = self.steppers(part);
         let mut layer = Layer::first(true, meter)?;
         let (mut shared, mut spent) = (0, 0.0);
+        let mut spend = |meter: &mut Meter, costs: &[f64]| {
+            spent += costs.iter().sum::<f64>();
+            report(meter, spent);
+        };
         let parting = loop {
             match steppers.each_mut().map(Iterator::next) {
                 [Some(step), other] if Some(step) == other => layer = self.sweeper.advance(layer, &step, meter)?,
                 steps => break steps,
             }
-            spent += plan.step_costs[0][shared];
-            shared += 1;
-            report(meter, spent);
+            spend(meter, &plan.step_costs[0][shared..steppers[0].taken]);
+            shared = steppers[0].taken;
         };
         let is_mirrored = parting == [None; 2] && steppers[0].unopened_slots() == steppers[1].unopened_slots();
         let copy = if is_mirrored { None } else { Some(layer.copy(meter)?) };
         let mut finish = |side: usize, mut layer: Layer| {
-            let steps = parting[side].into_iter().chain(&mut steppers[side]);
-            for (step, cost) in steps.zip(&plan.step_costs[side][shared..]) {
+            let (mut next, mut taken) = (parting[side], shared);
+            while let Some(step) = next {
                 layer = self.sweeper.advance(layer, &step, meter)?;
-                spent += cost;
-                report(meter, spent);
+                spend(meter, &plan.step_costs[side][taken..steppers[side].taken]);
+                taken = steppers[side].taken;
+                next = steppers[side].next();
             }
             layer.widen(steppers[side].unopened_slots(), meter)?;
             Ok(layer)

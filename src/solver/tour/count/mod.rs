@@ -53,7 +53,7 @@ fn count_by_frontier(task: &Task, budget: &mut Budget) -> Result<Option<BigUint>
     let Some(plan) = plan::choose(task.board, &moves, budget)? else { return Ok(None) };
     // A cycle is a tour in either direction, unless the hub's move to the start fixes one.
     let directions = if graph.fixed_edge().is_some() { 1u8 } else { 2 };
-    Ok(Some(halves::count_cycles(&moves, &plan, budget)? * directions))
+    Ok(Some(halves::count_cycles(&moves, &plan, 0, budget)? * directions))
 }
 
 /// The bytes that [`count_tours`] holds at once, from above. It asks the budget for those of its layers.

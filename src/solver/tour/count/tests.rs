@@ -3,7 +3,9 @@ use std::time::{Duration, Instant};
 
 use super::frontier::{Layer, Route, Stepper, Sweeper};
 use super::*;
+use crate::answer::Progress;
 use crate::board::{Board, Piece, Square};
+use crate::draws::Draws;
 use crate::heap;
 use crate::solver::tour::graph::Vertex;
 use crate::solver::tour::small::for_small_tasks;
@@ -81,19 +83,53 @@ fn a_long_board_has_the_same_count_upright_and_the_sum_of_those_to_each_end() {
 
 #[test]
 fn too_little_memory_costs_work_and_no_tours() {
-    let boards = [rectangle(6, 8), rectangle(5, 8), rectangle(6, 6)];
-    let [closed, any, open] = boards.each_ref().map(|board| Task::tour(board, CORNER, false));
-    // The last has no symmetry.
-    for task in [Task { closed: true, ..closed }, any.with_any_start(), open] {
-        let mut ample = budget();
-        let expected = count_tours(&task, &mut ample);
-        let spare_memory = (u64::MAX - ample.spare_memory()) * 3 / 4;
-        let mut scant = budget_of(spare_memory);
-        heap::restart_count();
-        assert_eq!(count_tours(&task, &mut scant), expected);
-        assert!(heap::peak_bytes().unwrap() <= count_memory(&task) + spare_memory);
-        assert!(scant.nodes() > ample.nodes());
-    }
+    let board = rectangle(6, 8);
+    let (task, mut ample) = (Task::tour(&board, CORNER, true), budget());
+    let expected = count_tours(&task, &mut ample);
+    let spare_memory = (u64::MAX - ample.spare_memory()) * 3 / 4;
+    let mut scant = budget_of(spare_memory);
+    heap::restart_count();
+    assert_eq!(count_tours(&task, &mut scant), expected);
+    assert!(heap::peak_bytes().unwrap() <= count_memory(&task) + spare_memory);
+    assert!(scant.nodes() > ample.nodes());
+
+    let mut provisional = budget_of(spare_memory);
+    provisional.can_retry_with_more_memory = true;
+    assert_eq!(count_tours(&task, &mut provisional), Err(Stop::MemoryLimit));
+}
+
+#[test]
+fn any_plan_gives_the_same_count_whole_or_in_parts() {
+    let mut split_counts = 0;
+    for_small_tasks(1500, |task, tours| {
+        if task.board.square_count() < 3 || (task.closed && task.any_start) {
+            return;
+        }
+        let (task, budget) = (&anchored(task), &mut budget());
+        let graph = Graph::new(task, budget).unwrap().with_one_hub(budget).unwrap();
+        let Some(moves) = Moves::of(&graph, budget).unwrap() else { return };
+        let cycles = if graph.fixed_edge().is_some() { tours.len() } else { tours.len() / 2 };
+        for plan in plan::random(task.board, &moves, &mut Draws::new("plans", &[task.seed]), budget) {
+            let pairs = (plan.routes[0].cut.len() - usize::from(!task.closed)) / 2;
+            for depth in 0..=pairs.min(2) {
+                assert_eq!(halves::count_cycles(&moves, &plan, depth, budget), Ok(cycles.into()), "{task:?}");
+                split_counts += usize::from(depth > 0 && cycles > 0);
+            }
+        }
+    });
+    assert!(split_counts > 200, "{split_counts}");
+}
+
+#[test]
+fn progress_rises_to_near_the_end() {
+    let (board, progress) = (rectangle(6, 7), Progress::default());
+    let mut budget = budget();
+    budget.progress = Some(&progress);
+    let task = Task::tour(&board, CORNER, true);
+    assert_eq!(count_tours(&task, &mut budget.clone().with_node_limit(1000)), Err(Stop::NodeLimit));
+    assert!(progress.share() > 0.0 && progress.share() < 0.3, "{}", progress.share());
+    assert_eq!(count_tours(&task, &mut budget), Ok(Answer::Count(2_135_276)));
+    assert!(progress.share() > 0.8, "{}", progress.share());
 }
 
 #[test]

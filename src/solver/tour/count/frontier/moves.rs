@@ -102,6 +102,14 @@ impl<'a> Moves<'a> {
         (!self.graph.closed).then_some(Vertex(self.graph.square_count()))
     }
 
+    /// Whether a vertex is a square whose move to the hub is neither forced nor ruled out.
+    #[inline]
+    pub fn is_free_to_end(&self, vertex: Vertex) -> bool {
+        // The hub's edges have the highest numbers.
+        let last = self.graph.links(vertex).last();
+        last.is_some_and(|link| self.graph.is_hub(link.to) && self.uses[link.edge] == Use::Maybe)
+    }
+
     /// The vertices but the hub.
     pub fn squares(&self) -> impl Iterator<Item = Vertex> + use<> {
         (0..self.graph.square_count()).map(Vertex)

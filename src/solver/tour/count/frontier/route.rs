@@ -1,10 +1,11 @@
 //! The course of a sweep over the graph, and its restatement as steps.
 
-use super::step::Colours;
+use super::step::{Colours, EndLimits};
 use super::{Moves, Pattern, Step};
 use crate::solver::tour::graph::{Edge, IndexVec, Link, NONE, Vertex};
 
-/// A sweep settles some squares, and then decides some edges between the vertices that stay open.
+/// A sweep settles some squares, and then decides some edges between the vertices that stay open. Edges in a
+/// row that meet at one vertex are one step.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Route {
     pub settled: Vec<Vertex>,
@@ -18,13 +19,16 @@ pub(crate) struct Route {
 struct Bounds {
     least: i32,
     most: i32,
+    /// The least degree without a move to the hub, while that move is free and undecided.
+    least_inside: Option<i32>,
 }
 
 /// The steps of a route, which must never have more than [`MAX_WIDTH`](super::MAX_WIDTH) vertices open.
 pub(crate) struct Stepper<'a> {
     moves: &'a Moves<'a>,
     route: &'a Route,
-    taken: usize,
+    /// The squares and edges of the route that are behind.
+    pub taken: usize,
     /// Each vertex's place among the settled and then the cut. Slots are in this order.
     places: IndexVec<Vertex, u32>,
     bounds: IndexVec<Vertex, Bounds>,
@@ -41,23 +45,26 @@ impl<'a> Stepper<'a> {
         for (&vertex, place) in route.settled.iter().chain(&route.cut).zip(0..) {
             places[vertex] = place;
         }
-        let bounds_of =
-            |vertex| Bounds { least: 2 - moves.degree(vertex) as i32, most: 2 - moves.forced_degree(vertex) as i32 };
+        let bounds_of = |vertex| {
+            let (least, most) = (2 - moves.degree(vertex) as i32, 2 - moves.forced_degree(vertex) as i32);
+            Bounds { least, most, least_inside: moves.is_free_to_end(vertex).then_some(least + 1) }
+        };
         let (bounds, unopened) = (graph.vertices().map(bounds_of).collect(), graph.vertex_count());
         Self { moves, route, taken: 0, places, bounds, open: Vec::new(), unopened, dark_surplus: 0 }
     }
 
     /// Before the first step, holds a vertex of the cut to one degree at the route's end.
     pub fn aim(&mut self, vertex: Vertex, degree: i32) {
-        let mut aimed = Bounds { least: degree, most: degree };
+        let (mut least, mut most) = (degree, degree);
         for Link { to, edge } in self.moves.links(vertex) {
             if (self.places[to] as usize) < self.route.settled.len() || self.route.decided.contains(&edge) {
-                aimed.least -= 1;
-                aimed.most -= i32::from(self.moves.is_forced(edge));
+                least -= 1;
+                most -= i32::from(self.moves.is_forced(edge));
             }
         }
-        let Bounds { least, most } = self.bounds[vertex];
-        self.bounds[vertex] = Bounds { least: least.max(aimed.least), most: most.min(aimed.most) };
+        let bounds = &mut self.bounds[vertex];
+        bounds.least = bounds.least.max(least);
+        bounds.most = bounds.most.min(most);
     }
 
     /// The edges from a settled square to the vertices that come after it.
@@ -88,37 +95,50 @@ impl<'a> Stepper<'a> {
         step.from = self.slot_bit(from);
         for &Link { to, edge } in links {
             let is_forced = self.moves.is_forced(edge);
+            let is_to_hub = self.moves.graph.is_hub(from.max(to));
             step.onward |= self.slot_bit(to);
             step.forced |= if is_forced { self.slot_bit(to) } else { 0 };
             for vertex in [from, to] {
-                self.bounds[vertex].least += 1;
-                self.bounds[vertex].most += i32::from(is_forced);
+                let bounds = &mut self.bounds[vertex];
+                bounds.least += 1;
+                bounds.most += i32::from(is_forced);
+                bounds.least_inside = bounds.least_inside.filter(|_| !is_to_hub).map(|least| least + 1);
             }
         }
         for vertex in touched().skip(settles.into()) {
-            let (bit, Bounds { least, most }) = (self.slot_bit(vertex), self.bounds[vertex]);
+            let (bit, Bounds { least, most, .. }) = (self.slot_bit(vertex), self.bounds[vertex]);
             step.needed |= bit * Pattern::of_degree(0, least).0;
             step.barred |= bit * (3 & !Pattern::of_degree(0, most).0);
         }
-        step.colours = self.colours(from, links);
         if settles {
             self.open.remove(0);
             self.dark_surplus += if self.moves.graph.is_dark(from) { 1 } else { -1 };
         }
+        if let Some(hub) = self.moves.hub() {
+            step.ends = self.end_limits(hub, touched().any(|vertex| vertex == hub));
+        }
         Step { finished: (self.unopened == 0).then(|| Pattern::full(self.open.len())), ..step }
     }
 
-    fn colours(&self, from: Vertex, links: &[Link]) -> Option<Colours> {
-        let graph = self.moves.graph;
-        let hub =
-            self.moves.hub().filter(|&hub| self.moves.has_unlike_ends && links.iter().any(|link| link.to == hub))?;
-        let slots_of = |is_dark: bool| {
-            let squares = self.open.iter().filter(|&&vertex| vertex != hub && graph.is_dark(vertex) == is_dark);
-            squares.map(|&square| 3 * self.slot_bit(square)).sum()
-        };
-        let is_dark = graph.is_dark(from);
-        let surplus = if is_dark { self.dark_surplus } else { -self.dark_surplus };
-        Some(Colours { hub: self.slot_bit(hub), alike: slots_of(is_dark), unlike: slots_of(!is_dark), surplus })
+    fn end_limits(&self, hub: Vertex, is_hub_touched: bool) -> EndLimits {
+        let mut limits = EndLimits { most: self.bounds[hub].most as u32, ..EndLimits::default() };
+        // Colours are told from that of the lowest slot, as a mirror may swap them.
+        let is_dark = |vertex: Vertex| vertex != hub && self.moves.graph.is_dark(vertex);
+        let first_is_dark = self.open.first().is_some_and(|&first| is_dark(first));
+        let surplus = if first_is_dark { self.dark_surplus } else { -self.dark_surplus };
+        let mut colours = Colours { alike: 0, unlike: 0, surplus };
+        for (slot, &vertex) in self.open.iter().enumerate() {
+            let both_bits = Pattern::of_degree(slot, 2).0;
+            limits.needed |= Pattern::of_degree(slot, self.bounds[vertex].least_inside.unwrap_or(0)).0;
+            if vertex == hub {
+                limits.hub = both_bits;
+            } else if is_dark(vertex) == first_is_dark {
+                colours.alike |= both_bits;
+            } else {
+                colours.unlike |= both_bits;
+            }
+        }
+        EndLimits { colours: (is_hub_touched && self.moves.has_unlike_ends).then_some(colours), ..limits }
     }
 
     /// An open vertex's slot, or the one that a vertex would get.
@@ -136,16 +156,19 @@ impl Iterator for Stepper<'_> {
 
     fn next(&mut self) -> Option<Step> {
         let Route { settled, decided, .. } = self.route;
-        let step = match settled.get(self.taken) {
-            Some(&square) => self.step(square, &Vec::from_iter(self.onward(square)), true),
-            None => {
-                let edge = *decided.get(self.taken - settled.len())?;
-                let mut ends = self.moves.graph.ends(edge);
-                ends.sort_by_key(|&end| self.places[end]);
-                self.step(ends[0], &[Link { to: ends[1], edge }], false)
-            }
+        if let Some(&square) = settled.get(self.taken) {
+            self.taken += 1;
+            return Some(self.step(square, &Vec::from_iter(self.onward(square)), true));
+        }
+        let (graph, edges) = (self.moves.graph, &decided[self.taken - settled.len()..]);
+        let star = |from: Vertex| {
+            let edges = edges.iter().take_while(move |&&edge| graph.ends(edge).contains(&from));
+            edges.map(move |&edge| Link { to: graph.other_end(edge, from), edge })
         };
-        self.taken += 1;
-        Some(step)
+        let ends = graph.ends(*edges.first()?);
+        let from = ends.into_iter().max_by_key(|&end| (star(end).count(), self.places[end]))?;
+        let links = Vec::from_iter(star(from));
+        self.taken += links.len();
+        Some(self.step(from, &links, false))
     }
 }

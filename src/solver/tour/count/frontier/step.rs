@@ -11,7 +11,7 @@ pub(crate) struct Step {
     /// The vertex's slot, and whether these are its last moves. If so it has the lowest slot, and gives it up.
     pub(super) from: u64,
     pub(super) settles: bool,
-    /// The higher slots that the moves lead to, and those of them that must be chosen.
+    /// The slots that the moves lead to, and those of them that must be chosen.
     pub onward: u64,
     pub(super) forced: u64,
     /// The bits that a pattern must have afterwards, and must lack, if the moves that are left are to complete it.
@@ -19,7 +19,18 @@ pub(crate) struct Step {
     pub(super) barred: u64,
     /// Once no vertex is left unopened, the pattern of a finished tour.
     pub(super) finished: Option<Pattern>,
-    pub(super) colours: Option<Colours>,
+    pub(super) ends: EndLimits,
+}
+
+/// What an open tour's two ends allow of the pattern after a step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct EndLimits {
+    /// The bits that a square may lack only if it is to be an end.
+    pub needed: u64,
+    /// Both bits of the hub's slot, and the degree that it may come to by such squares.
+    pub hub: u64,
+    pub most: u32,
+    pub colours: Option<Colours>,
 }
 
 /// Keeps a tour from ending twice on one colour, where it needs an end on each.
@@ -27,11 +38,10 @@ pub(crate) struct Step {
 /// A move between squares adds to the degrees of both colours alike, so their difference tells where the hub's went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Colours {
-    pub hub: u64,
-    /// Both bits of the slots of the vertex's colour, and of the other.
+    /// Both bits of the slots of one colour, and of the other.
     pub alike: u64,
     pub unlike: u64,
-    /// How many more settled squares are of its colour than of the other.
+    /// How many more settled squares are of the first colour than of the other.
     pub surplus: i32,
 }
 
@@ -41,11 +51,11 @@ pub(crate) struct Choice {
     /// It applies to the patterns that have `value` under `mask`.
     mask: u64,
     value: u64,
-    /// The slots that gain a move, but for one that is given up.
+    /// The slots that gain a move, but for one that is given up, and both bits of one that gains two.
     pub raised: u64,
-    /// The slots that the new moves join by a path.
+    filled: u64,
+    /// The slots that the new moves join by a path, the lower first.
     link: Option<[u64; 2]>,
-    colours: Option<Colours>,
 }
 
 impl Step {
@@ -58,31 +68,34 @@ impl Step {
     }
 
     fn choice(&self, chosen: u64) -> Option<Choice> {
-        let mut targets = members(chosen);
-        let link = targets.next().map(|first| targets.next().map_or([self.from, first], |second| [first, second]));
-        let raised = if self.settles || chosen == 0 { chosen } else { chosen | self.from };
+        let (raised, filled, joined) = match chosen.count_ones() {
+            0 => (0, 0, 0),
+            1 => (if self.settles { chosen } else { chosen | self.from }, 0, chosen | self.from),
+            _ => (chosen, if self.settles { 0 } else { 3 * self.from }, chosen),
+        };
+        let mut joined = members(joined);
+        let link = joined.next().zip(joined.next()).map(Into::into);
         // A raised slot gains its low bit, and as its high bit the low one that it had.
-        let before = |after: u64| after & !(3 * raised) | after >> 1 & raised;
-        let (mut set, mut clear) = (before(self.needed), before(self.barred) | raised << 1);
+        let before = |after: u64| after & !(3 * raised) & !filled | after >> 1 & raised;
+        let (mut set, mut clear) = (before(self.needed), before(self.barred) | raised << 1 | filled);
         if self.settles {
             let degree = Pattern::of_degree(0, 2 - chosen.count_ones() as i32).0;
             set |= degree;
             clear |= 3 & !degree;
         }
-        let is_possible = chosen & self.forced == self.forced && self.barred & raised == 0 && set & clear == 0;
-        let colours = self.colours.filter(|colours| chosen & colours.hub != 0);
-        is_possible.then_some(Choice { mask: set | clear, value: set, raised, link, colours })
+        let is_allowed = chosen & self.forced == self.forced && self.barred & (raised | filled) == 0;
+        (is_allowed && set & clear == 0).then_some(Choice { mask: set | clear, value: set, raised, filled, link })
     }
 
     /// The pattern that a choice makes of one to which it applies.
     #[inline]
     pub(super) fn target(&self, choice: &Choice, source: Pattern) -> Pattern {
-        Pattern(source.raised(choice.raised).0 >> (2 * u32::from(self.settles)))
+        Pattern((source.raised(choice.raised).0 | choice.filled) >> (2 * u32::from(self.settles)))
     }
 
-    /// The pattern from which a choice leads to `target`, with the opened slots.
+    /// The pattern from which a choice leads to `target` as it settles a square, with the opened slots.
     pub fn source(&self, choice: &Choice, target: Pattern) -> Option<Pattern> {
-        let raised = if self.settles { Pattern(target.0 << 2 | choice.value & 3) } else { target };
+        let raised = Pattern(target.0 << 2 | choice.value & 3);
         Some(raised.lowered(choice.raised))
             .filter(|&source| choice.applies_to(source) && self.target(choice, source) == target)
     }
@@ -103,14 +116,18 @@ impl Step {
 impl Choice {
     #[inline]
     pub(super) fn applies_to(&self, pattern: Pattern) -> bool {
-        pattern.0 & self.mask == self.value && self.colours.is_none_or(|colours| colours.allow_an_end(pattern))
+        pattern.0 & self.mask == self.value
     }
 }
 
-impl Colours {
+impl EndLimits {
     #[inline]
-    fn allow_an_end(self, Pattern(degrees): Pattern) -> bool {
-        let [alike, unlike] = [self.alike, self.unlike].map(|slots| (degrees & slots).count_ones() as i32);
-        2 * self.surplus + alike - unlike <= 0
+    pub fn allow(&self, Pattern(degrees): Pattern) -> bool {
+        let is_balanced = |Colours { alike, unlike, surplus }| {
+            let [alike, unlike] = [alike, unlike].map(|slots| (degrees & slots).count_ones() as i32);
+            (2 * surplus + alike - unlike).abs() <= 1
+        };
+        let ends = self.needed & !degrees | self.hub & degrees;
+        (self.needed == 0 || ends.count_ones() <= self.most) && self.colours.is_none_or(is_balanced)
     }
 }

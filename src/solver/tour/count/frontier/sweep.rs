@@ -30,10 +30,12 @@ impl Pass {
     #[inline]
     fn seek(&mut self, step: &Step, chunks: &[Chunk]) {
         while let Some(chunk) = chunks.get(self.chunk) {
-            if let Some(skipped) = chunk.patterns[self.place..].iter().position(|&at| self.choice.applies_to(at)) {
-                self.place += skipped;
-                self.target = step.target(&self.choice, chunk.patterns[self.place]);
-                return;
+            for (place, &source) in chunk.patterns.iter().enumerate().skip(self.place) {
+                if self.choice.applies_to(source) && step.ends.allow(step.target(&self.choice, source)) {
+                    self.place = place;
+                    self.target = step.target(&self.choice, source);
+                    return;
+                }
             }
             self.chunk += 1;
             self.place = 0;

@@ -62,6 +62,7 @@ pub(super) fn join(
             })?;
         }
         done += share;
+        report(meter, done);
     }
     let total = columns.iter().rfold(BigUint::ZERO, |total, &column: &u128| (total << 32) + column);
     meter.release(columns);

@@ -1,4 +1,7 @@
 //! An estimate of the states in a layer: the product of a factor for each open vertex.
+//!
+//! The constants were fitted to the times of a dozen counts, open and closed, of the knight, the king and the wazir.
+//! They choose among plans, and no count depends on them.
 
 use super::super::frontier::Moves;
 use crate::solver::tour::graph::{Edge, IndexVec, Vertex};
@@ -7,9 +10,19 @@ use crate::solver::tour::graph::{Edge, IndexVec, Vertex};
 /// as it has a mate to choose.
 const REACHED: [[f64; 6]; 3] =
     [[1.0, 1.0, 1.0, 1.0, 1.0, 1.0], [0.0, 0.7, 0.9, 1.0, 1.06, 1.1], [0.0, 0.0, 0.45, 0.75, 0.9, 1.0]];
-const END_FACTOR: f64 = 1.6;
+const END_FACTOR: f64 = 2.0;
+/// The share of the states that is left where a square must be an end of the tour, as few can be at once.
+const LAST_SQUARE_FACTOR: f64 = 0.35;
 
-/// The edges of one vertex.
+/// Early in a sweep few of the states that the frontier allows are reached. Their share begins here, and grows by this
+/// factor with each edge, up to a limit for each open vertex.
+const FIRST_SHARE: f64 = 0.03;
+const SHARE_GROWTH: f64 = 1.04;
+const SHARE_PER_VERTEX: f64 = 1.15;
+/// Keeps the share finite on a long board.
+const MOST_SHARE: f64 = 1e9;
+
+/// The edges of one vertex, but for a free one from a square to the hub.
 #[derive(Clone, Copy)]
 struct Tally {
     free_done: u32,
@@ -17,6 +30,8 @@ struct Tally {
     forced_done: u32,
     /// The free edges that a tour uses.
     wanted: u32,
+    may_end: bool,
+    is_open: bool,
     factor: f64,
 }
 
@@ -26,17 +41,13 @@ impl Tally {
         self.forced_done += u32::from(is_forced);
         self.free_done += u32::from(!is_forced);
         self.free_left -= u32::from(!is_forced);
-        let chosen = self.wanted.saturating_sub(self.free_left)..self.wanted + 1;
+        let least = self.wanted.saturating_sub(self.free_left);
         let factor_of = |chosen: u32| {
             let reached = REACHED[chosen as usize][self.free_done.min(5) as usize];
             if chosen + self.forced_done == 1 { reached * END_FACTOR } else { reached }
         };
-        Self { factor: chosen.map(factor_of).sum(), ..self }
-    }
-
-    #[inline]
-    fn is_open(&self) -> bool {
-        self.free_done + self.forced_done > 0
+        let as_an_end = if self.may_end && least > 0 { LAST_SQUARE_FACTOR * factor_of(least - 1) } else { 0.0 };
+        Self { factor: (least..self.wanted + 1).map(factor_of).sum::<f64>() + as_an_end, is_open: true, ..self }
     }
 }
 
@@ -44,7 +55,11 @@ impl Tally {
 pub(super) struct Estimate<'a> {
     moves: &'a Moves<'a>,
     tallies: IndexVec<Vertex, Tally>,
-    pub states: f64,
+    /// Of the open vertices' factors.
+    product: f64,
+    /// As multiples of the first share.
+    share: f64,
+    most_share: f64,
     /// The vertices that are open, and the most that were.
     open: usize,
     pub width: usize,
@@ -52,7 +67,8 @@ pub(super) struct Estimate<'a> {
 
 impl<'a> Estimate<'a> {
     pub fn new(moves: &'a Moves<'a>) -> Self {
-        Self { moves, tallies: IndexVec::with_capacity(moves.graph.vertex_count()), states: 1.0, open: 0, width: 0 }
+        let tallies = IndexVec::with_capacity(moves.graph.vertex_count());
+        Self { moves, tallies, product: 1.0, share: 1.0, most_share: 1.0, open: 0, width: 0 }
     }
 
     pub fn restart(&mut self) {
@@ -60,36 +76,68 @@ impl<'a> Estimate<'a> {
         self.tallies.clear();
         self.tallies.extend(moves.graph.vertices().map(|vertex| {
             let forced = moves.forced_degree(vertex);
-            let free_left = moves.degree(vertex) - forced;
-            Tally { free_done: 0, free_left, forced_done: 0, wanted: 2 - forced, factor: 1.0 }
+            let may_end = moves.is_free_to_end(vertex);
+            let free_left = moves.degree(vertex) - forced - u32::from(may_end);
+            Tally { free_done: 0, free_left, forced_done: 0, wanted: 2 - forced, may_end, is_open: false, factor: 1.0 }
         }));
-        (self.states, self.open, self.width) = (1.0, 0, 0);
+        (self.product, self.share, self.most_share) = (1.0, 1.0, 1.0);
+        (self.open, self.width) = (0, 0);
     }
 
     /// Takes in the decision on one of a vertex's edges.
     #[inline]
     pub fn touch(&mut self, vertex: Vertex, edge: Edge) {
         let before = self.tallies[vertex];
-        let after = before.after(self.moves.is_forced(edge));
+        let after = self.after(vertex, edge);
         self.tallies[vertex] = after;
-        self.states *= after.factor / before.factor;
-        self.open += usize::from(!before.is_open());
+        self.product *= after.factor / before.factor;
+        if after.free_done > before.free_done {
+            self.share = (self.share * SHARE_GROWTH).min(MOST_SHARE);
+        }
+        if !before.is_open {
+            self.open += 1;
+            self.most_share *= SHARE_PER_VERTEX;
+        }
     }
 
     /// Ends a step, in which a square may have been settled.
     #[inline]
     pub fn end_step(&mut self, settled: Option<Vertex>) {
         let settled = settled.map(|square| self.tallies[square]);
-        self.width = self.width.max(self.open + usize::from(settled.is_some_and(|tally| !tally.is_open())));
-        if let Some(tally) = settled {
-            self.states /= tally.factor;
-            self.open -= usize::from(tally.is_open());
+        self.width = self.width.max(self.open + usize::from(settled.is_some_and(|tally| !tally.is_open)));
+        if let Some(tally) = settled.filter(|tally| tally.is_open) {
+            self.product /= tally.factor;
+            self.most_share /= SHARE_PER_VERTEX;
+            self.open -= 1;
         }
+    }
+
+    #[inline]
+    pub fn states(&self) -> f64 {
+        FIRST_SHARE * self.product * self.share.min(self.most_share)
     }
 
     /// The factor by which deciding an edge would multiply the states.
     pub fn growth(&self, edge: Edge) -> f64 {
-        let tallies = self.moves.graph.ends(edge).map(|end| self.tallies[end]);
-        tallies.iter().map(|tally| tally.after(self.moves.is_forced(edge)).factor / tally.factor).product()
+        self.moves.graph.ends(edge).into_iter().map(|end| self.growth_at(end, edge)).product()
+    }
+
+    #[inline]
+    pub fn growth_at(&self, vertex: Vertex, edge: Edge) -> f64 {
+        self.after(vertex, edge).factor / self.factor(vertex)
+    }
+
+    #[inline]
+    pub fn factor(&self, vertex: Vertex) -> f64 {
+        self.tallies[vertex].factor
+    }
+
+    #[inline]
+    fn after(&self, vertex: Vertex, edge: Edge) -> Tally {
+        let tally = self.tallies[vertex];
+        if tally.may_end && self.moves.graph.is_hub(self.moves.graph.ends(edge)[1]) {
+            return Tally { is_open: true, ..tally };
+        }
+        tally.after(self.moves.is_forced(edge))
     }
 }

@@ -1,12 +1,13 @@
 //! Choosing where to cut the board, and in which order to settle each half. That decides the cost of a count.
 //!
-//! A [`Sketch`] lists the squares, each with a side. Plain sweeps give the first sketches, for the board as it is and
+//! A [`Sketch`] lists the squares, each with a side. Plain and greedy sweeps give the first sketches, for the board as it is and
 //! for each of its symmetries. The best of each kind is then improved by threshold accepting, a simulated annealing
 //! without exponentials, for a small share of the time that the count is expected to take. Its draws are fixed, and its
 //! arithmetic is exact to the last bit, so a task has the same plan everywhere.
 
 mod cut;
 mod estimate;
+mod greedy;
 mod mirror;
 mod sketch;
 
@@ -17,14 +18,15 @@ use crate::solver::{Budget, Stop};
 use mirror::Mirror;
 use sketch::{Drafter, Side, Sketch};
 
-/// One edge of a trial takes about as long as this many estimated states are worth to improve.
-const STATES_PER_TRIAL_EDGE: f64 = 400.0;
+/// A round of trials visits one edge for this many estimated states, or this many times their root if that is fewer.
+const STATES_PER_TRIAL_EDGE: f64 = 25.0;
+const TRIAL_EDGES_PER_ROOT: f64 = 120.0;
 /// The most edges that the trials of one round visit.
 const MOST_TRIAL_EDGES: f64 = 2e7;
 /// How far down the list a square is moved at most.
 const REACH: usize = 48;
 /// A trial may cost this share more than the last at first, and nothing more in the end.
-const FIRST_THRESHOLD: f64 = 0.25;
+const FIRST_THRESHOLD: f64 = 0.1;
 
 /// Two routes that end in one cut, and between them decide every edge.
 pub(super) struct Plan {
@@ -39,13 +41,16 @@ pub(super) struct Plan {
 /// The cheapest plan that is found. None if that has too many vertices open at once.
 pub(super) fn choose(board: &Board, moves: &Moves, budget: &mut Budget) -> Result<Option<Plan>, Stop> {
     let mirrors = Mirror::all(board, moves, budget)?;
-    let orders = sweep_orders(moves, budget)?;
+    let mut orders = Vec::from(sweep_orders(moves, budget)?);
+    let greedy = greedy::order(moves, budget)?;
+    let one_sided = greedy.as_deref().map(Sketch::one_sided);
+    orders.extend(greedy);
     let mut drafter = Drafter::new(moves);
     let mut sketches: Vec<(f64, Sketch)> = Vec::new();
     for mirror in mirrors.iter().map(Some).chain([None]) {
         let mut best: Option<(f64, Sketch)> = None;
-        for order in &orders {
-            let sketch = Sketch::of_order(order, mirror);
+        let two_sided = orders.iter().map(|order| Sketch::of_order(order, mirror));
+        for sketch in two_sided.chain(one_sided.clone().filter(|_| mirror.is_none())) {
             let cost = drafter.cost(&sketch, budget)?;
             best = best.filter(|(least, _)| *least <= cost).or(Some((cost, sketch)));
         }
@@ -55,8 +60,9 @@ pub(super) fn choose(board: &Board, moves: &Moves, budget: &mut Budget) -> Resul
     // Each round drops the worst kind of sketch.
     while !sketches.is_empty() {
         sketches.sort_by(|(one, _), (other, _)| one.total_cmp(other));
-        let edges = (sketches[0].0 / STATES_PER_TRIAL_EDGE).min(MOST_TRIAL_EDGES) / sketches.len() as f64;
-        let trials = (edges / f64::from(moves.graph.edge_count())) as u32;
+        let states = sketches[0].0;
+        let edges = (states / STATES_PER_TRIAL_EDGE).min(states.sqrt() * TRIAL_EDGES_PER_ROOT).min(MOST_TRIAL_EDGES);
+        let trials = (edges / sketches.len() as f64 / f64::from(moves.graph.edge_count())) as u32;
         for (cost, sketch) in &mut sketches {
             *cost = improve(sketch, *cost, trials, &mut drafter, &mut draws, budget)?;
         }
@@ -67,6 +73,16 @@ pub(super) fn choose(board: &Board, moves: &Moves, budget: &mut Budget) -> Resul
         sketches.truncate(sketches.len() / 2);
     }
     Ok(None)
+}
+
+/// For each symmetry and for none, a two-sided plan with the squares in a random order.
+#[cfg(test)]
+pub(super) fn random(board: &Board, moves: &Moves, draws: &mut Draws, budget: &mut Budget) -> Vec<Plan> {
+    let mirrors = Mirror::all(board, moves, budget).unwrap();
+    let mut order = Vec::from_iter(moves.squares());
+    draws.shuffle(&mut order);
+    let sketches = mirrors.iter().map(Some).chain([None]).map(|mirror| Sketch::of_order(&order, mirror));
+    sketches.map(|sketch| Drafter::new(moves).plan(&sketch, budget).unwrap()).collect()
 }
 
 /// Replaces a sketch with the best of some trials, and gives its cost.

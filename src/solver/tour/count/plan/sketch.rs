@@ -1,6 +1,6 @@
 //! From a list of squares to two routes and their cost.
 
-use super::super::frontier::{MAX_WIDTH, Moves, Route};
+use super::super::frontier::{MAX_WIDTH, Moves};
 use super::estimate::Estimate;
 use super::mirror::Mirror;
 use super::{Plan, cut};
@@ -8,7 +8,7 @@ use crate::solver::tour::graph::{Edge, IndexVec, Link, Vertex};
 use crate::solver::{Budget, Stop};
 
 /// The cost of the join, for each state of a half's last layer.
-const JOIN_COST: f64 = 2.0;
+const JOIN_COST: f64 = 6.0;
 /// A sketch with this many vertices open at once is past mending.
 const HOPELESS_WIDTH: usize = 2 * MAX_WIDTH;
 
@@ -53,6 +53,11 @@ impl<'a> Sketch<'a> {
         }
         Self { squares, mirror }
     }
+
+    /// One sweep over the whole board, which suits a small one with no symmetry.
+    pub fn one_sided(order: &[Vertex]) -> Self {
+        Self { squares: order.iter().map(|&square| (square, Side::Left)).collect(), mirror: None }
+    }
 }
 
 /// Works out sketches, in buffers that serve again.
@@ -96,7 +101,7 @@ impl<'a> Drafter<'a> {
         }
         self.plan.width = self.estimates.iter().fold(cut.len(), |width, estimate| width.max(estimate.width));
         self.share_out_edges(sketch.mirror);
-        let [left, right] = self.estimates.each_ref().map(|estimate| estimate.states);
+        let [left, right] = self.estimates.each_ref().map(|estimate| estimate.states());
         let sweeps = self.plan.step_costs.iter().flatten().sum::<f64>();
         let sharing = if sketch.mirror.is_some() { 0.5 } else { 1.0 };
         self.plan.cost = sharing * (sweeps + JOIN_COST * (left + right));
@@ -131,7 +136,7 @@ impl<'a> Drafter<'a> {
         estimate.end_step(Some(square));
         self.sides[square] = Some(side);
         self.plan.routes[side as usize].settled.push(square);
-        self.plan.step_costs[side as usize].push(estimate.states);
+        self.plan.step_costs[side as usize].push(estimate.states());
     }
 
     /// Gives each edge within the cut to the side where it adds the fewest states.
@@ -140,7 +145,8 @@ impl<'a> Drafter<'a> {
         let mut own_images = Vec::new();
         for place in 0..self.plan.routes[0].cut.len() {
             let from = self.plan.routes[0].cut[place];
-            for Link { to, edge } in moves.links(from).filter(|link| link.to > from) {
+            // An edge goes with its higher end, so that those of the hub come together.
+            for Link { to, edge } in moves.links(from).filter(|link| link.to < from) {
                 if self.sides[to].is_some() {
                     continue;
                 }
@@ -161,7 +167,7 @@ impl<'a> Drafter<'a> {
     }
 
     fn cheaper_side(&self, edge: Edge) -> Side {
-        let [left, right] = self.estimates.each_ref().map(|estimate| estimate.states * estimate.growth(edge));
+        let [left, right] = self.estimates.each_ref().map(|estimate| estimate.states() * estimate.growth(edge));
         if left <= right { Side::Left } else { Side::Right }
     }
 
@@ -169,8 +175,13 @@ impl<'a> Drafter<'a> {
         let estimate = &mut self.estimates[side as usize];
         self.moves.graph.ends(edge).into_iter().for_each(|end| estimate.touch(end, edge));
         estimate.end_step(None);
-        let Route { decided, .. } = &mut self.plan.routes[side as usize];
+        let (decided, costs) = (&mut self.plan.routes[side as usize].decided, &mut self.plan.step_costs[side as usize]);
+        let higher_end = |edge: Edge| self.moves.graph.ends(edge)[1];
+        if decided.last().is_some_and(|&last| higher_end(last) == higher_end(edge)) {
+            // The two are one step.
+            costs.last_mut().into_iter().for_each(|cost| *cost = 0.0);
+        }
         decided.push(edge);
-        self.plan.step_costs[side as usize].push(estimate.states);
+        costs.push(estimate.states());
     }
 }
