@@ -175,10 +175,12 @@ fn a_file_is_what_its_extension_says_and_replaces_no_data() {
     assert_eq!(sandbox.files("new")["new/a.png"][16..24], [0, 0, 0, 100, 0, 0, 0, 100]);
     sandbox.run("tour 5 --svg t.jpg").exits(2).says(".svg, .pdf or .png");
 
+    sandbox.write("mine.csv", "solver,cases\n");
     let before = sandbox.files("out");
     for (options, complaint) in [
-        ("--x n --y time --out out/results.svg", "would replace out/results.csv"),
-        ("--x n --y time --out out/timings.pdf", "would replace out/timings.csv"),
+        ("--x n --y time --out out/results.svg", "out/results.csv is a results folder's own"),
+        ("--x n --y time --out out/timings.pdf", "out/timings.csv is a results folder's own"),
+        ("--x n --y time --out mine.svg", "would replace mine.csv"),
         ("--x n --y time --out out/a.csv", ".svg, .pdf or .png"),
         ("--x n --y tiem --out out/a.svg", "did you mean `time`"),
         ("--x n --y m --out out/a.svg", "needs --fill"),

@@ -76,19 +76,12 @@ impl Factor {
     }
 
     pub fn scope(&self) -> Scope {
-        let FactorKind::Column(name) = &self.kind else {
-            return if self.is_solver() { Scope::Solver } else { Scope::Instance };
-        };
-        match name.as_str() {
-            "shape" | "holes" | "instance_id" => Scope::Instance,
-            _ if self.role() == Some(Role::Instance) => Scope::Instance,
+        match &self.kind {
+            FactorKind::Solver(_) => Scope::Solver,
+            _ if self.parts.iter().all(Dimension::is_of_instance) => Scope::Instance,
             _ if self.parts[0].is_parameter() => Scope::Solver,
             _ => Scope::Case,
         }
-    }
-
-    fn role(&self) -> Option<Role> {
-        Column::named(self.column()).map(|column| column.role)
     }
 
     /// Whether it is the column of this parameter, whose name has a prefix if it was taken.
@@ -103,7 +96,7 @@ impl Factor {
 
     /// Whether its levels are rivals on the same instances: solvers, parameters, orders or seeds.
     pub fn is_of_rivals(&self) -> bool {
-        self.scope() == Scope::Solver || self.role() == Some(Role::Variant)
+        self.scope() == Scope::Solver || Column::named(self.column()).is_some_and(|column| column.role == Role::Variant)
     }
 
     /// Whether a case has a value for it, as a tour has none for k.

@@ -15,6 +15,7 @@ use crate::analysis::Wanted;
 use crate::analysis::series::Cases;
 use crate::input::{InputError, refusal};
 use crate::report::{Figure, ImageFormat, Plot, PlotKind};
+use crate::store::check_output;
 use crate::sweep::Stored;
 use look::LookArgs;
 
@@ -90,6 +91,7 @@ fn at_least_one(text: &str) -> Result<usize, InputError> {
 pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let (plot, format) = (args.plot()?, ImageFormat::of_file(&args.out, args.look.dpi)?);
     let csv_file = args.out.with_extension("csv");
+    check_output(&csv_file)?;
     admit(&csv_file)?;
     let names = [&args.x, &args.y, &args.fill, &args.color, &args.facet];
     let Stored { data, caveats, .. } = args.rows.read_with(&args.dir, Wanted::named(names.into_iter().flatten()))?;
@@ -144,7 +146,7 @@ impl Args {
     }
 }
 
-/// The user did not name the CSV, so it replaces only an earlier figure's: never results, timings or an export.
+/// The user did not name the CSV, so it replaces only an earlier figure's, and never an export or a table.
 fn admit(csv_file: &Path) -> Result<(), InputError> {
     const LONGEST_HEADER: u64 = 1 << 16;
     let Ok(file) = File::open(csv_file) else { return Ok(()) };

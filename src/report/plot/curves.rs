@@ -74,7 +74,7 @@ fn survey<'a>(plot: &Plot, cases: &Cases<'a>) -> Result<Survey<'a>, InputError> 
     }
     survey.points.retain(|point| point.estimate.mark != Some(Mark::Impossible));
     let is_skipped = |point: &Point| point.estimate.value.is_none() && point.estimate.example.status == Status::Skipped;
-    leave_out(&mut survey, is_skipped, "that were skipped");
+    leave_out(&mut survey, is_skipped, "whose cases were skipped");
     Ok(survey)
 }
 

@@ -131,7 +131,9 @@ impl<'a> Survey<'a> {
         }
         let lacking = self.unmeasured + self.points.iter().map(|point| point.estimate.lacking).sum::<u64>();
         let note = match self.quantity.measure {
-            Measure::Exists => format!("The bars allow for {} either way.", counted(lacking, "undecided instance")),
+            Measure::Exists => {
+                format!("The intervals allow for {} either way.", counted(lacking, "undecided instance"))
+            }
             _ if self.quantity.is_answer() => format!("It leaves out {} with no answer.", counted(lacking, "instance")),
             _ => format!("It leaves out {} with no {}.", counted(lacking, "case"), self.quantity.measure.name()),
         };
