@@ -57,7 +57,7 @@ pub(super) fn choose(board: &Board, moves: &Moves, budget: &mut Budget) -> Resul
         sketches.extend(best.filter(|(cost, _)| cost.is_finite()));
     }
     let mut draws = Draws::new("count", &[]);
-    // Each round drops the worst kind of sketch.
+    // Each round drops the worse half of the sketches.
     while !sketches.is_empty() {
         sketches.sort_by(|(one, _), (other, _)| one.total_cmp(other));
         let states = sketches[0].0;
