@@ -101,8 +101,9 @@ fn write_text(
     writeln!(out)?;
     write_grid(board, path, Format::Text, out)?;
     let Some(last) = path.squares(board).last().filter(|_| outcome.status == Status::GaveUp) else { return Ok(()) };
-    match board.square_count().saturating_sub(path.visited()) {
-        0 => writeln!(out, "\nIt stuck at {last}, which is no move from the start."),
-        left => writeln!(out, "\nIt stuck at {last} and stranded {}, marked with a dot.", counted(left, "square")),
+    match (board.square_count().saturating_sub(path.visited()), case.instance.end()) {
+        (0, Some(end)) => writeln!(out, "\nIt stuck at {last}, which is not the end {end}."),
+        (0, None) => writeln!(out, "\nIt stuck at {last}, which is no move from the start."),
+        (left, _) => writeln!(out, "\nIt stuck at {last} and stranded {}, marked with a dot.", counted(left, "square")),
     }
 }
