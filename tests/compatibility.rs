@@ -17,15 +17,14 @@ const FILES: [&str; 7] = [
     "out/retired/timings.csv",
 ];
 
-fn format_1() -> Sandbox {
-    let sandbox = Sandbox::new();
-    for name in FILES {
-        sandbox.write(
-            name,
-            fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/format-1").join(name)).unwrap(),
-        );
-    }
+fn copy_of(fixture: &str, files: &[&str]) -> Sandbox {
+    let (sandbox, folder) = (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(fixture));
+    files.iter().for_each(|name| sandbox.write(name, fs::read(folder.join(name)).unwrap()));
     sandbox
+}
+
+fn format_1() -> Sandbox {
+    copy_of("format-1", &FILES)
 }
 
 const CSVS: [&str; 4] = ["out/results.csv", "out/timings.csv", "out/retired/results.csv", "out/retired/timings.csv"];
@@ -134,4 +133,34 @@ fn it_compares_reports_merges_and_replays() {
     sandbox.ok("status out");
     sandbox.ok("diff out merged");
     assert_eq!(FILES.map(|name| sandbox.read(name)), before);
+}
+
+#[test]
+fn a_count_that_gave_up_at_64_bits_runs_again() {
+    let sandbox = Sandbox::with_config("repeats = 1\n[[count]]\nboards = '3x60'\nclosed = true");
+    sandbox.ok("run sweep.toml --out out");
+    let (results, tours) = (sandbox.read("out/results.csv"), sandbox.rows("out/results.csv")[0]["tours"].clone());
+    assert!(tours.parse::<u128>().unwrap() > u64::MAX.into());
+    let (head, _) = results.split_once(",solved,").unwrap();
+    sandbox.write(
+        "out/results.csv",
+        format!("{head},gave_up,,,,,,TRUE,,,,10.0,the count does not fit in 64 bits,knight,,\n"),
+    );
+    sandbox.ok("run sweep.toml --out out").says("running 1 case");
+    assert_eq!(sandbox.read("out/results.csv"), results);
+    assert!(sandbox.ok("compare out").stdout.contains(&tours));
+}
+
+#[test]
+fn format_2_opens_whole_and_has_the_ids_of_a_fresh_run() {
+    let sandbox = copy_of("format-2", &["sweep.toml", "out/manifest.json", "out/results.csv", "out/timings.csv"]);
+    let rows = sandbox.rows("out/results.csv");
+    sandbox.ok("export out --out all.csv");
+    assert_eq!(sandbox.rows("all.csv").len(), rows.len());
+    sandbox.ok("report out");
+    sandbox.ok("run sweep.toml --out out").says("nothing to run");
+    assert_eq!(sandbox.rows("out/results.csv"), rows);
+    sandbox.ok("run sweep.toml --out fresh");
+    let answer = |row: &Row| ["case_id", "instance_id", "status", "tours"].map(|column| row[column].clone());
+    assert!(sandbox.rows("fresh/results.csv").iter().map(answer).eq(rows.iter().map(answer)));
 }
