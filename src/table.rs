@@ -151,12 +151,16 @@ impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
     }
 }
 
+/// Whether it is no formula, and has nothing that CSV or JSON must quote or escape. Most names are such.
+#[inline]
+pub(crate) fn is_plain_word(text: &str) -> bool {
+    let is_plain = |byte: &u8| (b'-'..=b'z').contains(byte) && *byte != b'\\';
+    text.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric) && text.as_bytes().iter().all(is_plain)
+}
+
 /// Appends a cell to a line. Every CSV that knightsweep writes is spelt here.
 #[inline]
 pub(crate) fn push_csv_cell(cell: &Cell, line: &mut Vec<u8>) {
-    // Commas, quotes and control codes all lie outside this range.
-    let is_ordinary =
-        |text: &str| text.starts_with(char::is_alphanumeric) && text.bytes().all(|byte| (b'-'..=b'z').contains(&byte));
     match cell {
         Cell::Empty => {}
         Cell::Code(code) => line.extend_from_slice(code.as_bytes()),
@@ -165,7 +169,7 @@ pub(crate) fn push_csv_cell(cell: &Cell, line: &mut Vec<u8>) {
             line.extend_from_slice(itoa::Buffer::new().format(number as u64).as_bytes());
             line.extend_from_slice(b".0");
         }
-        Cell::Text(text) if is_ordinary(text) => line.extend_from_slice(text.as_bytes()),
+        Cell::Text(text) if is_plain_word(text) => line.extend_from_slice(text.as_bytes()),
         Cell::Text(_) => cell.spell(|text| match needs_quotes(text) {
             true => line.extend(format!("\"{}\"", text.replace('"', "\"\"")).bytes()),
             false => line.extend_from_slice(text.as_bytes()),

@@ -206,6 +206,7 @@ impl Dimension {
     pub fn cell<'a>(&self, data: &'a Dataset, record: &Record, row: &'a ResultRow) -> Cell<'a> {
         match self.source {
             Source::Case(column) | Source::Outcome(column, _) => Results::cell(row, column),
+            Source::Derived(_, getter) => getter(data, record).into(),
             _ => self.key(data, record).into(),
         }
     }

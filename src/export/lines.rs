@@ -2,22 +2,25 @@
 //!
 //! These formats state no types, so readers guess each column's from the first rows: polars from 100 and DuckDB from
 //! 20,480. A column that is empty there, as `visited` is while the probabilities last, is taken for text, or fails to
-//! load. So the first row with a value in each column, and the first with a count of each size, is a witness, and is
-//! moved to the top if it lies farther down.
+//! load. So the first row with a value in each column is a witness, as are the first with a count of each size and the
+//! first that needs quotes. If any witness lies farther down, all are moved to the top.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
+use super::background::BackgroundWriter;
 use super::{ExportRow, Exporter, FileFormat, Layout, PATH, spell_path};
 use crate::record::ColumnType;
-use crate::table::{Cell, push_csv_cell};
+use crate::table::{Cell, is_plain_word, push_csv_cell};
 
 const GUESSED_ROWS: u64 = 100;
 const BUFFER_BYTES: usize = 256 << 10;
 
 pub(super) struct LineExporter<'a> {
     file: &'a File,
+    /// Until it has finished or failed.
+    writer: Option<BackgroundWriter>,
     is_json: bool,
     columns: Vec<LineColumn>,
     /// The places of neighbouring columns, with their last text if they are the instance's.
@@ -40,7 +43,7 @@ struct LineColumn {
     breadth: u8,
 }
 
-/// Rises with the type that a reader needs for the cell.
+/// Rises with the type and the quoting that a reader needs for the cell.
 #[inline]
 fn breadth(cell: &Cell, kind: ColumnType) -> u8 {
     match *cell {
@@ -50,19 +53,28 @@ fn breadth(cell: &Cell, kind: ColumnType) -> u8 {
         Cell::Float(number) if !number.is_finite() => 1,
         Cell::Int(number) => 2 + u8::from(number >= 1 << 53) + u8::from(number >= 1 << 63),
         Cell::Text(ref digits) if kind == ColumnType::Count => 5 + u8::from(digits.len() > 38),
+        Cell::Text(ref text) if text.starts_with(|first: char| first.is_ascii_digit() || "-.".contains(first)) => 1,
+        Cell::Text(ref text) => {
+            2 + text.bytes().map(|byte| u8::from(byte == b',') + 2 * u8::from(byte == b'"')).max().unwrap_or(0)
+        }
         _ => 2,
     }
 }
 
 impl LineColumn {
     /// Appends a cell, and tells whether it makes its row a witness.
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, cell: &Cell, is_json: bool, text: &mut Vec<u8>) -> bool {
         match self.lead[..] {
             [comma] => text.push(comma),
             _ => text.extend_from_slice(&self.lead),
         }
-        if is_json {
+        if matches!(cell, Cell::Empty) {
+            if is_json {
+                text.extend_from_slice(b"null");
+            }
+            return false;
+        } else if is_json {
             push_json_cell(cell, self.kind, text);
         } else {
             push_csv_cell(cell, text);
@@ -91,13 +103,14 @@ fn push_json_cell(cell: &Cell, kind: ColumnType, text: &mut Vec<u8>) {
         Cell::Int(_) => push_csv_cell(cell, text),
         Cell::Float(number) if number.is_finite() => push_csv_cell(cell, text),
         Cell::Bool(truth) => text.extend_from_slice(if truth { b"true" } else { b"false" }),
+        Cell::Text(ref word) if is_plain_word(word) => push_quoted(word.as_bytes()),
         Cell::Text(ref words) if !words.is_empty() => serde_json::to_writer(text, words).expect("a vector takes all"),
         _ => text.extend_from_slice(b"null"),
     }
 }
 
 impl<'a> LineExporter<'a> {
-    pub fn new(layout: &Layout, format: FileFormat, file: &'a File) -> Self {
+    pub fn new(layout: &Layout, format: FileFormat, file: &'a File) -> io::Result<Self> {
         let is_json = format == FileFormat::JsonLines;
         let line_column = |place: usize, name: &str, kind| {
             let lead = match (is_json, place) {
@@ -114,8 +127,9 @@ impl<'a> LineExporter<'a> {
         }
         let names = layout.columns.iter().map(|column| column.name).chain(layout.has_paths.then_some(PATH));
         let header = if is_json { String::new() } else { Vec::from_iter(names).join(",") + "\n" };
-        Self {
+        Ok(Self {
             file,
+            writer: Some(BackgroundWriter::start(file)?),
             is_json,
             columns: layout
                 .columns
@@ -131,7 +145,7 @@ impl<'a> LineExporter<'a> {
             rows: 0,
             witnesses: Vec::new(),
             has_late_witness: false,
-        }
+        })
     }
 
     /// Appends a row's line, and tells whether it is a witness.
@@ -169,10 +183,9 @@ impl<'a> LineExporter<'a> {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.write_all(&self.buffer)?;
         self.written += self.buffer.len() as u64;
-        self.buffer.clear();
-        Ok(())
+        let failed = self.writer.take_if(|writer| !writer.write(&mut self.buffer));
+        failed.map_or(Ok(()), BackgroundWriter::finish)
     }
 
     /// Shifts the lines between the witnesses down, from the last to the first, and writes the witnesses above them.
@@ -215,6 +228,7 @@ impl Exporter for LineExporter<'_> {
 
     fn finish(mut self: Box<Self>) -> io::Result<()> {
         self.flush()?;
+        self.writer.take().map_or(Ok(()), BackgroundWriter::finish)?;
         if self.has_late_witness { self.raise_witnesses() } else { Ok(()) }
     }
 }

@@ -1,5 +1,6 @@
 //! Tables too large for memory, written a row at a time as CSV, JSON lines or Parquet.
 
+mod background;
 mod lines;
 mod parquet;
 mod thrift;
@@ -69,7 +70,7 @@ impl FileFormat {
     pub fn exporter<'a>(self, layout: &Layout, file: &'a File) -> io::Result<Box<dyn Exporter + 'a>> {
         Ok(match self {
             Self::Parquet => Box::new(parquet::ParquetExporter::new(layout, file)?),
-            _ => Box::new(lines::LineExporter::new(layout, self, file)),
+            _ => Box::new(lines::LineExporter::new(layout, self, file)?),
         })
     }
 }

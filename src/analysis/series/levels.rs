@@ -11,7 +11,7 @@ use crate::input::{InputError, refusal};
 use crate::spell::grouped;
 
 /// The most levels of a factor, and groups in a figure.
-const MAX_GROUPS: usize = 250_000;
+pub(crate) const MAX_GROUPS: usize = 250_000;
 
 /// One value of a factor.
 #[derive(Clone)]

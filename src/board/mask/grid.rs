@@ -12,9 +12,6 @@ use super::tally::Tally;
 use super::{Legend, Line, cells};
 use crate::input::InputError;
 
-/// A blank line between two parts of this many rows may part two boards.
-const ROWS_OF_A_BOARD: usize = 3;
-
 pub(super) struct Grid {
     /// With a space for a blank place. They may differ in length.
     pub rows: Vec<Line>,
@@ -114,9 +111,7 @@ impl Grid {
             if legend.squares.is_some() && (!has_hole_mark || self.first_blank.is_some()) {
                 return;
             }
-            if !has_hole_mark || parts().all(|part| part.len() >= ROWS_OF_A_BOARD) {
-                self.doubts.push(format!("line {number} is empty, and is read as no row; a row of holes needs marks"));
-            }
+            self.doubts.push(format!("line {number} is empty, and is read as no row; a row of holes needs marks"));
         }
         self.rows.retain(|row| !row.text.is_empty());
     }

@@ -7,6 +7,7 @@ use maud::{Markup, html};
 
 use super::{Files, command};
 use crate::analysis::Dataset;
+use crate::analysis::series::MAX_GROUPS;
 use crate::case::Problem;
 use crate::report::draw::{ImageFormat, interactive_svg};
 use crate::report::figures::{Draft, Section, SectionText, sections};
@@ -52,8 +53,11 @@ impl Gallery<'_> {
         for turn in 0..MAX_FIGURES {
             for (section, drawn) in sections.iter().zip(&mut drawn) {
                 let Some(draft) = section.drafts.get(turn) else { continue };
-                // A draft may turn out to have nothing to show, as where every case failed.
-                let Ok(figure) = draft.plot.draw(&draft.selection.cases) else { continue };
+                // A draft may turn out to have nothing to show, as where every case failed, or too many points.
+                let Ok(figure) = draft.plot.draw(&draft.selection.cases) else {
+                    drawn.left_out += usize::from(draft.selection.cases.records().len() > MAX_GROUPS);
+                    continue;
+                };
                 let name =
                     unique_name(&format!("{}-{}-{}", section.problem, section.text.name, draft.subject), &mut names);
                 let may_fit = figure.points.rows.len() * LEAST_BYTES_PER_POINT <= room;
