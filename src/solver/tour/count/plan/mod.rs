@@ -23,6 +23,8 @@ const STATES_PER_TRIAL_EDGE: f64 = 25.0;
 const TRIAL_EDGES_PER_ROOT: f64 = 120.0;
 /// The most edges that the trials of one round visit.
 const MOST_TRIAL_EDGES: f64 = 2e7;
+/// Fewer trials seldom find a better order, and on a small board cost more than the sweeps.
+const FEWEST_TRIALS: u32 = 16;
 /// How far down the list a square is moved at most.
 const REACH: usize = 48;
 /// A trial may cost this share more than the last at first, and nothing more in the end.
@@ -63,6 +65,7 @@ pub(super) fn choose(board: &Board, moves: &Moves, budget: &mut Budget) -> Resul
         let states = sketches[0].0;
         let edges = (states / STATES_PER_TRIAL_EDGE).min(states.sqrt() * TRIAL_EDGES_PER_ROOT).min(MOST_TRIAL_EDGES);
         let trials = (edges / sketches.len() as f64 / f64::from(moves.graph.edge_count())) as u32;
+        let trials = if trials < FEWEST_TRIALS { 0 } else { trials };
         for (cost, sketch) in &mut sketches {
             *cost = improve(sketch, *cost, trials, &mut drafter, &mut draws, budget)?;
         }
