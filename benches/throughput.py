@@ -42,7 +42,7 @@ GROWING = {
     "Random starts": '[[tour]]\nn = 5\nsolvers = "warnsdorff"\nstarts = "random"\nboard_seeds = "1..{}"',
     "Boards with holes": '[[tour]]\nn = 5\nshapes = "holes:0.1"\nsolvers = "warnsdorff"\nboard_seeds = "1..{}"',
 }
-GROWTH_SIZES = (200_000, 2_000_000)
+GROWTH_SIZES = (100_000, 1_000_000)
 # The peer joins the two CSVs and groups them, and prints the seconds that this took once it had started.
 DUCKDB = """
 import duckdb, sys, time

@@ -51,18 +51,19 @@ fn walk(task: &Task, path: &Path) -> Result<[Place; 2], String> {
         return Err(format!("the path begins on {first}, which is off the board"));
     }
     let fault = |number: usize, from: Place, to: Place, why: &str| format!("move {number}, {from:?} to {to:?}, {why}");
-    let mut advance = |number: usize, from: Place, to: Place| {
-        if free.take(to) {
-            return Ok(to);
-        }
+    let misstep = |number: usize, from: Place, to: Place| {
         let square = u32::try_from(to.0).and_then(|row| Ok(Square::new(row, u32::try_from(to.1)?)));
         let seen = square.is_ok_and(|square| board.contains(square));
-        Err(fault(number, from, to, if seen { "returns to a visited square" } else { "leaves the board" }))
+        fault(number, from, to, if seen { "returns to a visited square" } else { "leaves the board" })
     };
     match &path.0 {
         Route::Moves(_, moves) => {
             for (step, number) in moves.iter().zip(1..) {
-                at = advance(number, at, landing(board, at, STEPS[*step as usize]))?;
+                let to = landing(board, at, STEPS[*step as usize]);
+                if !free.take(to) {
+                    return Err(misstep(number, at, to));
+                }
+                at = to;
             }
         }
         Route::Squares(squares) => {
@@ -71,7 +72,10 @@ fn walk(task: &Task, path: &Path) -> Result<[Place; 2], String> {
                 if !is_a_move(board, &steps, at, to) {
                     return Err(fault(number, at, to, &format!("is not {} move", piece.possessive())));
                 }
-                at = advance(number, at, to)?;
+                if !free.take(to) {
+                    return Err(misstep(number, at, to));
+                }
+                at = to;
             }
         }
     }
