@@ -17,6 +17,8 @@ use crate::solver::probability::{OnePass, Queries, is_beyond_dp};
 use crate::solver::{Budget, Registry, Stop};
 use crate::spell::{counted, spell_size};
 
+const MOST_BYTES: u64 = 1 << 40;
+
 /// Each k from each start, and what came of it. A question's number is its place in `outcomes`.
 pub(crate) struct Probabilities {
     pub single: Single,
@@ -39,7 +41,8 @@ impl Probabilities {
         let starts = if single.starts().nth(1).is_some() { single.board.square_count() } else { 1 };
         let questions = starts.saturating_mul(ks.count());
         let bytes = questions.saturating_mul((size_of::<Outcome>() + size_of::<u64>()) as u64);
-        let memory = usable_memory().checked_sub(bytes).ok_or_else(|| {
+        // Not every system tells its free memory.
+        let memory = usable_memory().min(MOST_BYTES).checked_sub(bytes).ok_or_else(|| {
             let (answers, bytes) = (counted(questions, "answer"), spell_size(bytes));
             refusal!("{answers} would take {bytes}, more than is free; ask for fewer, as in --k \"1..1e6 times 10\"")
         })?;
