@@ -6,10 +6,11 @@ use hashbrown::HashMap;
 
 use super::pairing::{Standing, standings};
 use super::stats::{Interval, MIN_UNITS, Mean, holm, share_variance, sign_flip_test, test_of_shares, wilson};
-use super::{Dataset, Dimension, Groups, Key, Measure, PairedDifferences, Record, Unit};
+use super::{Dataset, Dimension, Groups, Key, Measure, PairedDifferences, Record, Unit, sort_by_instance};
 use crate::case::Problem;
 use crate::input::{InputError, refusal};
 use crate::record::Status;
+use crate::sorting::ColdSort;
 use crate::spell::{counted, grouped};
 
 /// The most rows in a comparison: room for a few solvers under every move order.
@@ -218,12 +219,12 @@ impl<'a> Comparison<'a> {
             Vec::from_iter(groups.iter().map(|(keys, cases)| (&keys[..by.len()], data.solver(cases[0]), cases)));
         let everywhere = LazyCell::new(|| {
             let mut cases = Vec::from_iter(records.filter(|record| data.solver(record) == baseline));
-            cases.sort_by_key(|record| record.question);
+            sort_by_instance(&mut cases);
             Vec::from_iter(standings(data, measure, &cases))
         });
         let mut scores = Vec::new();
         for solvers in groups.chunk_by_mut(|one, next| one.0 == next.0) {
-            solvers.sort_by_key(|&(_, solver, _)| solver);
+            solvers.cold_sort_by_key(|&(_, solver, _)| solver);
             let here = solvers.iter().find(|&&(_, solver, _)| solver == baseline && solvers.len() > 1);
             let here = here.map(|(.., cases)| Vec::from_iter(standings(data, measure, cases)));
             for &(keys, solver, cases) in &*solvers {
@@ -241,7 +242,7 @@ impl<'a> Comparison<'a> {
         if comparison.is_ranking() {
             let places: HashMap<&str, usize> = data.solvers.iter().map(String::as_str).zip(0..).collect();
             let place = |score: &Score| places[score.solver];
-            comparison.scores.sort_by(|a, b| place(a).cmp(&place(b)).then_with(|| a.rank(b)));
+            comparison.scores.cold_sort_by(|a, b| place(a).cmp(&place(b)).then_with(|| a.rank(b)));
         }
         Ok(Some(comparison))
     }

@@ -71,7 +71,7 @@ impl<'a> Groups<'a> {
     fn sort_each(&mut self) {
         let mut start = 0;
         for &(_, end) in &self.groups {
-            self.records[start..end].sort_unstable_by_key(|&record| (record.question, &raw const *record));
+            sort_by_instance(&mut self.records[start..end]);
             start = end;
         }
     }
@@ -81,6 +81,12 @@ impl<'a> Groups<'a> {
         let starts = std::iter::once(0).chain(self.groups.iter().map(|(_, end)| *end));
         self.groups.iter().zip(starts).map(|((keys, end), start)| (&keys[..], &self.records[start..*end]))
     }
+}
+
+/// The cases of one instance come in the dataset's order.
+#[inline(never)]
+pub(crate) fn sort_by_instance(records: &mut [&Record]) {
+    records.sort_unstable_by_key(|&record| (record.question, &raw const *record));
 }
 
 #[cfg(test)]

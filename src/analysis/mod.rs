@@ -13,29 +13,33 @@ pub(crate) mod fixture;
 mod groups;
 mod key;
 mod leaders;
+mod line_up;
 mod measure;
 mod pairing;
 mod row_filter;
 pub(crate) mod series;
 mod speed;
 pub(crate) mod stats;
+mod steps;
 
 pub(crate) use crate::record::BriefAnswer;
 pub(crate) use compare::{Comparison, Score};
 pub(crate) use cost::{CaseCost, CostSummary};
 pub(crate) use counts::FewCounts;
-pub(crate) use curve::{Fit, LineUp, StepCurve, StepPoint, Variable, cactus, fit_growth, line_ups, profile};
+pub(crate) use curve::{Fit, Variable, fit_growth};
 pub(crate) use dataset::{Dataset, Loader, Reading, Record, Wanted};
 pub(crate) use diff::{Diff, is_changed};
 pub(crate) use dimension::Dimension;
 pub(crate) use distortion::{Distortion, safe_jobs};
-pub(crate) use groups::Groups;
+pub(crate) use groups::{Groups, sort_by_instance};
 pub(crate) use key::Key;
-pub(crate) use leaders::{Fastest, Leaders};
+pub(crate) use leaders::{Cheapest, Leaders};
+pub(crate) use line_up::{LineUp, line_ups};
 pub(crate) use measure::Measure;
 pub(crate) use pairing::{CasePair, PairedDifferences, Unit};
 pub(crate) use row_filter::RowFilter;
 pub(crate) use speed::{Speed, SpeedVerdict};
+pub(crate) use steps::{StepCurve, StepPoint, cactus, profile};
 
 use std::collections::BTreeMap;
 

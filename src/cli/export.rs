@@ -1,6 +1,5 @@
 //! `export`: a tidy row for each case, for pandas, polars, DuckDB or R.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::console::{self, Exit};
@@ -60,9 +59,11 @@ pub(super) fn run(args: Args, registry: &Registry) -> anyhow::Result<Exit> {
 
 /// Those that have a tour to give.
 fn admit_programs(plan: &Plan, data: &Dataset, is_trusted: bool) -> Result<(), InputError> {
-    let with_paths = data.records.iter().filter(|record| has_path(data, record));
-    let mut solvers = BTreeSet::new();
-    solvers.extend(with_paths.map(|record| data.variant(record).solver));
-    let needed = plan.solvers.iter().filter(|contender| solvers.contains(contender.about.name.as_str()));
+    let mut has_paths = vec![false; data.solvers.len()];
+    for record in data.records.iter().filter(|record| has_path(data, record)) {
+        has_paths[data.solver(record)] = true;
+    }
+    let is_needed = |name: &String| data.solvers.iter().zip(&has_paths).any(|(solver, &has)| has && solver == name);
+    let needed = plan.solvers.iter().filter(|contender| is_needed(&contender.about.name));
     needed.filter_map(|contender| contender.program()).try_for_each(|program| admit(program, is_trusted))
 }

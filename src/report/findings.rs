@@ -1,8 +1,9 @@
 //! A comparison in plain sentences, which claim no more than the tests support.
 
-use super::words::{capitalised, figures, listed, p_value, percent};
-use crate::analysis::stats::{Interval, Mean};
-use crate::analysis::{Comparison, Dataset, Dimension, Fastest, Key, Leaders, Measure, Score};
+use super::words::{capitalised, figures, listed, p_is, percent};
+use crate::analysis::stats::{Interval, Mean, TIE};
+use crate::analysis::{Cheapest, Comparison, Dataset, Dimension, Key, Leaders, Measure, Score};
+use crate::sorting::ColdSort;
 use crate::spell::{counted, grouped};
 
 const SIGNIFICANT: f64 = 0.05;
@@ -17,7 +18,7 @@ const ALIKE: f64 = 1.25;
 /// The findings on one problem. `grouped` are the same cases by some columns, which tell where a solver does best.
 pub(super) fn findings(data: &Dataset, overall: &Comparison, grouped: &[&Comparison]) -> Vec<String> {
     let mut ranked: Vec<&Score> = overall.scores.iter().filter(|score| score.counts.cases > 0).collect();
-    ranked.sort_by(|a, b| a.rank(b));
+    ranked.cold_sort_by(|a, b| a.rank(b));
     let problem = capitalised(overall.problem.name());
     if ranked.is_empty() {
         return vec![format!("{problem}: no solver applies to any case.")];
@@ -57,7 +58,7 @@ fn leaders(line_ups: &[Leaders], measure: &Measure) -> Vec<String> {
         return vec!["every case is impossible.".into()];
     }
     let told = line_ups.iter().take(MAX_LINE_UPS);
-    let mut sentences = Vec::from_iter(told.flat_map(|it| [Some(most_reliable(it)), fastest(it, measure)]).flatten());
+    let mut sentences = Vec::from_iter(told.flat_map(|it| [Some(most_reliable(it)), cheapest(it, measure)]).flatten());
     let untold: u64 = line_ups.iter().skip(MAX_LINE_UPS).map(|line_up| line_up.instances).sum();
     if untold > 0 {
         sentences.push(format!("other sets of solvers met {}.", counted(untold, "more solvable instance")));
@@ -82,27 +83,29 @@ fn most_reliable(Leaders { solvers, instances, most_reliable, success, .. }: &Le
     format!("on the {instances} that {} met, {verdict}.", named(solvers))
 }
 
-fn fastest(leaders: &Leaders, measure: &Measure) -> Option<String> {
-    let Fastest { solver, runner_up, lead, contenders, instances, most_squares } = leaders.fastest.as_ref()?;
+fn cheapest(leaders: &Leaders, measure: &Measure) -> Option<String> {
+    let Cheapest { solvers, runner_up, contenders, instances, most_squares } = leaders.cheapest.as_ref()?;
     let who = if *contenders == leaders.solvers.len() { "each of them" } else { "each of them with any success" };
     let (instances, squares) = (counted(*instances, "instance"), counted(*most_squares, "square"));
-    let (lead, label) = (figures(*lead), measure.label());
-    let verdict = match measure.is_time() {
-        true => format!("the fastest was {solver}. The next, {runner_up}, took {lead} times as long"),
-        false => format!("{solver} was lowest in {label}. The next, {runner_up}, had {lead} times the {label}"),
+    let label = measure.label();
+    let verdict = match (&solvers[..], measure.is_time()) {
+        _ if runner_up.is_none() => format!("they tie in {label}"),
+        ([only], true) => format!("the fastest was {only}"),
+        ([only], false) => format!("{only} was lowest in {label}"),
+        (_, true) => format!("{} tie as the fastest", named(solvers)),
+        (_, false) => format!("{} tie as the lowest in {label}", named(solvers)),
     };
-    Some(format!("on the {instances} that {who} solved, with up to {squares}, {verdict}."))
-}
-
-fn p_is(p: f64) -> String {
-    let spelt = p_value(p);
-    spelt.strip_prefix('<').map_or(format!("p = {spelt}"), |bound| format!("p < {bound}"))
+    let next = runner_up.map_or(String::new(), |(solver, lead)| match measure.is_time() {
+        true => format!(" The next, {solver}, took {} times as long.", figures(lead)),
+        false => format!(" The next, {solver}, had {} times the {label}.", figures(lead)),
+    });
+    Some(format!("on the {instances} that {who} solved, with up to {squares}, {verdict}.{next}"))
 }
 
 fn against(score: &Score, baseline: &str, measure: &Measure) -> String {
     let success = match (score.success_gain, score.p_success) {
         (None, _) => return format!("{} shares no solvable instance with {baseline}.", score.solver),
-        (Some(0.0), _) => format!("succeeds as often as {baseline}"),
+        (Some(gain), _) if gain.abs() <= TIE => format!("succeeds as often as {baseline}"),
         (Some(gain), p) => {
             let points = format!(
                 "{} percentage points {} often",
@@ -135,6 +138,11 @@ fn bound(score: &Score, measure: &Measure, log_ratio: Mean, stopped: &str, hedge
 
 fn speed(score: &Score, measure: &Measure) -> String {
     let Some(ratio) = score.ratio else { return format!("No instance has the {} of both.", measure.name()) };
+    let common = counted(score.common, "instance");
+    let is_level = |ratio: f64| (ratio - 1.0).abs() <= TIE;
+    if is_level(ratio) && score.ratio_interval.is_none_or(|interval| is_level(interval.high)) {
+        return format!("On the {common} that both solved they tie in {}.", measure.label());
+    }
     let is_inverted = ratio < 1.0 && measure.is_time();
     let factor = |value: f64| figures(if is_inverted { 1.0 / value } else { value });
     let (verdict, evidence) = match score.ratio_interval.zip(score.p_cost) {
@@ -146,11 +154,7 @@ fn speed(score: &Score, measure: &Measure) -> String {
         }
         None => (", which is too little data to judge", String::new()),
     };
-    format!(
-        "On the {} that both solved it {}{verdict}{evidence}.",
-        counted(score.common, "instance"),
-        pace(ratio, measure, [""; 2])
-    )
+    format!("On the {common} that both solved it {}{verdict}{evidence}.", pace(ratio, measure, [""; 2]))
 }
 
 fn pace(ratio: f64, measure: &Measure, [if_faster, if_slower]: [&str; 2]) -> String {
@@ -201,8 +205,11 @@ fn extremes(comparison: &Comparison, own: &[&Score]) -> Option<String> {
 
 /// The ends of one solver's ranking of move orders.
 fn orders(comparison: &Comparison, own: &[&Score]) -> Option<String> {
-    let rated: Vec<_> = own.iter().filter_map(|score| Some((*score, score.counts.success_rate()?))).collect();
+    let rated = Vec::from_iter(own.iter().filter_map(|score| Some((*score, score.counts.success_rate()?))));
     let [(best, top), .., (worst, bottom)] = rated[..] else { return None };
+    if top == bottom {
+        return Some(format!("success is {} with each of the {}", percent(top), grouped(rated.len() as u64)));
+    }
     let equals = rated.iter().filter(|(_, rate)| *rate == top).count();
     Some(format!(
         "best is {} with {} solved, a share that {} of the {} reach, and its worst is {} with {}",
@@ -246,6 +253,39 @@ mod tests {
                 "Tour: small solved 100% of the 1 solvable instance that it alone met.",
             ]
         );
+    }
+
+    #[test]
+    fn solvers_that_cost_the_same_tie() {
+        let told = |times: [f64; 3], measure: &Measure| {
+            let solvers = ["a", "b", "c"].into_iter().zip(times);
+            let data = dataset(solvers.flat_map(|(name, time)| (5..15).map(move |side| Fake::tour(name, side, time))));
+            findings(&data, &Comparison::all(&data, &[], &[], measure).unwrap()[0], &[]).join("\n")
+        };
+        let all = told([2.0; 3], &Measure::Time);
+        assert!(all.contains("196 squares, they tie in CPU time.\n") && !all.contains("fastest"), "{all}");
+        assert!(all.ends_with("On the 10 instances that both solved they tie in CPU time."), "{all}");
+        let two = told([3.0, 2.0, 2.0], &Measure::Wall);
+        assert!(two.contains("b and c tie as the fastest. The next, a, took 1.50 times as long."), "{two}");
+    }
+
+    #[test]
+    fn no_order_is_best_where_all_succeed_alike() {
+        let data = dataset(["12345678", "21345678"].map(|order| Fake { order, ..Fake::tour("a", 5, 1.0) }));
+        let compare = |by: &[Dimension]| Comparison::all(&data, &[], by, &Measure::Time).unwrap().remove(0);
+        let told = findings(&data, &compare(&[]), &[&compare(&[Dimension::named("order", &data).unwrap()])]);
+        assert_eq!(told[1], "By order, a's success is 100% with each of the 2.");
+    }
+
+    #[test]
+    fn shares_that_cancel_but_for_rounding_are_no_difference() {
+        let solved = [("a", 5, 1), ("b", 5, 3), ("a", 6, 2), ("b", 6, 0)];
+        let data = dataset(solved.into_iter().flat_map(|(name, side, solved)| {
+            let status = move |seed| if seed < solved { Status::Solved } else { Status::GaveUp };
+            (0..10).map(move |seed| Fake { seed: Some(seed), ..Fake::tour(name, side, 1.0).ending(status(seed)) })
+        }));
+        let told = findings(&data, &Comparison::all(&data, &[], &[], &Measure::Time).unwrap()[0], &[]).join("\n");
+        assert!(told.contains("b succeeds as often as a."), "{told}");
     }
 
     #[test]

@@ -27,6 +27,12 @@ pub(super) fn p_value(p: f64) -> String {
     if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") }
 }
 
+/// As in `p = 0.031` and `p < 0.001`.
+pub(crate) fn p_is(p: f64) -> String {
+    let spelt = p_value(p);
+    spelt.strip_prefix('<').map_or(format!("p = {spelt}"), |bound| format!("p < {bound}"))
+}
+
 /// As in `1.20 [1.10, 1.31]`.
 pub(super) fn with_interval(value: f64, interval: Option<Interval>, spell: fn(f64) -> String) -> String {
     match interval {
@@ -45,6 +51,11 @@ pub(super) fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
 pub(super) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// The shape without its number, or `mask`.
+pub(super) fn kind_of_shape<'a>(instance: &Instance<'a>) -> &'a str {
+    instance.board_shape.split(':').next().unwrap_or_default()
 }
 
 /// As in `holes:0.05 8x8 (board seed 3)`.

@@ -1,12 +1,13 @@
 //! What the cases on one board share, so that it is worked out once.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use hashbrown::HashMap;
 
 use crate::board::Piece;
 use crate::check::Existence;
 use crate::plan::PlannedCase;
+use crate::poison::Unpoisoned;
 
 /// A smaller board is surveyed as quickly as it is made, and a sweep may have millions of them.
 const LEAST_KEPT_SIZE: u64 = 2_000;
@@ -49,7 +50,7 @@ impl PlanFacts {
     pub fn of<'held>(&self, case: PlannedCase, held: &'held mut Option<(usize, Arc<BoardFacts>)>) -> &'held BoardFacts {
         let board = case.board_index();
         held.take_if(|(held, _)| *held != board);
-        let shared = || self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(board).or_default().clone();
+        let shared = || self.0.lock().unpoisoned().entry(board).or_default().clone();
         &held.get_or_insert_with(|| (board, if case.size() < LEAST_KEPT_SIZE { Arc::default() } else { shared() })).1
     }
 }

@@ -1,6 +1,8 @@
 //! Admission by memory: large cases wait their turn.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex};
+
+use crate::poison::Unpoisoned;
 
 /// Cases up to this size pass without taking the lock.
 const SMALL_BYTES: u64 = 1 << 20;
@@ -36,26 +38,22 @@ impl Gate {
     /// Waits until `bytes`, which are within the limit, are free.
     pub fn admit(&self, bytes: u64) -> Option<Permit<'_>> {
         (bytes > self.small).then(|| {
-            let mut queue = self.lock();
+            let mut queue = self.queue.lock().unpoisoned();
             let ticket = queue.tickets;
             queue.tickets += 1;
             let must_wait = |queue: &mut Queue| queue.serving != ticket || bytes > self.limit - queue.in_use;
-            let mut queue = self.moved.wait_while(queue, must_wait).unwrap_or_else(PoisonError::into_inner);
+            let mut queue = self.moved.wait_while(queue, must_wait).unpoisoned();
             queue.in_use += bytes;
             queue.serving += 1;
             self.moved.notify_all();
             Permit { gate: self, bytes }
         })
     }
-
-    fn lock(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
-        self.gate.lock().in_use -= self.bytes;
+        self.gate.queue.lock().unpoisoned().in_use -= self.bytes;
         self.gate.moved.notify_all();
     }
 }

@@ -1,7 +1,7 @@
 //! The workers of a plan. Each pulls one case at a time, so no quick case is ever parked behind a slow one.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::executors::Executors;
@@ -15,6 +15,7 @@ use crate::case::Problem;
 use crate::check::Existence;
 use crate::executor::Executor;
 use crate::plan::{CaseIndex, Due, Plan, PlannedCase};
+use crate::poison::Unpoisoned;
 use crate::record::{Case, Instance, Outcome, Sample, Status};
 
 /// A pool at work on one plan, with all that it keeps from one workload to the next.
@@ -86,7 +87,7 @@ impl<'a> Workers<'a> {
     pub fn run(&self, work: &Workload, sink: impl Fn(usize, Finished) + Sync, tick: impl FnMut()) {
         let next = AtomicUsize::new(0);
         let pull_cases = |number: usize| {
-            let mut worker = self.workers[number].lock().unwrap_or_else(PoisonError::into_inner);
+            let mut worker = self.workers[number].lock().unpoisoned();
             let mut began = Instant::now();
             while let Some(&index) = work.cases.get(next.fetch_add(1, Relaxed)) {
                 let Some(finished) = self.finish(&mut worker, self.plan.case(index), work) else { return };

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::scheduler::{Round, Scheduler};
@@ -13,6 +13,7 @@ use crate::config::Sweep;
 use crate::draws::Draws;
 use crate::input::InputError;
 use crate::plan::{CaseIndex, Plan};
+use crate::poison::Unpoisoned;
 use crate::record::Status;
 use crate::run::{Finished, Pool};
 use crate::spell::counted;
@@ -110,7 +111,7 @@ fn time_under_load(engine: Engine, cases: &[CaseIndex]) -> HashMap<CaseIndex, f6
     let round = Some(cases.repeat(engine.pool.jobs()));
     let mut scheduler = UnderLoad { round, distinct: cases.len(), times: Mutex::default() };
     engine.drive(&mut scheduler, None);
-    let times = scheduler.times.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let times = scheduler.times.into_inner().unpoisoned();
     times.into_iter().filter_map(|(case, time)| Some((case, time.filter(|&time| time > 0.0)?))).collect()
 }
 
@@ -128,7 +129,7 @@ impl Scheduler for UnderLoad {
 
     fn observe(&self, Finished { planned, samples, .. }: &Finished) -> ControlFlow<()> {
         let sample = samples.first().filter(|sample| sample.status.is_repeated() || sample.status == Status::NodeLimit);
-        let mut times = self.times.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut times = self.times.lock().unpoisoned();
         times.entry(planned.index).or_insert(sample.map(|sample| sample.cpu_ns));
         if times.len() == self.distinct { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }

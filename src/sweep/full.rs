@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::scheduler::{FolderScheduler, Holdings, Round, Scheduler};
 use crate::plan::{CaseIndex, Curves, Due, Plan};
+use crate::poison::Unpoisoned;
 use crate::record::{CaseId, IdMap, Results, Status};
 use crate::run::Finished;
 use crate::store::read;
@@ -67,7 +68,7 @@ impl FolderScheduler for FullSweep<'_> {
 
 impl Scheduler for FullSweep<'_> {
     fn next_round(&mut self) -> Option<Round> {
-        let decided = self.curves.decide(self.statuses.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let decided = self.curves.decide(self.statuses.get_mut().unpoisoned());
         let mut take_turn = |case: CaseIndex| Some((self.turns[case as usize].take()?, case));
         let skip = Vec::from_iter(decided.skipped.into_iter().filter_map(&mut take_turn).map(|(_, case)| case));
         let mut released = Vec::from_iter(decided.released.into_iter().filter_map(take_turn));
@@ -79,7 +80,7 @@ impl Scheduler for FullSweep<'_> {
 
     fn observe(&self, Finished { planned, outcome, .. }: &Finished) -> ControlFlow<()> {
         if let Some(outcome) = outcome.as_ref().filter(|_| !self.turns.is_empty()) {
-            self.statuses.lock().unwrap_or_else(PoisonError::into_inner)[planned.index as usize] = Some(outcome.status);
+            self.statuses.lock().unpoisoned()[planned.index as usize] = Some(outcome.status);
         }
         ControlFlow::Continue(())
     }
@@ -89,7 +90,7 @@ impl Scheduler for FullSweep<'_> {
     }
 
     fn likely_skips(&self, guess: &dyn Fn(CaseIndex) -> Status) -> Vec<CaseIndex> {
-        let statuses = self.statuses.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let statuses = self.statuses.lock().unpoisoned().clone();
         let mut skips = self.curves.clone().foresee(statuses, guess).skipped;
         skips.retain(|&case| self.turns[case as usize].is_some());
         skips

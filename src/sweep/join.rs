@@ -1,6 +1,5 @@
 //! Merging the folders of one sweep.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Audit, Engine, Observer, StopToken, room};
@@ -10,6 +9,7 @@ use crate::input::refusal;
 use crate::plan::{Plan, Shard};
 use crate::run::Pool;
 use crate::solver::Registry;
+use crate::sorting::distinct;
 use crate::store::{self, Cover, Manifest, Merged, Source, has_manifest};
 
 pub(crate) enum Joined {
@@ -29,8 +29,8 @@ pub(crate) fn join(plan: &Plan, sources: &[Source], path: &Path, observer: &dyn 
     let Merged { mut folder, covers, lost_digits } = store::merge(plan, sources, path)?;
     lost_digits.iter().for_each(|loss| observer.warning(format!("{loss}; no such result is merged")));
     let runs = &folder.manifest.runs;
-    let builds: BTreeSet<_> = runs.iter().map(|run| &run.build).collect();
-    let cpus: BTreeSet<_> = runs.iter().map(|run| &run.cpu).collect();
+    let builds = distinct(runs.iter().map(|run| &run.build));
+    let cpus = distinct(runs.iter().map(|run| &run.cpu));
     for (kinds, what) in [(builds.len(), "builds"), (cpus.len(), "kinds of CPU")] {
         if kinds > 1 {
             observer.warning(format!("the timings come from {kinds} {what}; `run_id` tells them apart"));
@@ -38,7 +38,7 @@ pub(crate) fn join(plan: &Plan, sources: &[Source], path: &Path, observer: &dyn 
     }
     let missing = covers.iter().filter(|&&cover| cover == Cover::Missing).count() as u64;
     if missing > 0 {
-        let counts = submitted.map_or_else(|| shard_counts(sources, &folder.manifest), |count| [count].into());
+        let counts = submitted.map_or_else(|| shard_counts(sources, &folder.manifest), |count| vec![count]);
         let unfinished = |count| (count, plan.shards_with(count, |index| covers[index as usize] == Cover::Missing));
         let shards = counts.into_iter().map(unfinished).collect();
         return Ok(Joined::Lacking { cases: missing, shards, was_submitted: submitted.is_some() });
@@ -80,7 +80,7 @@ pub(crate) fn common_plan(sources: &[Source], out: &Path, registry: &Registry) -
 }
 
 /// The N of every `--shard I/N` that went into a merge.
-fn shard_counts(sources: &[Source], merged: &Manifest) -> BTreeSet<u32> {
+fn shard_counts(sources: &[Source], merged: &Manifest) -> Vec<u32> {
     let shards = sources.iter().map(|source| &source.manifest.shard).chain(merged.runs.iter().map(|run| &run.shard));
-    shards.flatten().filter_map(|shard| shard.parse::<Shard>().ok()).map(|shard| shard.count).collect()
+    distinct(shards.flatten().filter_map(|shard| shard.parse::<Shard>().ok()).map(|shard| shard.count))
 }

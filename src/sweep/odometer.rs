@@ -1,12 +1,13 @@
 //! How far the cases of a drive have come, and the time that they have left.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::Progress;
 use super::forecast::{Forecast, Seen};
 use super::scheduler::Scheduler;
 use crate::plan::{CaseIndex, Plan};
+use crate::poison::Unpoisoned;
 use crate::record::Status;
 use crate::run::Finished;
 
@@ -26,17 +27,25 @@ pub(super) struct Odometer<'a> {
 }
 
 #[repr(align(128))]
-struct WorkerTally(Mutex<(u64, Vec<Seen>)>);
+struct WorkerTally(Mutex<Work>);
 
-fn hold<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+struct Work {
+    done: u64,
+    /// For each class.
+    seen: Vec<Seen>,
+}
+
+impl WorkerTally {
+    fn work(&self) -> MutexGuard<'_, Work> {
+        self.0.lock().unpoisoned()
+    }
 }
 
 impl<'a> Odometer<'a> {
     pub fn new(plan: &'a Plan, cases: impl Iterator<Item = CaseIndex>, jobs: usize) -> Self {
         let mut total = 0;
         let forecast = Forecast::new(plan, cases.inspect(|_| total += 1), 1.0);
-        let tallies = (0..jobs).map(|_| WorkerTally((0, forecast.nothing_seen()).into())).collect();
+        let tallies = (0..jobs).map(|_| WorkerTally(Work { done: 0, seen: forecast.nothing_seen() }.into())).collect();
         Self {
             forecast,
             total,
@@ -49,10 +58,10 @@ impl<'a> Odometer<'a> {
 
     pub fn note(&self, worker: usize, Finished { planned, outcome, took, .. }: &Finished) {
         let status = outcome.as_ref().map_or(Status::Solved, |outcome| outcome.status);
-        let (done, seen) = &mut *hold(&self.tallies[worker].0);
-        *done += 1;
+        let mut work = self.tallies[worker].work();
+        work.done += 1;
         if status != Status::Skipped {
-            seen[self.forecast.class_of(*planned)].add(took.as_secs_f64(), status.is_limit());
+            work.seen[self.forecast.class_of(*planned)].add(took.as_secs_f64(), status.is_limit());
         }
     }
 
@@ -69,15 +78,15 @@ impl<'a> Odometer<'a> {
     }
 
     pub fn done(&self) -> u64 {
-        self.tallies.iter().map(|tally| hold(&tally.0).0).sum()
+        self.tallies.iter().map(|tally| tally.work().done).sum()
     }
 
     pub fn is_tick_due(&self) -> bool {
-        hold(&self.ticked).elapsed() >= TICK
+        self.ticked.lock().unpoisoned().elapsed() >= TICK
     }
 
     pub fn progress(&self) -> Progress {
-        *hold(&self.ticked) = Instant::now();
+        *self.ticked.lock().unpoisoned() = Instant::now();
         let seconds_left = self.forecast.seconds_left(&self.seen()).map(|work| work / self.tallies.len() as f64);
         Progress { done: self.done(), total: self.total, seconds_left }
     }
@@ -85,7 +94,7 @@ impl<'a> Odometer<'a> {
     fn seen(&self) -> Vec<Seen> {
         let mut all = self.forecast.nothing_seen();
         for tally in &self.tallies {
-            all.iter_mut().zip(&hold(&tally.0).1).for_each(|(sum, seen)| sum.merge(seen));
+            all.iter_mut().zip(&tally.work().seen).for_each(|(sum, seen)| sum.merge(seen));
         }
         all
     }

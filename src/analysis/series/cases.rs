@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::{Factor, Level, Levels};
-use crate::analysis::{Dataset, Record};
+use crate::analysis::{Dataset, Record, sort_by_instance};
 use crate::input::InputError;
 
 /// All that a column or a test depends on.
@@ -91,12 +91,5 @@ impl<'a> Cases<'a> {
         let (mut parts, place) = (vec![Vec::new(); levels.all.len()], levels.placer());
         self.records().iter().for_each(|&record| parts[place(record)].push(record));
         Ok(levels.all.iter().cloned().zip(parts.into_iter().map(|records| Self::new(self.data, records))).collect())
-    }
-}
-
-/// They mostly are sorted, and then this takes no memory.
-pub(super) fn sort_by_instance(records: &mut [&Record]) {
-    if !records.is_sorted_by_key(|record| record.question) {
-        records.sort_by_key(|record| record.question);
     }
 }

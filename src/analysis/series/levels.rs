@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
-use super::cases::sort_by_instance;
 use super::{Cases, Factor, FactorKind};
-use crate::analysis::{Dataset, Dimension, Key, Record};
+use crate::analysis::{Dataset, Dimension, Key, Record, sort_by_instance};
 use crate::input::{InputError, refusal};
+use crate::sorting::ColdSort;
 use crate::spell::grouped;
 
 /// The most levels of a factor, and groups in a figure.
@@ -123,7 +123,7 @@ pub(crate) fn cross<'a, const N: usize>(
         }
         groups[latest].records.push(record);
     }
-    groups.sort_unstable_by_key(|group| group.places);
+    groups.cold_sort_by_key(|group| group.places);
     groups.iter_mut().for_each(|group| sort_by_instance(&mut group.records));
     Ok(groups)
 }

@@ -3,11 +3,12 @@
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, Normal};
 
 use super::Mean;
+use crate::sorting::ColdSort;
 
 /// Up to this many differences, the sign-flip test counts every assignment of signs.
 const MAX_FLIPPED: usize = 16;
 /// Differences closer than this are equal but for rounding.
-const TIE: f64 = 1e-12;
+pub(crate) const TIE: f64 = 1e-12;
 
 /// The differences that are not zero. A single pair supports no test.
 fn informative(differences: &[f64]) -> Option<Vec<f64>> {
@@ -70,7 +71,7 @@ pub(crate) fn test_of_shares(sums: &[f64], variance: f64) -> Option<f64> {
 /// Holm's step-down correction of a family of p-values, in place.
 pub(crate) fn holm<'a>(family: impl Iterator<Item = &'a mut f64>) {
     let mut family: Vec<_> = family.collect();
-    family.sort_by(|a, b| a.total_cmp(b));
+    family.cold_sort_by(|a, b| a.total_cmp(b));
     let mut floor = 0f64;
     for (left, p) in (1..=family.len()).rev().zip(family) {
         floor = floor.max(*p * left as f64).min(1.0);

@@ -9,6 +9,7 @@ use super::style::{Marker, Style};
 use super::ticks::Ticks;
 use crate::analysis::stats::Interval;
 use crate::input::InputError;
+use crate::sorting::ColdSort;
 
 const ASPECT: f64 = 0.66;
 /// Up to this many values of x are their own ticks.
@@ -125,7 +126,7 @@ impl Chart {
     /// At the values that were run, if they are few and their labels fit.
     fn x_ticks(&self, ruler: &Ruler, length: f64) -> Ticks {
         let mut values = Vec::from_iter(self.points().map(|point| point.x).filter(|&x| self.x.range.holds(x)));
-        values.sort_by(f64::total_cmp);
+        values.cold_sort_by(f64::total_cmp);
         values.dedup();
         if self.join == Join::Lines && values.len() <= FEW_VALUES && values.iter().all(|value| value.abs() < 1e6) {
             let ticks = Ticks::below(&ruler.ticks_at(values.iter().copied()), length, false);

@@ -4,6 +4,9 @@ use super::{Draft, Section, SectionText, Selection};
 use crate::analysis::Dimension;
 use crate::case::Problem;
 use crate::report::plot::Plot;
+use crate::report::words::kind_of_shape;
+use crate::solver::SolverName;
+use crate::sorting::ColdSort;
 
 pub(super) fn phase_transition<'a>(all: &Selection, questions: &[Selection<'a>]) -> Section<'a> {
     let text = SectionText {
@@ -18,7 +21,7 @@ pub(super) fn phase_transition<'a>(all: &Selection, questions: &[Selection<'a>])
         }
         let color = if shape.count("n") == shape.count("size") { "n" } else { "size" };
         let plot = Plot { color: Some(color.into()), ..Plot::curves("holes", "exists") };
-        Some(Draft::bounded(shape.subject(shape.instance().board_shape.split(':').next()?), plot, shape))
+        Some(Draft::bounded(shape.subject(kind_of_shape(&shape.instance())), plot, shape))
     };
     Section::new(all, text, questions.iter().flat_map(|question| question.split("shape")).filter_map(draft))
 }
@@ -37,15 +40,14 @@ pub(super) fn parameters<'a>(all: &Selection, shapes: &[Selection<'a>]) -> Secti
     for family in shapes.iter().filter(|_| !parameters.is_empty()).flat_map(|shape| shape.split("family")) {
         let mut varied = Vec::from_iter(parameters.iter().copied().filter(|name| family.count(name) > 1));
         // The two with the most values make the map.
-        varied.sort_by_key(|name| std::cmp::Reverse(family.count(name)));
+        varied.cold_sort_by_key(|name| std::cmp::Reverse(family.count(name)));
         let others = varied.split_off(varied.len().min(2));
-        varied.sort_unstable();
         let plot = match varied[..] {
-            [x, y] => Plot::heat_map(x, y, measure),
+            [one, other] => Plot::heat_map(one.min(other), one.max(other), measure),
             [x] => Plot::curves(x, measure),
             _ => continue,
         };
-        let name = all.cases.data.variant(family.first()).solver.split('@').next().unwrap_or_default();
+        let name = SolverName::of(all.cases.data.variant(family.first()).solver).without_params;
         let subject = format!("{name} on {}", family.shape_subject());
         let draft = |selection| Draft { subject: subject.clone(), plot: plot.clone(), selection };
         drafts.extend(family.split_by_each(&others).into_iter().map(draft));

@@ -10,6 +10,7 @@ use crate::analysis::Dataset;
 use crate::analysis::series::Cases;
 use crate::case::Problem;
 use crate::record::Status;
+use crate::sorting::ColdSort;
 use selection::Selection;
 
 /// The most curves and points in a figure.
@@ -48,7 +49,7 @@ pub(super) fn sections(data: &Dataset) -> Vec<Section<'_>> {
     let mut attempts = Vec::with_capacity(data.records.len());
     attempts.extend(data.records.iter().filter(|record| record.status != Status::Unsupported));
     let mut problems = Selection { cases: Cases::new(data, attempts), conditions: Vec::new() }.split("problem");
-    problems.sort_by_key(|problem| problem.instance().problem);
+    problems.cold_sort_by_key(|problem| problem.instance().problem);
     let mut sections = Vec::new();
     for all in &problems {
         let questions = all.by_question();

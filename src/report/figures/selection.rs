@@ -4,6 +4,8 @@ use crate::analysis::series::{Cases, Factor, FactorKind, Levels, Scope};
 use crate::analysis::{Key, Record};
 use crate::board::{Piece, ShapeName};
 use crate::record::Instance;
+use crate::report::words::kind_of_shape;
+use crate::sorting::{ColdSort, distinct};
 
 #[derive(Clone)]
 pub(in crate::report) struct Selection<'a> {
@@ -74,10 +76,8 @@ impl<'a> Selection<'a> {
         let is_mask = |instance: &Instance| ShapeName::of(instance.board_shape).is_mask();
         let mut shapes = self.split("board_shape");
         shapes.retain(|part| !is_mask(&part.instance()));
-        shapes.sort_by_key(|part| self.cases.data.shape(part.first()));
-        let mut others = Vec::from_iter(shapes.iter().filter_map(|part| part.instance().board_shape.split(':').next()));
-        others.sort_unstable();
-        others.dedup();
+        shapes.cold_sort_by_key(|part| self.cases.data.shape(part.first()));
+        let others = distinct(shapes.iter().map(|part| kind_of_shape(&part.instance())));
         let no_other = Vec::from_iter(others.iter().map(|shape| format!("shape != '{shape}'"))).join(" and ");
         shapes.extend(self.only(&no_other, is_mask));
         shapes
@@ -88,7 +88,7 @@ impl<'a> Selection<'a> {
         let by_seed = |part: Self| if part.has_holes() { part.split("board_seed") } else { vec![part] };
         let mut boards =
             Vec::from_iter(self.split_by_each(&["board_shape", "cols", "rows"]).into_iter().flat_map(by_seed));
-        boards.sort_by_key(|board| board.instance().squares);
+        boards.cold_sort_by_key(|board| board.instance().squares);
         boards
     }
 

@@ -1,6 +1,5 @@
 //! The figures that go into a report, as many as its size allows, and their files.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use maud::{Markup, html};
@@ -49,7 +48,7 @@ impl Gallery<'_> {
                 figures: Vec::new(),
                 left_out: passed_over + drafts.len().saturating_sub(MAX_FIGURES),
             }));
-        let (mut room, mut names, mut files) = (FIGURE_BYTES, BTreeSet::new(), Files::new());
+        let (mut room, mut names, mut files) = (FIGURE_BYTES, Vec::new(), Files::new());
         for turn in 0..MAX_FIGURES {
             for (section, drawn) in sections.iter().zip(&mut drawn) {
                 let Some(draft) = section.drafts.get(turn) else { continue };
@@ -131,10 +130,15 @@ impl DrawnSection {
 }
 
 /// A file name that is safe on any system and not yet taken.
-fn unique_name(wanted: &str, taken: &mut BTreeSet<String>) -> String {
+fn unique_name(wanted: &str, taken: &mut Vec<String>) -> String {
     let words = wanted.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let mut stem = words.collect::<Vec<_>>().join("-").to_lowercase();
     stem.truncate(100);
-    let numbered = (2..).map(|number| format!("{stem}-{number}"));
-    std::iter::once(stem.clone()).chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default()
+    let (mut name, mut number) = (stem.clone(), 1);
+    while taken.contains(&name) {
+        number += 1;
+        name = format!("{stem}-{number}");
+    }
+    taken.push(name.clone());
+    name
 }

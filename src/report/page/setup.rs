@@ -1,11 +1,13 @@
 //! How the sweep was run, in a paragraph that a paper can quote.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use maud::{Markup, html};
 
 use crate::analysis::Dataset;
+use crate::case::Limits;
 use crate::report::words::listed;
+use crate::sorting::distinct;
 use crate::spell::{counted, grouped, spell_seconds};
 use crate::store::{Manifest, RunEntry};
 
@@ -13,7 +15,7 @@ const MAX_SETUPS: usize = 8;
 const MAX_CONFIG_LETTERS: usize = 20_000;
 
 pub(super) fn setup(manifest: &Manifest, data: &Dataset) -> Markup {
-    let setups = BTreeSet::from_iter(manifest.runs.iter().map(machine));
+    let setups = distinct(manifest.runs.iter().map(machine));
     let config = &manifest.sweep.config;
     html! {
         p {
@@ -38,7 +40,7 @@ pub(super) fn setup(manifest: &Manifest, data: &Dataset) -> Markup {
 
 fn dates(runs: &[RunEntry]) -> String {
     let times = runs.iter().flat_map(|run| std::iter::once(&run.started).chain(&run.ended));
-    let days = BTreeSet::from_iter(times.filter_map(|time| time.get(..10)));
+    let days = distinct(times.filter_map(|time| time.get(..10)));
     let when = match days.first().zip(days.last()) {
         Some((first, last)) if first == last => format!(" on {first}"),
         Some((first, last)) => format!(" from {first} to {last}"),
@@ -59,15 +61,12 @@ fn machine(run: &RunEntry) -> String {
 
 fn limits(data: &Dataset) -> String {
     let runs = data.records.chunk_by(|a, b| data.limits(a) == data.limits(b));
-    let distinct = HashSet::<_>::from_iter(runs.map(|run| data.limits(&run[0])));
-    let limits = || distinct.iter();
-    let span = |values: BTreeSet<u64>, spell: fn(u64) -> String| match values.first().zip(values.last())? {
-        (least, most) if least == most => Some(spell(*least)),
-        (least, most) => Some(format!("{} to {}", spell(*least), spell(*most))),
+    let all = HashSet::<_>::from_iter(runs.map(|run| data.limits(&run[0])));
+    let span = |limit: fn(&Limits) -> Option<u64>, spell: fn(u64) -> String| {
+        let (least, most) = (all.iter().filter_map(limit).min()?, all.iter().filter_map(limit).max()?);
+        Some(if least == most { spell(least) } else { format!("{} to {}", spell(least), spell(most)) })
     };
-    let time =
-        span(limits().map(|limits| limits.time.as_nanos() as u64).collect(), |nanos| spell_seconds(nanos as f64 / 1e9));
-    let nodes = span(limits().filter_map(|limits| limits.nodes).collect(), grouped)
-        .map(|nodes| format!("{nodes} nodes where set"));
+    let time = span(|limits| Some(limits.time.as_nanos() as u64), |nanos| spell_seconds(nanos as f64 / 1e9));
+    let nodes = span(|limits| limits.nodes, grouped).map(|nodes| format!("{nodes} nodes where set"));
     time.map_or(String::new(), |time| format!("Each solve was limited to {}.", listed([time].into_iter().chain(nodes))))
 }

@@ -1,10 +1,11 @@
 //! Which curves and points a figure keeps, with a note of those that it does not.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use super::survey::{Point, Survey};
 use crate::analysis::series::by_merit;
 use crate::analysis::{Measure, group_by};
+use crate::sorting::distinct;
 use crate::spell::{counted, grouped};
 
 pub(super) fn leave_out(survey: &mut Survey, test: impl Fn(&Point) -> bool, why: &str) {
@@ -29,8 +30,8 @@ pub(super) fn keep_best_curves(survey: &mut Survey, limit: usize) -> bool {
         (even_choice(&curves, limit), "an even choice")
     };
     survey.comments.notes.push(left_out(kept.len(), rows.len(), which));
-    let kept = BTreeSet::from_iter(kept.into_iter().map(|place| rows[place]));
-    survey.points.retain(|point| kept.contains(&point.row));
+    let kept = distinct(kept.into_iter().map(|place| rows[place]));
+    survey.points.retain(|point| kept.binary_search(&point.row).is_ok());
     true
 }
 
@@ -57,7 +58,7 @@ pub(super) fn thin(survey: &mut Survey, limit: usize, along: impl Fn(usize) -> f
         return;
     }
     let curves = survey.points.chunk_by(|a, b| (a.panel, a.row) == (b.panel, b.row)).count();
-    let mut places = Vec::from_iter(BTreeSet::from_iter(survey.points.iter().map(|point| point.x)));
+    let mut places = distinct(survey.points.iter().map(|point| point.x));
     let (all, first, last) = (places.len(), along(places[0]), along(places[places.len() - 1]));
     let gaps = (limit / curves).max(2) - 1;
     places.dedup_by_key(|place| ((along(*place) - first) / (last - first) * gaps as f64).floor());
@@ -71,8 +72,8 @@ pub(super) fn thin(survey: &mut Survey, limit: usize, along: impl Fn(usize) -> f
 /// At most `limit` items, evenly spread, with the last always among them.
 pub(in crate::report) fn thinned<T>(items: Vec<T>, limit: usize) -> Vec<T> {
     let (last, gaps) = (items.len().saturating_sub(1), limit.saturating_sub(1).max(1));
-    let kept = BTreeSet::from_iter((0..limit).map(|step| last - step * last / gaps));
-    items.into_iter().enumerate().filter(|(place, _)| kept.contains(place)).map(|(_, item)| item).collect()
+    let kept = distinct((0..limit).map(|step| last - step * last / gaps));
+    items.into_iter().enumerate().filter(|(place, _)| kept.binary_search(place).is_ok()).map(|(_, item)| item).collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! A measure against a column, with a curve for each value of another.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use super::choice::{keep_best_curves, leave_out, thin};
 use super::naming::{caption, cell};
@@ -10,6 +10,7 @@ use crate::analysis::series::{Cases, Factor, FactorKind, Level, Mark, Quantity};
 use crate::input::{InputError, refusal};
 use crate::record::Status;
 use crate::report::draw::{Axis, Chart, ChartPanel, ChartPoint, Join, Series, Style, Unit};
+use crate::sorting::distinct;
 use crate::spell::counted;
 use crate::table::{Cell, Table};
 
@@ -82,7 +83,7 @@ fn survey<'a>(plot: &Plot, cases: &Cases<'a>) -> Result<Survey<'a>, InputError> 
 /// down: those that are left of many might then look alike.
 fn panels(survey: &Survey, xs: &[f64], join: Join, unit: Unit, is_cut: bool) -> Vec<ChartPanel> {
     let data = survey.data;
-    let shown = Vec::from_iter(BTreeSet::from_iter(survey.points.iter().map(|point| point.row)));
+    let shown = distinct(survey.points.iter().map(|point| point.row));
     let series = |points: &[Point], rows_at: &HashMap<usize, Vec<usize>>| {
         let point = |point: &Point| ChartPoint {
             x: xs[point.x] + if join == Join::Nothing { place_in_slot(point.row, &rows_at[&point.x]) } else { 0.0 },

@@ -1,10 +1,10 @@
 //! A figure's words for its levels and for itself.
 
 use crate::analysis::series::{FactorKind, Levels};
-use crate::analysis::{Dataset, Key, Record};
+use crate::analysis::{Dataset, Key, Record, sort_by_instance};
 use crate::board::Piece;
 use crate::record::Instance;
-use crate::report::words::{capitalised, describe, describe_board};
+use crate::report::words::{capitalised, describe, describe_board, kind_of_shape};
 use crate::spell::grouped;
 use crate::table::Cell;
 
@@ -62,7 +62,7 @@ pub(super) fn cell<'a>(data: &'a Dataset, levels: &Levels<'a>, place: usize, rec
 /// What some instances have in common, as in `Tour: warnsdorff on rect 8x8, closed`.
 pub(super) fn title<'a>(data: &Dataset, cases: impl Iterator<Item = &'a Record>, who: Option<String>) -> String {
     let mut questions = Vec::from_iter(cases);
-    questions.sort_unstable_by_key(|record| record.question);
+    sort_by_instance(&mut questions);
     questions.dedup_by_key(|record| record.question);
     let first = data.instance(questions[0]);
     let shared = |same: fn(&Instance, &Instance) -> bool| questions.iter().all(|it| same(&first, &data.instance(it)));
@@ -85,8 +85,4 @@ pub(super) fn title<'a>(data: &Dataset, cases: impl Iterator<Item = &'a Record>,
     ];
     let problem = shared(|a, b| a.problem == b.problem).then(|| capitalised(first.problem.name()));
     joined(&[problem, joined(&subject, ", ")], ": ").unwrap_or_default()
-}
-
-fn kind_of_shape<'a>(instance: &Instance<'a>) -> &'a str {
-    instance.board_shape.split(':').next().unwrap_or_default()
 }

@@ -1,7 +1,5 @@
 //! The cactus plot and the performance profile.
 
-use std::collections::BTreeMap;
-
 use super::choice::{BEST, left_out};
 use super::survey::describe_case;
 use super::{Comments, Figure, Plot, PlotKind, thinned};
@@ -11,6 +9,7 @@ use crate::input::{InputError, refusal};
 use crate::record::Status;
 use crate::report::draw::{Axis, Chart, ChartPanel, ChartPoint, Join, Series, Style, Unit};
 use crate::report::words::{capitalised, listed};
+use crate::sorting::distinct;
 use crate::spell::counted;
 use crate::table::{Cell, Table};
 
@@ -28,7 +27,7 @@ pub(in crate::report) fn shown_line_ups<'a>(cases: &Cases<'a>) -> Result<Vec<Lin
     let solvable = cases.filter(Scope::Instance, |record| data.is_solvable(record));
     let mut shown = Vec::new();
     for (_, cases) in solvable.split(&Factor::named("problem", data)?)? {
-        let line_ups = line_ups(data, cases.records()).into_iter().enumerate();
+        let line_ups = line_ups(data, cases.records().to_vec()).into_iter().enumerate();
         shown.extend(line_ups.filter(|(place, it)| *place == 0 || it.instances >= MIN_INSTANCES).map(|(_, it)| it));
     }
     Ok(shown)
@@ -61,13 +60,13 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
             comments.notes.push(format!("It shows {MAX_PANELS} of {} line-ups.", line_ups.len()));
             break;
         }
-        let race = Race { data, line_up, is_cactus };
-        let series = race.series(plot.top.unwrap_or(Plot::DEFAULT_TOP), &mut comments);
+        let panel = LineUpPanel { data, line_up, is_cactus };
+        let series = panel.series(plot.top.unwrap_or(Plot::DEFAULT_TOP), &mut comments);
         for (label, point) in series.iter().flat_map(|it| it.points.iter().map(|point| (it.label.as_str(), point))) {
             let cells = [label.into(), point.x.into(), point.y.into(), Cell::Empty, Cell::Empty, Cell::Empty];
             table.push(cells.into_iter().chain([(number as u64).into()]));
         }
-        panels.extend((!series.is_empty()).then(|| ChartPanel { heading: race.heading(), series }));
+        panels.extend((!series.is_empty()).then(|| ChartPanel { heading: panel.heading(), series }));
     }
     let title = match &mut panels[..] {
         [] if is_cactus => {
@@ -80,20 +79,18 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     if is_cactus {
         table.make_whole(1);
     }
-    comments.remarks.sort();
     comments.remarks.dedup();
     let (sheet, x, y) = (plot.sheet(title, &comments), plot.x.applied_to(x, "x")?, plot.y.applied_to(y, "y")?);
     Ok(Figure { scene: Chart { sheet, x, y, join, panels }.draw()?, points: table, comments })
 }
 
-/// One line-up's panel.
-struct Race<'a> {
+struct LineUpPanel<'a> {
     data: &'a Dataset,
     line_up: &'a LineUp<'a>,
     is_cactus: bool,
 }
 
-impl Race<'_> {
+impl LineUpPanel<'_> {
     fn heading(&self) -> String {
         let problem = capitalised(self.data.question(self.line_up.records[0]).problem.name());
         let kind = if self.is_cactus { "cactus plot" } else { "performance profile" };
@@ -115,7 +112,8 @@ impl Race<'_> {
                 .push(format!("None was solved by {}.", listed(absent.iter().map(|&&it| &data.solvers[it])))),
             count => comments.notes.push(format!("None was solved by {}.", counted(count as u64, "other solver"))),
         }
-        let places = self.keep_best(&mut curves, limit, comments);
+        let kept = self.keep_best(&mut curves, limit, comments);
+        let style_place = |solver| kept.as_ref().map_or(solver, |kept| kept.partition_point(|&other| other < solver));
         let end = 1.2 * curves.iter().filter_map(|curve| curve.points.last()).map(|step| step.cost).fold(1.0, f64::max);
         let series = |StepCurve { solver, points: steps }| {
             let steps =
@@ -124,7 +122,7 @@ impl Race<'_> {
                 .remarks
                 .extend((steps.len() > MAX_STEPS).then(|| format!("Curves are thinned to {MAX_STEPS} steps.")));
             let (label, style) = match solver {
-                Some(solver) => (data.solvers[solver].clone(), Style::of_place(places[&solver])),
+                Some(solver) => (data.solvers[solver].clone(), Style::of_place(style_place(solver))),
                 None => ("virtual best".into(), Style::reference()),
             };
             Series { points: self.points(&label, &thinned(steps, MAX_STEPS), end), label, style }
@@ -132,20 +130,18 @@ impl Race<'_> {
         curves.into_iter().map(series).collect()
     }
 
-    /// Drops all but the best solvers' curves. Gives each of those its place among the styles.
-    fn keep_best(&self, curves: &mut Vec<StepCurve>, limit: usize, comments: &mut Comments) -> BTreeMap<usize, usize> {
+    /// Drops all but the best solvers' curves. If any go, it gives those that stay, in order.
+    fn keep_best(&self, curves: &mut Vec<StepCurve>, limit: usize, comments: &mut Comments) -> Option<Vec<usize>> {
         let solvers = Vec::from_iter(curves.iter().filter_map(|curve| curve.solver));
         if solvers.len() <= limit {
-            return solvers.iter().map(|&solver| (solver, solver)).collect();
+            return None;
         }
         let mut cases = group_by(self.line_up.records.iter().copied(), |record| self.data.solver(record));
         let cases = Vec::from_iter(solvers.iter().filter_map(|solver| cases.remove(solver)));
-        let mut kept =
-            Vec::from_iter(by_merit(self.data, &cases, &Measure::Time)[..limit].iter().map(|&it| solvers[it]));
-        kept.sort_unstable();
+        let kept = distinct(by_merit(self.data, &cases, &Measure::Time)[..limit].iter().map(|&it| solvers[it]));
         curves.retain(|curve| curve.solver.is_none_or(|solver| kept.contains(&solver)));
         comments.notes.push(left_out(limit, solvers.len(), BEST));
-        kept.into_iter().zip(0..).collect()
+        Some(kept)
     }
 
     /// The steps, after the curve's way in from its axis. A profile also runs on to the `end`.

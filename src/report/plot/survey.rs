@@ -1,7 +1,5 @@
 //! What curves and heat maps share: a point for each group of cases, and all that must be said of them.
 
-use std::collections::BTreeSet;
-
 use super::naming::{caption, cell, title};
 use super::{Comments, MAX_VALUE, Plot};
 use crate::analysis::series::{Cases, Estimate, Factor, FactorKind, Group, Levels, Mark, Quantity, Scope};
@@ -178,7 +176,7 @@ impl<'a> Survey<'a> {
             }
         }
         names.extend(["cases", "case_id"].map(String::from));
-        let mut table = Table::new(distinct(names));
+        let mut table = Table::new(disambiguated(names));
         for point in &self.points {
             let places = [point.row, point.panel[1], point.panel[0]];
             let example = point.estimate.example;
@@ -202,15 +200,13 @@ pub(super) fn describe_case(data: &Dataset, record: &Record) -> String {
 }
 
 /// A parameter or a metric may be called `low` or `cases`. The later of two such columns ends in `_`.
-fn distinct(names: Vec<String>) -> Vec<String> {
-    let mut taken = BTreeSet::new();
-    let unique = |mut name: String| {
-        while !taken.insert(name.clone()) {
-            name.push('_');
+fn disambiguated(mut names: Vec<String>) -> Vec<String> {
+    for place in 0..names.len() {
+        while names[..place].contains(&names[place]) {
+            names[place].push('_');
         }
-        name
-    };
-    names.into_iter().map(unique).collect()
+    }
+    names
 }
 
 /// The cases of the problems that have a measure.

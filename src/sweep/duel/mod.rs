@@ -20,7 +20,7 @@ mod pair;
 mod rota;
 mod standing;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use contest::Arena;
@@ -32,6 +32,7 @@ pub(crate) use standing::DuelStanding;
 use super::{Engine, check_for_run};
 use crate::input::InputError;
 use crate::platform::pin_thread_here;
+use crate::poison::Unpoisoned;
 use crate::run::BoardFacts;
 use crate::spell::spell_seconds;
 
@@ -86,7 +87,7 @@ impl<'a> Engine<'a> {
                 self.observer.warning(format!("the solvers cannot be kept on one CPU, which adds noise: {cause}"));
             }
             let mut arena = Arena { engine: *self, facts: &facts, board: None, began };
-            take_turns(&mut contests.lock().unwrap_or_else(PoisonError::into_inner), &mut arena);
+            take_turns(&mut contests.lock().unpoisoned(), &mut arena);
         };
         let end_long_solves = || {
             if began.elapsed() >= terms.time {
@@ -96,7 +97,7 @@ impl<'a> Engine<'a> {
         self.pool.broadcast(fight, end_long_solves);
         let notices = self.plan.sweep.programs.iter().flat_map(|program| program.take_notices());
         notices.for_each(|notice| self.observer.warning(notice));
-        let contests = contests.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let contests = contests.into_inner().unpoisoned();
         Ok(Duel { terms, confidence, took: began.elapsed(), contests })
     }
 }

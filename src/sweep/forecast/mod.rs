@@ -14,6 +14,7 @@ use crate::draws::Draws;
 use crate::plan::{CaseIndex, Plan, PlannedCase};
 use crate::record::{IdMap, Status};
 use crate::solver::SolverName;
+use crate::sorting::ColdSort;
 
 /// Classes to a doubling of the size.
 const CLASSES_PER_OCTAVE: f64 = 4.0;
@@ -46,30 +47,39 @@ pub(super) struct Class {
     pub expected: f64,
 }
 
+/// A class while its cases are being counted.
+struct Rung<'a> {
+    key: u64,
+    ladder_key: u64,
+    first_case: PlannedCase<'a>,
+    cases: f64,
+    log_sizes: f64,
+}
+
 impl<'a> Forecast<'a> {
     /// For these cases, each of which stands for `weight` of them.
     pub fn new(plan: &'a Plan, cases: impl Iterator<Item = CaseIndex>, weight: f64) -> Self {
         let mut forecast =
             Self { plan, kin: kin(plan), classes: Vec::new(), ladders: Vec::new(), places: IdMap::default() };
-        let mut found = IdMap::<u64, (PlannedCase, f64, f64)>::default();
+        let mut found = IdMap::<u64, Rung>::default();
         for case in cases.map(|index| plan.case(index)) {
             let log_size = (case.size() as f64).ln();
-            let (_, count, log_sizes) = found.entry(forecast.class_key(case, log_size)).or_insert((case, 0.0, 0.0));
-            (*count, *log_sizes) = (*count + 1.0, *log_sizes + log_size);
+            let ladder_key = forecast.ladder_key(case);
+            let key = class_key(ladder_key, log_size);
+            let rung =
+                found.entry(key).or_insert(Rung { key, ladder_key, first_case: case, cases: 0.0, log_sizes: 0.0 });
+            rung.cases += 1.0;
+            rung.log_sizes += log_size;
         }
-        let mut found = Vec::from_iter(found.into_iter().map(|(key, (case, count, log_sizes))| {
-            (
-                forecast.ladder_key(case),
-                case,
-                key,
-                Class { log_size: log_sizes / count, cases: count * weight, expected: count * weight },
-            )
-        }));
-        found.sort_unstable_by_key(|&(ladder, case, ..)| (ladder, case.size()));
-        for rungs in found.chunk_by(|one, next| one.0 == next.0) {
-            let (settings, first) = (rungs[0].1.settings(), forecast.classes.len());
-            forecast.places.extend(rungs.iter().map(|&(_, _, key, _)| key).zip(first..));
-            forecast.classes.extend(rungs.iter().map(|&(.., class)| class));
+        let mut found = Vec::from_iter(found.into_values());
+        found.cold_sort_by_key(|rung| (rung.ladder_key, rung.first_case.size()));
+        for rungs in found.chunk_by(|one, next| one.ladder_key == next.ladder_key) {
+            let (settings, first) = (rungs[0].first_case.settings(), forecast.classes.len());
+            for rung in rungs {
+                let cases = rung.cases * weight;
+                forecast.places.insert(rung.key, forecast.classes.len());
+                forecast.classes.push(Class { log_size: rung.log_sizes / rung.cases, cases, expected: cases });
+            }
             let (time_limit, repeats) = (settings.limits.time.as_secs_f64(), settings.repeats.into());
             forecast.ladders.push(Ladder { classes: first..forecast.classes.len(), time_limit, repeats });
         }
@@ -121,11 +131,7 @@ impl<'a> Forecast<'a> {
     }
 
     fn find_class(&self, case: PlannedCase) -> Option<usize> {
-        self.places.get(&self.class_key(case, (case.size() as f64).ln())).copied()
-    }
-
-    fn class_key(&self, case: PlannedCase, log_size: f64) -> u64 {
-        mix(self.ladder_key(case), (log_size * CLASSES_PER_OCTAVE / std::f64::consts::LN_2) as u64)
+        self.places.get(&class_key(self.ladder_key(case), (case.size() as f64).ln())).copied()
     }
 
     fn ladder_key(&self, case: PlannedCase) -> u64 {
@@ -134,6 +140,10 @@ impl<'a> Forecast<'a> {
         let parts = [case.problem() as u64, self.kin[case.solver_index()].into(), time, nodes, settings.repeats.into()];
         parts.into_iter().fold(1, mix)
     }
+}
+
+fn class_key(ladder_key: u64, log_size: f64) -> u64 {
+    mix(ladder_key, (log_size * CLASSES_PER_OCTAVE / std::f64::consts::LN_2) as u64)
 }
 
 /// A quick hash, since it is worked out for every case.

@@ -5,14 +5,16 @@
 
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::estimate::{Estimates, Evidence, LineBytes};
 use crate::draws::Draws;
 use crate::plan::{CaseIndex, Curves, Plan};
+use crate::poison::Unpoisoned;
 use crate::record::{ResultRow, Results, SampleRow, Sheet, Status, Timings};
 use crate::run::Finished;
+use crate::sorting::ColdSort;
 use crate::sweep::forecast::{Forecast, Price};
 use crate::sweep::scheduler::{Round, Scheduler};
 use crate::table::CsvLines;
@@ -82,7 +84,7 @@ impl<'a> Sampler<'a> {
     }
 
     pub fn estimates(self) -> Estimates {
-        let evidence = self.evidence.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let evidence = self.evidence.into_inner().unpoisoned();
         Estimates::new(self.forecast, &self.candidates, &self.curves, &evidence, self.jobs)
     }
 
@@ -109,7 +111,7 @@ impl<'a> Sampler<'a> {
                 });
             }
         }
-        prospects.sort_by(|one, other| other.merit.total_cmp(&one.merit));
+        prospects.cold_sort_by(|one, other| other.merit.total_cmp(&one.merit));
         prospects
     }
 
@@ -138,7 +140,7 @@ impl<'a> Sampler<'a> {
 impl Scheduler for Sampler<'_> {
     fn next_round(&mut self) -> Option<Round> {
         let began = Some(Instant::now()).filter(|&now| now < self.deadline)?;
-        let evidence = self.evidence.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let evidence = self.evidence.get_mut().unpoisoned();
         let prices = self.forecast.prices(&evidence.seen);
         if began >= self.next_foresight {
             let foreseen = evidence.foresee(&self.forecast, &self.curves, &prices, true);
@@ -192,7 +194,7 @@ impl Scheduler for Sampler<'_> {
         }
         let sample_bytes = lines.bytes().len() as u64 - row_bytes;
 
-        let mut evidence = self.evidence.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut evidence = self.evidence.lock().unpoisoned();
         let bytes = evidence.lines.entry((real.problem(), real.solver_index())).or_default();
         bytes.add(LineBytes {
             rows: 1.0,

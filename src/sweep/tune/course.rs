@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::analysis::group_by;
 use crate::draws::Draws;
 use crate::input::{InputError, parse_scaled, refusal};
+use crate::sorting::ColdSort;
 
 const MILLION: u64 = 1_000_000;
 /// The fractional parts of its multiples lie evenly over 0..1, however many are taken.
@@ -108,6 +109,6 @@ fn interleave(boards: Vec<Vec<Stage>>, draws: &mut Draws) -> Vec<Stage> {
         let (phase, count) = ((f64::from(number) * GOLDEN_RATIO).fract(), stages.len() as f64);
         timed.extend(stages.into_iter().enumerate().map(|(turn, stage)| ((turn as f64 + phase) / count, stage)));
     }
-    timed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    timed.cold_sort_by(|a, b| a.0.total_cmp(&b.0));
     timed.into_iter().map(|(_, stage)| stage).collect()
 }

@@ -12,6 +12,7 @@ use crate::check::{Existence, Verdict};
 use crate::config::Settings;
 use crate::input::{InputError, refusal};
 use crate::plan::{CaseIndex, Plan, PlannedCase};
+use crate::sorting::ColdSort;
 
 /// A solver at one setting of its parameters, with an order if it takes one. Its seeds are repeats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -118,7 +119,7 @@ impl<'a> Field<'a> {
                  `solvers`, `params` and `orders`, or tune each block in a config of its own"
             ));
         }
-        self.instances.sort_unstable_by_key(SharedInstance::first_case);
+        self.instances.cold_sort_by_key(SharedInstance::first_case);
         self.shared_cases = case_counts.iter().sum();
         self.repeats = case_counts.into_iter().map(|cases| cases as f64 / self.instances.len() as f64).collect();
         Ok(())

@@ -14,6 +14,7 @@ use super::course::Course;
 use crate::analysis::PairedDifferences;
 use crate::analysis::stats::sign_flip_z;
 use crate::draws::Draws;
+use crate::sorting::ColdSort;
 
 /// The standard errors by which a clear loser trails. It is strict, since the leader is the luckiest of many and the
 /// test is made after every round.
@@ -122,7 +123,8 @@ impl<'a> Race<'a> {
             return seen..end;
         }
         // Among equals, the winner is the one that the config names first.
-        self.runners.sort_by(|a, b| a.training_loss.total_cmp(&b.training_loss).then(a.candidate.cmp(&b.candidate)));
+        self.runners
+            .cold_sort_by(|a, b| a.training_loss.total_cmp(&b.training_loss).then(a.candidate.cmp(&b.candidate)));
         self.course.held_out()
     }
 
@@ -131,7 +133,7 @@ impl<'a> Race<'a> {
             runner.training_loss += runner.marks[self.training_marks..].iter().map(|mark| mark.loss).sum::<f64>();
         }
         self.training_marks = self.boards.len();
-        self.runners.sort_by(|a, b| a.training_loss.total_cmp(&b.training_loss).then(a.lot.cmp(&b.lot)));
+        self.runners.cold_sort_by(|a, b| a.training_loss.total_cmp(&b.training_loss).then(a.lot.cmp(&b.lot)));
     }
 
     /// Whether all but the leader are clear losers. The best of them then stays as its rival.

@@ -1,7 +1,7 @@
 //! A race as a scheduler: its rounds become cases, and their rows become marks.
 
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::course::Course;
 use super::field::Field;
@@ -12,6 +12,7 @@ use super::readings::Readings;
 use crate::analysis::stats::Mean;
 use crate::draws::Draws;
 use crate::plan::{CaseIndex, Due};
+use crate::poison::Unpoisoned;
 use crate::run::Finished;
 use crate::spell::{counted, grouped};
 use crate::sweep::Engine;
@@ -84,7 +85,7 @@ impl<'a> RaceScheduler<'a> {
     }
 
     fn end_round(&mut self, lineups: Vec<Vec<(usize, CaseIndex)>>) {
-        let readings = self.readings.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let readings = self.readings.get_mut().unpoisoned();
         let mut lineups = lineups.into_iter();
         self.race.end_round(|instance, runners| {
             let read = |(place, case)| (place, readings.take(self.engine.plan.case(case).case().id));
@@ -120,7 +121,7 @@ impl Scheduler for RaceScheduler<'_> {
     }
 
     fn observe(&self, finished: &Finished) -> ControlFlow<()> {
-        self.readings.lock().unwrap_or_else(PoisonError::into_inner).add(finished);
+        self.readings.lock().unpoisoned().add(finished);
         ControlFlow::Continue(())
     }
 }

@@ -4,12 +4,12 @@ mod pdf;
 mod png;
 mod svg;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Scene;
 use super::font::FACE;
 use crate::input::{InputError, refusal};
+use crate::sorting::distinct;
 
 pub(crate) use svg::interactive_svg;
 
@@ -47,7 +47,7 @@ impl ImageFormat {
     /// The letters that it will show as empty boxes. An SVG has its viewer's fonts to fall back on.
     pub fn missing_letters(self, scene: &Scene) -> String {
         let letters = scene.texts().flat_map(|text| text.words.chars()).filter(|_| self != Self::Svg);
-        BTreeSet::from_iter(letters.filter(|&letter| FACE.glyph_index(letter).is_none())).into_iter().collect()
+        String::from_iter(distinct(letters.filter(|&letter| FACE.glyph_index(letter).is_none())))
     }
 }
 

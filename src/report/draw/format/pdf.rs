@@ -1,7 +1,5 @@
 //! A PDF of one page, with text that can be searched and the glyphs that it uses embedded, as publishers require.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use pdf_writer::types::{CidFontType, FontFlags, LineCapStyle, LineJoinStyle, SystemInfo, UnicodeCmap};
 use pdf_writer::{Content, Filter, Finish, Name, Pdf, Rect, Ref, Str, TextStr};
 use subsetter::GlyphRemapper;
@@ -10,6 +8,7 @@ use ttf_parser::GlyphId;
 use super::deflated;
 use crate::report::draw::font::{self, FACE};
 use crate::report::draw::scene::{Colour, Item, Outline, PAPER, Scene, Segment, Shape, Text};
+use crate::sorting::distinct;
 
 const FONT_NAME: Name = Name(b"F");
 const GLYPH_NUMBERS: SystemInfo = SystemInfo { registry: Str(b"Adobe"), ordering: Str(b"Identity"), supplement: 0 };
@@ -37,7 +36,7 @@ pub(super) fn pdf(scene: &Scene) -> Vec<u8> {
     let mut resources = entry.resources();
     resources.fonts().pair(FONT_NAME, font);
     let mut states = resources.ext_g_states();
-    for &percent in &page.opacities {
+    for percent in distinct(page.opacities) {
         let alpha = f32::from(percent) / 100.0;
         let state = states.insert(Name(opacity_name(percent).as_bytes()));
         state.start::<pdf_writer::writers::ExtGraphicsState>().stroking_alpha(alpha).non_stroking_alpha(alpha);
@@ -57,7 +56,7 @@ struct Page {
     content: Content,
     glyphs: Glyphs,
     /// In percent.
-    opacities: BTreeSet<u8>,
+    opacities: Vec<u8>,
 }
 
 impl Page {
@@ -68,11 +67,7 @@ impl Page {
         // A PDF's y runs upwards.
         content.transform([1.0, 0.0, 0.0, -1.0, 0.0, height]);
         content.set_line_cap(LineCapStyle::RoundCap).set_line_join(LineJoinStyle::RoundJoin);
-        Self {
-            content,
-            glyphs: Glyphs { numbers: GlyphRemapper::new(), letters: BTreeMap::new() },
-            opacities: [].into(),
-        }
+        Self { content, glyphs: Glyphs { numbers: GlyphRemapper::new(), letters: Vec::new() }, opacities: Vec::new() }
     }
 
     fn item(&mut self, item: &Item) {
@@ -96,7 +91,7 @@ impl Page {
         self.content.save_state();
         if *opacity < 1.0 {
             let percent = (opacity * 100.0).round() as u8;
-            self.opacities.insert(percent);
+            self.opacities.push(percent);
             self.content.set_parameters(Name(opacity_name(percent).as_bytes()));
         }
         if let Some([red, green, blue]) = fill.map(rgb) {
@@ -156,13 +151,15 @@ fn rgb(colour: Colour) -> [f32; 3] {
 struct Glyphs {
     numbers: GlyphRemapper,
     /// What each number stands for.
-    letters: BTreeMap<u16, char>,
+    letters: Vec<(u16, char)>,
 }
 
 impl Glyphs {
     fn number(&mut self, letter: char) -> u16 {
         let number = self.numbers.remap(font::glyph(letter).0);
-        self.letters.insert(number, if number == 0 { char::REPLACEMENT_CHARACTER } else { letter });
+        if self.letters.iter().all(|&(known, _)| known != number) {
+            self.letters.push((number, if number == 0 { char::REPLACEMENT_CHARACTER } else { letter }));
+        }
         number
     }
 
@@ -204,7 +201,7 @@ impl Glyphs {
             .font_file2(file);
         pdf.stream(file, &deflated(&subset)).filter(Filter::FlateDecode).pair(Name(b"Length1"), subset.len() as i32);
         let mut letters = UnicodeCmap::new(Name(b"Custom"), GLYPH_NUMBERS);
-        self.letters.iter().for_each(|(&number, &letter)| letters.pair(number, letter));
+        self.letters.iter().for_each(|&(number, letter)| letters.pair(number, letter));
         pdf.cmap(to_unicode, &letters.finish());
         font
     }
