@@ -88,6 +88,16 @@ fn a_race_runs_a_fraction_of_the_sweep_into_a_folder_that_run_can_fill() {
 }
 
 #[test]
+fn a_baseline_is_scored_beside_the_winner() {
+    let sandbox = Sandbox::with_config(OFFSETS);
+    let raced = tune(&sandbox, "--baseline warnsdorff:off@b=0@a=0.0").exits(0);
+    let finalists = parse_csv(&raced.stdout);
+    let baseline = finalists.iter().find(|row| row["solver"] == "warnsdorff:off@a=0@b=0").unwrap();
+    assert_eq!(baseline["test_cases"], finalists[0]["test_cases"]);
+    raced.says("The baseline, warnsdorff:off@a=0@b=0, scores");
+}
+
+#[test]
 fn jobs_and_interruptions_change_nothing() {
     let sandbox = Sandbox::with_config(OFFSETS);
     let whole = tune(&sandbox, "--out whole --jobs 1").exits(0);
@@ -189,6 +199,7 @@ fn what_cannot_be_raced_is_refused_with_its_fix() {
         ("[[tour]]\nn = '5..9'\n[[count]]\nn = 5", "", "one problem"),
         ("[[tour]]\nn = '5..9'\n[[tour]]\nn = 10\nsolvers = 'auto'", "", "the same `solvers`"),
         ("[[tour]]\nn = [5, 7]\nclosed = true", "", "none of the instances has a tour"),
+        ("[[tour]]\nn = '5..9'", "--baseline warnsdorf", "`warnsdorff`"),
         ("[[tour]]\nn = '5..9'", "--holdout 25", "as in 25%"),
         ("[[tour]]\nn = '5..9'", "--holdout 100%", "below 1"),
     ] {

@@ -18,7 +18,7 @@ use crate::table::{Cell, Table};
 /// The distortion that a published figure can bear.
 const TOLERANCE: f64 = 0.05;
 
-/// Measure how much parallel running distorts each solver's timing, and advise on --jobs
+/// Measure how parallel running distorts times, and advise on --jobs
 ///
 /// A sample of the cases is timed alone and on pools of 2, 4, 8 ... and all the jobs, in turns. Nothing is written.
 #[derive(clap::Args)]

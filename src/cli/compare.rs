@@ -8,7 +8,7 @@ use crate::analysis::{Comparison, Dimension, Measure, Wanted};
 use crate::report::comparison;
 use crate::sweep::Stored;
 
-/// Compare a sweep's solvers: success, time against a baseline, and growth
+/// Compare the solvers' success, time and growth against a baseline
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -10,7 +10,9 @@ use crate::input::{InputError, refusal};
 use crate::report::changes;
 use crate::sweep::Stored;
 
-/// Find changed answers and speeds between two runs, and exit with 1 if there are any
+/// Find changed answers and speeds between two runs
+///
+/// It exits with 1 if there are any.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

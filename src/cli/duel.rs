@@ -19,10 +19,10 @@ use crate::solver::Registry;
 use crate::sweep::duel::{Contest, DuelStanding, Opponents, Terms};
 use crate::sweep::{Engine, build_programs};
 
-/// Time solvers in turns on one CPU, and exit with 1 if one is slower than the baseline
+/// Time solvers in turns on one CPU, to tell whether one is slower
 ///
 /// Each solver and the baseline take short turns on the config's cases until the ratio of their times is known to the
-/// precision asked, or the time is up. Every answer is checked, and a wrong one also exits with 1.
+/// precision asked, or the time is up. It exits with 1 if a solver is slower than the baseline, or an answer is wrong.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -14,7 +14,9 @@ use crate::spell::counted;
 use crate::store::check_output;
 use crate::sweep::{Replayer, Stored, export, has_path, stored_plan};
 
-/// Write a row for each case, with its times and derived columns, as CSV, Parquet or JSON lines
+/// Write a row for each case as CSV, Parquet or JSON lines
+///
+/// A row has the case's result, its times and the derived columns.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -13,7 +13,7 @@ use crate::spell::{command_line, counted, grouped};
 use crate::store::Source;
 use crate::sweep::{self, Joined, common_plan};
 
-/// Join the folders of a sweep's shards into the folder of a single run
+/// Join the folders of a sweep's shards into one
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -12,6 +12,7 @@ mod export;
 mod init;
 mod manual;
 mod merge;
+mod overview;
 mod pilot;
 mod plan;
 mod plot;
@@ -36,14 +37,14 @@ mod verify;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::Exit;
 
 use crate::input::InputError;
 use crate::solver::Registry;
 use crate::store::StoreError;
 
-/// Benchmark solvers for knight's tours and for the chance that a knight stays on the board
+/// Benchmark solvers for knight's tours, and for a knight's chance of staying on the board
 #[derive(Parser)]
 #[command(name = "knightsweep", version, max_term_width = 120, after_help = EXAMPLES)]
 struct Cli {
@@ -56,6 +57,7 @@ Examples:
   knightsweep init sweep.toml         write a starter config
   knightsweep run sweep.toml          run it, or carry on where it stopped
   knightsweep report results/sweep    draw the figures
+  knightsweep help plot               explain a command
 
 Exit status: 0 done, 1 a negative outcome, 2 bad input, 3 stopped and resumable, 128 + N stopped by signal N.";
 
@@ -90,7 +92,9 @@ enum Command {
 
 /// Runs the whole command line with the solvers of `registry`. Return its result from your own `main`.
 pub fn main(registry: Registry) -> ExitCode {
-    let command = Cli::parse().command;
+    let mut cli = overview::with_grouped_commands(Cli::command());
+    let parsed = Cli::from_arg_matches(&cli.get_matches_mut());
+    let Cli { command } = parsed.unwrap_or_else(|error| error.format(&mut cli).exit());
     let mut out = io::BufWriter::new(io::stdout());
     let outcome = dispatch(command, &registry, &mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));
     ExitCode::from(outcome.unwrap_or_else(report).code())
@@ -142,8 +146,6 @@ fn report(error: anyhow::Error) -> Exit {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

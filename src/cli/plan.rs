@@ -22,7 +22,7 @@ use crate::table::Table;
 
 const MAX_JOBS: u64 = 4096;
 
-/// Show a sweep's cases and what they could cost, and write nothing
+/// Show a sweep's cases and what they could cost, writing nothing
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -12,7 +12,9 @@ use crate::report::Report;
 use crate::sweep::Stored;
 use crate::table::Table;
 
-/// Write a sweep's findings, tables and figures as one web page, with each figure also as SVG and CSV
+/// Write the findings, tables and figures as one web page
+///
+/// Each figure is also written as an SVG, with a CSV of its points.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -131,7 +131,7 @@ pub(super) fn tell(
 
 /// The places in the plan of the solvers that these names mean.
 fn solver_places(plan: &Plan, typed: &[String]) -> Result<BTreeSet<usize>, InputError> {
-    let names: Vec<&str> = plan.solvers.iter().map(|contender| contender.about.name.as_str()).collect();
+    let names = plan.solver_names();
     let places = typed.iter().map(|name| SolverName::of(name).find_all("solver of this sweep", &names));
     Ok(places.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }

@@ -7,9 +7,9 @@ use super::rules::RulesArg;
 use crate::external::serve;
 use crate::solver::Registry;
 
-/// Answer requests on stdin with one of this build's solvers, so that it can be another build's external solver
+/// Lend a solver of this build to another, as an external solver
 ///
-/// It speaks protocol = "lines": a request a line and a reply a line, until its stdin ends.
+/// It speaks protocol = "lines": a request a line on stdin and a reply a line on stdout, until its stdin ends.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  knightsweep serve --solver warnsdorff:roth")]
 pub(super) struct Args {

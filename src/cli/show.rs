@@ -20,7 +20,9 @@ use crate::store::Manifest;
 use crate::sweep::{Replayer, StoredCase, stored_plan};
 use crate::table::Table;
 
-/// Run a stored case again and draw its path, or where it stuck; exit with 1 if it ends otherwise than before
+/// Run a stored case again, and draw its path or where it stuck
+///
+/// It exits with 1 if the case ends otherwise than before.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  knightsweep show results/quick c0123456789abcdef --svg path.svg")]
 pub(super) struct Args {

@@ -13,7 +13,7 @@ use crate::spell::{counted, grouped};
 use crate::store::{Manifest, is_live};
 use crate::sweep::Tally;
 
-/// Show how far a sweep has come, also while it runs or is on a cluster
+/// Show how far a sweep has come, here or on a cluster
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  knightsweep status results/overnight")]
 pub(super) struct Args {

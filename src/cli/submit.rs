@@ -20,7 +20,9 @@ use crate::store::{self, Source};
 use crate::sweep::{StopToken, built, check_for_run};
 use crate::table::Table;
 
-/// Submit a sweep to Slurm as a job array and a merge, or submit what it still lacks
+/// Submit a sweep to Slurm, or what it still lacks
+///
+/// The sweep goes as a job array, with a merge that follows it.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -16,7 +16,7 @@ use crate::solver::Registry;
 use crate::store::{Redo, sample_bytes, shard_folder};
 use crate::sweep::{Engine, RunOptions};
 
-/// Run one shard of a submitted sweep; the scripts of `submit` call this
+/// Run one shard of a submitted sweep, as the jobs of `submit` do
 #[derive(clap::Args)]
 #[command(hide = true, after_help = "Example:\n  knightsweep task results/overnight --shard 3/64")]
 pub(super) struct Args {

@@ -22,7 +22,9 @@ const MAX_FILE_BYTES: u64 = 256_000_000;
 /// For making the board.
 const LIMITS: Limits = Limits { time: Duration::from_secs(60), nodes: None };
 
-/// Check a tour: a numbered board, a list of pairs, or chess notation, with any text around it
+/// Check a tour that was found elsewhere
+///
+/// The tour is a numbered board, a list of pairs, or chess notation, with any text around it.
 ///
 /// Exit status: 0 for a tour, 1 for a path that is none, 2 if the file cannot be read as either.
 #[derive(clap::Args)]

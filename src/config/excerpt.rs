@@ -64,7 +64,8 @@ impl Excerpt<'_> {
             _ => false,
         };
         let kept = self.lines(block, &Vec::from_iter(block::AXES.into_iter().filter(is_replaced)))?;
-        let order = self.order.map_or(String::new(), |order| format!("orders = \"{order}\"\n"));
+        let order = self.order.filter(|&order| order != MoveOrder::READING);
+        let order = order.map_or(String::new(), |order| format!("orders = \"{order}\"\n"));
         Ok(format!("{kept}solvers = \"{}\"\n{order}", self.solver.name))
     }
 

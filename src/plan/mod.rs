@@ -70,6 +70,10 @@ impl Plan {
         build::plan(sweep, usable_memory())
     }
 
+    pub fn solver_names(&self) -> Vec<&str> {
+        Vec::from_iter(self.solvers.iter().map(|contender| contender.about.name.as_str()))
+    }
+
     pub fn case_count(&self) -> u32 {
         self.case_count
     }

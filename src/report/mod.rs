@@ -18,4 +18,4 @@ pub(crate) use draw::{DEFAULT_DPI, ImageFormat, Range, Scene, Walk, draw_board};
 pub(crate) use page::Report;
 pub(crate) use plot::{AxisRequest, Figure, Plot, PlotKind};
 pub(crate) use replay::direct_command;
-pub(crate) use words::{describe, describe_variant, figures, p_is, percent};
+pub(crate) use words::{describe, describe_variant, figures, percent};

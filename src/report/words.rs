@@ -28,7 +28,7 @@ pub(super) fn p_value(p: f64) -> String {
 }
 
 /// As in `p = 0.031` and `p < 0.001`.
-pub(crate) fn p_is(p: f64) -> String {
+pub(super) fn p_is(p: f64) -> String {
     let spelt = p_value(p);
     spelt.strip_prefix('<').map_or(format!("p = {spelt}"), |bound| format!("p < {bound}"))
 }

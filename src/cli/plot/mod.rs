@@ -19,7 +19,9 @@ use crate::store::check_output;
 use crate::sweep::Stored;
 use look::LookArgs;
 
-/// Draw any column of a sweep against any measure, as SVG, PDF or PNG, with its points as CSV
+/// Draw any column against any measure, as SVG, PDF or PNG
+///
+/// The points are written beside the figure, as CSV.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Measures: success, exists, time, wall, nodes, memory, probability, tours, their log10_ forms, or a metric.

@@ -13,7 +13,7 @@ use crate::solver::Registry;
 use crate::spell::counted;
 use crate::sweep::Probabilities;
 
-/// Find the chance that a randomly moving piece is still on the board
+/// Find the chance that a randomly moving piece stays on the board
 ///
 /// `dp`, `dp-plain` and `exact` answer a range of k and `--start all` from one pass. The other solvers take the
 /// questions one by one. The time limit covers them all.

@@ -14,14 +14,14 @@ use crate::spell::{counted, spell_seconds};
 use crate::sweep::tune::{Goal, Holdout, TuneEnd, TuneOptions};
 use crate::sweep::{Engine, Observer, built};
 
-/// Find a sweep's best solver, parameters and order with a fraction of its cases, and score it on other boards
+/// Find the best solver, parameters and order with few of the cases
 ///
 /// The candidates race on the same instances, and the losers leave early. The finalists are listed as training ranked
 /// them, each with its score on held-out boards, which took no part in the choice.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  knightsweep tune examples/tune.toml
+  knightsweep tune examples/tune.toml --baseline warnsdorff:center
   knightsweep tune sweep.toml --goal nodes --holdout 40% --stop-after 8h --out results/race")]
 pub(super) struct Args {
     #[command(flatten)]
@@ -32,6 +32,9 @@ pub(super) struct Args {
     /// The share of the boards that is kept for scoring the finalists, or 0 for none
     #[arg(long, value_name = "SHARE", default_value = "25%")]
     holdout: Holdout,
+    /// A solver of the sweep to keep in the race whatever its rank, and to measure the winner against
+    #[arg(long, value_name = "SOLVER")]
+    baseline: Option<String>,
     /// Print only the result, warnings and errors
     #[arg(short, long)]
     quiet: bool,
@@ -46,7 +49,8 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let redo = args.sweep.redo(&plan)?;
     let pool = args.sweep.pool()?;
     let folder = &args.sweep.folder();
-    let options = TuneOptions { folder, is_fresh: args.sweep.fresh, redo, goal: args.goal, holdout: args.holdout };
+    let (goal, holdout, baseline) = (args.goal, args.holdout, args.baseline.as_deref());
+    let options = TuneOptions { folder, is_fresh: args.sweep.fresh, redo, goal, holdout, baseline };
     let meter = Meter::unless_quiet(args.quiet);
     let plan = built(plan, registry, &stop, &meter)?;
     match (Engine { plan: &plan, pool: &pool, stop: &stop, observer: &meter }).tune(options)? {

@@ -65,6 +65,7 @@ impl Printer<'_> {
             return Ok(lines.join("\n") + "\n");
         }
         lines.push(self.winning_score());
+        lines.extend(self.against_baseline());
         lines.extend(self.standings());
         let Entry { solver, order } = self.tuning.candidates[candidate];
         let config = self.plan.sweep.excerpt(&self.plan.solvers[solver].about, order)?;
@@ -104,6 +105,24 @@ impl Printer<'_> {
             format!("with a 95% interval of {} to {}", self.spell(interval.low), self.spell(interval.high))
         });
         format!("The winner is {name}. It scores {score} on {boards}, {interval}.")
+    }
+
+    fn against_baseline(&self) -> Option<String> {
+        let baseline =
+            self.tuning.finalists.iter().find(|finalist| Some(finalist.candidate) == self.tuning.baseline)?;
+        if baseline.candidate == self.winner().candidate {
+            return Some("No candidate beat the baseline in training.".into());
+        }
+        let (own, theirs) = (self.winner().held_out.value?, baseline.held_out.value?);
+        let (own_loss, their_loss, what) = match self.tuning.goal {
+            Goal::Success => (1.0 - own, 1.0 - theirs, "failures are"),
+            Goal::Time | Goal::Nodes => (own, theirs, "score is"),
+        };
+        let score = format!("The baseline, {}, scores {} there", self.name(baseline.candidate), self.spell(theirs));
+        if own_loss == 0.0 || their_loss == 0.0 {
+            return Some(format!("{score}."));
+        }
+        Some(format!("{score}, so the winner's {what} {} times the baseline's.", figures(own_loss / their_loss)))
     }
 
     fn standings(&self) -> Vec<String> {

@@ -64,7 +64,7 @@ fn against_build(Engine { plan, observer, .. }: &Engine, builds: &Builds) -> Res
 }
 
 fn against_baselines(Engine { plan, observer, .. }: &Engine, names: &[String]) -> Result<Vec<Matchup>, InputError> {
-    let known = Vec::from_iter(plan.solvers.iter().map(|contender| contender.about.name.as_str()));
+    let known = plan.solver_names();
     let named = names.iter().map(|name| SolverName::of(name).find_one("baseline", &known));
     let mut baselines = named.collect::<Result<Vec<_>, _>>()?;
     let mut matchups = BTreeMap::new();

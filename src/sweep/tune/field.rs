@@ -12,6 +12,7 @@ use crate::check::{Existence, Verdict};
 use crate::config::Settings;
 use crate::input::{InputError, refusal};
 use crate::plan::{CaseIndex, Plan, PlannedCase};
+use crate::solver::SolverName;
 use crate::sorting::ColdSort;
 
 /// A solver at one setting of its parameters, with an order if it takes one. Its seeds are repeats.
@@ -54,6 +55,8 @@ pub(super) struct Field<'a> {
     /// In the config's order.
     pub candidates: Vec<Entry>,
     places: HashMap<Entry, usize>,
+    /// Its place among the candidates.
+    pub baseline: Option<usize>,
     /// In plan order.
     pub instances: Vec<SharedInstance>,
     /// For each candidate, its mean number of cases on one of those.
@@ -68,7 +71,7 @@ pub(super) struct Field<'a> {
 
 impl<'a> Field<'a> {
     /// The quick arguments are tried on the boards that can be summed up in `memory` bytes.
-    pub fn new(plan: &'a Plan, goal: Goal, memory: u64) -> Result<Self, InputError> {
+    pub fn new(plan: &'a Plan, goal: Goal, baseline: Option<&str>, memory: u64) -> Result<Self, InputError> {
         let problem = only_problem(plan)?;
         let (mut candidates, mut places) = (Vec::new(), HashMap::new());
         for entry in plan.cases().map(Entry::of) {
@@ -83,9 +86,18 @@ impl<'a> Field<'a> {
                  (`seeds` only repeat a candidate), or use `run`"
             ));
         }
-        let (instances, repeats) = (Vec::new(), vec![0.0; candidates.len()]);
-        let mut field =
-            Self { plan, problem, candidates, places, instances, repeats, shared_cases: 0, unshared: 0, impossible: 0 };
+        let mut field = Self {
+            plan,
+            problem,
+            baseline: baseline.map(|name| find_baseline(plan, &candidates, name)).transpose()?,
+            repeats: Vec::new(),
+            candidates,
+            places,
+            instances: Vec::new(),
+            shared_cases: 0,
+            unshared: 0,
+            impossible: 0,
+        };
         field.find_shared_instances()?;
         if goal == Goal::Success && problem == Problem::Tour {
             field.leave_out_impossible(memory)?;
@@ -171,6 +183,14 @@ impl<'a> Field<'a> {
             on_board.into_iter().for_each(|instance| instance.board = number);
         }
     }
+}
+
+/// The solver in its default order, or else in the first that the config gives it.
+fn find_baseline(plan: &Plan, candidates: &[Entry], name: &str) -> Result<usize, InputError> {
+    let solver = SolverName::of(name).find_one("baseline", &plan.solver_names())?;
+    let own = (0..candidates.len()).filter(|&place| candidates[place].solver == solver);
+    own.min_by_key(|&place| candidates[place].order != Some(MoveOrder::READING))
+        .ok_or_else(|| refusal!("the baseline `{name}` has no case in this sweep; choose another"))
 }
 
 fn only_problem(plan: &Plan) -> Result<Problem, InputError> {

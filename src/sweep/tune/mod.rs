@@ -40,6 +40,8 @@ pub(crate) struct TuneOptions<'a> {
     pub redo: Redo,
     pub goal: Goal,
     pub holdout: Holdout,
+    /// The name of a solver that stays in the race to its end.
+    pub baseline: Option<&'a str>,
 }
 
 pub(crate) enum TuneEnd {
@@ -60,6 +62,8 @@ pub(crate) struct Tuning {
     pub candidates: Vec<Entry>,
     /// The winner first.
     pub finalists: Vec<Finalist>,
+    /// Its place among the candidates. It is one of the finalists.
+    pub baseline: Option<usize>,
     pub departures: Departures,
     pub mishaps: Mishaps,
     /// The cases that the race used.
@@ -70,9 +74,9 @@ pub(crate) struct Tuning {
 impl Engine<'_> {
     /// Runs the race into a results folder, or what the folder lacks of it.
     pub fn tune(self, options: TuneOptions) -> anyhow::Result<TuneEnd> {
-        let TuneOptions { folder, is_fresh, mut redo, goal, holdout } = options;
+        let TuneOptions { folder, is_fresh, mut redo, goal, holdout, baseline } = options;
         room::check_for_run(self.plan, None)?;
-        let field = Field::new(self.plan, goal, self.pool.memory())?;
+        let field = Field::new(self.plan, goal, baseline, self.pool.memory())?;
         let course = Course::new(field.instances.iter().map(|instance| instance.board), holdout)?;
         self.introduce(&field, &course, goal);
         // A `skipped` row is a guess, and a race goes by results.
@@ -90,6 +94,7 @@ impl Engine<'_> {
             goal,
             candidates: field.candidates.clone(),
             finalists: finalists::finalists(&scheduler.race, goal),
+            baseline: field.baseline,
             departures: scheduler.race.departures,
             mishaps: scheduler.examiner.mishaps,
             cases: scheduler.cases,

@@ -2,7 +2,8 @@
 //!
 //! All candidates that are left meet the same instances, a round at a time. After each round they are ranked by their
 //! mean loss. Those that are clearly behind the leader leave, and then those for whom the [budget](super::budget) has
-//! no room. When training ends the ranking is final, and only then do the finalists meet the held-out boards.
+//! no room. A baseline never leaves. When training ends the ranking is final, and only then do the finalists meet the
+//! held-out boards.
 //!
 //! Every choice follows from the marks so far and from seeded draws. So a race keeps no state of its own on the disk:
 //! to resume is to run it again over the stored rows.
@@ -41,6 +42,7 @@ pub(super) struct Runner {
     repeats: f64,
     /// Its place in a draw, which breaks ties so that no corner of the config is favoured.
     lot: usize,
+    is_baseline: bool,
 }
 
 /// Why candidates have left.
@@ -71,7 +73,7 @@ pub(super) struct Race<'a> {
 
 impl<'a> Race<'a> {
     /// `repeats` has each candidate's cases on one instance.
-    pub fn new(course: &'a Course, repeats: &[f64], sweep_cases: u64, charge: f64) -> Self {
+    pub fn new(course: &'a Course, repeats: &[f64], sweep_cases: u64, charge: f64, baseline: Option<usize>) -> Self {
         let mut lots = Vec::from_iter(0..repeats.len());
         Draws::new("race", &[]).shuffle(&mut lots);
         let runner = |(candidate, lot)| Runner {
@@ -80,6 +82,7 @@ impl<'a> Race<'a> {
             training_loss: 0.0,
             repeats: repeats[candidate],
             lot,
+            is_baseline: baseline == Some(candidate),
         };
         let budget = CaseBudget::new(course, repeats, sweep_cases);
         Self {
@@ -143,9 +146,7 @@ impl<'a> Race<'a> {
         if is_settled {
             stays[..FEWEST_FINALISTS].fill(true);
         }
-        self.departures.clear_losers += stays.iter().filter(|&&stays| !stays).count();
-        let mut stays = stays.into_iter();
-        self.runners.retain(|_| stays.next() == Some(true));
+        self.departures.clear_losers += self.dismiss(|place| !stays[place]).len();
         is_settled
     }
 
@@ -159,8 +160,14 @@ impl<'a> Race<'a> {
     }
 
     fn cut_to(&mut self, room: usize) {
-        let (cut, least_loss) = (self.runners.split_off(room), self.runners[0].training_loss);
+        let (cut, least_loss) = (self.dismiss(|place| place >= room), self.runners[0].training_loss);
         self.departures.cut += cut.len();
         self.departures.cut_while_level += cut.iter().filter(|runner| runner.training_loss == least_loss).count();
+    }
+
+    /// Takes out the runners at these places, but for the baseline.
+    fn dismiss(&mut self, leaves: impl Fn(usize) -> bool) -> Vec<Runner> {
+        let mut places = 0..;
+        self.runners.extract_if(.., |runner| places.next().is_some_and(&leaves) && !runner.is_baseline).collect()
     }
 }

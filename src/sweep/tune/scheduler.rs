@@ -36,11 +36,12 @@ pub(super) struct RaceScheduler<'a> {
 impl<'a> RaceScheduler<'a> {
     pub fn new(engine: Engine<'a>, field: &'a Field, course: &'a Course, goal: Goal) -> Self {
         let charge: Mean = field.instances.iter().map(|instance| goal.charge(instance.limits)).collect();
+        let charge = charge.value().unwrap_or(0.0);
         Self {
             engine,
             field,
             course,
-            race: Race::new(course, &field.repeats, field.shared_cases, charge.value().unwrap_or(0.0)),
+            race: Race::new(course, &field.repeats, field.shared_cases, charge, field.baseline),
             examiner: Examiner { goal, problem: field.problem, mishaps: Mishaps::new() },
             cases: 0,
             is_due: Vec::new(),

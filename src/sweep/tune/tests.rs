@@ -19,6 +19,7 @@ struct Sweep {
     boards: u32,
     starts: usize,
     goal: Goal,
+    baseline: Option<usize>,
 }
 
 struct Raced {
@@ -36,7 +37,7 @@ fn course(boards: u32, starts: usize, holdout: &str) -> Course {
 
 impl Sweep {
     fn of_success(candidates: usize, boards: u32, starts: usize) -> Self {
-        Self { candidates, boards, starts, goal: Goal::Success }
+        Self { candidates, boards, starts, goal: Goal::Success, baseline: None }
     }
 
     /// `loss` takes a candidate and an instance, and gives None for a failure.
@@ -46,7 +47,7 @@ impl Sweep {
         let charge = if self.goal == Goal::Success { 1.0 } else { CHARGE };
         let mark =
             |loss: Option<f64>| RunnerMark { loss: loss.unwrap_or(charge), cases: 1, failures: loss.is_none().into() };
-        let mut race = Race::new(&course, &vec![1.0; self.candidates], cases as u64, charge);
+        let mut race = Race::new(&course, &vec![1.0; self.candidates], cases as u64, charge, self.baseline);
         while !race.round.is_empty() {
             race.end_round(|instance, runners| {
                 run += runners.len();
@@ -97,7 +98,7 @@ fn it_does_so_when_the_starts_on_a_board_are_alike() {
 
 #[test]
 fn it_does_so_when_rare_failures_outweigh_all_the_times() {
-    let sweep = Sweep { candidates: 6, boards: 20, starts: 3, goal: Goal::Time };
+    let sweep = Sweep { goal: Goal::Time, ..Sweep::of_success(6, 20, 3) };
     assert_honest(sweep, 0.97 * 0.5 + 0.03 * CHARGE, |keys| {
         (uniform("case", keys) < 0.97).then(|| uniform("time", keys))
     });
@@ -137,9 +138,18 @@ fn a_clear_winner_ends_the_training_and_keeps_one_rival() {
 }
 
 #[test]
+fn a_baseline_meets_the_held_out_boards_however_it_ranks() {
+    let sweep = Sweep { baseline: Some(7), ..Sweep::of_success(100, 200, 1) };
+    let raced = sweep.race(|candidate, at| success_if(candidate != 7 && uniform("baseline", [candidate, at, 0]) < 0.9));
+    let [winner, .., last] = &raced.finalists[..] else { panic!("too few finalists") };
+    assert_eq!((last.candidate, last.held_out.value, last.standing), (7, Some(0.0), Some(HeldOutStanding::Behind)));
+    assert_eq!((last.training.cases, last.held_out.cases), (winner.training.cases, 50));
+}
+
+#[test]
 fn a_quick_candidate_that_fails_late_does_not_put_out_a_slow_and_sure_one() {
     let late = course(200, 1, "25%").stages[100].instance;
-    let sweep = Sweep { candidates: 2, boards: 200, starts: 1, goal: Goal::Time };
+    let sweep = Sweep { goal: Goal::Time, ..Sweep::of_success(2, 200, 1) };
     let raced = sweep.race(|candidate, at| if candidate == 0 { (at != late).then_some(0.1) } else { Some(1.0) });
     assert_eq!(raced.finalists[0].candidate, 1);
 }
