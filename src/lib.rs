@@ -30,6 +30,7 @@ mod spell;
 mod store;
 mod sweep;
 mod table;
+mod turns;
 
 pub use answer::{Answer, Path, Probability, TourCount};
 pub use board::{Board, Piece, Square};

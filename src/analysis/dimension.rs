@@ -173,6 +173,15 @@ impl Dimension {
         }
     }
 
+    /// Whether cases that [have one outcome](Record::has_outcome_of) have the same cell.
+    pub fn is_of_outcome(&self) -> bool {
+        match self.source {
+            Source::Case(column) => column.name == "solver",
+            Source::Outcome(..) | Source::Parameter(_) | Source::Derived(Dependence::Solver, _) => true,
+            _ => false,
+        }
+    }
+
     fn has_keys(&self) -> bool {
         !matches!(self.source, Source::Outcome(_, None))
     }

@@ -46,7 +46,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> anyhow::Result<Exit> {
     let plan = args.paths.then(|| stored_plan(manifest, registry)).transpose()?;
     plan.iter().try_for_each(|plan| admit_programs(plan, &data, args.trust))?;
 
-    let mismatches = export(&args.dir, &data, (&args.out, format), plan.as_ref().map(Replayer::new))?;
+    let mismatches = export(&data, &args.out, format, plan.as_ref().map(Replayer::new))?;
     console::note(format!("wrote {} to {}", counted(data.records.len() as u64, "row"), args.out.display()));
     mismatches.first.iter().for_each(console::error);
     if mismatches.count > 0 {

@@ -17,7 +17,7 @@ mod values;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub(crate) use identity::Identity;
 pub(crate) use serve::serve;
@@ -28,6 +28,7 @@ use crate::executor::Executor;
 use crate::input::{InputError, refusal};
 use crate::param::Setting;
 use crate::platform::process::Launch;
+use crate::poison::Unpoisoned;
 use crate::solver::{About, EXTERNAL};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -120,11 +121,11 @@ impl Program {
     }
 
     pub fn take_notices(&self) -> BTreeSet<String> {
-        std::mem::take(&mut self.recipe.notices.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.recipe.notices.lock().unpoisoned())
     }
 
     fn notice(&self, message: String) {
-        self.recipe.notices.lock().unwrap_or_else(PoisonError::into_inner).insert(message);
+        self.recipe.notices.lock().unpoisoned().insert(message);
     }
 
     fn launch(&self, case: Option<&template::CaseValues>) -> Launch<'_> {

@@ -1,9 +1,10 @@
 //! Where a solve's metrics gather. They lie outside its budget, which so stays plain data that is free to copy.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use crate::heap::uncounted;
 use crate::metrics::Metrics;
+use crate::poison::Unpoisoned;
 
 /// What a solver has passed to [`Budget::metric`](super::Budget::metric).
 #[derive(Debug, Default)]
@@ -18,7 +19,7 @@ pub(crate) struct Reported {
 
 impl MetricsInbox {
     pub(super) fn put(&self, name: &str, value: f64) {
-        let mut reported = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut reported = self.0.lock().unpoisoned();
         uncounted(|| {
             if let Err(refusal) = reported.metrics.insert(name, value) {
                 reported.refusal.get_or_insert(refusal);
@@ -27,6 +28,6 @@ impl MetricsInbox {
     }
 
     pub fn into_reported(self) -> Reported {
-        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+        self.0.into_inner().unpoisoned()
     }
 }

@@ -3,7 +3,7 @@
 //! A case's row in `results.csv` is its commit, and so is written after its samples.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::StoreError;
@@ -12,6 +12,7 @@ use super::lock::Lock;
 use super::log::{Log, Restored};
 use super::speller::RowSpeller;
 use crate::plan::CaseIndex;
+use crate::poison::Unpoisoned;
 use crate::record::{ResultRow, Results, SampleRow, Sheet, Timings};
 use crate::run::Finished;
 
@@ -44,10 +45,6 @@ struct Writer<'a> {
     failure: Option<StoreError>,
 }
 
-fn hold<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl<'a> Journal<'a> {
     pub(super) fn new(logs: &'a mut Csvs<Log>, lock: &'a Lock, run_id: &'a str, workers: usize) -> Self {
         let lanes = (0..workers).map(|_| Lane::default()).collect();
@@ -55,7 +52,7 @@ impl<'a> Journal<'a> {
     }
 
     pub fn append(&self, worker: usize, Finished { planned, case, outcome, samples, .. }: Finished) {
-        let lane = &mut *hold(&self.lanes[worker].0);
+        let lane = &mut *self.lanes[worker].0.lock().unpoisoned();
         let (results, timings) = lane;
         for sample in samples {
             timings.push(planned.index, &SampleRow { case, sample, run_id: self.run_id });
@@ -71,37 +68,37 @@ impl<'a> Journal<'a> {
     /// Hands every finished case to the system, which is enough to outlast a kill, and puts back a file that was
     /// replaced. False once a write has failed.
     pub fn flush(&self, mut on_restore: impl FnMut(Restored)) -> bool {
-        self.lanes.iter().for_each(|lane| self.write(&mut hold(&lane.0)));
-        hold(&self.writer).attempt(|logs| logs.guard(self.lock, &mut on_restore))
+        self.lanes.iter().for_each(|lane| self.write(&mut lane.0.lock().unpoisoned()));
+        self.writer.lock().unpoisoned().attempt(|logs| logs.guard(self.lock, &mut on_restore))
     }
 
     /// Makes what was flushed outlast a power cut, if that was not done just now. Workers carry on meanwhile.
     pub fn sync_if_due(&self) {
-        let mut synced = hold(&self.synced);
+        let mut synced = self.synced.lock().unpoisoned();
         if synced.elapsed() < SYNC_EVERY {
             return;
         }
         let files = {
-            let Csvs { timings, results } = &*hold(&self.writer).logs;
+            let Csvs { timings, results } = &*self.writer.lock().unpoisoned().logs;
             [timings, results].map(|log| (log.path.clone(), log.file.clone()))
         };
         for (path, file) in files {
             let outcome = file.sync_data().map_err(StoreError::writing(&path));
-            hold(&self.writer).attempt(|_| outcome);
+            self.writer.lock().unpoisoned().attempt(|_| outcome);
         }
         *synced = Instant::now();
     }
 
     /// Gives the first failure, if there was one.
     pub fn close(self) -> Result<(), StoreError> {
-        self.writer.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or(Ok(()), Err)
+        self.writer.into_inner().unpoisoned().failure.map_or(Ok(()), Err)
     }
 
     fn write(&self, (results, timings): &mut (Unwritten<Results>, Unwritten<Timings>)) {
         if results.lines.is_empty() && timings.lines.is_empty() {
             return;
         }
-        hold(&self.writer).attempt(|logs| {
+        self.writer.lock().unpoisoned().attempt(|logs| {
             logs.timings.append(&timings.speller.text, &timings.lines)?;
             logs.results.append(&results.speller.text, &results.lines)
         });

@@ -1,17 +1,19 @@
 //! A folder's cases as one tidy table, with their tours if those are wanted.
 
 use std::io;
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Mutex;
 
 use super::Replayer;
-use super::stored::each_row;
 use crate::analysis::{Dataset, Dimension, Record};
 use crate::answer::Answer;
 use crate::board::Square;
 use crate::case::{Limits, Problem};
-use crate::export::{ExportColumn, ExportRow, FileFormat, Layout};
-use crate::record::{ResultRow, Status};
-use crate::store::replace_unsynced;
+use crate::export::{ExportColumn, ExportRow, FileFormat, Layout, RowSink, RowSource, VariesBy};
+use crate::poison::Unpoisoned;
+use crate::record::{ResultRow, Results, Sheet, Status};
+use crate::store::{StoreError, replace_unsynced};
 
 /// A tour that was found just in time must not be lost to a slow moment.
 const LONGER_LIMITS: u32 = 10;
@@ -30,48 +32,74 @@ pub(crate) fn has_path(data: &Dataset, record: &Record) -> bool {
     record.status == Status::Solved && data.question(record).problem == Problem::Tour
 }
 
-/// Writes the cases of `data`, which was read from `dir` with all its readings.
+/// Writes the cases of `data`, which was read with all its columns.
 pub(crate) fn export(
-    dir: &Path,
     data: &Dataset,
-    (out, format): (&Path, FileFormat),
-    mut replayer: Option<Replayer>,
-) -> anyhow::Result<Mismatches> {
+    out: &Path,
+    format: FileFormat,
+    replayer: Option<Replayer>,
+) -> Result<Mismatches, StoreError> {
     let columns = Dimension::all(data);
     let is_large = |record| data.answer(record).tours().is_some_and(|tours| tours > (i64::MAX as u64).into());
     let layout = Layout {
-        columns: columns
-            .iter()
-            .map(|column| ExportColumn {
-                name: column.name(),
-                kind: column.kind,
-                is_of_instance: column.is_of_instance(),
-            })
-            .collect(),
+        columns: columns.iter().map(export_column).collect(),
         has_large_counts: data.attempts(Problem::Count).any(is_large),
         has_paths: replayer.is_some(),
     };
-    let (mut mismatches, mut unread) = (Mismatches::default(), None);
-    let written = replace_unsynced(out, |file| {
-        let (mut exporter, mut question) = (format.exporter(&layout, file)?, None);
-        let rows = each_row(dir, data, |record, row| {
-            let replayer = replayer.as_mut().filter(|_| has_path(data, record));
-            let path =
-                replayer.and_then(|replayer| tour_of(row, replayer).map_err(|fault| mismatches.add(row, &fault)).ok());
-            Ok(exporter.push(ExportRow {
-                cell: &|place| columns[place].cell(data, record, row),
-                has_new_instance: question.replace(record.question) != Some(record.question),
-                path: path.as_deref(),
-            })?)
-        });
-        match rows.map_err(anyhow::Error::downcast::<io::Error>) {
-            Ok(()) => exporter.finish(),
-            Err(Ok(unwritten)) => Err(unwritten),
-            Err(Err(cause)) => Err(io::Error::other(unread.insert(cause).to_string())),
+    let cases = TidyCases { data, columns: &columns, replayer: replayer.map(Mutex::new), mismatches: Mutex::default() };
+    replace_unsynced(out, |file| format.write(&layout, &cases, file))?;
+    Ok(cases.mismatches.into_inner().unpoisoned())
+}
+
+fn export_column(column: &Dimension) -> ExportColumn<'_> {
+    let varies_by = match (column.is_of_instance(), column.is_of_outcome()) {
+        (true, _) => VariesBy::Instance,
+        (_, true) => VariesBy::Outcome,
+        _ => VariesBy::Case,
+    };
+    ExportColumn { name: column.name(), kind: column.kind, varies_by }
+}
+
+struct TidyCases<'a, 'plan> {
+    data: &'a Dataset,
+    columns: &'a [Dimension],
+    replayer: Option<Mutex<Replayer<'plan>>>,
+    mismatches: Mutex<Mismatches>,
+}
+
+impl TidyCases<'_, '_> {
+    fn path(&self, record: &Record, row: &ResultRow) -> Option<Vec<Square>> {
+        let replayer = self.replayer.as_ref().filter(|_| has_path(self.data, record))?;
+        let tour = tour_of(row, &mut replayer.lock().unpoisoned());
+        tour.map_err(|fault| self.mismatches.lock().unpoisoned().add(row, &fault)).ok()
+    }
+}
+
+impl RowSource for TidyCases<'_, '_> {
+    fn rows(&self) -> usize {
+        self.data.records.len()
+    }
+
+    fn path_squares(&self, row: usize) -> u64 {
+        if self.replayer.is_some() { self.data.instance(&self.data.records[row]).squares } else { 0 }
+    }
+
+    fn give(&self, rows: Range<usize>, take: RowSink) -> io::Result<()> {
+        let (data, mut row, mut previous) = (self.data, Results::blank(), None::<&Record>);
+        for record in &data.records[rows] {
+            let has_new_instance = previous.is_none_or(|previous| previous.question != record.question);
+            let has_new_outcome = previous.is_none_or(|previous| !previous.has_outcome_of(record));
+            if has_new_outcome {
+                row = data.row(record);
+            } else {
+                row.case = data.case(record);
+            }
+            let (cell, path) = (&|place: usize| self.columns[place].cell(data, record, &row), self.path(record, &row));
+            take(ExportRow { cell, has_new_instance, has_new_outcome, path: path.as_deref() })?;
+            previous = Some(record);
         }
-    });
-    unread.map_or(Ok(()), Err)?;
-    Ok(written.map(|()| mismatches)?)
+        Ok(())
+    }
 }
 
 /// A checked tour that is the row's own, or how the case ended instead.

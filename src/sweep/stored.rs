@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::room::{BYTES_PER_LOADED_ROW, check_for_reading};
 use super::tally::describe_repeats;
-use crate::analysis::{Dataset, Loader, Record, RowFilter, Wanted};
+use crate::analysis::{Dataset, Loader, RowFilter, Wanted};
 use crate::expr::Filter;
 use crate::input::refusal;
-use crate::record::{IdIndex, ResultRow, Results, Timings};
+use crate::record::{Results, Timings};
 use crate::spell::{counted, grouped};
 use crate::store::{Manifest, read, rows_at_most};
 
@@ -30,6 +30,9 @@ impl Stored {
         let early_filter = early_filter.filter(|filter| !filter.needs_samples());
         let late_condition = condition.filter(|_| early_filter.is_none());
 
+        if late_condition.is_some() || matches!(wanted, Wanted::All) {
+            loader.keep_whole_rows();
+        }
         let (mut rows, mut fault) = (0, None);
         let of_rows = read::<Results>(dir, |row, line| {
             loader.add(row, line.rounded.is_some());
@@ -51,12 +54,9 @@ impl Stored {
         }
         let mut data = loader.finish();
         if let Some(condition) = late_condition {
-            let (filter, mut kept) = (RowFilter::parse(condition, &data)?, vec![false; data.records.len()]);
-            each_row(dir, &data, |record, row| {
-                kept[data.place(record)] = filter.keeps(&data, record, row)?;
-                Ok(())
-            })?;
-            data.retain(&kept);
+            let filter = RowFilter::parse(condition, &data)?;
+            let kept = data.records.iter().map(|record| filter.keeps(&data, record, &data.row(record)));
+            data.retain(&kept.collect::<Result<Vec<_>, _>>()?);
         }
 
         let mut caveats = Vec::new();
@@ -88,23 +88,4 @@ impl Stored {
         }
         Ok(Self { manifest, data, caveats })
     }
-}
-
-/// Reads `results.csv` again, for the columns that a dataset does not keep, and hands `take` each record with its row.
-pub(super) fn each_row(
-    dir: &Path,
-    data: &Dataset,
-    mut take: impl FnMut(&Record, &ResultRow) -> anyhow::Result<()> + Send,
-) -> anyhow::Result<()> {
-    let (mut index, mut is_done, mut outcome) = (IdIndex::default(), vec![false; data.records.len()], Ok(()));
-    read::<Results>(dir, |row, _| {
-        let place = index.find(row.case.id, &data.records, |record| record.id).map(|place| place as usize);
-        if let Some(place) = place.filter(|&place| !is_done[place] && outcome.is_ok()) {
-            is_done[place] = true;
-            outcome = take(&data.records[place], row);
-        }
-    })?;
-    outcome?;
-    anyhow::ensure!(!is_done.contains(&false), "{} lost rows while it was read; try again", dir.display());
-    Ok(())
 }

@@ -5,11 +5,12 @@ use std::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::packed::Packed;
+use super::rest::Rests;
 use super::samples::{SampleLoader, Wanted};
 use super::{AnswerKind, Dataset, Entrant, Frame, NO_ORDER, Question, Record};
 use crate::board::{Shape, Square};
 use crate::case::{Limits, Problem};
-use crate::record::{BriefAnswer, Case, IdIndex, IdMap, Instance, ResultRow, Status};
+use crate::record::{BriefAnswer, Case, IdIndex, IdMap, Instance, Outcome, ResultRow, Status};
 use crate::solver::SolverName;
 
 #[derive(Default)]
@@ -46,6 +47,11 @@ impl Loader {
         loader
     }
 
+    /// Keeps all that [`Dataset::row`] needs. Call it before the first row.
+    pub fn keep_whole_rows(&mut self) {
+        self.data.rests = Some(Rests::default());
+    }
+
     /// The cases so far, without their samples.
     pub fn data(&self) -> &Dataset {
         &self.data
@@ -54,8 +60,9 @@ impl Loader {
     pub fn add(&mut self, row: &ResultRow, is_rounded: bool) {
         let ResultRow { case, outcome, limits } = row;
         let question = self.witness(row);
-        let entrant = self.entrant(case.variant.solver, *limits, is_rounded);
-        let (answer_kind, answer) = self.pack(outcome.into());
+        let rest = self.data.rests.as_mut().map_or(0, |rests| rests.place_of(outcome));
+        let entrant = self.entrant(case.variant.solver, *limits, is_rounded, rest);
+        let (answer_kind, answer) = self.pack(outcome);
         let data = &mut self.data;
         data.records.push(Record {
             id: case.id,
@@ -94,14 +101,15 @@ impl Loader {
         SampleLoader::new(self.data, wanted)
     }
 
-    fn entrant(&mut self, solver: &str, limits: Limits, is_rounded: bool) -> u32 {
+    fn entrant(&mut self, solver: &str, limits: Limits, is_rounded: bool, rest: u32) -> u32 {
         let Dataset { records, entrants, solvers, .. } = &self.data;
-        let is_same =
-            |last: Entrant| last == Entrant { limits, is_rounded, ..last } && solvers[last.solver as usize] == solver;
+        let is_same = |last: Entrant| {
+            last == Entrant { limits, is_rounded, rest, ..last } && solvers[last.solver as usize] == solver
+        };
         if let Some(last) = records.last().filter(|last| is_same(entrants[last.entrant as usize])) {
             return last.entrant;
         }
-        let entrant = Entrant { solver: self.solver(solver), limits, is_rounded };
+        let entrant = Entrant { solver: self.solver(solver), limits, is_rounded, rest };
         *self.entrants.entry(entrant).or_insert_with(|| {
             self.data.entrants.push(entrant);
             self.data.entrants.len() as u32 - 1
@@ -116,9 +124,9 @@ impl Loader {
         place
     }
 
-    fn pack(&mut self, answer: BriefAnswer) -> (AnswerKind, Packed) {
+    fn pack(&mut self, outcome: &Outcome) -> (AnswerKind, Packed) {
         let overflow = &mut self.data.overflow;
-        match answer {
+        match outcome.into() {
             BriefAnswer::Nothing => (AnswerKind::Nothing, overflow.pack(None)),
             BriefAnswer::Visited(squares) => (AnswerKind::Visited, overflow.pack(Some(squares))),
             BriefAnswer::Tours(tours) if tours.to_u64().is_some() => (AnswerKind::Tours, overflow.pack(tours.to_u64())),
@@ -127,11 +135,12 @@ impl Loader {
                 (AnswerKind::LargeCount, overflow.pack(Some(self.data.large_counts.len() as u64 - 1)))
             }
             BriefAnswer::Probability { value, log10, sampled } => {
-                let words = [value, log10].map(f64::to_bits);
+                let std_error = outcome.probability.as_ref().and_then(|probability| probability.std_error);
+                let words = [value, log10, std_error.unwrap_or(0.0)].map(f64::to_bits);
                 match sampled {
                     true => (AnswerKind::SampledProbability, overflow.push(&words)),
                     false if log10 == value.log10() => (AnswerKind::Probability, overflow.push(&words[..1])),
-                    false => (AnswerKind::ProbabilityAndLog, overflow.push(&words)),
+                    false => (AnswerKind::ProbabilityAndLog, overflow.push(&words[..2])),
                 }
             }
         }

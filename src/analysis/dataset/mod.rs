@@ -2,16 +2,18 @@
 
 mod loader;
 mod packed;
+mod rest;
 mod samples;
 
 pub(crate) use loader::Loader;
 use packed::{Overflow, Packed};
+use rest::Rests;
 pub(crate) use samples::{Reading, Wanted};
 
 use crate::board::{MoveOrder, Square};
 use crate::case::{Limits, Problem};
 use crate::param::Setting;
-use crate::record::{BriefAnswer, Case, CaseId, Instance, InstanceId, Status, Variant};
+use crate::record::{BriefAnswer, Case, CaseId, Instance, InstanceId, Outcome, ResultRow, Status, Variant};
 
 #[derive(Default)]
 pub(crate) struct Dataset {
@@ -36,6 +38,8 @@ pub(crate) struct Dataset {
     frames: Vec<Frame>,
     questions: Vec<Question>,
     entrants: Vec<Entrant>,
+    /// None unless whole rows are kept.
+    rests: Option<Rests>,
     overflow: Overflow,
     /// The digits of the counts that no `u64` holds.
     large_counts: Vec<String>,
@@ -66,12 +70,14 @@ pub(crate) struct Question {
     pub solvable: Option<bool>,
 }
 
-/// A solver under some limits.
+/// A solver under some limits, and what else many rows share.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Entrant {
     solver: u32,
     limits: Limits,
     is_rounded: bool,
+    /// A place among the rests.
+    rest: u32,
 }
 
 /// A case, and what came of it.
@@ -95,7 +101,7 @@ const NO_ORDER: u16 = u16::MAX;
 const _: () = assert!(size_of::<Record>() == 40 && size_of::<Question>() == 32);
 
 /// How to read a record's packed answer.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum AnswerKind {
     Nothing,
     Visited,
@@ -106,7 +112,7 @@ enum AnswerKind {
     Probability,
     /// The bits of a probability, and then those of its logarithm.
     ProbabilityAndLog,
-    /// The same, from random walks.
+    /// The same from random walks, and then their standard error.
     SampledProbability,
 }
 
@@ -120,6 +126,13 @@ impl Record {
     /// Whether the solver settled the question, one way or the other.
     pub fn is_decided(&self) -> bool {
         matches!(self.status, Status::Solved | Status::NoTour)
+    }
+
+    /// True only if the two have one solver and the same limits, and ended alike.
+    #[inline]
+    pub fn has_outcome_of(&self, other: &Self) -> bool {
+        let outcome = |it: &Self| (it.entrant, it.status, it.answer_kind, it.answer, it.nodes);
+        outcome(self) == outcome(other)
     }
 
     /// The same for cases with one move order.
@@ -230,6 +243,20 @@ impl Dataset {
                 BriefAnswer::Probability { value: double(0), log10: double(1), sampled: true }
             }
         }
+    }
+
+    /// A case's row of `results.csv`, if the loader [kept whole rows](Loader::keep_whole_rows).
+    pub fn row(&self, record: &Record) -> ResultRow<'_> {
+        let rests = self.rests.as_ref().expect("whole rows were kept");
+        let Entrant { limits, rest, .. } = self.entrants[record.entrant as usize];
+        let is_sampled = record.answer_kind == AnswerKind::SampledProbability;
+        let std_error = is_sampled.then(|| f64::from_bits(self.overflow.words(record.answer)[2]));
+        let stored = Outcome { nodes: self.nodes(record), ..rests.with_answer(rest, self.answer(record), std_error) };
+        let outcome = match stored.status == record.status {
+            true => stored,
+            false => Outcome::bare(record.status, "a later sample gave a wrong answer"),
+        };
+        ResultRow { case: self.case(record), outcome, limits }
     }
 
     /// The digits of a case's count, if no `u64` holds it.

@@ -23,6 +23,7 @@ pub(crate) enum Reading {
 
 /// The readings to keep, as each takes 8 bytes a case.
 pub(crate) enum Wanted {
+    /// With the rest of each row.
     All,
     /// Those that some of these names of columns and measures may mean.
     Named(Vec<String>),

@@ -44,7 +44,7 @@ pub(super) struct ColumnWriter {
     name: String,
     kind: Kind,
     /// Whether some integer needs its 64th bit.
-    is_unsigned: bool,
+    pub is_unsigned: bool,
     /// Of the page that is being filled. A boolean takes a byte until the page ends.
     values: Vec<u8>,
     /// Where the last cell begins among them.
@@ -132,9 +132,6 @@ impl ColumnWriter {
 
     /// Adds the page's last cell so many times more.
     pub fn repeat_last(&mut self, times: u64) {
-        if times == 0 {
-            return;
-        }
         self.definitions.length += times;
         let end = self.values.len() + (self.values.len() - self.last) * times as usize;
         while self.values.len() < end {

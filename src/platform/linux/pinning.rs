@@ -7,11 +7,12 @@
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
 use crate::platform::Cpus;
+use crate::poison::Unpoisoned;
 
 /// Kept until the process ends, and shared by its pools, which take turns.
 static CLAIMS: Mutex<Claims> = Mutex::new(Claims(Vec::new()));
@@ -23,7 +24,7 @@ struct Claims(Vec<(usize, Option<File>)>);
 pub(crate) fn claim_cpus(workers: usize) -> io::Result<Cpus> {
     let affinity = sched_getaffinity(None)?;
     let allowed = (0..CpuSet::MAX_CPU).filter(|&cpu| affinity.is_set(cpu)).collect();
-    let mut claims = CLAIMS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut claims = CLAIMS.lock().unpoisoned();
     Ok(claims.choose(Path::new("/sys/devices/system/cpu"), allowed, workers))
 }
 

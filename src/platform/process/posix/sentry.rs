@@ -5,9 +5,11 @@
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::{ChildStdin, Command, Stdio};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use rustix::process::Pid;
+
+use crate::poison::Unpoisoned;
 
 /// Each line that it reads names all the groups that there are.
 const SCRIPT: &str =
@@ -39,7 +41,7 @@ pub(super) fn dismiss(group: Pid) {
 }
 
 fn change(change: impl FnOnce(&mut Vec<Pid>)) {
-    let Sentry { orders, groups } = &mut *SENTRY.lock().unwrap_or_else(PoisonError::into_inner);
+    let Sentry { orders, groups } = &mut *SENTRY.lock().unpoisoned();
     change(groups);
     let line: String = groups.iter().map(|group| format!("{} ", group.as_raw_pid())).collect();
     if let Some(orders) = orders {
