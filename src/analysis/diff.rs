@@ -1,8 +1,7 @@
 //! Two runs of the same cases.
 
-use super::pairing::CasePair;
 use super::speed::SpeedTally;
-use super::{BriefAnswer, Dataset, Record, Speed};
+use super::{BriefAnswer, CaseSummary, Dataset, Record, Speed};
 use crate::record::{IdIndex, Status};
 
 /// Probabilities that agree to this relative error differ only in how their sums were rounded.
@@ -12,10 +11,11 @@ const ROUNDING: f64 = 1e-12;
 pub(crate) struct Diff<'a> {
     /// The number of cases in both sweeps.
     pub shared: usize,
-    /// Those whose status or answer differs, other than by a time-out.
+    pub only_old: usize,
+    /// The shared cases whose status or answer differs, other than by a time-out.
     pub changed: usize,
     /// At most [`Diff::MOST_KEPT`] of them.
-    pub first_changed: Vec<CasePair<'a>>,
+    pub first_changed: Vec<ChangedCase<'a>>,
     pub new_timeouts: usize,
     pub ended_timeouts: usize,
     /// Those that reached the same answer through another number of nodes.
@@ -23,44 +23,46 @@ pub(crate) struct Diff<'a> {
     pub speeds: Vec<Speed<'a>>,
 }
 
+pub(crate) struct ChangedCase<'a> {
+    pub old: CaseSummary,
+    pub new: &'a Record,
+}
+
 impl<'a> Diff<'a> {
     pub const MOST_KEPT: usize = 100_000;
 
     /// `threshold` is the least factor, above 1, that counts as a change of speed.
-    pub fn new(before: &'a Dataset, after: &'a Dataset, threshold: f64) -> Self {
-        let (mut diff, mut speeds) = (Self::default(), SpeedTally::new(before, after));
-        for pair @ CasePair { old, new } in pairs(before, after) {
-            let is_comparable = old.status != new.status || !(before.is_rounded(old) || after.is_rounded(new));
-            if is_comparable && is_changed((old.status, before.answer(old)), (new.status, after.answer(new))) {
-                diff.changed += 1;
-                diff.first_changed.extend((diff.changed <= Self::MOST_KEPT).then_some(pair));
-            }
-            let has_same_decision = old.is_decided() && old.status == new.status;
-            diff.shared += 1;
-            diff.new_timeouts += usize::from(old.status != Status::Timeout && new.status == Status::Timeout);
-            diff.ended_timeouts += usize::from(old.status == Status::Timeout && new.status != Status::Timeout);
-            diff.other_nodes += usize::from(has_same_decision && before.nodes(old) != after.nodes(new));
-            speeds.add(pair);
+    pub fn new(before: impl Iterator<Item = CaseSummary>, after: &'a Dataset, threshold: f64) -> Self {
+        let (mut diff, mut speeds, mut index) = (Self::default(), SpeedTally::new(after), IdIndex::default());
+        for old in before {
+            let Some(place) = index.find(old.name, &after.records, |record| CaseSummary::name(after, record)) else {
+                diff.only_old += 1;
+                continue;
+            };
+            let record = &after.records[place as usize];
+            let new = CaseSummary::named(old.name, after, record);
+            speeds.add(record, &old, &new);
+            diff.add(record, old, new);
         }
         Self { speeds: speeds.judge(threshold), ..diff }
+    }
+
+    fn add(&mut self, record: &'a Record, old: CaseSummary, new: CaseSummary) {
+        let has_same_decision = record.is_decided() && old.status == new.status;
+        self.shared += 1;
+        self.new_timeouts += usize::from(old.status != Status::Timeout && new.status == Status::Timeout);
+        self.ended_timeouts += usize::from(old.status == Status::Timeout && new.status != Status::Timeout);
+        self.other_nodes += usize::from(has_same_decision && old.nodes != new.nodes);
+        let is_comparable = old.status != new.status || !(old.is_rounded || new.is_rounded);
+        if is_comparable && is_changed((old.status, old.answer.clone()), (new.status, new.answer)) {
+            self.changed += 1;
+            self.first_changed.extend((self.changed <= Self::MOST_KEPT).then_some(ChangedCase { old, new: record }));
+        }
     }
 
     pub fn found_change(&self) -> bool {
         self.changed > 0 || self.speeds.iter().any(Speed::is_changed)
     }
-}
-
-fn pairs<'a>(before: &'a Dataset, after: &'a Dataset) -> impl Iterator<Item = CasePair<'a>> {
-    // Without the program's fingerprint, so that two versions of an external solver meet.
-    let name = |data: &Dataset, record: &Record| data.variant(record).id(data.case(record).instance_id, 0);
-    let (mut index, mut next) = (IdIndex::default(), 0);
-    after.records.iter().filter_map(move |new| {
-        if before.records.get(next).is_none_or(|old| old.id != new.id) {
-            next = index.find(name(after, new), &before.records, |old| name(before, old))? as usize;
-        }
-        next += 1;
-        Some(CasePair { old: &before.records[next - 1], new })
-    })
 }
 
 /// Whether two endings of a case disagree. A time-out or a skip says nothing of the answer, and so agrees with anything.
@@ -83,7 +85,7 @@ pub(crate) fn is_changed(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::fixture::{Fake, dataset};
+    use crate::analysis::fixture::{Fake, dataset, diff};
     use crate::record::Outcome;
 
     #[test]
@@ -100,7 +102,7 @@ mod tests {
             (chance(0.1 + 0.2), chance(0.3), 0),
         ] {
             let (old, new) = (dataset([old]), dataset([new]));
-            assert_eq!([Diff::new(&old, &new, 1.1).changed, Diff::new(&new, &old, 1.1).changed], [changes; 2]);
+            assert_eq!([diff(&old, &new, 1.1).changed, diff(&new, &old, 1.1).changed], [changes; 2]);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Dataset, Loader, Wanted};
+use super::{CaseSummary, Dataset, Diff, Loader, Wanted};
 use crate::board::Square;
 use crate::case::{Limits, Problem};
 use crate::record::{Case, Instance, Outcome, ResultRow, Sample, SampleRow, StartKind, Status, Variant};
@@ -72,4 +72,8 @@ pub(crate) fn load(fakes: &[Fake], arrange: impl Fn(Vec<SampleRow<'static>>) -> 
         samples.iter().for_each(|sample| loader.add_again(sample));
     }
     loader.finish()
+}
+
+pub(crate) fn diff<'a>(before: &Dataset, after: &'a Dataset, threshold: f64) -> Diff<'a> {
+    Diff::new(before.records.iter().map(|record| CaseSummary::of(before, record)), after, threshold)
 }

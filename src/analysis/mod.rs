@@ -21,6 +21,7 @@ pub(crate) mod series;
 mod speed;
 pub(crate) mod stats;
 mod steps;
+mod summary;
 
 pub(crate) use crate::record::BriefAnswer;
 pub(crate) use compare::{Comparison, Score};
@@ -28,7 +29,7 @@ pub(crate) use cost::{CaseCost, CostSummary};
 pub(crate) use counts::FewCounts;
 pub(crate) use curve::{Fit, Variable, fit_growth};
 pub(crate) use dataset::{Dataset, Loader, Reading, Record, Wanted};
-pub(crate) use diff::{Diff, is_changed};
+pub(crate) use diff::{ChangedCase, Diff, is_changed};
 pub(crate) use dimension::Dimension;
 pub(crate) use distortion::{Distortion, safe_jobs};
 pub(crate) use groups::{Groups, sort_by_instance};
@@ -36,10 +37,11 @@ pub(crate) use key::Key;
 pub(crate) use leaders::{Cheapest, Leaders};
 pub(crate) use line_up::{LineUp, line_ups};
 pub(crate) use measure::Measure;
-pub(crate) use pairing::{CasePair, PairedDifferences, Unit};
+pub(crate) use pairing::{PairedDifferences, Unit};
 pub(crate) use row_filter::RowFilter;
 pub(crate) use speed::{Speed, SpeedVerdict};
 pub(crate) use steps::{StepCurve, StepPoint, cactus, profile};
+pub(crate) use summary::CaseSummary;
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Solvers side by side on the same instances, and runs side by side on the same cases.
+//! Solvers side by side on the same instances.
 
 use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
@@ -9,13 +9,6 @@ use crate::record::Status;
 
 /// With this many boards, the boards are the independent units.
 const MIN_BOARDS: usize = 10;
-
-/// A case in the old sweep and in the new.
-#[derive(Clone, Copy)]
-pub(crate) struct CasePair<'a> {
-    pub old: &'a Record,
-    pub new: &'a Record,
-}
 
 /// How a solver fared on one solvable instance, over all its orders and seeds there.
 #[derive(Clone, Copy, Debug)]

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::pairing::CasePair;
 use super::stats::{Interval, Mean, straddle};
-use super::{Dataset, PairedDifferences};
+use super::{CaseSummary, Dataset, PairedDifferences, Record};
 use crate::case::Problem;
 use crate::record::Status;
 
@@ -50,7 +49,7 @@ impl SpeedVerdict {
 
 /// The times of the cases that two runs share, by problem and solver.
 pub(super) struct SpeedTally<'a> {
-    runs: [&'a Dataset; 2],
+    after: &'a Dataset,
     solvers: BTreeMap<(Problem, usize), Sums>,
 }
 
@@ -63,26 +62,24 @@ struct Sums {
 }
 
 impl<'a> SpeedTally<'a> {
-    pub fn new(before: &'a Dataset, after: &'a Dataset) -> Self {
-        Self { runs: [before, after], solvers: BTreeMap::new() }
+    pub fn new(after: &'a Dataset) -> Self {
+        Self { after, solvers: BTreeMap::new() }
     }
 
-    pub fn add(&mut self, pair @ CasePair { old, new }: CasePair) {
-        let [_, after] = self.runs;
-        let sums = self.solvers.entry((after.question(new).problem, after.solver(new))).or_default();
-        if let Some(ratio) = log_ratio(self.runs, pair) {
-            sums.ratios.push(after.question(new).board, ratio);
+    /// `record` is the case in the new run.
+    pub fn add(&mut self, record: &Record, old: &CaseSummary, new: &CaseSummary) {
+        let question = self.after.question(record);
+        let sums = self.solvers.entry((question.problem, self.after.solver(record))).or_default();
+        if let Some(ratio) = log_ratio(old, new) {
+            sums.ratios.push(question.board, ratio);
             sums.squared_ratios.add(ratio * ratio);
         }
-        for ((jitters, data), record) in sums.jitters.iter_mut().zip(self.runs).zip([old, new]) {
-            let median = record.seconds().filter(|_| data.repeats > 1 && record.status.is_repeated());
-            jitters.extend(median.map(|median| (median / data.extremes(record)[0]) as f32));
-        }
+        sums.jitters.iter_mut().zip([old, new]).for_each(|(jitters, case)| jitters.extend(case.jitter));
     }
 
     /// The speed of each solver that has times in both runs.
     pub fn judge(self, threshold: f64) -> Vec<Speed<'a>> {
-        let [_, after] = self.runs;
+        let after = self.after;
         let ratios = |((problem, solver), sums): ((_, usize), _)| LogRatios::new(problem, &after.solvers[solver], sums);
         speeds(&Vec::from_iter(self.solvers.into_iter().filter_map(ratios)), threshold)
     }
@@ -153,18 +150,13 @@ impl Speed<'_> {
 }
 
 /// The logarithm of the new time over the old, where the two can be compared.
-///
-/// It takes each run's fastest sample, since a busy machine only ever adds time.
-fn log_ratio([before, after]: [&Dataset; 2], CasePair { old, new }: CasePair) -> Option<f64> {
-    if old.seconds().is_none() || new.seconds().is_none() {
-        return None;
-    }
-    let ratio = (after.extremes(new)[0] / before.extremes(old)[0]).ln();
+fn log_ratio(old: &CaseSummary, new: &CaseSummary) -> Option<f64> {
+    let ratio = (new.fastest? / old.fastest?).ln();
     // A time-out is a lower bound, which tells something only if it lies above the other time.
     let comparable = match (old.status, new.status) {
         (Status::Timeout, status) => status.is_repeated() && ratio < 0.0,
         (status, Status::Timeout) => status.is_repeated() && ratio > 0.0,
-        (Status::NodeLimit, Status::NodeLimit) => before.nodes(old) == after.nodes(new),
+        (Status::NodeLimit, Status::NodeLimit) => old.nodes == new.nodes,
         (then, now) => then == now && then.is_repeated(),
     };
     comparable.then_some(ratio)
@@ -178,8 +170,7 @@ fn median(mut factors: Vec<f32>) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::Diff;
-    use crate::analysis::fixture::{Fake, dataset};
+    use crate::analysis::fixture::{Fake, dataset, diff};
 
     #[test]
     fn a_change_of_speed_must_pass_the_threshold_and_the_noise() {
@@ -199,11 +190,11 @@ mod tests {
         ] {
             for cases in [1, 20] {
                 let (old, new) = (sweep(cases, [1.0; 3], Status::Solved), sweep(cases, samples, status));
-                assert_eq!(Diff::new(&old, &new, 1.25).speeds[0].verdict, verdict, "{samples:?}");
+                assert_eq!(diff(&old, &new, 1.25).speeds[0].verdict, verdict, "{samples:?}");
             }
         }
         let (old, cut_short) = (sweep(20, [1.0; 3], Status::Solved), sweep(20, [0.1; 3], Status::Timeout));
-        assert!(Diff::new(&old, &cut_short, 1.25).speeds.is_empty());
+        assert!(diff(&old, &cut_short, 1.25).speeds.is_empty());
     }
 
     #[test]
@@ -230,7 +221,7 @@ mod tests {
             (40, &[4.0, 4.0], 2.0, SpeedVerdict::Slower),
         ] {
             let (old, new) = (sweep(cases, &[1.0; 2], 1.0), sweep(cases, factors, scatter));
-            assert_eq!(Diff::new(&old, &new, 1.25).speeds[0].verdict, verdict, "{cases} {factors:?} {scatter}");
+            assert_eq!(diff(&old, &new, 1.25).speeds[0].verdict, verdict, "{cases} {factors:?} {scatter}");
         }
     }
 }

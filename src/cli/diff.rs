@@ -3,12 +3,17 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use anyhow::Context;
+
 use super::console::{self, Exit};
 use super::stored::{Audience, PaperFormatArg, WhereArg};
 use crate::analysis::Diff;
 use crate::input::{InputError, refusal};
 use crate::report::changes;
-use crate::sweep::Stored;
+use crate::store::Manifest;
+use crate::sweep::{Spill, Stored};
+
+const SPILL_FAILED: &str = "cannot keep the old run in the temporary folder; free some space there, or set TMPDIR";
 
 /// Find changed answers and speeds between two runs
 ///
@@ -46,26 +51,30 @@ pub(super) fn parse_threshold(text: &str) -> Result<f64, InputError> {
 }
 
 pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let (old, new) = (args.rows.read(&args.old)?, args.rows.read(&args.new)?);
-    let diff = Diff::new(&old.data, &new.data, args.threshold);
+    let Stored { manifest: old_manifest, data, caveats: old_caveats } = args.rows.read(&args.old)?;
+    let spill = Spill::of(data).context(SPILL_FAILED)?;
+    let (new, mut spilt) = (args.rows.read(&args.new)?, Ok(()));
+    let old_cases = spill.map_while(|case| case.map_err(|cause| spilt = Err(cause)).ok());
+    let diff = Diff::new(old_cases, &new.data, args.threshold);
+    spilt.context(SPILL_FAILED)?;
     if diff.shared == 0 {
         let (old, new) = (args.old.display(), args.new.display());
         return Err(refusal!("{old} and {new} have no case in common; give two runs of the same config").into());
     }
-    for (dir, stored) in [(&args.old, &old), (&args.new, &new)] {
-        stored.caveats.iter().for_each(|caveat| console::note(format!("{}: {caveat}", dir.display())));
+    for (dir, caveats) in [(&args.old, &old_caveats), (&args.new, &new.caveats)] {
+        caveats.iter().for_each(|caveat| console::note(format!("{}: {caveat}", dir.display())));
     }
-    let machine = |stored: &Stored| stored.manifest.runs.last().map(|run| (run.cpu.clone(), run.jobs, run.optimised));
-    if machine(&old) != machine(&new) {
+    let machine = |manifest: &Manifest| manifest.runs.last().map(|run| (run.cpu.clone(), run.jobs, run.optimised));
+    if machine(&old_manifest) != machine(&new.manifest) {
         console::warning("the runs differ in their CPU, jobs or optimisation, which alone can change their speed");
     }
     match args.output.audience() {
         Audience::Program(format) => {
-            let (table, omitted) = changes::table(&diff, &old.data, &new.data);
+            let (table, omitted) = changes::table(&diff, &new.data);
             format.write(&table, out)?;
             omitted.iter().chain([&changes::conclusion(&diff)]).for_each(console::note);
         }
-        Audience::Reader(write) => write(&changes::document(&diff, &old.data, &new.data, args.threshold), out)?,
+        Audience::Reader(write) => write(&changes::document(&diff, &new.data, args.threshold), out)?,
     }
     Ok(Exit::negative_if(diff.found_change()))
 }

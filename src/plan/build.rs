@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::Plan;
-use super::boards::{Boards, PlannedBoard};
+use super::boards::Boards;
 use super::census::{self, Site, Totals};
 use super::layout::{BlockAxes, Layout, Visit};
 use super::limits::{check_boards, check_cases, check_lengths};
 use super::lineup::Solvers;
 use super::overlap;
+use super::register::{BoardRegister, Demand};
 use super::room::{Burden, Room};
 use super::skipped::Skipped;
 use super::subset::{Omissions, Subset};
@@ -20,14 +21,16 @@ use crate::input::{InputError, refusal};
 pub(super) fn plan(sweep: Sweep, memory: u64) -> Result<Plan, InputError> {
     let explain = |fault| sweep.snapshot.explain(fault);
     let mut room = Room::new(memory);
-    let Outline { layout, boards, solvers, mut skipped, .. } =
+    let Outline { layout, register, solvers, mut skipped, .. } =
         Outline::of(&sweep.blocks, &mut room).map_err(explain)?;
-    let boards = boards.finish(&mut room);
+    let boards = register.finish(&mut room);
     let mut missing = MissingStarts::default();
-    for visits in layout.visits.chunk_by(|one, next| one.axes == next.axes) {
-        let axes = layout.axes_of(&visits[0]);
-        missing.find(&sweep.blocks[axes.block], axes, visits, &boards, &mut room).map_err(explain)?;
+    let mut visits = layout.visits().peekable();
+    for (axes, index) in layout.axes.iter().zip(0..) {
+        let own = std::iter::from_fn(|| visits.next_if(|visit| visit.axes == index));
+        missing.find(&sweep.blocks[axes.block], axes, own, &boards, &mut room).map_err(explain)?;
     }
+    drop(visits);
     skipped.missing_starts = missing.boards_lacking;
     let overlaps = overlap::resolve(&sweep.blocks, &layout, &boards, missing.omissions, &mut room).map_err(explain)?;
     skipped.repeated = overlaps.repeated;
@@ -48,7 +51,7 @@ pub(super) fn plan(sweep: Sweep, memory: u64) -> Result<Plan, InputError> {
 /// The visits of a sweep. Only a fixed end has a board's holes drawn for them.
 struct Outline {
     layout: Layout,
-    boards: Boards,
+    register: BoardRegister,
     solvers: Solvers,
     totals: Totals,
     skipped: Skipped,
@@ -58,7 +61,7 @@ impl Outline {
     fn of(blocks: &[Block], room: &mut Room) -> Result<Self, Fault> {
         check_lengths(blocks)?;
         let (layout, solvers, totals, skipped) = Default::default();
-        let mut outline = Self { layout, boards: Boards::new(room), solvers, totals, skipped };
+        let mut outline = Self { layout, register: BoardRegister::new(room), solvers, totals, skipped };
         for (index, block) in blocks.iter().enumerate() {
             for piece in &block.pieces {
                 let axes = BlockAxes::new(index, block, piece, &mut outline.solvers);
@@ -74,13 +77,13 @@ impl Outline {
         if sites.is_empty() {
             return Err(block.fault(refusal!("this block has no case: its `where` lets none through; loosen it")));
         }
-        let earlier_visits = self.layout.visits.len();
+        let earlier_mentions = self.layout.mention_count();
         for site in &sites {
             site.spec.check_fits(room.total).map_err(|cause| block.fault(cause))?;
             self.add_visits(site, &axes, room).map_err(|burden| room.refuse(burden, block))?;
-            check_boards(self.boards.all.len() as u64, block)?;
+            check_boards(self.register.boards.len().into(), block)?;
         }
-        if self.layout.visits.len() == earlier_visits {
+        if self.layout.mention_count() == earlier_mentions {
             return Err(block.fault(lacks_all("ends")));
         }
         room.discard(sites);
@@ -90,11 +93,19 @@ impl Outline {
 
     /// Adds a visit to each board of a site, for the axes that come next in the layout.
     fn add_visits(&mut self, site: &Site, axes: &BlockAxes, room: &mut Room) -> Result<(), Burden> {
-        let Self { layout, boards, skipped, .. } = self;
+        let Self { layout, register, skipped, .. } = self;
+        let counts = [site.openings, layout.ks[site.ks as usize].len(), axes.lineup.len];
+        let demand = if axes.all.is_some() || axes.endings.has_all() {
+            Demand::Numbering
+        } else if counts == [1; 3] && axes.endings.count(|| 1) == 1 {
+            Demand::OneCase
+        } else {
+            Demand::SeveralCases
+        };
         let all_endings = layout.endings.index_of(&axes.endings, room)?;
         let mut add = |holes_seed| {
-            let board = boards.index_of(&site.spec, holes_seed, axes.all.is_some() || axes.endings.has_all(), room)?;
-            let planned = &boards.all[board as usize];
+            let board = register.index_of(&site.spec, holes_seed, demand, room)?;
+            let planned = register.boards.get(board);
             let note_missing = |end: End| *skipped.missing_ends.entry(end.to_string()).or_default() += 1;
             let endings = layout.endings.on_board(all_endings, planned, room, note_missing)?;
             let ending_count = layout.endings.get(endings).count(|| planned.squares().into()) as u32;
@@ -112,7 +123,7 @@ impl Outline {
                 board,
                 ks: site.ks,
             };
-            room.push(&mut layout.visits, visit, Burden::Boards)
+            layout.push(visit, room)
         };
         if site.spec.is_seeded() { axes.board_seeds.values().try_for_each(add) } else { add(0) }
     }
@@ -138,15 +149,16 @@ impl MissingStarts {
         &mut self,
         block: &Block,
         axes: &BlockAxes,
-        visits: &[Visit],
-        boards: &[PlannedBoard],
+        visits: impl Iterator<Item = Visit>,
+        boards: &Boards,
         room: &mut Room,
     ) -> Result<(), Fault> {
-        let mut boards_lacking = vec![0; block.starts.len()];
+        let (mut boards_lacking, mut visited) = (vec![0; block.starts.len()], 0);
         let fixed_starts = || block.starts.iter().enumerate().filter(|(_, start)| start.is_fixed());
         let fixed_count = fixed_starts().count() as u32;
         for visit in visits {
-            let planned = &boards[visit.board as usize];
+            visited += 1;
+            let planned = boards.get(visit.board);
             let mut has = planned.square_finder();
             self.cases += u64::from((visit.openings - fixed_count) * visit.mentions_per_opening);
             check_cases(self.cases, block)?;
@@ -164,7 +176,7 @@ impl MissingStarts {
                 self.omissions.add(mentions);
             }
         }
-        if boards_lacking.iter().all(|&count| count == visits.len() as u64) {
+        if boards_lacking.iter().all(|&count| count == visited) {
             return Err(block.fault(lacks_all("starts")));
         }
         for (start, count) in block.starts.iter().zip(boards_lacking).filter(|&(_, count)| count > 0) {

@@ -9,7 +9,7 @@ use super::endings::Ending;
 use super::layout::{BlockAxes, Mention, Opening, Visit};
 use super::lineup::Entrant;
 use super::{CaseIndex, Plan};
-use crate::board::{Board, MoveOrder, Square, Start};
+use crate::board::{Board, BoardSpec, MoveOrder, Square, Start};
 use crate::case::{Problem, Task};
 use crate::config::{Contender, Settings};
 use crate::record::{Case, CaseId, Instance, InstanceId, Variant};
@@ -20,7 +20,7 @@ pub(crate) struct PlannedCase<'a> {
     pub index: CaseIndex,
     plan: &'a Plan,
     mention: Mention,
-    visit: &'a Visit,
+    visit: Visit,
     axes: &'a BlockAxes,
     entrant: &'a Entrant,
     /// Its place in the lineup.
@@ -29,8 +29,8 @@ pub(crate) struct PlannedCase<'a> {
 
 impl<'a> PlannedCase<'a> {
     /// The case at a mention of a visit.
-    pub(super) fn at(plan: &'a Plan, visit: &'a Visit, mention: Mention) -> Self {
-        let axes = plan.layout.axes_of(visit);
+    pub(super) fn at(plan: &'a Plan, visit: Visit, mention: Mention) -> Self {
+        let axes = plan.layout.axes_of(&visit);
         let place = (mention - visit.first) % axes.lineup.len;
         Self { index: plan.cases.rank(mention), plan, mention, visit, axes, entrant: axes.lineup.entrant(place), place }
     }
@@ -55,7 +55,11 @@ impl<'a> PlannedCase<'a> {
         self.axes.problem
     }
 
-    /// The case's place in [`Plan::boards`].
+    pub fn board_spec(self) -> &'a BoardSpec {
+        &self.planned_board().series.spec
+    }
+
+    /// The same for all cases on one board.
     pub fn board_index(self) -> usize {
         self.visit.board as usize
     }
@@ -120,7 +124,7 @@ impl<'a> PlannedCase<'a> {
     pub(super) fn family(self) -> impl Hash {
         (
             self.problem(),
-            &self.planned_board().shape_name,
+            &self.planned_board().series.shape_name,
             self.opening().start,
             self.axes.piece.name(),
             self.ending().0,
@@ -133,8 +137,8 @@ impl<'a> PlannedCase<'a> {
         self.instance().id(self.planned_board().spec.content_hash())
     }
 
-    pub(super) fn planned_board(self) -> &'a PlannedBoard {
-        &self.plan.boards[self.board_index()]
+    pub(super) fn planned_board(self) -> PlannedBoard<'a> {
+        self.plan.boards.get(self.visit.board)
     }
 
     pub(super) fn opening(self) -> Opening {
@@ -147,7 +151,7 @@ impl<'a> PlannedCase<'a> {
         let start_square = (opening.start != Start::Any).then(|| self.square(opening));
         Instance {
             problem,
-            board_shape: &board.shape_name,
+            board_shape: &board.series.shape_name,
             rows: sides.rows,
             cols: sides.cols,
             squares: board.squares().into(),
@@ -164,7 +168,7 @@ impl<'a> PlannedCase<'a> {
     fn board_seed(self, opening: Opening) -> Option<u64> {
         let board = self.planned_board();
         if board.spec.is_seeded() {
-            return Some(board.holes_seed);
+            return Some(board.holes_seed());
         }
         (opening.start == Start::Random).then(|| self.axes.board_seeds.value(opening.place))
     }
@@ -175,7 +179,7 @@ impl<'a> PlannedCase<'a> {
 
     pub(super) fn k(self) -> u64 {
         let within_opening = (self.mention - self.visit.first) % self.visit.mentions_per_opening;
-        self.plan.layout.ks_of(self.visit).value(within_opening / self.visit.mentions_per_k)
+        self.plan.layout.ks_of(&self.visit).value(within_opening / self.visit.mentions_per_k)
     }
 
     /// With the place of its square, if the end is `all`.

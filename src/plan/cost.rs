@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::boards::PlannedBoard;
 use super::layout::{Mention, Visit};
-use super::{Plan, PlannedBoard, PlannedCase};
+use super::{Plan, PlannedCase};
 use crate::board::{Board, BoardSpec, End, Square, Start};
 use crate::case::{Problem, Task};
 use crate::config::Settings;
@@ -57,8 +58,8 @@ impl Plan {
     /// `bytes_needed` gives the memory for a task under the solver of this index, and `memory` is what is allowed.
     pub fn costs(&self, memory: u64, bytes_needed: impl Fn(usize, &Task) -> u64) -> Costs {
         let mut table = CostTable(vec![Default::default(); self.solvers.len()]);
-        for visit in &self.layout.visits {
-            self.count_visit(visit, &mut table);
+        for visit in self.layout.visits() {
+            self.count_visit(&visit, &mut table);
         }
         let mut stand_in = None;
         for Probe { mention, weight } in self.probes() {
@@ -91,7 +92,7 @@ impl Plan {
         let is_raised = self.raised.may_cover(mentions.clone());
         for entrant in &axes.lineup.entrants {
             let solver = entrant.solver as usize;
-            let names = self.boards[visit.board as usize].shape_name.len() + self.solvers[solver].about.name.len();
+            let names = self.boards.get(visit.board).shape_name.len() + self.solvers[solver].about.name.len();
             let cost = table.of(axes.problem, solver);
             let mut add = |cases: usize, settings| cost.add(Cost::of(cases as u64, settings, names as u64));
             let parts = self.layout.instances(visit).map(|instance| {
@@ -142,11 +143,12 @@ impl Plan {
         });
         let mut probes: Vec<Probe> = sample.collect();
         if self.is_sampled() {
-            let board_of = |visit: &Visit| &self.boards[visit.board as usize];
+            let board_of = |visit: &Visit| self.boards.get(visit.board);
             let is_alike = |one: &Visit, next: &Visit| {
                 one.axes == next.axes && Arc::ptr_eq(&board_of(one).shape_name, &board_of(next).shape_name)
             };
-            let shapes = self.layout.visits.chunk_by(is_alike);
+            let visits = Vec::from_iter(self.layout.visits());
+            let shapes = visits.chunk_by(is_alike);
             for largest in
                 shapes.filter_map(|visits| visits.iter().max_by_key(|visit| board_of(visit).spec.sides().area()))
             {
@@ -157,7 +159,7 @@ impl Plan {
         probes
     }
 
-    fn probe_largest_k(&self, visit: &Visit, board: &PlannedBoard, probes: &mut Vec<Probe>) {
+    fn probe_largest_k(&self, visit: &Visit, board: PlannedBoard, probes: &mut Vec<Probe>) {
         let axes = self.layout.axes_of(visit);
         let k_offset = self.layout.ks_of(visit).place_of_largest() * visit.mentions_per_k;
         for start_index in 0..axes.starts.len().min(STARTS_PROBED) {
@@ -199,15 +201,13 @@ struct StandIn<'a> {
 
 impl<'a> StandIn<'a> {
     fn held_for<'held>(case: PlannedCase<'a>, held: &'held mut Option<Self>) -> &'held Self {
-        let planned = case.planned_board();
-        let stands_for = |held: &mut Self| {
-            std::ptr::eq(held.spec, &planned.spec) || (planned.spec.is_seeded() && *held.spec == planned.spec)
-        };
+        let spec = case.board_spec();
+        let stands_for = |held: &mut Self| std::ptr::eq(held.spec, spec) || (spec.is_seeded() && held.spec == spec);
         held.take_if(|held| !stands_for(held));
         held.get_or_insert_with(|| {
-            let board = planned.board();
+            let board = case.planned_board().board();
             let find = |start: Start| start.first_square(&board, 0).expect("a board has a square");
-            Self { spec: &planned.spec, corner: find(Start::Corner), center: find(Start::Center), board }
+            Self { spec, corner: find(Start::Corner), center: find(Start::Center), board }
         })
     }
 

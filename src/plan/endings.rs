@@ -49,14 +49,14 @@ impl Endings {
     }
 
     /// Each as listed, with the number of its first.
-    pub fn numbered(&self, board: &PlannedBoard) -> impl Iterator<Item = (Ending, u32)> {
+    pub fn numbered(&self, board: PlannedBoard) -> impl Iterator<Item = (Ending, u32)> {
         let follows_all = |index| self.all.is_some_and(|all| all < index);
         let number = move |index| index + if follows_all(index) { board.squares() - 1 } else { 0 };
         self.listed.iter().copied().zip((0..).map(number))
     }
 
     /// The ending of this number, and for `all` the place of its square in reading order.
-    pub fn get(&self, number: u32, board: &PlannedBoard) -> (Ending, u32) {
+    pub fn get(&self, number: u32, board: PlannedBoard) -> (Ending, u32) {
         let (index, place) = match self.all.filter(|&all| all <= number) {
             Some(all) if number - all < board.squares() => (all, number - all),
             Some(_) => (number - (board.squares() - 1), 0),
@@ -94,7 +94,7 @@ impl EndingLists {
     pub fn on_board(
         &mut self,
         index: u32,
-        board: &PlannedBoard,
+        board: PlannedBoard,
         room: &mut Room,
         mut missing: impl FnMut(End),
     ) -> Result<u32, Burden> {

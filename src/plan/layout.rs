@@ -16,6 +16,7 @@ use super::axis::Axis;
 use super::boards::PlannedBoard;
 use super::endings::{EndingLists, Endings};
 use super::lineup::{Lineup, Solvers};
+use super::room::{Burden, Room};
 use crate::board::{BoardSpec, Piece, Start};
 use crate::case::Problem;
 use crate::config::Block;
@@ -69,12 +70,12 @@ impl BlockAxes {
     }
 
     /// The number of the first opening of the start at this index. Past the last start come the further board seeds.
-    pub fn first_opening(&self, start_index: usize, board: &PlannedBoard) -> u32 {
+    pub fn first_opening(&self, start_index: usize, board: PlannedBoard) -> u32 {
         let follows_all = self.all.is_some_and(|all| all < start_index);
         start_index as u32 + if follows_all { board.squares() - 1 } else { 0 }
     }
 
-    pub fn opening(&self, number: u32, board: &PlannedBoard) -> Opening {
+    pub fn opening(&self, number: u32, board: PlannedBoard) -> Opening {
         let start_index = match self.all.and_then(|all| number.checked_sub(all as u32)) {
             Some(place) if place < board.squares() => return Opening { start: Start::All, place },
             Some(_) => number - (board.squares() - 1),
@@ -88,7 +89,7 @@ impl BlockAxes {
 }
 
 /// A block with one of its pieces on one of its boards.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Visit {
     pub first: Mention,
     pub openings: u32,
@@ -110,6 +111,18 @@ impl Visit {
         let first = self.first + opening * self.mentions_per_opening;
         first..first + self.mentions_per_opening
     }
+
+    /// The same visit, so many boards further on.
+    #[inline]
+    fn shifted(self, boards: u32) -> Self {
+        Self { first: self.first + boards * self.mentions().len() as u32, board: self.board + boards, ..self }
+    }
+}
+
+/// Visits that differ only in their boards, which follow one another.
+struct VisitRun {
+    first: Visit,
+    len: u32,
 }
 
 #[derive(Default)]
@@ -119,16 +132,31 @@ pub(super) struct Layout {
     /// The values of k of each block, and each choice among them that `where` makes on some board.
     pub ks: Vec<Axis>,
     /// In plan order.
-    pub visits: Vec<Visit>,
+    runs: Vec<VisitRun>,
 }
 
 impl Layout {
     pub fn mention_count(&self) -> u32 {
-        self.visits.last().map_or(0, |visit| visit.mentions().end)
+        self.runs.last().map_or(0, |run| run.first.shifted(run.len).first)
     }
 
-    pub fn visit_with(&self, mention: Mention) -> &Visit {
-        &self.visits[self.visits.partition_point(|visit| visit.first <= mention) - 1]
+    pub fn push(&mut self, visit: Visit, room: &mut Room) -> Result<(), Burden> {
+        match self.runs.last_mut().filter(|run| run.first.shifted(run.len) == visit) {
+            Some(run) => run.len += 1,
+            None => room.push(&mut self.runs, VisitRun { first: visit, len: 1 }, Burden::Boards)?,
+        }
+        Ok(())
+    }
+
+    /// In plan order.
+    pub fn visits(&self) -> impl Iterator<Item = Visit> {
+        self.runs.iter().flat_map(|run| (0..run.len).map(|boards| run.first.shifted(boards)))
+    }
+
+    #[inline]
+    pub fn visit_with(&self, mention: Mention) -> Visit {
+        let first = self.runs[self.runs.partition_point(|run| run.first.first <= mention) - 1].first;
+        first.shifted((mention - first.first) / first.mentions().len() as u32)
     }
 
     pub fn axes_of(&self, visit: &Visit) -> &BlockAxes {
@@ -140,7 +168,7 @@ impl Layout {
     }
 
     /// The mentions of each of a visit's instances.
-    pub fn instances(&self, visit: &Visit) -> impl Iterator<Item = Range<Mention>> {
+    pub fn instances(&self, visit: &Visit) -> impl Iterator<Item = Range<Mention>> + use<> {
         let len = self.axes_of(visit).lineup.len;
         visit.mentions().step_by(len as usize).map(move |first| first..first + len)
     }

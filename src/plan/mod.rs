@@ -2,7 +2,7 @@
 //!
 //! No case is stored, and no instance. Every case that a block names is a *mention*, and its number gives its place on
 //! each axis by division ([`layout`]). A case is a mention that is no repeat ([`overlap`]) and whose board has its
-//! start, so its index is its rank among those. A plan holds a few words for each board, and a bit for each mention
+//! start, so its index is its rank among those. A plan holds a few bytes for each board, and a bit for each mention
 //! if some are left out.
 
 mod axis;
@@ -21,6 +21,7 @@ mod overlap;
 #[cfg(test)]
 mod plain;
 mod raised;
+mod register;
 mod room;
 mod schedule;
 mod shard;
@@ -30,7 +31,7 @@ mod subset;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub(crate) use boards::PlannedBoard;
+use boards::Boards;
 pub(crate) use case::PlannedCase;
 pub(crate) use cost::{Cost, Costs};
 pub(crate) use curves::{Curves, Foreseen};
@@ -52,7 +53,7 @@ pub(crate) type CaseIndex = u32;
 
 pub(crate) struct Plan {
     pub sweep: Sweep,
-    pub boards: Vec<PlannedBoard>,
+    boards: Boards,
     pub solvers: Vec<Contender>,
     pub skipped: Skipped,
     layout: Layout,
@@ -85,7 +86,7 @@ impl Plan {
     }
 
     pub fn cases(&self) -> impl Iterator<Item = PlannedCase<'_>> {
-        self.layout.visits.iter().flat_map(move |visit| {
+        self.layout.visits().flat_map(move |visit| {
             self.cases.runs(visit.mentions()).flatten().map(move |mention| PlannedCase::at(self, visit, mention))
         })
     }
@@ -93,8 +94,8 @@ impl Plan {
     /// Every case's id, working out each instance's only once.
     pub fn case_ids(&self) -> Vec<CaseId> {
         let mut ids = Vec::with_capacity(self.case_count as usize);
-        for visit in &self.layout.visits {
-            for mentions in self.layout.instances(visit) {
+        for visit in self.layout.visits() {
+            for mentions in self.layout.instances(&visit) {
                 let mut instance = None;
                 for case in self.cases.runs(mentions).flatten().map(|mention| PlannedCase::at(self, visit, mention)) {
                     ids.push(case.id_on(*instance.get_or_insert_with(|| case.instance_id())));

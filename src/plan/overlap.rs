@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use super::boards::PlannedBoard;
+use super::boards::{Boards, PlannedBoard};
 use super::endings::Ending;
 use super::layout::{BlockAxes, Layout, Mention, Visit};
 use super::lineup::Entrant;
@@ -56,7 +56,7 @@ struct Party<'a> {
 struct Search<'a> {
     blocks: &'a [Block],
     layout: &'a Layout,
-    boards: &'a [PlannedBoard],
+    boards: &'a Boards,
     room: &'a mut Room,
     found: Overlaps,
 }
@@ -65,14 +65,14 @@ struct Search<'a> {
 pub(super) fn resolve(
     blocks: &[Block],
     layout: &Layout,
-    boards: &[PlannedBoard],
+    boards: &Boards,
     omissions: Omissions,
     room: &mut Room,
 ) -> Result<Overlaps, Fault> {
     let mut visits = Vec::new();
-    for visit in &layout.visits {
+    for visit in layout.visits() {
         room.push(&mut visits, visit, Burden::Boards)
-            .map_err(|burden| room.refuse(burden, &blocks[layout.axes_of(visit).block]))?;
+            .map_err(|burden| room.refuse(burden, &blocks[layout.axes_of(&visit).block]))?;
     }
     let subject = |visit: &Visit| (visit.board, layout.axes_of(visit).problem, layout.axes_of(visit).piece.leaps());
     visits.sort_unstable_by_key(|visit| (subject(visit), visit.first));
@@ -82,7 +82,7 @@ pub(super) fn resolve(
     for rivals in visits.chunk_by(|one, next| subject(one) == subject(next)) {
         let lineups = rivals.iter().map(|visit| u64::from(layout.axes_of(visit).lineup.len));
         search.found.largest_instance = search.found.largest_instance.max(lineups.sum());
-        let last_block = layout.axes_of(rivals[rivals.len() - 1]).block;
+        let last_block = layout.axes_of(&rivals[rivals.len() - 1]).block;
         if rivals.len() > 1 || repeats_itself[last_block] {
             search.compare_visits(rivals).map_err(|burden| search.room.refuse(burden, &blocks[last_block]))?;
         }
@@ -98,8 +98,8 @@ fn may_repeat_a_start(block: &Block) -> bool {
 }
 
 impl<'a> Search<'a> {
-    fn compare_visits(&mut self, visits: &[&'a Visit]) -> Result<(), Burden> {
-        let party = |&visit: &&'a Visit| {
+    fn compare_visits(&mut self, visits: &'a [Visit]) -> Result<(), Burden> {
+        let party = |visit: &'a Visit| {
             let axes = self.layout.axes_of(visit);
             Party { visit, axes, entrant: &axes.lineup.entrants[0], first: visit.first }
         };
@@ -114,7 +114,7 @@ impl<'a> Search<'a> {
         // Vectors may have as much spare room as content.
         let bytes_each = 2 * (BYTES_PER_STRETCH + size_of::<&Party>() as u64);
         for party in parties {
-            let board = &self.boards[party.visit.board as usize];
+            let board = self.boards.get(party.visit.board);
             party.for_each_stretch(level, self.layout, board, &self.found.omissions, |stretch| {
                 self.room.book(bytes_each, Burden::Overlaps)?;
                 stretches.push(stretch);
@@ -171,11 +171,11 @@ const FIXED: u64 = 1 << 61;
 /// A party's openings, without those that begin at an omitted mention because the board lacks the square.
 fn for_each_opening(
     Party { visit, axes, .. }: &Party,
-    board: &PlannedBoard,
+    board: PlannedBoard,
     omissions: &Omissions,
     mut add: impl FnMut(Stretch) -> Result<(), Burden>,
 ) -> Result<(), Burden> {
-    let first_seed = if board.spec.is_seeded() { board.holes_seed } else { axes.board_seeds.value(0) };
+    let first_seed = if board.spec.is_seeded() { board.holes_seed() } else { axes.board_seeds.value(0) };
     for (index, &start) in axes.starts.iter().enumerate() {
         let place = axes.first_opening(index, board);
         match start {
@@ -207,7 +207,7 @@ const OPEN: u64 = 1;
 /// Plus the place of the last square.
 const GIVEN_END: u64 = 2;
 
-fn ending_stretch(Ending { closed, end }: Ending, place: u32, board: &PlannedBoard) -> Stretch {
+fn ending_stretch(Ending { closed, end }: Ending, place: u32, board: PlannedBoard) -> Stretch {
     if end == End::All {
         return Stretch { first: GIVEN_END, step: 1, len: board.squares(), place };
     }
@@ -221,7 +221,7 @@ impl<'a> Party<'a> {
         &self,
         level: Level,
         layout: &Layout,
-        board: &PlannedBoard,
+        board: PlannedBoard,
         omissions: &Omissions,
         mut add: impl FnMut(Stretch) -> Result<(), Burden>,
     ) -> Result<(), Burden> {

@@ -55,17 +55,16 @@ impl Plan {
     pub(super) fn most_groups(&self) -> u64 {
         let instances = self
             .layout
-            .visits
-            .iter()
-            .map(|visit| visit.mentions().len() as u64 / u64::from(self.layout.axes_of(visit).lineup.len));
+            .visits()
+            .map(|visit| visit.mentions().len() as u64 / u64::from(self.layout.axes_of(&visit).lineup.len));
         instances.sum::<u64>().min(self.case_count.into())
     }
 
     /// The groups that have one of the `count` wanted cases, by their ids and then in plan order.
     pub(super) fn groups_by_instance(&self, count: usize, wanted: impl Fn(CaseIndex) -> bool) -> Vec<Group> {
         let mut groups = Vec::with_capacity(count.min(self.most_groups() as usize));
-        for visit in &self.layout.visits {
-            for mentions in self.layout.instances(visit) {
+        for visit in self.layout.visits() {
+            for mentions in self.layout.instances(&visit) {
                 let cases = self.cases.ranks(mentions.clone());
                 if cases.clone().any(&wanted) {
                     groups.push(Group { id: PlannedCase::at(self, visit, mentions.start).instance_id(), cases });

@@ -22,6 +22,16 @@ impl Stretch {
         self.first + self.step * u64::from(offset)
     }
 
+    /// Adds a value if it can be the next one.
+    pub fn extend(&mut self, value: u64) -> bool {
+        if self.len == 1 && value > self.first {
+            self.step = value - self.first;
+        }
+        let is_next = self.value(self.len) == value;
+        self.len += u32::from(is_next);
+        is_next
+    }
+
     /// What follows the first `count` values, if anything.
     pub fn after(self, count: u32) -> Option<Self> {
         (count < self.len).then(|| Self {

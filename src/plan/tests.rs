@@ -195,6 +195,16 @@ fn a_hundred_million_cases_take_a_few_kilobytes_however_they_arise() {
 }
 
 #[test]
+fn boards_that_differ_in_their_seed_take_a_few_bytes_each() {
+    let plan = plan_within(
+        7_000_000,
+        "[[tour]]\nn = 9\nshapes = 'holes:0.1'\nsolvers = 'auto'\nboard_seeds = '7..3e5 step 3'",
+    );
+    let plan = plan.unwrap();
+    assert_eq!((plan.boards.series.len(), plan.case(99_997).case().instance.board_seed), (1, Some(299_998)));
+}
+
+#[test]
 fn vast_blocks_that_overlap_take_a_few_bits_a_case() {
     let config = "[[probability]]\nn = 8\nk = '1..5e7'\n[[probability]]\nn = 8\nk = '10000001..6e7'\nrepeats = 9";
     let plan = plan_within(40_000_000, config).unwrap();
@@ -210,7 +220,7 @@ fn what_will_not_fit_is_refused_with_its_cause() {
     let seeds = "[[tour]]\nn = 5\nsolvers = 'rotation'\nseeds = '1..1e7'\n";
     for (config, cause) in [
         ("[[tour]]\nm = '1..300'\nn = '1..300'", "the sweep's boards take more than the 1 MB"),
-        ("[[tour]]\nn = 9\nshapes = 'holes:0.1'\nboard_seeds = '1..1e5'", "fewer sizes, shapes or `board_seeds`"),
+        ("[[tour]]\nn = 9\nshapes = 'holes:0.1'\nboard_seeds = '1..1e6'", "fewer sizes, shapes or `board_seeds`"),
         ("[[tour]]\nn = 3000\nshapes = 'holes:0.1'", "making holes:0.1 3000x3000 takes about"),
         ("[[probability]]\nn = '1..99'\nk = '1..5e4'\nwhere = 'k > n'", "the values of k that `where` picks"),
         (&format!("{seeds}starts = ['corner', '9,9']"), "the starts that its boards lack"),

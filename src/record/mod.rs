@@ -12,7 +12,7 @@ use std::fmt;
 
 pub(crate) use brief::BriefAnswer;
 pub(crate) use field::ColumnType;
-pub(crate) use id::{CaseId, IdMap, InstanceId};
+pub(crate) use id::{CaseId, Id, IdMap, InstanceId};
 pub(crate) use id_index::IdIndex;
 pub(crate) use row::{ResultRow, Results, SampleRow, Sheet, Timings};
 pub(crate) use schema::{Column, FORMAT_VERSION, Role};

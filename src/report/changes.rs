@@ -2,7 +2,7 @@
 
 use super::Document;
 use super::words::{describe, describe_variant, figures, listed, with_interval};
-use crate::analysis::{CasePair, Dataset, Diff, SpeedVerdict};
+use crate::analysis::{ChangedCase, Dataset, Diff, SpeedVerdict};
 use crate::spell::{counted, grouped};
 use crate::table::{Cell, Table};
 
@@ -11,20 +11,21 @@ const MAX_SHOWN: usize = 50;
 /// The most inconclusive solvers that the last sentence names.
 const MAX_NAMED: usize = 5;
 
-fn answers(pair: CasePair, old: &Dataset, new: &Dataset) -> [Cell<'static>; 2] {
-    [(old, pair.old), (new, pair.new)].map(|(data, record)| data.answer(record).with_status(record.status).into())
+fn answers(change: &ChangedCase, new: &Dataset) -> [Cell<'static>; 2] {
+    let old = change.old.answer.clone().with_status(change.old.status);
+    [old, new.answer(change.new).with_status(change.new.status)].map(Cell::from)
 }
 
 /// A row for each changed answer, and then one for each solver's speed. A sentence tells of any that are left out.
-pub(crate) fn table(diff: &Diff, old: &Dataset, new: &Dataset) -> (Table, Option<String>) {
+pub(crate) fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
     let columns =
         "kind,problem,solver,changed,case_id,instance,old,new,cases,time_ratio,ratio_low,ratio_high,noise,verdict";
     let mut table = Table::new(columns.split(','));
-    let changed = diff.first_changed.iter().map(|&pair| {
-        let case = new.case(pair.new);
+    let changed = diff.first_changed.iter().map(|change| {
+        let case = new.case(change.new);
         let start = ["answer", case.instance.problem.name(), case.variant.solver].map(Cell::from);
         let names = [true.into(), case.id.to_string().into(), describe(&case.instance).into()];
-        [&start[..], &names, &answers(pair, old, new), &[const { Cell::Empty }; 6]].concat()
+        [&start[..], &names, &answers(change, new), &[const { Cell::Empty }; 6]].concat()
     });
     let speeds = diff.speeds.iter().map(|speed| {
         let start = ["speed".into(), speed.problem.name().into(), speed.solver.into(), speed.is_changed().into()];
@@ -45,7 +46,7 @@ pub(crate) fn table(diff: &Diff, old: &Dataset, new: &Dataset) -> (Table, Option
 }
 
 /// Changed answers first, then speeds, then the verdict.
-pub(crate) fn document(diff: &Diff, old: &Dataset, new: &Dataset, threshold: f64) -> Document {
+pub(crate) fn document(diff: &Diff, new: &Dataset, threshold: f64) -> Document {
     let mut document = Document::default();
     let (changed, shared) = (diff.changed, counted(diff.shared as u64, "shared case"));
     document.heading("Answers");
@@ -58,13 +59,13 @@ pub(crate) fn document(diff: &Diff, old: &Dataset, new: &Dataset, threshold: f64
         ),
     });
     let mut table = Table::new(["case", "solver", "instance", "old", "new"]);
-    for &pair in diff.first_changed.iter().take(MAX_SHOWN) {
-        let case = new.case(pair.new);
+    for change in diff.first_changed.iter().take(MAX_SHOWN) {
+        let case = new.case(change.new);
         let names = [case.id.to_string(), describe_variant(&case.variant), describe(&case.instance)];
-        table.push(names.map(Cell::from).into_iter().chain(answers(pair, old, new)));
+        table.push(names.map(Cell::from).into_iter().chain(answers(change, new)));
     }
     document.table(table);
-    document.list(asides(diff, old, new));
+    document.list(asides(diff, new));
 
     document.heading("Speed");
     let mut table = Table::new(["problem", "solver", "cases", "new time / old", "noise", "verdict"]);
@@ -85,10 +86,10 @@ pub(crate) fn document(diff: &Diff, old: &Dataset, new: &Dataset, threshold: f64
 }
 
 /// What differs and raises no alarm.
-fn asides(diff: &Diff, old: &Dataset, new: &Dataset) -> Vec<String> {
+fn asides(diff: &Diff, new: &Dataset) -> Vec<String> {
     [
-        (old.records.len().saturating_sub(diff.shared), "Only in the old sweep"),
-        (new.records.len() - diff.shared, "Only in the new sweep"),
+        (diff.only_old, "Only in the old sweep"),
+        (new.records.len().saturating_sub(diff.shared), "Only in the new sweep"),
         (diff.new_timeouts, "Timed out only in the new sweep"),
         (diff.ended_timeouts, "Timed out only in the old sweep"),
         (diff.other_nodes, "Decided with another number of nodes"),

@@ -57,7 +57,7 @@ struct Frame {
 
 /// An instance, and what the sweep's rows show of it.
 pub(crate) struct Question {
-    id: InstanceId,
+    pub id: InstanceId,
     frame: u32,
     /// The same for all instances on one board: the place of the first.
     pub board: u32,

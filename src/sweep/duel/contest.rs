@@ -15,7 +15,7 @@ use crate::draws::Draws;
 use crate::executor::Executor;
 use crate::plan::{Plan, PlannedCase};
 use crate::record::{Case, Status};
-use crate::run::{BoardFacts, Referees, Slice, Trial, are_at_odds};
+use crate::run::{BoardFacts, PlanFacts, Referees, Slice, Trial, are_at_odds};
 use crate::sweep::Engine;
 
 /// Quicker solves run in a batch of about this length.
@@ -38,9 +38,10 @@ const LEAST_NS: f64 = 0.01;
 /// What the contests of a duel share.
 pub(super) struct Arena<'a> {
     pub engine: Engine<'a>,
-    /// For each board of the plan.
-    pub facts: &'a [BoardFacts],
+    pub facts: PlanFacts,
+    /// The latest bout's board, and its facts.
     pub board: Option<(usize, Arc<Board>)>,
+    pub board_facts: Option<(usize, Arc<BoardFacts>)>,
     pub began: Instant,
 }
 
@@ -209,6 +210,7 @@ impl<'a> Contest<'a> {
         let (planned, first) = (self.planned(pair), Duellist::BOTH[self.draws.below(2) as usize]);
         let mut go_on = |_| if interrupt.load(Relaxed) { Err(()) } else { Ok(()) };
         let board = planned[0].try_board(&mut arena.board, &mut go_on).ok()?;
+        let facts = arena.facts.of(planned[0], &mut arena.board_facts);
         let (cases, state) = (planned.map(PlannedCase::case), &mut self.pairs[pair as usize]);
         let (batches, is_new) = (state.batches(slice), state.is_new());
         let mut take_slice = |side: Duellist| {
@@ -220,7 +222,7 @@ impl<'a> Contest<'a> {
                 settings: Settings { min_sample: slice, ..planned[side].settings() },
                 first_repetition: u32::from(!is_new),
                 referees: self.referees[side],
-                facts: &arena.facts[planned[side].board_index()],
+                facts,
                 interrupt,
             };
             let memory = arena.engine.pool.memory();

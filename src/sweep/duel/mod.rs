@@ -33,7 +33,7 @@ use super::{Engine, check_for_run};
 use crate::input::InputError;
 use crate::platform::pin_thread_here;
 use crate::poison::Unpoisoned;
-use crate::run::BoardFacts;
+use crate::run::PlanFacts;
 use crate::spell::spell_seconds;
 
 /// The most bouts of a duel, which are all held in memory.
@@ -79,14 +79,13 @@ impl<'a> Engine<'a> {
         let confidence = 1.0 - MISS_OF_A_ROW.min(MISS_OF_ANY_ROW / matchups.len() as f64);
         let contests = matchups.into_iter().map(|matchup| Contest::new(self.plan, matchup, terms, confidence));
         let contests = Mutex::new(Vec::from_iter(contests));
-        let facts = Vec::from_iter(self.plan.boards.iter().map(|_| BoardFacts::default()));
         self.observer.note(format!("taking turns for up to {}", spell_seconds(terms.time.as_secs_f64())));
         let began = Instant::now();
         let fight = |_| {
             if let Err(cause) = pin_thread_here() {
                 self.observer.warning(format!("the solvers cannot be kept on one CPU, which adds noise: {cause}"));
             }
-            let mut arena = Arena { engine: *self, facts: &facts, board: None, began };
+            let mut arena = Arena { engine: *self, facts: PlanFacts::default(), board: None, board_facts: None, began };
             take_turns(&mut contests.lock().unpoisoned(), &mut arena);
         };
         let end_long_solves = || {

@@ -170,10 +170,10 @@ impl<'a> Field<'a> {
     fn number_boards(&mut self) {
         let plan = self.plan;
         let place = |instance: &&mut SharedInstance| {
-            let index = plan.case(instance.first_case()).board_index();
-            let spec = &plan.boards[index].spec;
+            let case = plan.case(instance.first_case());
+            let spec = case.board_spec();
             let shape = matches!(spec, BoardSpec::Shaped(..)).then(|| spec.shape_name());
-            (shape, spec.square_count(), index)
+            (shape, spec.square_count(), case.board_index())
         };
         let (hasher, mut numbers, mut held) = (RandomState::new(), HashMap::new(), None);
         for on_board in group_by(&mut self.instances, place).into_values() {
