@@ -30,14 +30,13 @@ pub(crate) struct Cheapest<'a> {
 impl<'a> Leaders<'a> {
     /// Those of each line-up on the solvable instances.
     pub fn all(data: &'a Dataset, problem: Problem, measure: &Measure) -> Vec<Self> {
-        let solvable = data.attempts(problem).filter(|record| data.is_solvable(record)).collect();
-        line_ups(data, solvable).iter().map(|line_up| Self::of(data, measure, line_up)).collect()
+        line_ups(data, problem, data.records.iter()).iter().map(|line_up| Self::of(data, measure, line_up)).collect()
     }
 
     fn of(data: &'a Dataset, measure: &Measure, line_up: &LineUp) -> Self {
         let solvers = Vec::from_iter(line_up.solvers.iter().map(|&solver| data.solvers[solver].as_str()));
         let (mut successes, mut contends) = (vec![0.0; solvers.len()], vec![false; solvers.len()]);
-        each_instance(data, measure, line_up, |standings| {
+        line_up.each_instance(data, measure, |standings| {
             for (place, standing) in standings.iter().enumerate() {
                 successes[place] += standing.success();
                 contends[place] |= standing.log_cost().is_some();
@@ -57,7 +56,7 @@ impl<'a> Cheapest<'a> {
     fn of(data: &'a Dataset, measure: &Measure, line_up: &LineUp, contends: &[bool]) -> Option<Self> {
         let contenders = Some(contends.iter().filter(|&&contends| contends).count()).filter(|&count| count > 1)?;
         let (mut log_costs, mut instances, mut most_squares) = (vec![Mean::default(); contends.len()], 0, 0);
-        each_instance(data, measure, line_up, |standings| {
+        line_up.each_instance(data, measure, |standings| {
             if standings.iter().filter_map(Standing::log_cost).count() == contenders {
                 for (mean, standing) in log_costs.iter_mut().zip(standings) {
                     standing.log_cost().into_iter().for_each(|log_cost| mean.add(log_cost));
@@ -78,16 +77,5 @@ impl<'a> Cheapest<'a> {
             instances,
             most_squares,
         })
-    }
-}
-
-/// Hands `take` each instance's standings, one for each of the line-up's solvers.
-fn each_instance(data: &Dataset, measure: &Measure, line_up: &LineUp, mut take: impl FnMut(&[Standing])) {
-    let mut standings = Vec::new();
-    for instance in line_up.records.chunk_by(|a, b| a.question == b.question) {
-        let by_solver = instance.chunk_by(|a, b| data.solver(a) == data.solver(b));
-        standings.clear();
-        standings.extend(by_solver.filter_map(|cases| Standing::of(data, measure, cases)));
-        take(&standings);
     }
 }

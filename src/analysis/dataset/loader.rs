@@ -78,8 +78,9 @@ impl Loader {
         });
     }
 
-    /// Keeps only the first row of each case, and gives the number of the others.
+    /// Ends the rows. It keeps only the first of each case, and gives the number of the others.
     pub fn drop_repeats(&mut self) -> u64 {
+        (self.boards, self.questions) = Default::default();
         // Sorting the ids is far quicker than a look into a table for each.
         let mut ids = Vec::from_iter(self.data.records.iter().map(|record| record.id));
         ids.sort_unstable();

@@ -39,7 +39,8 @@ pub(crate) struct Cases<'a> {
 #[derive(Default)]
 struct Shared<'a> {
     records: Vec<&'a Record>,
-    of_each_instance: OnceCell<Vec<&'a Record>>,
+    /// None if those are the records themselves.
+    of_each_instance: OnceCell<Option<Vec<&'a Record>>>,
     of_each_solver: OnceCell<Vec<&'a Record>>,
 }
 
@@ -55,10 +56,13 @@ impl<'a> Cases<'a> {
     /// The first case of each instance or solver, by its number, or else every case.
     pub fn examples(&self, scope: Scope) -> &[&'a Record] {
         let of_each_instance = || {
+            if self.records().is_sorted_by(|one, next| one.question < next.question) {
+                return None;
+            }
             let mut firsts = Vec::from_iter(self.records().chunk_by(|a, b| a.question == b.question).map(|run| run[0]));
             sort_by_instance(&mut firsts);
             firsts.dedup_by_key(|record| record.question);
-            firsts
+            Some(firsts)
         };
         let of_each_solver = || {
             let mut firsts = vec![None; self.data.solvers.len()];
@@ -66,7 +70,9 @@ impl<'a> Cases<'a> {
             firsts.into_iter().flatten().collect()
         };
         match scope {
-            Scope::Instance => self.shared.of_each_instance.get_or_init(of_each_instance),
+            Scope::Instance => {
+                self.shared.of_each_instance.get_or_init(of_each_instance).as_deref().unwrap_or(self.records())
+            }
             Scope::Solver => self.shared.of_each_solver.get_or_init(of_each_solver),
             Scope::Case => self.records(),
         }

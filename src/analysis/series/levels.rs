@@ -51,31 +51,34 @@ impl<'a> Levels<'a> {
         let code = |record| code.as_ref().map_or(0, |code| code(data, record));
 
         let mut firsts_by_name = HashMap::new();
-        let mut found: BTreeMap<_, Vec<&Record>> = BTreeMap::new();
+        // Each level has the number of its finding at first, and its place once all are known.
+        let (mut found, mut sought) = (BTreeMap::new(), (0, Vec::new()));
         for &record in cases.examples(scope) {
-            if number(&record).is_none() && by_code.insert(code(record), 0).is_some() {
+            if number(&record).is_none() && by_code.contains_key(&code(record)) {
                 continue;
             }
-            let first_namesake = match (&factor.kind, data.solver(record)) {
-                (FactorKind::Solver(names), solver) => *firsts_by_name.entry(&names[solver]).or_insert(solver),
-                _ => 0,
-            };
-            let keys = Vec::from_iter(factor.parts.iter().map(|part| part.key(data, record)));
-            found.entry((first_namesake, keys)).or_default().push(record);
+            let (first_namesake, keys) = &mut sought;
+            if let (FactorKind::Solver(names), solver) = (&factor.kind, data.solver(record)) {
+                *first_namesake = *firsts_by_name.entry(&names[solver]).or_insert(solver);
+            }
+            keys.clear();
+            keys.extend(factor.parts.iter().map(|part| part.key(data, record)));
+            let (known, next) = (found.get(&sought).copied(), (found.len() as u32, record));
+            let (finding, _) = known.unwrap_or_else(|| *found.entry(sought.clone()).or_insert(next));
+            match number(&record) {
+                Some(number) => by_number[number - first] = finding,
+                None => _ = by_code.insert(code(record), finding),
+            }
             if found.len() > MAX_GROUPS {
                 return Err(too_many(&format!("values of `{}`", factor.name)));
             }
         }
-        let mut all = Vec::new();
-        for (place, ((_, keys), examples)) in (0..).zip(found) {
-            all.push(Level { keys, example: examples[0] });
-            for record in examples {
-                match number(&record) {
-                    Some(number) => by_number[number - first] = place,
-                    None => _ = by_code.insert(code(record), place),
-                }
-            }
+        let (mut all, mut places) = (Vec::new(), vec![0; found.len()]);
+        for ((_, keys), (finding, example)) in found {
+            places[finding as usize] = all.len() as u32;
+            all.push(Level { keys, example });
         }
+        by_number.iter_mut().chain(by_code.values_mut()).for_each(|level| *level = places[*level as usize]);
         Ok(Self { factor: factor.clone(), all, data, by_number, first, by_code })
     }
 

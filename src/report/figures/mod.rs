@@ -96,7 +96,7 @@ fn cactus_and_profile<'a>(all: &Selection<'a>) -> Section<'a> {
          share of the solvable instances solved within a factor of the fastest time: higher is better. Several orders \
          or seeds count by their share of successes. Each figure holds the instances that all its solvers were given.",
     };
-    let line_ups = shown_line_ups(&all.cases).unwrap_or_default();
+    let line_ups = shown_line_ups(&all.cases);
     let mut drafts = Vec::new();
     for (number, solvers) in (1..).zip(line_ups.iter().map(|line_up| line_up.solvers.len())) {
         let kinds = [("cactus", PlotKind::Cactus), ("profile", PlotKind::Profile)];

@@ -3,8 +3,9 @@
 use super::choice::{BEST, left_out};
 use super::survey::describe_case;
 use super::{Comments, Figure, Plot, PlotKind, thinned};
-use crate::analysis::series::{Cases, Factor, Scope, by_merit};
+use crate::analysis::series::{Cases, by_merit};
 use crate::analysis::{Dataset, LineUp, Measure, Record, StepCurve, StepPoint, cactus, group_by, line_ups, profile};
+use crate::case::Problem;
 use crate::input::{InputError, refusal};
 use crate::record::Status;
 use crate::report::draw::{Axis, Chart, ChartPanel, ChartPoint, Join, Series, Style, Unit};
@@ -22,20 +23,18 @@ const MAX_PANELS: usize = 12;
 const MAX_NAMES: usize = 6;
 
 /// The sets of solvable instances that were put to the same solvers, problem by problem.
-pub(in crate::report) fn shown_line_ups<'a>(cases: &Cases<'a>) -> Result<Vec<LineUp<'a>>, InputError> {
-    let data = cases.data;
-    let solvable = cases.filter(Scope::Instance, |record| data.is_solvable(record));
+pub(in crate::report) fn shown_line_ups<'a>(cases: &Cases<'a>) -> Vec<LineUp<'a>> {
     let mut shown = Vec::new();
-    for (_, cases) in solvable.split(&Factor::named("problem", data)?)? {
-        let line_ups = line_ups(data, cases.records().to_vec()).into_iter().enumerate();
+    for problem in Problem::ALL {
+        let line_ups = line_ups(cases.data, problem, cases.records().iter().copied()).into_iter().enumerate();
         shown.extend(line_ups.filter(|(place, it)| *place == 0 || it.instances >= MIN_INSTANCES).map(|(_, it)| it));
     }
-    Ok(shown)
+    shown
 }
 
 pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     let (data, is_cactus) = (cases.data, plot.kind == PlotKind::Cactus);
-    let line_ups = shown_line_ups(cases)?;
+    let line_ups = shown_line_ups(cases);
     if let Some(number) = plot.line_up.filter(|&number| number > line_ups.len()) {
         return Err(refusal!("there is no line-up {number}; these cases have {}", line_ups.len()));
     }
@@ -98,8 +97,8 @@ impl LineUpPanel<'_> {
     }
 
     fn series(&self, limit: usize, comments: &mut Comments) -> Vec<Series> {
-        let Self { data, line_up: LineUp { instances, records, solvers }, is_cactus } = *self;
-        let mut curves = if is_cactus { cactus(data, records) } else { profile(data, records, *instances) };
+        let Self { data, line_up: line_up @ LineUp { solvers, .. }, is_cactus } = *self;
+        let mut curves = if is_cactus { cactus(data, line_up) } else { profile(data, line_up) };
         if curves.len() < if is_cactus { 1 } else { 2 } {
             return Vec::new();
         }
@@ -115,9 +114,11 @@ impl LineUpPanel<'_> {
         let kept = self.keep_best(&mut curves, limit, comments);
         let style_place = |solver| kept.as_ref().map_or(solver, |kept| kept.partition_point(|&other| other < solver));
         let end = 1.2 * curves.iter().filter_map(|curve| curve.points.last()).map(|step| step.cost).fold(1.0, f64::max);
-        let series = |StepCurve { solver, points: steps }| {
-            let steps =
-                Vec::from_iter(steps.chunk_by(|a: &StepPoint, b| a.cost == b.cost).map(|tied| tied[tied.len() - 1]));
+        let series = |StepCurve { solver, points: mut steps }| {
+            // Of steps at one cost, the last has their sum.
+            steps.reverse();
+            steps.dedup_by_key(|step| step.cost);
+            steps.reverse();
             comments
                 .remarks
                 .extend((steps.len() > MAX_STEPS).then(|| format!("Curves are thinned to {MAX_STEPS} steps.")));
@@ -169,7 +170,8 @@ impl LineUpPanel<'_> {
         };
         let records = &self.line_up.records;
         let onwards = &records[records.partition_point(|record| record.question < step.question)..];
-        let is_it = |record: &&&Record| self.data.solver(record) == step.solver && record.status == Status::Solved;
+        let is_it =
+            |record: &&&Record| self.data.solver(record) == step.solver as usize && record.status == Status::Solved;
         let case = onwards.iter().find(is_it).map_or(String::new(), |record| describe_case(self.data, record));
         format!("{label}: {value}\n{case}")
     }
