@@ -34,6 +34,16 @@ impl Draws {
         }
     }
 
+    /// Up to `most` numbers below `count`, each with how many it stands for. One is drawn from each stratum, since a
+    /// fixed stride could meet the same solver every time.
+    pub fn stratified(&mut self, count: u32, most: u32) -> impl Iterator<Item = (u32, u32)> {
+        let stratum = count.div_ceil(most);
+        (0..count).step_by(stratum as usize).map(move |first| {
+            let size = stratum.min(count - first);
+            (first + self.below(size.into()) as u32, size)
+        })
+    }
+
     /// Puts the items in an even random order (Fisher and Yates).
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {

@@ -205,6 +205,13 @@ impl CsvLines {
     }
 }
 
+/// For output that is too long to gather in a [`Table`].
+pub(crate) fn write_csv_line<'a>(cells: impl IntoIterator<Item = Cell<'a>>, out: &mut dyn Write) -> io::Result<()> {
+    let mut line = CsvLines::default();
+    line.push(cells);
+    out.write_all(line.bytes())
+}
+
 /// Whether RFC 4180 wants quotes round a cell that is on one line.
 pub(crate) fn needs_quotes(text: &str) -> bool {
     text.bytes().any(|byte| byte == b',' || byte == b'"')

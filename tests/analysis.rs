@@ -57,8 +57,7 @@ node_limit = 1000
 fn swept(config: &str) -> Sandbox {
     let sandbox = Sandbox::with_config(config);
     sandbox.write("=<b>a&b_$1.txt", "...\n.#.\n...\n");
-    sandbox.ok("run sweep.toml --out out --quiet");
-    sandbox
+    sandbox.swept()
 }
 
 /// Copies `out` to a folder, passing each row of both CSVs through `edit`. A row that it empties is dropped.

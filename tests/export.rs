@@ -23,15 +23,15 @@ solvers = ["warnsdorff", "warnsdorff:off", "backtracking"]
 params = { a = [0.5, 1] }
 node_limit = 100_000
 
+[[probability]]
+n = 5
+k = 9
+solvers = "monte-carlo:1000"
+seeds = "1..2"
+
 [[count]]
 n = 5
 "#;
-
-fn swept(config: &str) -> Sandbox {
-    let sandbox = Sandbox::with_config(config);
-    sandbox.ok("run sweep.toml --out out --quiet");
-    sandbox
-}
 
 fn chosen(sandbox: &Sandbox, condition: &str) -> Vec<Row> {
     sandbox.ok(&format!("export out --out some.csv --where '{condition}'"));
@@ -44,7 +44,7 @@ fn json_lines(sandbox: &Sandbox, name: &str) -> Vec<Value> {
 
 #[test]
 fn a_row_has_its_result_its_derived_columns_and_the_median_of_its_samples() {
-    let sandbox = swept(SWEEP);
+    let sandbox = Sandbox::with_config(SWEEP).swept();
     sandbox.ok("export out --out all.csv");
     let (rows, results, samples) =
         (sandbox.rows("all.csv"), sandbox.rows("out/results.csv"), sandbox.rows("out/timings.csv"));
@@ -66,7 +66,7 @@ fn a_row_has_its_result_its_derived_columns_and_the_median_of_its_samples() {
 
 #[test]
 fn where_takes_lists_decimals_and_the_spellings_of_a_config() {
-    let sandbox = swept(SWEEP);
+    let sandbox = Sandbox::with_config(SWEEP).swept();
     for (condition, cases) in [
         ("board_shape == balanced-holes:10%", 16),
         ("shape in (Balanced_Holes, disk) and n not in 6..8", 4),
@@ -83,7 +83,7 @@ fn where_takes_lists_decimals_and_the_spellings_of_a_config() {
 
 #[test]
 fn paths_are_the_rows_own_tours_and_a_changed_row_gets_none() {
-    let sandbox = swept(SWEEP);
+    let sandbox = Sandbox::with_config(SWEEP).swept();
     sandbox.ok("export out --out tours.jsonl --paths");
     let rows = json_lines(&sandbox, "tours.jsonl");
     for row in &rows {
@@ -100,7 +100,7 @@ fn paths_are_the_rows_own_tours_and_a_changed_row_gets_none() {
 
 #[test]
 fn it_writes_over_no_results_and_guesses_no_format() {
-    let sandbox = swept(SWEEP);
+    let sandbox = Sandbox::with_config(SWEEP).swept();
     let before = sandbox.files("out");
     sandbox.run("export out --out out/../out/results.csv").exits(2).says("results folder's own file");
     sandbox.run("export out --out all.xlsx").exits(2).says(".parquet");
@@ -109,7 +109,7 @@ fn it_writes_over_no_results_and_guesses_no_format() {
 
 #[test]
 fn ratios_of_nodes_are_those_of_the_rows() {
-    let sandbox = swept(SWEEP);
+    let sandbox = Sandbox::with_config(SWEEP).swept();
     let nodes = |solver| {
         let rows = chosen(&sandbox, &format!("shape == rect and n == 5 and solver == {solver}"));
         rows[0]["nodes"].parse::<f64>().unwrap()
@@ -139,7 +139,7 @@ fn a_metric_is_a_column_and_a_measure_even_with_a_name_that_is_taken() {
         solvers = "external:mine"
         params = { t = [0, 2, 6] }
     "#;
-    let sandbox = swept(config);
+    let sandbox = Sandbox::with_config(config).swept();
     let rows = chosen(&sandbox, "ties > 1 and n == 3");
     assert_eq!(
         Vec::from_iter(rows.iter().map(|row| [&row["t"], &row["Ties"], &row["metric_nodes"]])),

@@ -49,8 +49,7 @@ fn swept(config: &str) -> Sandbox {
     let sandbox = Sandbox::with_config(config);
     sandbox.write("it's.txt", "...#\n....\n....\n");
     sandbox.write("bar.txt", ".....\n.....\n.....\n");
-    sandbox.ok("run sweep.toml --out out");
-    sandbox
+    sandbox.swept()
 }
 
 fn plotted(sandbox: &Sandbox, options: &str) -> (Vec<Row>, Ran) {

@@ -14,7 +14,7 @@ use crate::case::{Problem, Task};
 use crate::record::{ResultRow, Results, Sheet};
 use crate::solver::Registry;
 use crate::spell::spell_seconds;
-use crate::table::{Cell, CsvLines};
+use crate::table::{Cell, write_csv_line};
 
 /// The pauses between lines of progress double, from the first to the longest.
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
@@ -95,10 +95,4 @@ fn write_row(row: &ResultRow, format: Format, is_one_of_many: bool, out: &mut dy
         (Format::Text, Some(tours)) => writeln!(out, "{tours}"),
         (Format::Text, None) => Ok(()),
     }
-}
-
-fn write_csv_line<'a>(cells: impl Iterator<Item = Cell<'a>>, out: &mut dyn Write) -> std::io::Result<()> {
-    let mut line = CsvLines::default();
-    line.push(cells);
-    out.write_all(line.bytes())
 }

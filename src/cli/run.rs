@@ -15,7 +15,7 @@ use crate::run::Pool;
 use crate::solver::{Registry, SolverName};
 use crate::spell::{command_line, counted, grouped, spell_seconds};
 use crate::store::{Redo, Retry};
-use crate::sweep::{Engine, Observer, RunEnd, RunOptions, built};
+use crate::sweep::{Engine, Observer, RunEnd, RunOptions, StopToken, built};
 
 /// Run a sweep, or carry on where it stopped
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub(super) struct Args {
 #[derive(clap::Args)]
 pub(super) struct SweepArgs {
     /// The sweep's TOML file
-    pub config: PathBuf,
+    config: PathBuf,
     /// The results folder [default: results/<the config's stem>]
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -51,7 +51,7 @@ pub(super) struct SweepArgs {
     pin: bool,
     /// Stop cleanly after this long, as in 8h
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    pub stop_after: Option<Duration>,
+    stop_after: Option<Duration>,
     /// Drop this solver's rows and run its cases again, at each setting that the name leaves open; may be repeated
     #[arg(long, value_name = "SOLVER")]
     rerun: Vec<String>,
@@ -63,17 +63,35 @@ pub(super) struct SweepArgs {
     pub fresh: bool,
 }
 
+/// A sweep whose programs are built, with all that an engine needs to run it.
+pub(super) struct Launch {
+    pub plan: Plan,
+    pool: Pool,
+    stop: StopToken,
+    pub meter: Meter,
+    pub how_to_resume: String,
+}
+
+impl Launch {
+    pub fn engine(&self) -> Engine<'_> {
+        Engine { plan: &self.plan, pool: &self.pool, stop: &self.stop, observer: &self.meter }
+    }
+}
+
 impl SweepArgs {
     pub fn folder(&self) -> PathBuf {
         self.out.clone().unwrap_or_else(|| default_folder(&self.config))
     }
 
-    pub fn redo(&self, plan: &Plan) -> Result<Redo, InputError> {
-        Ok(Redo { solvers: solver_places(plan, &self.rerun)?, retries: self.retry.clone(), ..Redo::default() })
-    }
-
-    pub fn pool(&self) -> anyhow::Result<Pool> {
-        self.resources.pool(self.resources.jobs(), self.pin)
+    /// Also gives the rows that are to run again.
+    pub fn launch(&self, is_quiet: bool, registry: &Registry) -> anyhow::Result<(Launch, Redo)> {
+        let how_to_resume = format!("to resume, run: {}", resume_command());
+        let stop = stop_token(self.stop_after, format!("stopped; {how_to_resume}"), drop)?;
+        let plan = load(&self.config, registry)?;
+        let redo = Redo { solvers: solver_places(&plan, &self.rerun)?, retries: self.retry.clone(), ..Redo::default() };
+        let (pool, meter) = (self.resources.pool(self.resources.jobs(), self.pin)?, Meter::unless_quiet(is_quiet));
+        let plan = built(plan, registry, &stop, &meter)?;
+        Ok((Launch { plan, pool, stop, meter, how_to_resume }, redo))
     }
 }
 
@@ -83,12 +101,7 @@ pub(super) fn default_folder(config: &Path) -> PathBuf {
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let how_to_resume = format!("to resume, run: {}", resume_command());
-    let stop = stop_token(args.sweep.stop_after, format!("stopped; {how_to_resume}"), drop)?;
-    let plan = load(&args.sweep.config, registry)?;
-    let redo = args.sweep.redo(&plan)?;
-    let (pool, meter) = (args.sweep.pool()?, Meter::unless_quiet(args.quiet));
-    let plan = built(plan, registry, &stop, &meter)?;
+    let (launch, redo) = args.sweep.launch(args.quiet, registry)?;
     let options = RunOptions {
         folder: &args.sweep.folder(),
         is_fresh: args.sweep.fresh,
@@ -98,8 +111,8 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         withheld: &[],
         elsewhere: None,
     };
-    let ending = Engine { plan: &plan, pool: &pool, stop: &stop, observer: &meter }.fill(&options)?;
-    tell(ending, options.folder, &meter, &how_to_resume, args.output.format, out)
+    let ending = launch.engine().fill(&options)?;
+    tell(ending, options.folder, &launch.meter, &launch.how_to_resume, args.output.format, out)
 }
 
 /// Prints how a run ended.
@@ -137,7 +150,7 @@ fn solver_places(plan: &Plan, typed: &[String]) -> Result<BTreeSet<usize>, Input
 }
 
 /// This command without the flags that would throw work away again.
-pub(super) fn resume_command() -> String {
+fn resume_command() -> String {
     let mut words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
     let mut kept = Vec::new();
     while let Some(word) = words.next() {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::{Encoder, ExportRow, FileFormat, Layout, PATH, VariesBy};
 use crate::board::Square;
+use crate::notation::push_json_path;
 use crate::record::ColumnType;
 use crate::table::{Cell, is_plain_word, push_csv_cell};
 
@@ -100,7 +101,7 @@ impl LineEncoder {
         let Some(path) = path else { return column.push(&Cell::Empty, self.is_json, &mut self.text) };
         let quote: &[u8] = if self.is_json { b"" } else { b"\"" };
         self.text.extend(column.lead.iter().chain(quote));
-        spell_path(path, &mut self.text);
+        push_json_path(path.iter().copied(), &mut self.text);
         self.text.extend(quote);
         column.widen(1)
     }
@@ -190,17 +191,4 @@ fn push_json_cell(cell: &Cell, kind: ColumnType, text: &mut Vec<u8>) {
         Cell::Text(ref words) if !words.is_empty() => serde_json::to_writer(text, words).expect("a vector takes all"),
         _ => text.extend_from_slice(b"null"),
     }
-}
-
-/// Appends a tour as JSON, as in `[[0,0],[1,2]]`.
-fn spell_path(path: &[Square], text: &mut Vec<u8>) {
-    let mut digits = itoa::Buffer::new();
-    for (step, Square { row, col }) in path.iter().enumerate() {
-        text.extend_from_slice(if step == 0 { b"[[" } else { b",[" });
-        text.extend_from_slice(digits.format(*row).as_bytes());
-        text.push(b',');
-        text.extend_from_slice(digits.format(*col).as_bytes());
-        text.push(b']');
-    }
-    text.push(b']');
 }

@@ -40,7 +40,7 @@ impl VariableSet {
     }
 }
 
-/// A test is 1 if it holds, and else 0.
+/// A test is 1 if it holds, and else 0. The operators are listed again, so that a step takes one jump to choose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operation {
     Add,

@@ -9,9 +9,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Program;
+use super::excerpt::excerpt;
 use super::one_shot::cannot_run;
 use super::process::{Cutoff, LONGEST_PAUSE, Process};
-use super::reply::{Flaw, Reply, Usage, excerpt};
+use super::reply::{Flaw, Reply, Usage};
 use super::request::request;
 use crate::case::Limits;
 use crate::executor::{Attempt, Executor, Lap};
@@ -201,7 +202,7 @@ impl Server {
         }
         let printed = match self.process.output.stdout.trim_ascii() {
             [] => String::new(),
-            stdout => format!("; it printed `{}`", excerpt(stdout, 60)),
+            stdout => format!("; it printed `{}`", excerpt(stdout)),
         };
         Err(Breach::Flaw(Flaw::Garbled(format!(
             "the program waits for more input, and has not replied: read one line, print one line of JSON, and flush{printed}"

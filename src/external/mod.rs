@@ -1,6 +1,7 @@
 //! A user's program as a solver.
 
 mod build;
+mod excerpt;
 mod identity;
 mod lines;
 mod one_shot;

@@ -5,7 +5,8 @@ use std::process::ExitStatus;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::reply::{Flaw, excerpt, one_line};
+use super::excerpt::{excerpt, squeezed};
+use super::reply::Flaw;
 use super::{Program, longest_reply};
 use crate::answer::Answer;
 use crate::case::Task;
@@ -20,7 +21,6 @@ pub(super) const LONGEST_PAUSE: Duration = Duration::from_millis(5);
 /// How many of the longest pauses to wait for what may never come.
 const PATIENCE: u32 = 60;
 const KEPT_STDERR_BYTES: usize = 300;
-const SHOWN_STDOUT_BYTES: usize = 60;
 
 pub(super) struct Process {
     pub group: ProcessGroup,
@@ -141,7 +141,7 @@ fn describe_exit(status: ExitStatus, output: &Output) -> String {
     match status.code() {
         Some(0) => "the program ended without a reply".into(),
         Some(_) if !output.stdout.trim_ascii().is_empty() => {
-            let printed = excerpt(&output.stdout, SHOWN_STDOUT_BYTES);
+            let printed = excerpt(&output.stdout);
             format!("the program printed `{printed}` and ended with {status}, which is not among its `exit_codes`")
         }
         _ => format!("the program ended with {status}"),
@@ -151,6 +151,6 @@ fn describe_exit(status: ExitStatus, output: &Output) -> String {
 /// The end of stderr, on one line.
 pub(super) fn last_words(Output { stderr, .. }: &Output) -> Option<String> {
     let cut = if stderr.len() >= KEPT_STDERR_BYTES { "..." } else { "" };
-    let words = one_line(&stderr[stderr.len().saturating_sub(KEPT_STDERR_BYTES)..]);
+    let words = squeezed(&stderr[stderr.len().saturating_sub(KEPT_STDERR_BYTES)..]);
     (!words.is_empty()).then(|| format!("stderr: {cut}{words}"))
 }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::Program;
+use super::excerpt::{excerpt, shortened};
 use super::process::last_words;
 use super::values::{amount, diagnose, diagnose_path, elapsed, tour_count, value, whole_count};
 use crate::answer::{Answer, Path, Probability, TourCount};
@@ -20,7 +21,6 @@ use crate::metrics::Metrics;
 use crate::platform::process::Output;
 use crate::solver::Stop;
 
-const SHOWN_BYTES: usize = 60;
 const KEPT_DETAIL_BYTES: usize = 200;
 /// An object with none of these is a line of some log.
 const ANSWER_KEYS: [&str; 4] = ["path", "probability", "tours", "status"];
@@ -92,8 +92,7 @@ impl Reply {
                 rest = rest.split_once('\n').map_or("", |(_, next)| next.trim_start());
             }
         }
-        let garbled =
-            |fault: &str| Flaw::Garbled(format!("{fault}; it printed `{}`", excerpt(text.as_bytes(), SHOWN_BYTES)));
+        let garbled = |fault: &str| Flaw::Garbled(format!("{fault}; it printed `{}`", excerpt(text)));
         match replies.iter().filter(|reply| reply.is_ok()).count() {
             2.. => Err(garbled("the program printed more than one reply")),
             _ if text.is_empty() => Err(Flaw::Garbled("the program printed nothing".into())),
@@ -116,8 +115,7 @@ impl Reply {
         if !text.starts_with('{') {
             return (None, 0);
         }
-        let garbled =
-            |fault: String| Flaw::Garbled(format!("{fault}; it printed `{}`", excerpt(text.as_bytes(), SHOWN_BYTES)));
+        let garbled = |fault: String| Flaw::Garbled(format!("{fault}; it printed `{}`", excerpt(text)));
         let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Fields>();
         match stream.next() {
             Some(Ok(fields)) => {
@@ -182,8 +180,7 @@ impl Reply {
             Err(flaw) => return usage.lap(flaw.outcome(output)),
         };
         if let Some(key) = reply.unread_time.as_ref().filter(|_| reply.elapsed.is_none()) {
-            let (name, key) =
-                (crate::param::split_setting(&program.about.name).0, excerpt(key.as_bytes(), SHOWN_BYTES));
+            let (name, key) = (crate::param::split_setting(&program.about.name).0, excerpt(key));
             program.notice(format!(
                 "{name} replies with `{key}`, which is not read; to time itself, it must call that `elapsed_ns`"
             ));
@@ -209,12 +206,9 @@ impl Reply {
 
     fn answer(self, Attempt { case, task, .. }: &Attempt) -> Result<Answer, Flaw> {
         if let Some(other) = self.case_id.filter(|id| *id != case.id.to_string()) {
-            return Err(Flaw::Garbled(format!(
-                "the reply is to another case, {}",
-                excerpt(other.as_bytes(), SHOWN_BYTES)
-            )));
+            return Err(Flaw::Garbled(format!("the reply is to another case, {}", excerpt(other))));
         }
-        let detail = self.detail.map(|detail| excerpt(detail.as_bytes(), KEPT_DETAIL_BYTES));
+        let detail = self.detail.map(|detail| shortened(detail.as_bytes(), KEPT_DETAIL_BYTES));
         let path = self.path.filter(|path| !path.is_empty() || matches!(self.status, None | Some(Claim::Solved)));
         let path = path.map(|places| to_path(&places, task)).transpose()?;
         // Beside another answer, a count is the program's own business.
@@ -295,13 +289,4 @@ fn to_path(places: &[[f64; 2]], task: &Task) -> Result<Path, Flaw> {
             .err()
             .unwrap_or_else(|| format!("move {number}, {from} to ({row}, {col}), leaves the board")),
     }))
-}
-
-pub(super) fn excerpt(text: &[u8], most_bytes: usize) -> String {
-    if text.len() > most_bytes { one_line(&text[..most_bytes]) + "..." } else { one_line(text) }
-}
-
-/// Bytes as text, with one space for each stretch of blanks, line breaks and control codes.
-pub(super) fn one_line(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).replace(char::is_control, " ").split_whitespace().collect::<Vec<_>>().join(" ")
 }

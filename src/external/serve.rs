@@ -9,11 +9,12 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::answer::{Answer, Path, TourCount};
+use crate::answer::{Answer, TourCount};
 use crate::board::{Board, Mask, MoveOrder, Piece, Shape, Square, Wrap};
 use crate::case::{Limits, Problem, Task, check_k};
 use crate::executor::{Attempt, Executor, InProcess, Lap, NoAnswer};
 use crate::input::{InputError, refusal};
+use crate::notation::push_json_path;
 use crate::platform::usable_memory;
 use crate::record::Case;
 use crate::solver::{Solver, Stop};
@@ -156,23 +157,12 @@ fn spell(lap: &Lap, request: &Request, board: &Board) -> String {
     fields.insert("iterations".into(), lap.iterations.into());
     fields.insert("elapsed_ns".into(), (lap.cpu.as_nanos() as u64).into());
     fields.insert("metrics".into(), Value::from_iter(lap.metrics.iter()));
-    let mut line = Value::from(fields).to_string();
+    let mut line = Value::from(fields).to_string().into_bytes();
     if let Some(path) = path {
         line.pop();
-        line = format!("{line},\"path\":{}}}", spell_path(path, board));
+        line.extend(br#","path":"#);
+        push_json_path(path.squares(board), &mut line);
+        line.push(b'}');
     }
-    line
-}
-
-/// By hand, since a large path would not fit in memory as JSON values.
-fn spell_path(path: &Path, board: &Board) -> String {
-    let (mut text, mut digits) = (String::from("["), itoa::Buffer::new());
-    for Square { row, col } in path.squares(board) {
-        text.push_str(if text.len() == 1 { "[" } else { ",[" });
-        text.push_str(digits.format(row));
-        text.push(',');
-        text.push_str(digits.format(col));
-        text.push(']');
-    }
-    text + "]"
+    String::from_utf8(line).expect("JSON is text")
 }

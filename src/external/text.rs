@@ -1,15 +1,14 @@
 //! The answer in the output of a program that knows nothing of knightsweep.
 
 use super::Recipe;
-use super::reply::{Flaw, excerpt, no_tour};
+use super::excerpt::excerpt;
+use super::reply::{Flaw, no_tour};
 use super::values::tour_count;
 use crate::answer::{Answer, Probability, TourCount};
 use crate::case::{Problem, Task};
 use crate::check::{check_path_of, check_tour_of, path_of_reading};
 use crate::notation::read_tour;
 use crate::platform::process::Output;
-
-const SHOWN_BYTES: usize = 60;
 
 pub(super) fn answer(recipe: &Recipe, output: &Output, task: &Task) -> Result<Answer, Flaw> {
     let stdout = String::from_utf8_lossy(&output.stdout);
@@ -21,7 +20,7 @@ pub(super) fn answer(recipe: &Recipe, output: &Output, task: &Task) -> Result<An
         Flaw::Garbled(match stdout.trim() {
             "" => "the program printed nothing".into(),
             printed => {
-                format!("found no {what} in the output{fix}; it printed `{}`", excerpt(printed.as_bytes(), SHOWN_BYTES))
+                format!("found no {what} in the output{fix}; it printed `{}`", excerpt(printed))
             }
         })
     };

@@ -71,3 +71,17 @@ impl Reading {
 fn without_colours(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
+
+/// Appends a path as in `[[0,0],[1,2]]`. A large one would not fit in memory as JSON values.
+pub(crate) fn push_json_path(path: impl Iterator<Item = Square>, text: &mut Vec<u8>) {
+    let mut digits = itoa::Buffer::new();
+    text.push(b'[');
+    for (step, Square { row, col }) in path.enumerate() {
+        text.extend_from_slice(if step == 0 { b"[" } else { b",[" });
+        text.extend_from_slice(digits.format(row).as_bytes());
+        text.push(b',');
+        text.extend_from_slice(digits.format(col).as_bytes());
+        text.push(b']');
+    }
+    text.push(b']');
+}

@@ -1,8 +1,9 @@
 //! One case of a plan, worked out from its mention.
 
-use std::convert::Infallible;
 use std::hash::Hash;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::boards::PlannedBoard;
 use super::endings::Ending;
@@ -84,23 +85,23 @@ impl<'a> PlannedCase<'a> {
 
     /// The case's board, kept in `held` for as long as the next cases have the same one.
     pub fn board(self, held: &mut Option<(usize, Arc<Board>)>) -> &Board {
-        let Ok(board) = self.try_board(held, &mut |_| Ok::<(), Infallible>(()));
-        board
+        self.board_unless_interrupted(held, &AtomicBool::new(false)).expect("nothing interrupts it")
     }
 
-    /// The same, telling `work` often of the steps taken to make it, and stopping at its first error.
-    pub fn try_board<'held, E>(
+    /// The same, for a board that may take long to make.
+    pub fn board_unless_interrupted<'held>(
         self,
         held: &'held mut Option<(usize, Arc<Board>)>,
-        work: &mut impl FnMut(u64) -> Result<(), E>,
-    ) -> Result<&'held Board, E> {
+        interrupt: &AtomicBool,
+    ) -> Option<&'held Board> {
+        let mut go_on = |_| if interrupt.load(Relaxed) { Err(()) } else { Ok(()) };
         // Another case's board goes before this one is made.
         let same = held.take().filter(|(index, _)| *index == self.board_index());
         let board = match same {
             Some((_, board)) => board,
-            None => self.planned_board().try_board(work)?,
+            None => self.planned_board().try_board(&mut go_on).ok()?,
         };
-        Ok(&held.insert((self.board_index(), board)).1)
+        Some(&held.insert((self.board_index(), board)).1)
     }
 
     pub fn task(self, board: &'a Board) -> Task<'a> {

@@ -134,14 +134,10 @@ impl Plan {
 
     /// In plan order, so that each board is made once.
     fn probes(&self) -> Vec<Probe> {
-        // One case is drawn from each stratum, as a fixed stride could meet the same solver every time.
-        let stratum = self.case_count.div_ceil(MOST_PROBES);
         let mut draws = Draws::new("cost", &[]);
-        let sample = (0..self.case_count).step_by(stratum as usize).map(|first| {
-            let weight = stratum.min(self.case_count - first);
-            Probe { mention: self.cases.select(first + draws.below(weight.into()) as u32), weight }
-        });
-        let mut probes: Vec<Probe> = sample.collect();
+        let sample = draws.stratified(self.case_count, MOST_PROBES);
+        let mut probes =
+            Vec::from_iter(sample.map(|(case, weight)| Probe { mention: self.cases.select(case), weight }));
         if self.is_sampled() {
             let board_of = |visit: &Visit| self.boards.get(visit.board);
             let is_alike = |one: &Visit, next: &Visit| {

@@ -23,25 +23,35 @@ impl IdIndex {
         list: &[T],
         id_of: impl Fn(&T) -> Id<LETTER>,
     ) -> Option<u32> {
+        if let Some(near) = self.find_near(id, list, &id_of) {
+            return Some(near);
+        }
+        let hash = |place: &u32| id_of(&list[*place as usize]).0;
+        self.places.reserve(list.len() - self.places.len(), hash);
+        for place in self.places.len() as u32..list.len() as u32 {
+            self.places.insert_unique(hash(&place), place, hash);
+        }
+        let place = *self.places.find(id.0, |place| hash(place) == id.0)?;
+        self.go_to(place);
+        Some(place)
+    }
+
+    /// Looks only at the last id that was found, and the next.
+    #[inline]
+    pub fn find_near<T, const LETTER: u8>(
+        &mut self,
+        id: Id<LETTER>,
+        list: &[T],
+        id_of: impl Fn(&T) -> Id<LETTER>,
+    ) -> Option<u32> {
         let is_at = |place: &usize| list.get(*place).is_some_and(|item| id_of(item) == id);
-        let near = [self.latest, self.latest + 1].into_iter().find(is_at);
-        self.latest = match near {
-            Some(place) => place,
-            None => {
-                let hash = |place: &u32| id_of(&list[*place as usize]).0;
-                self.places.reserve(list.len() - self.places.len(), hash);
-                for place in self.places.len() as u32..list.len() as u32 {
-                    self.places.insert_unique(hash(&place), place, hash);
-                }
-                *self.places.find(id.0, |place| hash(place) == id.0)? as usize
-            }
-        };
+        self.latest = [self.latest, self.latest + 1].into_iter().find(is_at)?;
         Some(self.latest as u32)
     }
 
-    /// The next id is likely to be the list's first.
-    pub fn rewind(&mut self) {
-        self.latest = 0;
+    /// The next id is likely to be at this place.
+    pub fn go_to(&mut self, place: u32) {
+        self.latest = place as usize;
     }
 }
 

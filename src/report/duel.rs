@@ -7,7 +7,7 @@ use super::words::{listed, with_interval};
 use crate::record::{Column, Results, Role, Sheet};
 use crate::spell::{counted, grouped, spell_seconds};
 use crate::sweep::duel::{Duel, DuelStanding, Duellist, LeftOut};
-use crate::table::{Cell, CsvLines, Table};
+use crate::table::{Cell, Table, write_csv_line};
 
 /// A duel's results. `other_build` names the binary that holds the baselines, if they are not in this one.
 pub(crate) struct DuelReport<'a> {
@@ -150,9 +150,7 @@ impl DuelReport<'_> {
         let names =
             ["solver", "baseline", "round", "set", "first"].into_iter().chain(shared.iter().map(|column| column.name));
         let names = names.chain(per_side()).map(String::from).chain(per_side().map(|name| format!("baseline_{name}")));
-        let mut line = CsvLines::default();
-        line.push(names.map(Cell::from));
-        out.write_all(line.bytes())?;
+        write_csv_line(names.map(Cell::from), out)?;
         for contest in &self.duel.contests {
             for bout in contest.counted_bouts() {
                 let cases = contest.cases(bout);
@@ -163,9 +161,7 @@ impl DuelReport<'_> {
                     cells.extend(own.iter().map(|column| column.of_case(case)));
                     cells.extend([bout.iterations[side].into(), bout.cpu_ns[side].into(), bout.wall_ns[side].into()]);
                 }
-                line.clear();
-                line.push(cells);
-                out.write_all(line.bytes())?;
+                write_csv_line(cells, out)?;
             }
         }
         out.flush()

@@ -33,7 +33,7 @@ pub(crate) struct Trial<'a> {
 }
 
 /// What a trial is granted, and who watches it.
-pub(crate) struct Terms<'a> {
+pub(crate) struct Grant<'a> {
     pub memory: u64,
     pub can_retry_with_more_memory: bool,
     pub progress: Option<&'a Progress>,
@@ -64,8 +64,8 @@ impl Trial<'_> {
     }
 
     /// Takes the samples that are due. None if interrupted.
-    pub fn run(&self, executor: &mut dyn Executor, terms: Terms) -> Option<Measured> {
-        let Terms { memory, can_retry_with_more_memory, progress } = terms;
+    pub fn run(&self, executor: &mut dyn Executor, grant: Grant) -> Option<Measured> {
+        let Grant { memory, can_retry_with_more_memory, progress } = grant;
         let verdict = self.verdict(memory);
         if self.interrupt.load(Relaxed) {
             return None;
@@ -94,7 +94,7 @@ impl Trial<'_> {
         memory: u64,
         progress: Option<&Progress>,
     ) -> (Outcome, Option<Answer>) {
-        match self.run(executor, Terms { memory, can_retry_with_more_memory: false, progress }) {
+        match self.run(executor, Grant { memory, can_retry_with_more_memory: false, progress }) {
             Some(measured) => (measured.outcome, measured.answer),
             None => (Outcome::bare(Status::Error, "the solver stopped unasked"), None),
         }

@@ -9,7 +9,7 @@ use super::facts::{BoardFacts, PlanFacts};
 use super::judge::with_verdict;
 use super::pool::Pool;
 use super::referee::Referees;
-use super::trial::{Measured, Terms, Trial};
+use super::trial::{Grant, Measured, Trial};
 use crate::board::Board;
 use crate::case::Problem;
 use crate::check::Existence;
@@ -101,9 +101,7 @@ impl<'a> Workers<'a> {
 
     /// None if interrupted.
     fn finish(&self, worker: &mut Worker, planned: PlannedCase<'a>, work: &Workload) -> Option<Finished<'a>> {
-        let board = planned
-            .try_board(&mut worker.board, &mut |_| if work.interrupt.load(Relaxed) { Err(()) } else { Ok(()) })
-            .ok()?;
+        let board = planned.board_unless_interrupted(&mut worker.board, work.interrupt)?;
         let (contender, case, solver) = (planned.contender(), planned.case(), planned.solver_index());
         let first_repetition = match (work.due)(planned.index) {
             Due::Samples(repetition) => Some(repetition),
@@ -141,8 +139,8 @@ impl<'a> Workers<'a> {
             if trial.interrupt.load(Relaxed) {
                 return None;
             }
-            let terms = Terms { memory, can_retry_with_more_memory: memory < gate.limit, progress: None };
-            let measured = trial.run(executor, terms)?;
+            let grant = Grant { memory, can_retry_with_more_memory: memory < gate.limit, progress: None };
+            let measured = trial.run(executor, grant)?;
             // A program's limit is its own.
             if measured.outcome.status != Status::MemoryLimit
                 || memory == gate.limit

@@ -33,6 +33,6 @@ impl<'a> Ranks<'a> {
 
     /// Call it before another file is read.
     pub fn rewind(&mut self) {
-        self.index.rewind();
+        self.index.go_to(0);
     }
 }

@@ -77,8 +77,7 @@ impl Engine<'_> {
         }
         driven.is_over = round.is_none();
         self.observer.progress(None);
-        let notices = self.plan.sweep.programs.iter().flat_map(|program| program.take_notices());
-        notices.for_each(|notice| self.observer.warning(notice));
+        self.report_notices();
         driven
     }
 
@@ -135,6 +134,12 @@ impl Engine<'_> {
             self.observer.fault(&|| format!("{case}: {}: {}", fault.status.name(), fault.detail));
             has_overturned.fetch_or(outcome.is_none() && fault.status == Status::Invalid, Relaxed);
         }
+    }
+
+    /// Passes on what the programs' user should hear, though no case failed by it.
+    pub(super) fn report_notices(&self) {
+        let notices = self.plan.sweep.programs.iter().flat_map(|program| program.take_notices());
+        notices.for_each(|notice| self.observer.warning(notice));
     }
 
     pub(super) fn report_restored(&self, Restored { path, edited }: Restored) {

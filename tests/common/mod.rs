@@ -34,6 +34,12 @@ impl Sandbox {
         sandbox
     }
 
+    /// Runs its config into `out`.
+    pub fn swept(self) -> Self {
+        self.ok("run sweep.toml --out out --quiet");
+        self
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -1,38 +1,22 @@
 //! From the rows of `results.csv` to a dataset.
 
-use std::hash::BuildHasher;
-
-use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+use hashbrown::HashMap;
 
 use super::packed::Packed;
+use super::questions::QuestionFinder;
 use super::rest::Rests;
 use super::samples::{SampleLoader, Wanted};
-use super::{AnswerKind, Dataset, Entrant, Frame, NO_ORDER, Question, Record};
-use crate::board::{Shape, Square};
+use super::{AnswerKind, Context, Dataset, NO_ORDER, Record, place_of_name};
 use crate::case::{Limits, Problem};
-use crate::record::{BriefAnswer, Case, IdIndex, IdMap, Instance, Outcome, ResultRow, Status};
+use crate::record::{BriefAnswer, IdMap, Outcome, ResultRow, Status};
 use crate::solver::SolverName;
 
 #[derive(Default)]
 pub(crate) struct Loader {
     data: Dataset,
     solvers: HashMap<String, u32>,
-    names: HashMap<String, u32>,
-    entrants: HashMap<Entrant, u32>,
-    /// By the id that a frame would have as an instance.
-    frames: HashMap<u64, u32>,
-    /// The first question on each board.
-    boards: HashTable<u32>,
-    hasher: DefaultHashBuilder,
-    questions: IdIndex,
-}
-
-/// A name's place in `names`, where a new one is added.
-fn place_of_name(name: &str, places: &mut HashMap<String, u32>, names: &mut Vec<String>) -> u32 {
-    *places.entry_ref(name).or_insert_with(|| {
-        names.push(name.into());
-        names.len() as u32 - 1
-    })
+    contexts: HashMap<Context, u32>,
+    questions: QuestionFinder,
 }
 
 impl Loader {
@@ -40,6 +24,8 @@ impl Loader {
     pub fn new<'a>(solvers: impl IntoIterator<Item = (Problem, &'a str)>, rows: usize) -> Self {
         let mut loader = Self::default();
         loader.data.records.reserve_exact(rows);
+        // Room that stays unused takes no memory, whereas growing may hold the old list and the new.
+        loader.data.questions.reserve_exact(rows);
         for (problem, solver) in solvers {
             let place = loader.solver(solver);
             loader.data.listed.push((problem, place as usize));
@@ -61,14 +47,14 @@ impl Loader {
         let ResultRow { case, outcome, limits } = row;
         let question = self.witness(row);
         let rest = self.data.rests.as_mut().map_or(0, |rests| rests.place_of(outcome));
-        let entrant = self.entrant(case.variant.solver, *limits, is_rounded, rest);
+        let context = self.context(case.variant.solver, *limits, is_rounded, rest);
         let (answer_kind, answer) = self.pack(outcome);
         let data = &mut self.data;
         data.records.push(Record {
             id: case.id,
             seconds: f64::NAN,
             question,
-            entrant,
+            context,
             seed: data.overflow.pack(case.variant.seed),
             nodes: data.overflow.pack(outcome.nodes),
             answer,
@@ -80,7 +66,7 @@ impl Loader {
 
     /// Ends the rows. It keeps only the first of each case, and gives the number of the others.
     pub fn drop_repeats(&mut self) -> u64 {
-        (self.boards, self.questions) = Default::default();
+        self.questions = QuestionFinder::default();
         // Sorting the ids is far quicker than a look into a table for each.
         let mut ids = Vec::from_iter(self.data.records.iter().map(|record| record.id));
         ids.sort_unstable();
@@ -102,18 +88,18 @@ impl Loader {
         SampleLoader::new(self.data, wanted)
     }
 
-    fn entrant(&mut self, solver: &str, limits: Limits, is_rounded: bool, rest: u32) -> u32 {
-        let Dataset { records, entrants, solvers, .. } = &self.data;
-        let is_same = |last: Entrant| {
-            last == Entrant { limits, is_rounded, rest, ..last } && solvers[last.solver as usize] == solver
+    fn context(&mut self, solver: &str, limits: Limits, is_rounded: bool, rest: u32) -> u32 {
+        let Dataset { records, contexts, solvers, .. } = &self.data;
+        let is_same = |last: Context| {
+            last == Context { limits, is_rounded, rest, ..last } && solvers[last.solver as usize] == solver
         };
-        if let Some(last) = records.last().filter(|last| is_same(entrants[last.entrant as usize])) {
-            return last.entrant;
+        if let Some(last) = records.last().filter(|last| is_same(contexts[last.context as usize])) {
+            return last.context;
         }
-        let entrant = Entrant { solver: self.solver(solver), limits, is_rounded, rest };
-        *self.entrants.entry(entrant).or_insert_with(|| {
-            self.data.entrants.push(entrant);
-            self.data.entrants.len() as u32 - 1
+        let context = Context { solver: self.solver(solver), limits, is_rounded, rest };
+        *self.contexts.entry(context).or_insert_with(|| {
+            self.data.contexts.push(context);
+            self.data.contexts.len() as u32 - 1
         })
     }
 
@@ -149,8 +135,7 @@ impl Loader {
 
     /// Takes in what a row shows of its instance, and gives that one's place.
     fn witness(&mut self, ResultRow { case, outcome, .. }: &ResultRow) -> u32 {
-        let known = self.questions.find(case.instance_id, &self.data.questions, |question| question.id);
-        let place = known.unwrap_or_else(|| self.add_question(case));
+        let place = self.questions.place_of(case, &mut self.data);
         let question = &mut self.data.questions[place as usize];
         question.solvable = match outcome.status {
             // A checked tour outweighs any claim that there is none.
@@ -160,50 +145,5 @@ impl Loader {
             _ => question.solvable.or(outcome.tour_exists),
         };
         place
-    }
-
-    fn add_question(&mut self, Case { instance_id, instance, .. }: &Case) -> u32 {
-        let (frame, place) = (self.frame(instance), self.data.questions.len() as u32);
-        let (Square { row, col }, overflow) = (instance.square, &mut self.data.overflow);
-        self.data.questions.push(Question {
-            id: *instance_id,
-            frame,
-            board: place,
-            board_seed: overflow.pack(instance.board_seed),
-            start: overflow.pack(Some(u64::from(row) * u64::from(instance.cols) + u64::from(col))),
-            k: overflow.pack(instance.k),
-            problem: instance.problem,
-            solvable: None,
-        });
-        self.data.questions[place as usize].board = self.board(place);
-        place
-    }
-
-    fn frame(&mut self, instance: &Instance) -> u32 {
-        let shared = Instance { board_seed: None, square: Instance::BLANK.square, k: None, ..*instance };
-        let Dataset { frames, names, .. } = &mut self.data;
-        *self.frames.entry(shared.id(0).0).or_insert_with(|| {
-            let shape = instance.board_shape.parse().ok().filter(|shape: &Shape| shape.is_seeded());
-            frames.push(Frame {
-                instance: Instance { board_shape: "", piece: "", ..shared },
-                shape: place_of_name(instance.board_shape, &mut self.names, names),
-                piece: place_of_name(instance.piece, &mut self.names, names),
-                holes: shape.and_then(|_| instance.board_shape.split_once(':')?.1.parse().ok()),
-            });
-            frames.len() as u32 - 1
-        })
-    }
-
-    /// The first question on the board of this one.
-    fn board(&mut self, question: u32) -> u32 {
-        let board_of = |&question: &u32| {
-            let question = &self.data.questions[question as usize];
-            let Frame { instance, shape, holes, .. } = &self.data.frames[question.frame as usize];
-            // A seed that drew only a start makes no other board.
-            let seed = holes.and_then(|_| self.data.overflow.unpack(question.board_seed));
-            (*shape, instance.rows, instance.cols, instance.squares, seed)
-        };
-        let (board, hash) = (board_of(&question), |question: &u32| self.hasher.hash_one(board_of(question)));
-        *self.boards.entry(hash(&question), |first| board_of(first) == board, hash).or_insert(question).get()
     }
 }

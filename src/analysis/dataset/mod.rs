@@ -2,9 +2,11 @@
 
 mod loader;
 mod packed;
+mod questions;
 mod rest;
 mod samples;
 
+use hashbrown::HashMap;
 pub(crate) use loader::Loader;
 use packed::{Overflow, Packed};
 use rest::Rests;
@@ -37,7 +39,7 @@ pub(crate) struct Dataset {
     names: Vec<String>,
     frames: Vec<Frame>,
     questions: Vec<Question>,
-    entrants: Vec<Entrant>,
+    contexts: Vec<Context>,
     /// None unless whole rows are kept.
     rests: Option<Rests>,
     overflow: Overflow,
@@ -70,9 +72,9 @@ pub(crate) struct Question {
     pub solvable: Option<bool>,
 }
 
-/// A solver under some limits, and what else many rows share.
+/// What many rows share: a solver under some limits, and the rest of an outcome.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Entrant {
+struct Context {
     solver: u32,
     limits: Limits,
     is_rounded: bool,
@@ -87,7 +89,7 @@ pub(crate) struct Record {
     seconds: f64,
     /// The same for all cases of one instance.
     pub question: u32,
-    entrant: u32,
+    context: u32,
     seed: Packed,
     nodes: Packed,
     answer: Packed,
@@ -116,6 +118,14 @@ enum AnswerKind {
     SampledProbability,
 }
 
+/// A name's place in `names`, where a new one is added.
+fn place_of_name(name: &str, places: &mut HashMap<String, u32>, names: &mut Vec<String>) -> u32 {
+    *places.entry_ref(name).or_insert_with(|| {
+        names.push(name.into());
+        names.len() as u32 - 1
+    })
+}
+
 impl Record {
     /// The case's time: the median CPU time of its samples.
     #[inline]
@@ -131,7 +141,7 @@ impl Record {
     /// True only if the two have one solver and the same limits, and ended alike.
     #[inline]
     pub fn has_outcome_of(&self, other: &Self) -> bool {
-        let outcome = |it: &Self| (it.entrant, it.status, it.answer_kind, it.answer, it.nodes);
+        let outcome = |it: &Self| (it.context, it.status, it.answer_kind, it.answer, it.nodes);
         outcome(self) == outcome(other)
     }
 
@@ -184,7 +194,7 @@ impl Dataset {
     /// The place of a case's solver in `solvers`.
     #[inline]
     pub fn solver(&self, record: &Record) -> usize {
-        self.entrants[record.entrant as usize].solver as usize
+        self.contexts[record.context as usize].solver as usize
     }
 
     /// The parameters of each of `solvers`.
@@ -210,12 +220,12 @@ impl Dataset {
     }
 
     pub fn limits(&self, record: &Record) -> Limits {
-        self.entrants[record.entrant as usize].limits
+        self.contexts[record.context as usize].limits
     }
 
     /// Whether another program has dropped digits from a case's row.
     pub fn is_rounded(&self, record: &Record) -> bool {
-        self.entrants[record.entrant as usize].is_rounded
+        self.contexts[record.context as usize].is_rounded
     }
 
     #[inline]
@@ -248,7 +258,7 @@ impl Dataset {
     /// A case's row of `results.csv`, if the loader [kept whole rows](Loader::keep_whole_rows).
     pub fn row(&self, record: &Record) -> ResultRow<'_> {
         let rests = self.rests.as_ref().expect("whole rows were kept");
-        let Entrant { limits, rest, .. } = self.entrants[record.entrant as usize];
+        let Context { limits, rest, .. } = self.contexts[record.context as usize];
         let is_sampled = record.answer_kind == AnswerKind::SampledProbability;
         let std_error = is_sampled.then(|| f64::from_bits(self.overflow.words(record.answer)[2]));
         let stored = Outcome { nodes: self.nodes(record), ..rests.with_answer(rest, self.answer(record), std_error) };

@@ -8,7 +8,7 @@ use crate::cli::console::Format;
 use crate::cli::single::CaseArgs;
 use crate::record::{Column, Outcome, ResultRow, Results, Sheet};
 use crate::sweep::Probabilities;
-use crate::table::{Cell, CsvLines, Table};
+use crate::table::{Cell, Table, write_csv_line};
 
 pub(super) fn write(answers: &Probabilities, case: &CaseArgs, out: &mut dyn Write) -> io::Result<()> {
     match (case.output.format, &answers.outcomes[..]) {
@@ -42,14 +42,14 @@ fn write_json(row: &ResultRow, out: &mut dyn Write) -> io::Result<()> {
 fn write_csv(answers: &Probabilities, out: &mut dyn Write) -> io::Result<()> {
     // `fraction` keeps its place, before the columns of later formats.
     let (first, later): (Vec<&Column>, Vec<&Column>) = Results::columns().partition(|column| column.since == 1);
-    let mut line = CsvLines::default();
     let name = |column: &&Column| Cell::from(column.name);
-    line.push(first.iter().map(name).chain(["fraction".into()]).chain(later.iter().map(name)));
+    write_csv_line(first.iter().map(name).chain(["fraction".into()]).chain(later.iter().map(name)), out)?;
     for row in rows(answers) {
         let cell = |column: &&Column| Results::cell(&row, column);
-        line.push(first.iter().map(cell).chain([fraction(&row.outcome).into()]).chain(later.iter().map(cell)));
-        out.write_all(line.bytes())?;
-        line.clear();
+        write_csv_line(
+            first.iter().map(cell).chain([fraction(&row.outcome).into()]).chain(later.iter().map(cell)),
+            out,
+        )?;
     }
     Ok(())
 }

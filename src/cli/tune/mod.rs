@@ -5,14 +5,12 @@ mod print;
 use std::io::Write;
 
 use super::console::{self, Exit, FormatArg};
-use super::plan::load;
-use super::progress::{Meter, stop_token};
-use super::run::{SweepArgs, resume_command};
+use super::run::{Launch, SweepArgs};
 use super::summary::conclude;
 use crate::solver::Registry;
 use crate::spell::{counted, spell_seconds};
+use crate::sweep::Observer;
 use crate::sweep::tune::{Goal, Holdout, TuneEnd, TuneOptions};
-use crate::sweep::{Engine, Observer, built};
 
 /// Find the best solver, parameters and order with few of the cases
 ///
@@ -43,17 +41,12 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let how_to_resume = format!("to resume, run: {}", resume_command());
-    let stop = stop_token(args.sweep.stop_after, format!("stopped; {how_to_resume}"), drop)?;
-    let plan = load(&args.sweep.config, registry)?;
-    let redo = args.sweep.redo(&plan)?;
-    let pool = args.sweep.pool()?;
+    let (launch, redo) = args.sweep.launch(args.quiet, registry)?;
+    let Launch { plan, meter, how_to_resume, .. } = &launch;
     let folder = &args.sweep.folder();
     let (goal, holdout, baseline) = (args.goal, args.holdout, args.baseline.as_deref());
     let options = TuneOptions { folder, is_fresh: args.sweep.fresh, redo, goal, holdout, baseline };
-    let meter = Meter::unless_quiet(args.quiet);
-    let plan = built(plan, registry, &stop, &meter)?;
-    match (Engine { plan: &plan, pool: &pool, stop: &stop, observer: &meter }).tune(options)? {
+    match launch.engine().tune(options)? {
         TuneEnd::Stopped { reason, done, round } => {
             console::note(format!("stopped with {} done, and {round}; {how_to_resume}", counted(done, "case")));
             Ok(reason.map_or(Exit::Resumable, Exit::from))
@@ -63,7 +56,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
             if tuning.audit.is_worth_a_retry() {
                 console::note("give --retry to `tune` instead, since `run` would also fill in the rest of the sweep");
             }
-            let printed = print::print(&plan, &tuning, args.output.format, out);
+            let printed = print::print(plan, &tuning, args.output.format, out);
             let elapsed = spell_seconds(meter.elapsed().as_secs_f64());
             meter.note(format!("finished in {elapsed}; the cases are in {}", folder.display()));
             // A closed pipe must not hide a wrong answer from the exit status.

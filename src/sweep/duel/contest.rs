@@ -208,8 +208,7 @@ impl<'a> Contest<'a> {
             return None;
         }
         let (planned, first) = (self.planned(pair), Duellist::BOTH[self.draws.below(2) as usize]);
-        let mut go_on = |_| if interrupt.load(Relaxed) { Err(()) } else { Ok(()) };
-        let board = planned[0].try_board(&mut arena.board, &mut go_on).ok()?;
+        let board = planned[0].board_unless_interrupted(&mut arena.board, interrupt)?;
         let facts = arena.facts.of(planned[0], &mut arena.board_facts);
         let (cases, state) = (planned.map(PlannedCase::case), &mut self.pairs[pair as usize]);
         let (batches, is_new) = (state.batches(slice), state.is_new());

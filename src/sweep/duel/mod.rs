@@ -94,8 +94,7 @@ impl<'a> Engine<'a> {
             }
         };
         self.pool.broadcast(fight, end_long_solves);
-        let notices = self.plan.sweep.programs.iter().flat_map(|program| program.take_notices());
-        notices.for_each(|notice| self.observer.warning(notice));
+        self.report_notices();
         let contests = contests.into_inner().unpoisoned();
         Ok(Duel { terms, confidence, took: began.elapsed(), contests })
     }

@@ -56,9 +56,7 @@ struct Prospect {
 impl<'a> Sampler<'a> {
     pub fn new(plan: &'a Plan, jobs: usize, time: Duration, cutoff: Duration) -> Self {
         let (count, mut draws) = (plan.case_count(), Draws::new("pilot", &[]));
-        let stratum = count.div_ceil(MOST_CANDIDATES);
-        let pick = |first: u32| first + draws.below(stratum.min(count - first).into()) as u32;
-        let candidates = Vec::from_iter((0..count).step_by(stratum as usize).map(pick));
+        let candidates = Vec::from_iter(draws.stratified(count, MOST_CANDIDATES).map(|(case, _)| case));
         let forecast = Forecast::new(plan, candidates.iter().copied(), f64::from(count) / candidates.len() as f64);
         let mut untried = vec![Vec::new(); forecast.classes.len()];
         candidates.iter().for_each(|&case| untried[forecast.class_of(plan.case(case))].push(case));
