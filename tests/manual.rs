@@ -43,12 +43,15 @@ fn checkout() -> Sandbox {
 fn the_commands_in_the_pages_run() {
     for page in ["README.md", "docs/boards.md", "docs/budget.md", "docs/running.md", "docs/solvers.md"] {
         let (sandbox, script) = (checkout(), blocks(&Path::new(ROOT).join(page), "sh").concat());
-        let script = script.replace("cargo run --release --", "knightsweep");
         let commands: Vec<_> = script.lines().filter(|line| line.starts_with("knightsweep ")).collect();
         assert!(!commands.is_empty(), "{page} has no command");
         for command in commands {
             let ran = Ran::from(sandbox.shell(command).output().unwrap());
             assert_eq!(ran.code, Some(0), "{page}: {command}\n{}", ran.stderr);
+        }
+        if page == "README.md" {
+            assert_eq!(blocks(&Path::new(ROOT).join(page), "toml\n"), [sandbox.read("configs/edge.toml")]);
+            assert!(sandbox.read("edge.svg") == include_str!("../docs/edge.svg"), "docs/edge.svg is stale");
         }
     }
 }

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{BriefAnswer, Dataset, Key, Reading, Record};
+use super::{BriefAnswer, Dataset, Key, Measure, Reading, Record};
 use crate::board::ShapeName;
 use crate::input::{InputError, refusal, unknown};
 use crate::param::{ParamValue, Setting, spelt_value};
@@ -14,8 +14,8 @@ use crate::table::Cell;
 
 /// The names that configs have for some columns.
 pub(super) const ALIASES: [(&str, &str); 2] = [("m", "rows"), ("n", "cols")];
-/// No parameter or metric may take the name of a measure, or of the column of `export --paths`.
-const RESERVED: [&str; 8] = ["m", "n", "success", "exists", "time", "wall", "memory", "path"];
+/// No parameter or metric may take these, or a measure's name. The last is the column of `export --paths`.
+const RESERVED: [&str; 3] = ["m", "n", "path"];
 
 #[derive(Clone)]
 pub(crate) struct Dimension {
@@ -113,7 +113,7 @@ impl Dimension {
         for (place, (prefix, mut column)) in (users_place..).zip(users) {
             // DuckDB and `--where` do not tell letter cases apart.
             let is_taken = |name: &str| {
-                let taken = all.iter().map(Self::name).chain(RESERVED);
+                let taken = all.iter().map(Self::name).chain(RESERVED).chain(Measure::built_in_names());
                 taken.map(str::to_lowercase).any(|taken| taken == name.to_lowercase())
             };
             while is_taken(&column.name) {

@@ -46,6 +46,10 @@ impl Measure {
         found.ok_or_else(|| unknown("measure", text, &Vec::from_iter(all.iter().map(Self::name))))
     }
 
+    pub(super) fn built_in_names<'a>() -> [&'a str; BUILT_IN.len()] {
+        BUILT_IN.map(|(_, name, ..)| name)
+    }
+
     /// A measure of which one solver can need a multiple of another's.
     pub fn named_cost(text: &str, data: &Dataset) -> Result<Self, InputError> {
         let measure = Self::named(text, data)?;

@@ -15,7 +15,7 @@ use crate::spell::grouped;
 /// The most shapes that one range may give.
 const MAX_SHAPES: usize = 100_000;
 
-fn distinct<T: Clone + Eq + Hash>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+fn without_repeats<T: Clone + Eq + Hash>(values: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::new();
     values.into_iter().filter(|value| seen.insert(value.clone())).collect()
 }
@@ -103,7 +103,7 @@ pub(super) fn parse_sizes(
 }
 
 pub(super) fn parse_shapes(value: Value) -> Parsed<Vec<Shape>> {
-    Ok(distinct(each_name(value, shapes_of)?.concat()))
+    Ok(without_repeats(each_name(value, shapes_of)?.concat()))
 }
 
 /// One shape, or one for each number of a range, as in `holes:0%..30% step 2%`.
@@ -122,7 +122,7 @@ fn shapes_of(text: &str) -> Result<Vec<Shape>, InputError> {
 pub(super) fn parse_pieces(value: Value) -> Parsed<Vec<Piece>> {
     // No piece has a comma in it, whatever numbers stand around one.
     let lists = value.read_each(|text| text.split(',').map(str::parse).collect::<Result<Vec<Piece>, _>>())?;
-    Ok(distinct(lists.concat()))
+    Ok(without_repeats(lists.concat()))
 }
 
 /// Starts or ends.
@@ -133,7 +133,7 @@ pub(super) fn parse_squares<T: FromStr<Err = InputError> + Clone + Eq + Hash>(va
         return Ok(vec![parse_square(value)?]);
     }
     let square = |item: Value| if item.is_list() { parse_square(item) } else { item.read(str::parse) };
-    Ok(distinct(items.into_iter().map(square).collect::<Parsed<Vec<T>>>()?))
+    Ok(without_repeats(items.into_iter().map(square).collect::<Parsed<Vec<T>>>()?))
 }
 
 fn parse_square<T: FromStr<Err = InputError>>(pair: Value) -> Parsed<T> {
@@ -150,7 +150,7 @@ pub(super) fn parse_closed(value: Value) -> Parsed<Vec<bool>> {
         "both" => Ok(vec![false, true]),
         _ => Err(unknown("value of `closed`", text, &["true", "false", "both"])),
     };
-    Ok(distinct(value.read_each(truths)?.concat()))
+    Ok(without_repeats(value.read_each(truths)?.concat()))
 }
 
 pub(super) fn parse_orders(value: Value) -> Parsed<Integers> {
@@ -158,7 +158,7 @@ pub(super) fn parse_orders(value: Value) -> Parsed<Integers> {
         "all" => Ok(IntRange::below(MoveOrder::COUNT.into())),
         _ => text.parse().map(rank_of),
     };
-    Ok(Integers(distinct(each_name(value, ranks)?)))
+    Ok(Integers(without_repeats(each_name(value, ranks)?)))
 }
 
 pub(super) fn reading_order() -> Integers {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
-use super::{Cases, Factor, FactorKind};
+use super::{Cases, Factor, FactorKind, Scope};
 use crate::analysis::{Dataset, Dimension, Key, Record, sort_by_instance};
 use crate::input::{InputError, refusal};
 use crate::sorting::ColdSort;
@@ -47,13 +47,18 @@ impl<'a> Levels<'a> {
         let first = cases.examples(scope).first().and_then(number).unwrap_or(0);
         let mut by_number = vec![0; cases.examples(scope).last().and_then(number).map_or(0, |last| last + 1 - first)];
         let mut by_code = HashMap::new();
-        let code = factor.parts.first().map(Dimension::coder);
-        let code = |record| code.as_ref().map_or(0, |code| code(data, record));
+        let coders = Vec::from_iter(factor.parts.iter().map(Dimension::coder));
+        let code = |record| coders.first().map_or(0, |code| code(data, record));
+        // Keys are slow to make and compare, and most instances have the level of the one before.
+        let are_alike = |one: &&Record, next: &&Record| {
+            scope == Scope::Instance && coders.iter().all(|code| code(data, one) == code(data, next))
+        };
 
         let mut firsts_by_name = HashMap::new();
         // Each level has the number of its finding at first, and its place once all are known.
         let (mut found, mut sought) = (BTreeMap::new(), (0, Vec::new()));
-        for &record in cases.examples(scope) {
+        for alike in cases.examples(scope).chunk_by(are_alike) {
+            let record = alike[0];
             if number(&record).is_none() && by_code.contains_key(&code(record)) {
                 continue;
             }
@@ -66,7 +71,7 @@ impl<'a> Levels<'a> {
             let (known, next) = (found.get(&sought).copied(), (found.len() as u32, record));
             let (finding, _) = known.unwrap_or_else(|| *found.entry(sought.clone()).or_insert(next));
             match number(&record) {
-                Some(number) => by_number[number - first] = finding,
+                Some(_) => alike.iter().filter_map(number).for_each(|number| by_number[number - first] = finding),
                 None => _ = by_code.insert(code(record), finding),
             }
             if found.len() > MAX_GROUPS {
