@@ -122,7 +122,8 @@ fn ratios_of_nodes_are_those_of_the_rows() {
     assert!((ratio * nodes("warnsdorff") / nodes("backtracking") - 1.0).abs() < 1e-12);
 
     let scores = parse_csv(&sandbox.ok("compare out --format csv").stdout);
-    assert_eq!([0, 1].map(|row| &scores[row]["largest_solved"]), ["2", "64"]);
+    let largest = |solver| &scores.iter().find(|score| score["solver"] == solver).unwrap()["largest_solved"];
+    assert_eq!(["dp", "monte-carlo:1000", "warnsdorff"].map(largest), ["2", "9", "64"]);
     sandbox.run("compare out --measure success").exits(2).says("no cost");
 }
 

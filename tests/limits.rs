@@ -5,10 +5,14 @@ mod common;
 
 use common::{Ran, Sandbox};
 
-/// Runs a command with 1 GB of address space.
-fn capped(config: &str, arguments: &str) -> Ran {
-    let script = format!("ulimit -v 1000000; knightsweep {arguments}");
+/// Runs a command with so much address space.
+fn capped_at(kilobytes: u32, config: &str, arguments: &str) -> Ran {
+    let script = format!("ulimit -v {kilobytes}; knightsweep {arguments}");
     Sandbox::with_config(config).shell(&script).output().unwrap().into()
+}
+
+fn capped(config: &str, arguments: &str) -> Ran {
+    capped_at(1_000_000, config, arguments)
 }
 
 fn plan(config: &str) -> Ran {
@@ -59,7 +63,8 @@ fn the_limit_on_boards_counts_those_that_where_lets_through() {
 #[test]
 #[cfg_attr(not(platform = "linux"), ignore = "needs the free memory under `ulimit`")]
 fn what_will_not_fit_in_memory_is_refused() {
-    plan("[[tour]]\nn = 9\nshapes = 'holes:10%'\nboard_seeds = '1..1e7'").exits(2).says("the sweep's boards take more");
+    let many_boards = "[[tour]]\nm = '1..3000'\nn = '1..3000'";
+    capped_at(400_000, many_boards, "plan sweep.toml").exits(2).says("the sweep's boards take more");
     plan("[[tour]]\nn = 30000\nshapes = 'holes:50%'").exits(2).says("choose a smaller board");
     capped("", "board 30000 --shape holes:50%").exits(2).says("choose a smaller board");
 }

@@ -9,7 +9,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use super::boards::{BoardSeries, Boards, Landmark};
 use super::room::{Burden, Room};
 use super::stretch::Stretch;
-use crate::board::{BoardSpec, NumberedBoard, Shape};
+use crate::board::{BoardSpec, NumberedBoard, Shape, Sides};
 
 /// Past this many bytes of boards, the rest are made again whenever a case needs them.
 const KEPT_BYTES: u64 = 64 << 20;
@@ -36,6 +36,18 @@ pub(super) struct BoardRegister {
     spare_bytes: u64,
 }
 
+/// What tells boards apart: the address of the shape's name, the sides and the seed of the holes.
+type Key = (*const str, Sides, u64);
+
+fn key(shape_name: &Arc<str>, spec: &BoardSpec, seed: u64) -> Key {
+    (Arc::as_ptr(shape_name), spec.sides(), seed)
+}
+
+fn key_at(boards: &Boards, index: u32) -> Key {
+    let board = boards.get(index);
+    key(&board.shape_name, &board.spec, board.holes_seed())
+}
+
 impl BoardRegister {
     pub fn new(room: &Room) -> Self {
         let (boards, indices, hasher, names) = Default::default();
@@ -44,20 +56,15 @@ impl BoardRegister {
 
     /// The index of a board, which is added if it is new.
     pub fn index_of(&mut self, spec: &BoardSpec, seed: u64, demand: Demand, room: &mut Room) -> Result<u32, Burden> {
+        if self.indices.len() == self.indices.capacity() {
+            self.grow_indices(room)?;
+        }
         let (shape_name, new_index) = (self.name_of(spec), self.boards.len());
         let Self { boards, indices, hasher, .. } = self;
-        let key_of = |index: &u32| {
-            let board = boards.get(*index);
-            (Arc::as_ptr(&board.shape_name), board.spec.sides(), board.holes_seed())
-        };
-        let hash = |index: &u32| hasher.hash_one(key_of(index));
-        if indices.len() == indices.capacity() {
-            let old_bytes = indices.allocation_size() as u64;
-            indices.reserve(1, hash);
-            room.book(indices.allocation_size() as u64 - old_bytes, Burden::Boards)?;
-        }
-        let key = (Arc::as_ptr(&shape_name), spec.sides(), seed);
-        let index = *indices.entry(hasher.hash_one(key), |index| key_of(index) == key, hash).or_insert(new_index).get();
+        let wanted = key(&shape_name, spec, seed);
+        let is_wanted = |index: &u32| key_at(boards, *index) == wanted;
+        let hash = |index: &u32| hasher.hash_one(key_at(boards, *index));
+        let index = *indices.entry(hasher.hash_one(wanted), is_wanted, hash).or_insert(new_index).get();
         if index == new_index {
             let is_kept = demand != Demand::OneCase && self.keeps(spec, 1, demand, room)?;
             self.add(BoardSeries::new(spec.clone(), shape_name, Stretch::single(seed, index), is_kept), room)?;
@@ -73,6 +80,21 @@ impl BoardRegister {
         room.release(self.indices.allocation_size() as u64);
         self.boards.settle();
         self.boards
+    }
+
+    /// Fills a larger table in the boards' own order. To rehash the old one would take a search for each board.
+    fn grow_indices(&mut self, room: &mut Room) -> Result<(), Burden> {
+        let Self { boards, indices, hasher, .. } = self;
+        room.release(indices.allocation_size() as u64);
+        *indices = HashTable::with_capacity(indices.capacity() + 1);
+        room.book(indices.allocation_size() as u64, Burden::Boards)?;
+        for BoardSeries { shape_name, spec, seeds, .. } in &boards.series {
+            for offset in 0..seeds.len {
+                let hash = hasher.hash_one(key(shape_name, spec, seeds.value(offset)));
+                indices.insert_unique(hash, seeds.place + offset, |index| hasher.hash_one(key_at(boards, *index)));
+            }
+        }
+        Ok(())
     }
 
     /// Books the memory for so many boards, if they must be kept or there is memory to spare.

@@ -19,7 +19,7 @@ use crate::sweep::tune::{Goal, Holdout, TuneEnd, TuneOptions};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  knightsweep tune examples/tune.toml --baseline warnsdorff:center
+  knightsweep tune configs/rule-search.toml --baseline warnsdorff:center
   knightsweep tune sweep.toml --goal nodes --holdout 40% --stop-after 8h --out results/race")]
 pub(super) struct Args {
     #[command(flatten)]
