@@ -8,6 +8,7 @@ use anyhow::Context;
 
 use super::console::{self, Exit, Format, FormatArg};
 use super::stored::SelectionArgs;
+use crate::platform;
 use crate::report::Report;
 use crate::sweep::Stored;
 use crate::table::Table;
@@ -31,6 +32,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    platform::release_large_blocks();
     let dir = &args.selection.dir;
     let Stored { manifest, data, caveats } = args.selection.rows.read(dir)?;
     let baselines = args.selection.baselines(&data)?;
