@@ -16,8 +16,13 @@ use crate::spell::grouped;
 const MAX_SHAPES: usize = 100_000;
 
 fn without_repeats<T: Clone + Eq + Hash>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+    first_of_each(values, T::clone)
+}
+
+/// The first value with each key, as listed.
+pub(super) fn first_of_each<T, K: Eq + Hash>(values: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
     let mut seen = HashSet::new();
-    values.into_iter().filter(|value| seen.insert(value.clone())).collect()
+    values.into_iter().filter(|value| seen.insert(key(value))).collect()
 }
 
 /// Reads a list of names, also where one string holds several between commas.

@@ -1,8 +1,8 @@
 //! A block's `params`, and the settings that it makes of a solver.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
+use super::axes::first_of_each;
 use super::decimals::decimal_range;
 use super::document::{Fault, Key, Parsed, Value};
 use super::integers::list_items;
@@ -73,9 +73,7 @@ fn values(list: Value) -> Parsed<Vec<ParamValue>> {
         check_decimal_commas(text)?;
         list_items(text)?.into_iter().try_for_each(|item| add_item(item, &mut values))
     })?;
-    let mut seen = HashSet::new();
-    values.retain(|value| seen.insert(value.to_string()));
-    Ok(values)
+    Ok(first_of_each(values, ParamValue::to_string))
 }
 
 fn add_item(item: &str, values: &mut Vec<ParamValue>) -> Result<(), InputError> {

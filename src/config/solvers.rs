@@ -1,9 +1,8 @@
 //! A block's `solvers`, each at every setting of its parameters.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
-use super::axes::split_names;
+use super::axes::{first_of_each, split_names};
 use super::document::{Fault, Parsed, Section, Value, is_key};
 use super::params::{self, MAX_SETTINGS, ParamAxis};
 use super::{Contender, Names};
@@ -33,10 +32,8 @@ impl SolverAxes {
             })?,
             None => defaults(problem).iter().try_for_each(|name| axes.add(name, block.span(), problem, names))?,
         }
-        let mut seen = HashSet::new();
-        axes.contenders.retain(|contender| seen.insert(contender.about.name.clone()));
-        seen.clear();
-        axes.names.retain(|name| seen.insert(name.clone()));
+        axes.contenders = first_of_each(axes.contenders, |contender| contender.about.name.clone());
+        axes.names = first_of_each(axes.names, String::clone);
         Ok(axes)
     }
 

@@ -69,7 +69,7 @@ impl Solver for Spectral {
         if task.k <= MAX_LEAD + 1 {
             return Dp.solve(task, budget);
         }
-        Ok(Answer::GaveUp(None, "rounding hides the start: it is too far from where the knight survives best".into()))
+        Ok(Answer::GaveUp(None, "rounding hides the start: it is too far from where the piece survives best".into()))
     }
 
     fn memory(&self, task: &Task) -> u64 {

@@ -24,7 +24,7 @@ pub(crate) struct TieBreak {
     rule: Rule,
 }
 
-/// How a tie-break ranks the tied moves. `choice::narrow` applies it, and `plain::choose` defines it for the tests.
+/// How a tie-break ranks the tied moves. `Chooser::break_tie` applies it, and `plain::choose` defines it for the tests.
 #[derive(Clone)]
 pub(super) enum Rule {
     Pohl,
