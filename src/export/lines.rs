@@ -85,8 +85,8 @@ impl<'a> LineExporter<'a> {
 impl Exporter for LineExporter<'_> {
     type Encoder = LineEncoder;
 
-    /// Their text stays in a core's cache until it is written.
-    const BATCH_ROWS: usize = 1024;
+    /// Enough that turns are few, and few enough that their text is still in the cache when it is written.
+    const BATCH_ROWS: usize = 4096;
 
     fn append(&mut self, batch: &mut LineEncoder) -> io::Result<()> {
         batch.witnesses.iter().for_each(|witness| self.hear(witness));

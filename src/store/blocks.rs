@@ -4,8 +4,8 @@ use std::io::{self, Read};
 
 use crate::turns::{Turn, in_turns};
 
-/// Small enough that a block and its parsed rows stay in a core's own cache.
-const BLOCK_BYTES: u64 = 128 << 10;
+/// Smaller blocks make the threads wake one another more often, and larger ones leave the cache with their parsed rows.
+const BLOCK_BYTES: u64 = 512 << 10;
 
 /// Calls `work` with each block of whole lines. Only the last block may lack its last line end.
 ///
@@ -62,7 +62,7 @@ mod tests {
 
     fn lines() -> Vec<u8> {
         let long = "x".repeat(3 * BLOCK_BYTES as usize);
-        (0..200_000).map(|number| format!("{number}\n")).chain([long, "\nlast".into()]).collect::<String>().into()
+        (0..800_000).map(|number| format!("{number}\n")).chain([long, "\nlast".into()]).collect::<String>().into()
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The last reading of a finished folder, before it is called complete.
 
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use super::{Engine, Tally};
 use crate::analysis::FewCounts;
@@ -49,8 +50,12 @@ impl Engine<'_> {
     pub(super) fn conclude(&self, folder: &mut Folder) -> Result<Audit, StoreError> {
         let (plan, pool, manifest) = (self.plan, self.pool, folder.manifest.clone());
         let audit = |Csvs { results, timings }: &Csvs<PathBuf>| {
-            let mut audit = audit_rows(results, plan, &manifest)?;
-            let (times, samples) = audit_samples(timings, &manifest)?;
+            // Not on the pool, where a pinned worker would keep its readers on its own CPU.
+            let (of_rows, of_samples) = thread::scope(|scope| {
+                let of_samples = scope.spawn(|| audit_samples(timings, &manifest));
+                (audit_rows(results, plan, &manifest), of_samples.join().expect("an audit does not panic"))
+            });
+            let (mut audit, (times, samples)) = (of_rows?, of_samples?);
             audit.tally.take_times(times);
             Ok(Audit { samples, ..audit })
         };

@@ -6,6 +6,9 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::record::{BriefAnswer, Outcome};
 
+/// Unlike `""` it points at mapped memory, without which the AVX-512 `memcmp` is very slow to compare no bytes.
+const NO_DETAIL: &str = " ".split_at(0).0;
+
 /// Outcomes without the answer and the nodes that their records hold, each once.
 #[derive(Default)]
 pub(super) struct Rests {
@@ -23,6 +26,9 @@ impl Rests {
             (Some(probability), _) => (probability.value, probability.log10, probability.std_error) = (0.0, 0.0, None),
             (None, Some(_)) => rest.tours = None,
             (None, None) => rest.visited = None,
+        }
+        if rest.detail.is_empty() {
+            rest.detail = NO_DETAIL.into();
         }
         let Self { all, places, hasher, latest } = self;
         if all.get(*latest as usize) == Some(&rest) {
