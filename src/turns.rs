@@ -44,6 +44,14 @@ pub(crate) fn in_turns<B, J, T: Send, E: Send>(
     queue.head.into_inner().unpoisoned().state
 }
 
+/// Does `here` on this thread, and meanwhile `beside` on a new one.
+pub(crate) fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
+    thread::scope(|scope| {
+        let beside = scope.spawn(beside);
+        (here(), beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
 struct Queue<T, E> {
     head: Mutex<Head<T, E>>,
     moved: Condvar,

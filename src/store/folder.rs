@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::thread;
 use std::time::SystemTime;
 
 use super::claim::claim;
@@ -21,6 +20,7 @@ use super::{MANIFEST, RESULTS, RETIRED, SCRATCH, StoreError, TIMINGS};
 use crate::plan::{Due, Plan};
 use crate::record::{Results, Sheet, Status, Timings};
 use crate::run::Pool;
+use crate::turns::side_by_side;
 
 pub(crate) struct Folder {
     path: PathBuf,
@@ -164,11 +164,9 @@ impl Folder {
             pool.join(|| arrange::<Results>(&swap, results), || arrange::<Timings>(&swap, timings));
         let audited = results.and_then(|results| {
             let files = Csvs { results, timings: timings? };
-            thread::scope(|scope| {
-                let synced = scope.spawn(|| sync(&files.timings).and_then(|()| sync(&files.results)));
-                let audited = audit(&files);
-                synced.join().expect("a sync does not panic").and(audited)
-            })
+            let sync_both = || sync(&files.timings).and_then(|()| sync(&files.results));
+            let (audited, synced) = side_by_side(|| audit(&files), sync_both);
+            synced.and(audited)
         });
         // These lines were written here, so if they cannot be read, someone else has been at them.
         let is_damaged = matches!(audited, Err(StoreError::Refused(_) | StoreError::Disturbed(_)));

@@ -1,7 +1,6 @@
 //! The last reading of a finished folder, before it is called complete.
 
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use super::{Engine, Tally};
 use crate::analysis::FewCounts;
@@ -9,6 +8,7 @@ use crate::plan::Plan;
 use crate::record::{Results, Status, Timings};
 use crate::run::Agreement;
 use crate::store::{Csvs, Folder, Manifest, StoreError, read_file};
+use crate::turns::side_by_side;
 
 const MOST_CONFLICTS_KEPT: usize = 10;
 
@@ -51,10 +51,8 @@ impl Engine<'_> {
         let (plan, pool, manifest) = (self.plan, self.pool, folder.manifest.clone());
         let audit = |Csvs { results, timings }: &Csvs<PathBuf>| {
             // Not on the pool, where a pinned worker would keep its readers on its own CPU.
-            let (of_rows, of_samples) = thread::scope(|scope| {
-                let of_samples = scope.spawn(|| audit_samples(timings, &manifest));
-                (audit_rows(results, plan, &manifest), of_samples.join().expect("an audit does not panic"))
-            });
+            let (of_rows, of_samples) =
+                side_by_side(|| audit_rows(results, plan, &manifest), || audit_samples(timings, &manifest));
             let (mut audit, (times, samples)) = (of_rows?, of_samples?);
             audit.tally.take_times(times);
             Ok(Audit { samples, ..audit })

@@ -17,6 +17,7 @@ use crate::analysis::{Comparison, Dataset, Dimension, Measure, fit_growth};
 use crate::case::Problem;
 use crate::spell::counted;
 use crate::store::Manifest;
+use crate::turns::side_by_side;
 use gallery::{DrawnSection, Gallery};
 
 const MAX_ROWS: usize = 80;
@@ -55,15 +56,16 @@ impl Report<'_> {
     /// The page comes last, so that it never links to a file that is not yet written.
     pub fn files(&self) -> Files {
         let gallery = Gallery { folder: self.folder, condition: self.condition, data: self.data };
-        let (chapters, summary, (sections, mut files, hardest, setup)) = std::thread::scope(|scope| {
-            let drawing = scope.spawn(|| {
-                let (sections, files) = gallery.draw();
-                (sections, files, hardest::hardest(self.data, self.folder), setup::setup(self.manifest, self.data))
-            });
+        let tabulate = || {
             let chapters = self.chapters();
             let tables = Vec::from_iter(chapters.iter().map(|it| (it.overall.problem, self.tables(it))));
-            (tables, self.summary(&chapters), drawing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
+            (tables, self.summary(&chapters))
+        };
+        let draw = || {
+            let (sections, files) = gallery.draw();
+            (sections, files, hardest::hardest(self.data, self.folder), setup::setup(self.manifest, self.data))
+        };
+        let ((chapters, summary), (sections, mut files, hardest, setup)) = side_by_side(tabulate, draw);
         let chapter = |(problem, tables): &(Problem, Document)| {
             html! {
                 section id=(problem) {
