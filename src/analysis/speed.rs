@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::stats::{Interval, Mean, neighbours_of_quantile};
+use super::stats::{Interval, Mean, quantile};
 use super::{CaseSummary, Dataset, PairedDifferences, Record};
 use crate::record::Status;
 use crate::solver::Problem;
@@ -161,9 +161,8 @@ fn log_ratio(old: &CaseSummary, new: &CaseSummary) -> Option<f64> {
     comparable.then_some(ratio)
 }
 
-fn median(mut factors: Vec<f32>) -> Option<f64> {
-    factors.sort_unstable_by(f32::total_cmp);
-    neighbours_of_quantile(&factors, 0.5).map(|(below, above, _)| below.midpoint(above).into())
+fn median(factors: Vec<f32>) -> Option<f64> {
+    quantile(&mut Vec::from_iter(factors.into_iter().map(f64::from)), 0.5)
 }
 
 #[cfg(test)]

@@ -65,8 +65,6 @@ fn prepare_trusted_programs(plan: &Plan, data: &Dataset, is_trusted: bool) -> Re
         has_paths[record.solver()] = true;
     }
     let is_needed = |name: &String| data.solvers.iter().zip(&has_paths).any(|(solver, &has)| has && solver == name);
-    let needed = plan.solvers.iter().filter(|solver_handle| is_needed(&solver_handle.about.name));
-    needed
-        .filter_map(|solver_handle| solver_handle.program())
-        .try_for_each(|program| prepare_trusted_program(program, is_trusted))
+    let needed = plan.solvers.iter().filter(|solver| is_needed(&solver.about.name));
+    needed.filter_map(|solver| solver.program()).try_for_each(|program| prepare_trusted_program(program, is_trusted))
 }

@@ -1,10 +1,12 @@
 //! The `plan` command, which prints what a sweep would run and what that could cost.
 
+use std::fmt::Display;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
+use itertools::Itertools;
 use serde_json::json;
 
 use super::console::{self, Exit, Format, FormatArg};
@@ -14,7 +16,7 @@ use crate::board::{End, MoveOrder, ShapeName};
 use crate::config::{Block, Integers, ListedBoard, Sizes, Sweep, parse_time_limit};
 use crate::experiment::{Engine, EstimateRange, PilotEstimates};
 use crate::plan::{Cost, Costs, Plan, distinct_values};
-use crate::runner::{Pool, Referees, memory_needed, platform};
+use crate::runner::{Pool, memory_needed, platform};
 use crate::solver::{Problem, Registry};
 use crate::store::check_for_run;
 use crate::text::table::Table;
@@ -102,8 +104,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         console::warning(format!("`run` would refuse this sweep here: {cause}"));
     }
     let memory = args.resources.memory();
-    let referees: Vec<_> = plan.solvers.iter().map(|solver| Referees::of(&solver.about)).collect();
-    let costs = plan.costs(memory, |solver, task| memory_needed(&plan.solvers[solver], task, referees[solver]));
+    let costs = plan.costs(memory, |solver, task| memory_needed(&plan.solvers[solver], task));
     let jobs = args.resources.jobs();
     let mut pilot = None;
     if let Some(time) = args.pilot {
@@ -314,16 +315,16 @@ fn format_board(listed: &ListedBoard) -> String {
 }
 
 /// Squares are separated by spaces, since a square may have a comma of its own.
-fn format_squares(all: &[impl ToString]) -> String {
-    all.iter().map(ToString::to_string).collect::<Vec<_>>().join("  ")
+fn format_squares(all: &[impl Display]) -> String {
+    all.iter().join("  ")
 }
 
 fn format_integers(values: &Integers) -> String {
     format_axis(values, |value| value.to_string())
 }
 
-fn comma_list<T: ToString>(values: impl IntoIterator<Item = T>) -> String {
-    values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(", ")
+fn comma_list(values: impl IntoIterator<Item: Display>) -> String {
+    values.into_iter().join(", ")
 }
 
 fn format_axis(values: &Integers, format: impl Fn(u64) -> String) -> String {

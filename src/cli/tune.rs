@@ -223,8 +223,8 @@ impl Printer<'_> {
 
     fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        for (mishap, by_candidate) in &self.tuning.failure_counts {
-            let what = match mishap {
+        for (kind, by_candidate) in &self.tuning.failure_counts {
+            let what = match kind {
                 FailureKind::Wrong => "ended as `invalid`",
                 FailureKind::Crash => "ended as `error`",
                 FailureKind::Unsupported => "ended as `unsupported` where another candidate's did not",

@@ -1,6 +1,5 @@
 //! A block of a config, such as `[[tour]]`: its axes, its `where` and its settings.
 
-use std::collections::HashSet;
 use std::hash::Hash;
 use std::num::NonZeroU32;
 use std::ops::Range;
@@ -8,12 +7,14 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::document::{ConfigError, ExpressionSpan, Origin, Parsed, Section, Value, is_key};
 use super::range::{IntRange, Integers, decimal_range};
 use super::resolver::Resolver;
 use super::solvers::{ParamAxis, SolverAxes};
 use crate::board::{BoardName, End, Legend, Mask, MoveOrder, Piece, Shape, Sides, Start};
-use crate::runner::{Settings, SolverHandle};
+use crate::runner::{CaseSettings, SolverHandle};
 use crate::solver::expr::{ExprError, Filter};
 use crate::solver::{Limits, MAX_SEED, Problem, check_k};
 use crate::text::{InputError, grouped, input_error, is_number, normal_name, parse_duration, parse_integer, unknown};
@@ -62,7 +63,7 @@ pub(crate) struct Block {
     pub orders: Integers,
     pub seeds: Integers,
     pub filter: Option<Condition>,
-    pub settings: Settings,
+    pub settings: CaseSettings,
     /// The keys that were given but multiply no case.
     pub idle_keys: Vec<&'static str>,
 }
@@ -88,7 +89,7 @@ impl Block {
     pub(super) fn parse(
         problem: Problem,
         block: Value,
-        outer: Settings,
+        outer: CaseSettings,
         resolver: &mut Resolver,
         config: &str,
     ) -> Parsed<Self> {
@@ -180,14 +181,9 @@ impl Block {
 /// The most shapes that one range may give.
 const MAX_SHAPES: usize = 100_000;
 
-fn unique<T: Clone + Eq + Hash>(values: impl IntoIterator<Item = T>) -> Vec<T> {
-    unique_by(values, T::clone)
-}
-
-/// Keeps the first value with each key, in the order given.
-pub(super) fn unique_by<T, K: Eq + Hash>(values: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
-    let mut seen = HashSet::new();
-    values.into_iter().filter(|value| seen.insert(key(value))).collect()
+/// Keeps the first of equal values, in the order given.
+fn unique<T: Clone + Eq + Hash>(values: Vec<T>) -> Vec<T> {
+    values.into_iter().unique().collect()
 }
 
 /// Reads a list of names, also where one string holds several between commas.
@@ -398,7 +394,7 @@ pub(super) fn is_duration_key(typed: &str) -> bool {
     is_key("time_limit", typed) || is_key("min_sample", typed)
 }
 
-impl Settings {
+impl CaseSettings {
     /// These settings, with any that the section gives in their place.
     pub(super) fn overridden_by(self, section: &Section) -> Parsed<Self> {
         let time = section.with("time_limit", |value| value.read(parse_time_limit))?;

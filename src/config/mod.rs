@@ -17,12 +17,13 @@ pub(crate) use block::{Block, ListedBoard, MAX_REPEATS, Sizes, check_seed, parse
 pub(crate) use document::ConfigError;
 use document::{Origin, Parsed, Section, Value, is_key};
 pub(crate) use external::protocols;
+use itertools::Itertools;
 pub(crate) use range::Integers;
 use resolver::Resolver;
 pub(crate) use snapshot::{DataHashes, Snapshot};
 use solvers::declare_rules;
 
-use crate::runner::Settings;
+use crate::runner::CaseSettings;
 use crate::runner::external::Program;
 use crate::solver::{EXTERNAL, Problem, Registry};
 use crate::text::{InputError, STDIN, input_error, read_text};
@@ -55,6 +56,12 @@ impl Sweep {
         Self::parse(snapshot, Origin::Snapshot, registry)
     }
 
+    /// Each problem's solvers, in the order in which the config names them.
+    pub fn solvers(&self) -> impl Iterator<Item = (Problem, &str)> {
+        let named = self.blocks.iter().flat_map(|block| block.solvers.iter().map(|solver| (block.problem, solver)));
+        named.map(|(problem, solver)| (problem, solver.about.name.as_str())).unique()
+    }
+
     fn parse(mut snapshot: Snapshot, origin: Origin, registry: &Registry) -> Result<Self, InputError> {
         let mut resolver = Resolver::new(registry, &snapshot, origin);
         let (blocks, warnings) =
@@ -79,7 +86,7 @@ fn parse_blocks(text: &str, origin: Origin, resolver: &mut Resolver) -> Parsed<(
     let root = document::parse(text)?;
     let root = Value::new(&root, origin);
     let top = top_section(root)?;
-    let settings = Settings::default().overridden_by(&top)?;
+    let settings = CaseSettings::default().overridden_by(&top)?;
     for tables in top.all("rule") {
         resolver.declare_rules(tables)?;
     }

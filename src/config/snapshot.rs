@@ -31,12 +31,12 @@ pub(crate) struct Snapshot {
     /// The fingerprint of each external program, in hex, under its name.
     pub programs: BTreeMap<String, String>,
     /// A hash of all the source files of each program, in hex.
-    #[serde(rename = "sources", default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub indirect_files: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<String, String>,
     /// A hash in hex of the smaller set of source files that earlier releases recorded, for each program that has such
     /// files.
     #[serde(rename = "indirect_files", default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub older_source_hashes: BTreeMap<String, String>,
+    pub older_sources: BTreeMap<String, String>,
     /// The hashes of each program's [data files](Program::data_files).
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub data_files: DataHashes,
@@ -81,8 +81,8 @@ impl Snapshot {
             known.map(|program| (program.name().into(), hex(hash(program.identity)))).collect()
         };
         self.programs = hashes(|identity| identity.fingerprint);
-        self.indirect_files = hashes(|identity| identity.indirect);
-        self.older_source_hashes = hashes(|identity| identity.legacy);
+        self.sources = hashes(|identity| identity.code);
+        self.older_sources = hashes(|identity| identity.older_code);
     }
 
     pub(super) fn record_data(&mut self, program: &Program) {
@@ -123,8 +123,8 @@ impl Snapshot {
         let hash = |hashes: &BTreeMap<String, String>| from_hex(hashes.get(name)?);
         Some(Identity {
             fingerprint: hash(&self.programs)?,
-            indirect: hash(&self.indirect_files).unwrap_or(0),
-            legacy: hash(&self.older_source_hashes).unwrap_or(0),
+            code: hash(&self.sources).unwrap_or(0),
+            older_code: hash(&self.older_sources).unwrap_or(0),
         })
     }
 
@@ -134,7 +134,7 @@ impl Snapshot {
             return self.identity(name);
         }
         let RustSolver { fingerprint, executable } = self.rust_solvers.get(split_setting(solver).0)?;
-        Some(Identity { fingerprint: from_hex(fingerprint)?, indirect: from_hex(executable)?, legacy: 0 })
+        Some(Identity { fingerprint: from_hex(fingerprint)?, code: from_hex(executable)?, older_code: 0 })
     }
 
     pub fn lines(&self) -> LineIndex {

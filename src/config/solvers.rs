@@ -7,7 +7,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::BLOCKS;
-use super::block::{split_names, unique_by};
+use super::block::split_names;
 use super::document::{ConfigError, ExpressionSpan, Parsed, Section, Value, is_key};
 use super::range::{decimal_range, list_items};
 use super::resolver::Resolver;
@@ -43,8 +43,8 @@ impl SolverAxes {
                 axes.add(name, block.span(), problem, resolver)?;
             }
         }
-        axes.solvers = unique_by(axes.solvers, |solver| solver.about.name.clone());
-        axes.names = unique_by(axes.names, String::clone);
+        axes.solvers = axes.solvers.into_iter().unique_by(|solver| solver.about.name.clone()).collect();
+        axes.names = axes.names.into_iter().unique().collect();
         Ok(axes)
     }
 
@@ -184,7 +184,7 @@ fn param_values(list: Value) -> Parsed<Vec<ParamValue>> {
         check_decimal_commas(text)?;
         list_items(text)?.into_iter().try_for_each(|item| add_item(item, &mut values))
     })?;
-    Ok(unique_by(values, ParamValue::to_string))
+    Ok(values.into_iter().unique_by(ParamValue::to_string).collect())
 }
 
 fn add_item(item: &str, values: &mut Vec<ParamValue>) -> Result<(), InputError> {

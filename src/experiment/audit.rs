@@ -32,9 +32,9 @@ pub(crate) struct SolverCounts {
 
 impl StatusCounts {
     /// An empty tally, with each problem's solvers in the config's order.
-    fn new(manifest: &Manifest) -> Self {
+    fn new<'a>(solvers: impl Iterator<Item = (Problem, &'a str)>) -> Self {
         let mut tally = Self { lines: Vec::new(), indices: HashMap::new() };
-        manifest.solvers().for_each(|(problem, solver)| _ = tally.line(problem, solver));
+        solvers.for_each(|(problem, solver)| _ = tally.line(problem, solver));
         tally
     }
 
@@ -46,7 +46,7 @@ impl StatusCounts {
         observer: &dyn Observer,
     ) -> anyhow::Result<Self> {
         check_for_counting(folder, manifest.planned_cases)?;
-        let mut tally = Self::new(manifest);
+        let mut tally = Self::new(manifest.solvers());
         let mut sources = IdMap::<CaseId, usize>::default();
         for (source, folder) in shards.iter().map(PathBuf::as_path).chain([folder]).enumerate() {
             let mut repeated = 0;
@@ -185,7 +185,7 @@ pub(super) struct Auditor<'a> {
 impl<'a> Auditor<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         let audit = Audit {
-            tally: StatusCounts::new(&Manifest::new(plan, Vec::new())),
+            tally: StatusCounts::new(plan.sweep.solvers()),
             conflicts: 0,
             first_conflicts: Vec::new(),
             samples: SampleAudit::default(),

@@ -7,13 +7,13 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use super::workers::{BoardCache, CheckedSolver};
+use super::workers::BoardCache;
 use crate::board::{Board, BoardSpec, End, Piece, Square, Start};
 use crate::config::{Integers, Sweep};
 use crate::plan::{InstanceSpec, Plan, PlannedCase, case_columns};
 use crate::record::{Case, CaseId, Instance, Outcome, ResultRow, Results, Status, Variant};
 use crate::runner::platform::usable_memory;
-use crate::runner::{BoardFacts, Executors, Settings, SolverHandle, judge_probability};
+use crate::runner::{BoardFacts, CaseSettings, Executors, SolverHandle, Trial, judge_probability};
 use crate::solver::check::ReferenceProbabilities;
 use crate::solver::probability::{Queries, TabulationPass, is_beyond_dp};
 use crate::solver::{Answer, Budget, Limits, Problem, Progress, Registry, Stop, Task};
@@ -94,25 +94,24 @@ impl SingleBoard {
     /// Solves and checks a task on the board. Returns its row, and the answer if the solver gave one.
     pub fn solve<'a>(
         &'a self,
-        solver_handle: &'a SolverHandle,
+        solver: &'a SolverHandle,
         task: Task,
         limits: Limits,
     ) -> (ResultRow<'a>, Option<Answer>) {
-        self.solve_watched(solver_handle, task, limits, &Progress::default())
+        self.solve_watched(solver, task, limits, &Progress::default())
     }
 
     /// Like [`SingleBoard::solve`], while another thread may read `progress`.
     pub fn solve_watched<'a>(
         &'a self,
-        solver_handle: &'a SolverHandle,
+        solver: &'a SolverHandle,
         task: Task,
         limits: Limits,
         progress: &Progress,
     ) -> (ResultRow<'a>, Option<Answer>) {
-        let case = self.case(solver_handle, &task);
-        let solver = CheckedSolver::new(solver_handle);
-        let trial = solver.trial(&case, task, Settings::once(limits), &self.facts, &NEVER_INTERRUPTED);
-        let (outcome, answer) = trial.run_alone(&mut *solver_handle.executor(), self.memory, Some(progress));
+        let case = self.case(solver, &task);
+        let trial = Trial::new(solver, &case, task, CaseSettings::once(limits), &self.facts, &NEVER_INTERRUPTED);
+        let (outcome, answer) = trial.run_alone(&mut *solver.executor(), self.memory, Some(progress));
         (ResultRow { case, outcome, limits }, answer)
     }
 
@@ -199,16 +198,16 @@ impl Probabilities {
         Ok(found)
     }
 
-    pub fn task(&self, spec: usize) -> Task<'_> {
-        let start = self.starts[spec % self.starts.len()];
-        let k = self.ks[spec / self.starts.len()];
+    pub fn task(&self, question: usize) -> Task<'_> {
+        let start = self.starts[question % self.starts.len()];
+        let k = self.ks[question / self.starts.len()];
         Task { seed: self.seed, piece: &self.single.setup.piece, ..Task::probability(&self.single.board, start, k) }
     }
 
-    pub fn row(&self, spec: usize) -> ResultRow<'_> {
-        let index = self.solvers.partition_point(|(ks, _)| ks.end <= spec / self.starts.len());
-        let case = self.single.case(&self.solvers[index].1, &self.task(spec));
-        ResultRow { case, outcome: self.outcomes[spec].clone(), limits: self.single.setup.limits }
+    pub fn row(&self, question: usize) -> ResultRow<'_> {
+        let index = self.solvers.partition_point(|(ks, _)| ks.end <= question / self.starts.len());
+        let case = self.single.case(&self.solvers[index].1, &self.task(question));
+        ResultRow { case, outcome: self.outcomes[question].clone(), limits: self.single.setup.limits }
     }
 
     fn answer_all(&self, memory: u64) -> Vec<Outcome> {
@@ -290,7 +289,7 @@ impl StoredCase {
 /// Solves a plan's cases one after another, keeping boards and programs from each to the next.
 pub(crate) struct Replayer<'a> {
     plan: &'a Plan,
-    ranks: CaseLookup<'a>,
+    cases: CaseLookup<'a>,
     memory: u64,
     executors: Executors,
     boards: BoardCache,
@@ -299,11 +298,11 @@ pub(crate) struct Replayer<'a> {
 impl<'a> Replayer<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         let (executors, boards) = Default::default();
-        Self { plan, ranks: CaseLookup::new(plan), memory: usable_memory(), executors, boards }
+        Self { plan, cases: CaseLookup::new(plan), memory: usable_memory(), executors, boards }
     }
 
     pub fn find(&mut self, id: CaseId) -> Option<PlannedCase<'a>> {
-        self.ranks.find(id).map(|index| self.plan.case(index))
+        self.cases.find(id).map(|index| self.plan.case(index))
     }
 
     pub fn board(&mut self, planned: PlannedCase) -> &Board {
@@ -314,9 +313,10 @@ impl<'a> Replayer<'a> {
     pub fn solve(&mut self, planned: PlannedCase, limits: Limits) -> (Outcome, Option<Answer>, &Board) {
         let (board, facts) = self.boards.load(planned, &NEVER_INTERRUPTED).expect("nothing interrupts a replay");
         let case = planned.case();
-        let solver = CheckedSolver::new(planned.solver_handle());
-        let trial = solver.trial(&case, planned.task(board), Settings::once(limits), facts, &NEVER_INTERRUPTED);
-        let executor = self.executors.of(planned.solver_index(), planned.solver_handle());
+        let solver = planned.solver_handle();
+        let trial =
+            Trial::new(solver, &case, planned.task(board), CaseSettings::once(limits), facts, &NEVER_INTERRUPTED);
+        let executor = self.executors.of(planned.solver_index(), solver);
         let (outcome, answer) = trial.run_alone(executor, self.memory, None);
         (outcome, answer, board)
     }

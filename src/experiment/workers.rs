@@ -12,11 +12,9 @@ use crate::board::Board;
 use crate::plan::{CaseIndex, Plan, PlannedCase, RemainingWork};
 use crate::record::{Case, Instance, Outcome, Sample, Status};
 use crate::runner::executor::Executor;
-use crate::runner::{
-    BoardFacts, Executors, Pool, Referees, Settings, SolverHandle, Trial, TrialResources, TrialResult, with_verdict,
-};
+use crate::runner::{BoardFacts, Executors, Pool, Trial, TrialResources, TrialResult, with_verdict};
+use crate::solver::Problem;
 use crate::solver::check::Existence;
-use crate::solver::{Problem, Task};
 
 /// A pool at work on one plan. Its workers keep their programs and boards from one round to the next.
 pub(super) struct Workers<'a> {
@@ -26,7 +24,6 @@ pub(super) struct Workers<'a> {
     remaining: Option<&'a [RemainingWork]>,
     /// Once set, the cases in flight are dropped and no more are begun.
     interrupt: &'a AtomicBool,
-    solvers: Vec<CheckedSolver<'a>>,
     workers: Vec<Mutex<Worker>>,
 }
 
@@ -73,8 +70,7 @@ impl<'a> Workers<'a> {
         let boards = BoardCache::default();
         let worker = |_| Mutex::new(Worker { executors: Executors::default(), boards: boards.clone() });
         let workers = (0..pool.jobs()).map(worker).collect();
-        let solvers = plan.solvers.iter().map(CheckedSolver::new).collect();
-        Self { pool, plan, remaining, interrupt, solvers, workers }
+        Self { pool, plan, remaining, interrupt, workers }
     }
 
     /// Runs the cases in this order. `sink` gets each finished case on its worker's thread, with that worker's number.
@@ -99,14 +95,14 @@ impl<'a> Workers<'a> {
         let planned = self.plan.case(index);
         let (board, facts) = worker.boards.load(planned, self.interrupt)?;
         let case = planned.case();
-        let solver = self.solvers[planned.solver_index()];
-        let mut trial = solver.trial(&case, planned.task(board), planned.settings(), facts, self.interrupt);
+        let solver = planned.solver_handle();
+        let mut trial = Trial::new(solver, &case, planned.task(board), planned.settings(), facts, self.interrupt);
         let mut has_row = false;
         if let Some(RemainingWork::Samples(first)) = self.remaining.map(|remaining| remaining[index as usize]) {
             trial.first_repetition = first;
             has_row = true;
         }
-        let executor = worker.executors.of(planned.solver_index(), solver.handle);
+        let executor = worker.executors.of(planned.solver_index(), solver);
         let TrialResult { outcome, samples, mut late_fault, .. } = self.admit_and_run(&trial, executor)?;
         let mut outcome = Some(outcome);
         if has_row {
@@ -121,7 +117,7 @@ impl<'a> Workers<'a> {
         let gate = &self.pool.gate;
         // A count takes memory as it goes, and a referee gets no second try, so a recount is granted plenty at once.
         const RECOUNTING_BYTES: u64 = 256 << 20;
-        let is_recounted = trial.referees.is_some() && trial.task.problem == Problem::Count;
+        let is_recounted = trial.solver.is_refereed && trial.task.problem == Problem::Count;
         let least = if is_recounted { RECOUNTING_BYTES } else { gate.small };
         let mut memory = trial.memory_needed().max(least).min(gate.limit);
         loop {
@@ -134,7 +130,7 @@ impl<'a> Workers<'a> {
             // A program has a memory limit of its own, which a larger grant does not raise.
             if measured.outcome.status != Status::MemoryLimit
                 || memory == gate.limit
-                || trial.solver_handle.program().is_some()
+                || trial.solver.program().is_some()
             {
                 return Some(measured);
             }
@@ -170,32 +166,6 @@ impl BoardCache {
     }
 }
 
-/// A solver with the referees that check its claims, which are too slow to look up for each case.
-#[derive(Clone, Copy)]
-pub(super) struct CheckedSolver<'a> {
-    handle: &'a SolverHandle,
-    referees: Option<&'static Referees>,
-}
-
-impl<'a> CheckedSolver<'a> {
-    pub fn new(handle: &'a SolverHandle) -> Self {
-        Self { handle, referees: Referees::of(&handle.about) }
-    }
-
-    /// The trial of a case from its first sample. Every command solves its cases through this.
-    pub fn trial(
-        self,
-        case: &'a Case,
-        task: Task<'a>,
-        settings: Settings,
-        facts: &'a BoardFacts,
-        interrupt: &'a AtomicBool,
-    ) -> Trial<'a> {
-        let Self { handle, referees } = self;
-        Trial { solver_handle: handle, case, task, settings, first_repetition: 0, referees, facts, interrupt }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::hint::black_box;
@@ -204,7 +174,7 @@ mod tests {
 
     use super::*;
     use crate::plan::tests::plan_with;
-    use crate::solver::{About, Answer, Budget, Registry, Solver, Stop};
+    use crate::solver::{About, Answer, Budget, Registry, Solver, Stop, Task};
 
     const MEGABYTE: u64 = 1_000_000;
 

@@ -18,7 +18,7 @@ use super::{CaseEntry, InstanceEntry, Omissions, Plan};
 use crate::board::{Board, BoardSpec, End, NumberedBoard, Piece, Shape, Sides, Square, Start};
 use crate::config::{Block, ConfigError, Integers, ListedBoard, Sizes, Sweep};
 use crate::record::StartKind;
-use crate::runner::{Settings, SolverHandle};
+use crate::runner::{CaseSettings, SolverHandle};
 use crate::text::{InputError, input_error};
 
 /// Plans a sweep in `memory` bytes.
@@ -189,12 +189,12 @@ struct SolverAxes<'a> {
 /// The distinct settings of a sweep.
 #[derive(Default)]
 struct SettingsSet {
-    all: Vec<Settings>,
-    indices: HashMap<Settings, u32>,
+    all: Vec<CaseSettings>,
+    indices: HashMap<CaseSettings, u32>,
 }
 
 impl SettingsSet {
-    fn index_of(&mut self, settings: Settings) -> u32 {
+    fn index_of(&mut self, settings: CaseSettings) -> u32 {
         *self.indices.entry(settings).or_insert_with(|| {
             self.all.push(settings);
             self.all.len() as u32 - 1

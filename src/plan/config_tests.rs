@@ -7,10 +7,10 @@ use super::tests::plan;
 use crate::board::strategies::seeded;
 use crate::config::{Snapshot, Sweep};
 use crate::record::CaseId;
-use crate::runner::Settings;
+use crate::runner::CaseSettings;
 use crate::solver::Registry;
 
-fn cases(config: &str) -> Vec<(CaseId, Settings)> {
+fn cases(config: &str) -> Vec<(CaseId, CaseSettings)> {
     let plan = plan(config).unwrap_or_else(|error| panic!("{error}"));
     plan.cases().map(|case| (case.case().id, case.settings())).collect()
 }

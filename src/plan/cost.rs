@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{CaseIndex, Plan, PlannedCase};
 use crate::board::{Board, BoardSpec, End, SeededRng, Square, Start};
-use crate::runner::Settings;
+use crate::runner::CaseSettings;
 use crate::solver::{Problem, Task};
 
 /// Roughly the bytes of a line of either CSV, without the names of its shape and its solver.
@@ -140,7 +140,7 @@ impl Plan {
 
 impl Cost {
     /// The time and disk of some cases. `name_bytes` is the length of the names of their shape and solver together.
-    fn of(cases: u64, settings: Settings, name_bytes: u64) -> Self {
+    fn of(cases: u64, settings: CaseSettings, name_bytes: u64) -> Self {
         let lines = cases * u64::from(1 + settings.repeats);
         let worst_seconds = cases as f64 * settings.worst_seconds();
         Self { cases, worst_seconds, disk_bytes: lines * (LINE_BYTES + name_bytes), ..Self::default() }

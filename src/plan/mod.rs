@@ -31,7 +31,7 @@ use crate::board::{Board, BoardSpec, End, MoveOrder, Piece, Square, Start};
 use crate::config::{Block, Sweep};
 use crate::record::{Case, CaseId, Instance, InstanceId, Variant};
 use crate::runner::platform::usable_memory;
-use crate::runner::{Settings, SolverHandle};
+use crate::runner::{CaseSettings, SolverHandle};
 use crate::solver::{Problem, Task};
 use crate::text::{InputError, grouped};
 
@@ -45,7 +45,7 @@ pub(crate) struct Plan {
     boards: Vec<PlannedBoard>,
     /// An instance that two blocks name has an entry for each of them.
     instances: Vec<InstanceEntry>,
-    settings: Vec<Settings>,
+    settings: Vec<CaseSettings>,
     cases: Vec<CaseEntry>,
 }
 
@@ -199,7 +199,7 @@ impl<'a> PlannedCase<'a> {
         self.entry.order.map(|rank| MoveOrder::from_rank(rank.into()))
     }
 
-    pub fn settings(self) -> Settings {
+    pub fn settings(self) -> CaseSettings {
         self.plan.settings[self.entry.settings as usize]
     }
 

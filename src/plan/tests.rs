@@ -267,7 +267,7 @@ fn ordering_cases_takes_bytes_for_each_instance_and_each_case() {
 /// The planner does none of these. It counts first, leaves squares unresolved, and compares cases by its own keys.
 #[derive(Default)]
 struct DefinedPlan {
-    cases: Vec<(CaseId, Settings)>,
+    cases: Vec<(CaseId, CaseSettings)>,
     indices: HashMap<CaseId, usize>,
     repeated: u64,
 }
@@ -335,7 +335,7 @@ impl DefinedPlan {
         }
     }
 
-    fn add_case(&mut self, id: CaseId, settings: Settings) {
+    fn add_case(&mut self, id: CaseId, settings: CaseSettings) {
         if let Some(&index) = self.indices.get(&id) {
             self.cases[index].1 = self.cases[index].1.larger(settings);
             self.repeated += 1;

@@ -360,11 +360,22 @@ impl Outcome {
     /// What a decided case claims, to go into a sentence. A count stands as in the CSV, so that it can be searched for.
     pub fn format_answer(&self) -> String {
         match AnswerSummary::from(self) {
-            AnswerSummary::Tours(tours) => format!("{tours} tours"),
+            AnswerSummary::Tours(tours) => format_tours(&tours.to_string()),
             probability @ AnswerSummary::Probability { .. } => probability.to_string(),
             _ => if self.status == Status::NoTour { "no tour" } else { "a tour" }.into(),
         }
     }
+}
+
+/// A count may have a million digits, so a message leaves out the middle of a long one.
+fn format_tours(digits: &str) -> String {
+    const DIGITS_AT_EACH_END: usize = 40;
+    if digits.len() <= 2 * DIGITS_AT_EACH_END {
+        return format!("{digits} tours");
+    }
+    let head = &digits[..DIGITS_AT_EACH_END];
+    let tail = &digits[digits.len() - DIGITS_AT_EACH_END..];
+    format!("{head}...{tail} tours ({} digits)", digits.len())
 }
 
 /// As in `gave_up, 61 visited, 61 nodes, dead end`.

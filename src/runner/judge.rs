@@ -17,9 +17,8 @@ use crate::record::{Outcome, ROUNDED, Status, UNCONFIRMED};
 use crate::solver::check::{
     ReferenceProbabilities, Verdict, check_no_tour, check_path_of, check_tour_of, recount_tours,
 };
-use crate::solver::{About, Accuracy, Answer, Limits, Probability, Problem, Registry, SolverName, Stop, Task};
+use crate::solver::{About, Accuracy, Answer, Limits, Probability, Problem, Registry, Stop, Task};
 
-const MOST_DIGITS_SHOWN: usize = 80;
 /// The accuracy of [`ReferenceProbabilities`], which sums eight doubles for each move.
 const PLAIN_ACCURACY: Accuracy = Accuracy::Relative { base: 1e-13, per_move: 1e-15 };
 
@@ -93,19 +92,8 @@ fn compare_claim(
     if both.is_some_and(|(claimed, proved)| claimed.meets(proved)) {
         return claim;
     }
-    let fault = format!("claims {}, but {checked_by} finds {}", short_answer(&claim), short_answer(truth));
+    let fault = format!("claims {}, but {checked_by} finds {}", claim.format_answer(), truth.format_answer());
     Outcome { tour_exists: truth.tour_exists, ..invalid(&claim, fault) }
-}
-
-/// An answer for `detail`. A count may have a million digits, so the middle of a long one is left out.
-fn short_answer(outcome: &Outcome) -> String {
-    let digits = outcome.tours.as_ref().map(ToString::to_string).unwrap_or_default();
-    if digits.len() <= MOST_DIGITS_SHOWN {
-        return outcome.format_answer();
-    }
-    let head = &digits[..MOST_DIGITS_SHOWN / 2];
-    let tail = &digits[digits.len() - MOST_DIGITS_SHOWN / 2..];
-    format!("{head}...{tail} tours ({} digits)", digits.len())
 }
 
 fn invalid(claim: &Outcome, fault: String) -> Outcome {
@@ -178,21 +166,17 @@ const PANEL: [(Problem, &str); 4] = [
 ];
 
 /// The built-in solvers that check the probabilities, counts and `no_tour` claims of users' solvers.
-pub(crate) struct Referees {
-    built_in: Registry,
-    panel: Vec<(Problem, SolverHandle)>,
-}
+pub(super) struct Referees(Vec<(Problem, SolverHandle)>);
 
 static REFEREES: LazyLock<Referees> = LazyLock::new(|| {
-    let built_in = Registry::default();
-    let panel = PANEL.iter().filter_map(|&(problem, name)| Some((problem, built_in.solver(name).ok()?.into())));
-    Referees { panel: panel.collect(), built_in }
+    let referee = |(problem, name)| (problem, Registry::default().solver(name).expect("it is built in").into());
+    Referees(PANEL.map(referee).into())
 });
 
 impl Referees {
     /// The referees, unless the solver is built in.
-    pub fn of(about: &About) -> Option<&'static Self> {
-        REFEREES.built_in.solver(SolverName::of(&about.name).family).is_err().then_some(&REFEREES)
+    pub fn of(solver: &SolverHandle) -> Option<&'static Self> {
+        solver.is_refereed.then(|| &*REFEREES)
     }
 
     pub(super) fn memory(&self, task: &Task) -> u64 {
@@ -200,7 +184,7 @@ impl Referees {
     }
 
     fn for_problem(&self, problem: Problem) -> impl Iterator<Item = &SolverHandle> {
-        self.panel.iter().filter(move |(own, _)| *own == problem).map(|(_, referee)| referee)
+        self.0.iter().filter(move |(own, _)| *own == problem).map(|(_, referee)| referee)
     }
 
     /// Confirms or overturns a claim that the checker cannot judge. None if interrupted.

@@ -12,9 +12,9 @@ mod solver_handle;
 mod trial;
 
 pub(crate) use agreement::{Agreement, are_at_odds};
-pub(crate) use judge::{Referees, judge_probability, with_verdict};
+pub(crate) use judge::{judge_probability, with_verdict};
 pub(crate) use pool::Pool;
 pub(crate) use solver_handle::{Executors, SolverHandle};
 pub(crate) use trial::{
-    BoardFacts, CheckedMeasurement, ReviewedClaim, Settings, Trial, TrialResources, TrialResult, memory_needed,
+    BoardFacts, CaseSettings, CheckedMeasurement, ReviewedClaim, Trial, TrialResources, TrialResult, memory_needed,
 };

@@ -13,6 +13,8 @@ use crate::text::InputError;
 #[derive(Clone)]
 pub(crate) struct SolverHandle {
     pub about: About,
+    /// Whether a user wrote it, so that the built-in solvers must check its claims.
+    pub is_refereed: bool,
     implementation: Implementation,
 }
 
@@ -63,13 +65,14 @@ impl SolverHandle {
 
 impl From<Arc<dyn Solver>> for SolverHandle {
     fn from(solver: Arc<dyn Solver>) -> Self {
-        Self { about: solver.about(), implementation: Implementation::Solver(solver) }
+        let about = solver.about();
+        Self { is_refereed: !about.is_built_in(), about, implementation: Implementation::Solver(solver) }
     }
 }
 
 impl From<Arc<Program>> for SolverHandle {
     fn from(program: Arc<Program>) -> Self {
-        Self { about: program.about.clone(), implementation: Implementation::Program(program) }
+        Self { about: program.about.clone(), is_refereed: true, implementation: Implementation::Program(program) }
     }
 }
 

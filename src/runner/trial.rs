@@ -19,7 +19,7 @@ use crate::text::format_size;
 
 /// How a case is limited and timed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Settings {
+pub(crate) struct CaseSettings {
     pub limits: Limits,
     pub repeats: u32,
     /// Shorter solves run in a batch until a sample is this long.
@@ -28,14 +28,14 @@ pub(crate) struct Settings {
     pub skip_after: Option<NonZeroU32>,
 }
 
-impl Default for Settings {
+impl Default for CaseSettings {
     fn default() -> Self {
         let limits = Limits { time: Duration::from_secs(10), nodes: None };
         Self { limits, repeats: 3, min_sample: Duration::from_micros(50), skip_after: None }
     }
 }
 
-impl Settings {
+impl CaseSettings {
     /// The settings for when only the answer is wanted: one solve, and no batch.
     pub fn once(limits: Limits) -> Self {
         Self { limits, repeats: 1, min_sample: Duration::ZERO, skip_after: None }
@@ -65,14 +65,12 @@ const LEAST_SURVEY_TIME: Duration = Duration::from_millis(250);
 
 /// A case with all that is needed to solve, time and check it.
 pub(crate) struct Trial<'a> {
-    pub solver_handle: &'a SolverHandle,
+    pub solver: &'a SolverHandle,
     pub case: &'a Case<'a>,
     pub task: Task<'a>,
-    pub settings: Settings,
+    pub settings: CaseSettings,
     /// The first sample to take. If it is above 0, the case already has its row and the earlier samples.
     pub first_repetition: u32,
-    /// The referees that check a user's solver, or None for a built-in one.
-    pub referees: Option<&'a Referees>,
     pub facts: &'a BoardFacts,
     pub interrupt: &'a AtomicBool,
 }
@@ -95,8 +93,8 @@ pub(crate) struct TrialResult {
 }
 
 /// An upper bound on the bytes that a case holds at once.
-pub(crate) fn memory_needed(solver_handle: &SolverHandle, task: &Task, referees: Option<&Referees>) -> u64 {
-    let solving = solver_handle.memory(task).max(referees.map_or(0, |panel| panel.memory(task)));
+pub(crate) fn memory_needed(solver: &SolverHandle, task: &Task) -> u64 {
+    let solving = solver.memory(task).max(Referees::of(solver).map_or(0, |panel| panel.memory(task)));
     let working = match task.problem {
         Problem::Probability => solving,
         _ => solving.saturating_add(checker_memory(task.board)).max(Existence::survey_memory(task)),
@@ -104,9 +102,21 @@ pub(crate) fn memory_needed(solver_handle: &SolverHandle, task: &Task, referees:
     working.saturating_add(task.board.bytes())
 }
 
-impl Trial<'_> {
+impl<'a> Trial<'a> {
+    /// The trial of a case from its first sample. Every command solves its cases through this.
+    pub fn new(
+        solver: &'a SolverHandle,
+        case: &'a Case,
+        task: Task<'a>,
+        settings: CaseSettings,
+        facts: &'a BoardFacts,
+        interrupt: &'a AtomicBool,
+    ) -> Self {
+        Self { solver, case, task, settings, first_repetition: 0, facts, interrupt }
+    }
+
     pub fn memory_needed(&self) -> u64 {
-        memory_needed(self.solver_handle, &self.task, self.referees)
+        memory_needed(self.solver, &self.task)
     }
 
     /// Takes the samples that are due. None if interrupted.
@@ -161,7 +171,7 @@ impl Trial<'_> {
     }
 
     fn later_limits(&self) -> Limits {
-        let Settings { limits, min_sample, .. } = self.settings;
+        let CaseSettings { limits, min_sample, .. } = self.settings;
         Limits { time: (limits.time + min_sample) * LATER_LIMIT_FACTOR, ..limits }
     }
 
@@ -213,11 +223,11 @@ impl Trial<'_> {
 
     /// Checks a claim against the referees or the plain method, and against the quick tests. None if interrupted.
     fn review(&self, claim: Outcome, attempt: &Attempt, verdict: Option<Verdict>) -> Option<Outcome> {
-        let (about, task) = (&self.solver_handle.about, &self.task);
-        let outcome = match self.referees {
+        let (about, task) = (&self.solver.about, &self.task);
+        let outcome = match Referees::of(self.solver) {
             Some(referees) => {
                 let attempt = Attempt { limits: self.settings.limits, can_retry_with_more_memory: false, ..*attempt };
-                referees.review(claim, self.solver_handle, &attempt)?
+                referees.review(claim, self.solver, &attempt)?
             }
             None => second_opinion(claim, about, task, &mut ReferenceProbabilities::of(task.board, task.piece)),
         };

@@ -1,6 +1,6 @@
 //! Solvers' names, and the registry that turns a name into a solver.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::expr::{ExprError, Formula, FormulaParameter};
 use super::param::{Setting, declared_names, split_setting};
@@ -270,6 +270,14 @@ impl Registry {
 
     fn family(&self, normal: &str) -> Option<&Family> {
         self.families.iter().find(|(about, _)| normal_name(&about.name) == normal).map(|(_, family)| family)
+    }
+}
+
+impl About {
+    /// Whether the solver's family is built in, whatever rules a user has given it.
+    pub(crate) fn is_built_in(&self) -> bool {
+        static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::default);
+        BUILT_IN.family(SolverName::of(&self.name).family).is_some()
     }
 }
 

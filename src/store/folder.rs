@@ -114,9 +114,9 @@ impl Folder {
         let was_visited = inventory.visitor.take().is_some();
         let retired = inventory.read(&path.join(RETIRED), found.sweep(), |_, _| true)?.refuse_extra_columns()?;
         let had_no_hash = |name: &&String| {
-            found.sweep().and_then(|sweep| sweep.identity(name)).is_some_and(|recorded| recorded.indirect == 0)
+            found.sweep().and_then(|sweep| sweep.identity(name)).is_some_and(|recorded| recorded.code == 0)
         };
-        let newly_watched = plan.sweep.snapshot.indirect_files.keys().filter(had_no_hash).cloned().collect();
+        let newly_watched = plan.sweep.snapshot.sources.keys().filter(had_no_hash).cloned().collect();
         let (remaining_work, statuses) = inventory.remaining_work();
 
         let rewrite = Rewrite::of(&current, &retired);

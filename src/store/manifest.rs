@@ -3,7 +3,6 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{MANIFEST, StoreError};
@@ -127,12 +126,8 @@ impl StoredManifest {
 
 impl Manifest {
     pub fn new(plan: &Plan, runs: Vec<RunEntry>) -> Self {
-        let named =
-            plan.sweep.blocks.iter().flat_map(|block| block.solvers.iter().map(|solver| (block.problem, solver)));
-        let solvers = named
-            .unique_by(|(problem, solver)| (*problem, solver.about.name.clone()))
-            .map(|(problem, solver)| ListedSolver { problem: problem.name().into(), solver: solver.about.name.clone() })
-            .collect();
+        let listed =
+            |(problem, solver): (Problem, &str)| ListedSolver { problem: problem.to_string(), solver: solver.into() };
         Self {
             format: FORMAT.into(),
             format_version: FORMAT_VERSION,
@@ -141,7 +136,7 @@ impl Manifest {
             shard: None,
             complete: false,
             runs,
-            solvers,
+            solvers: plan.sweep.solvers().map(listed).collect(),
             sweep: plan.sweep.snapshot.clone(),
         }
     }

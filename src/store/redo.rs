@@ -155,12 +155,12 @@ impl<'a> LoweredLimits<'a> {
 
 /// The id that a stored row is to have from now on. `then` is the sweep of its folder, and `now` that of the plan.
 ///
-/// A case's plain id leaves out the hash of the user's code (`indirect`) and of the data that it reads. The
+/// A case's plain id leaves out the hash of the user's code and of the data that it reads. The
 /// manifest has those, but only for the rows in `results.csv`. So when the code or data change, each row takes the old
 /// hashes into its id by exclusive or, which makes it unplanned and moves it to `retired/`. The same operation brings
 /// it back once the files are as they were.
 ///
-/// Earlier releases mixed in a hash of fewer files (`legacy`), or none. No migration can replace that hash,
+/// Earlier releases mixed in a hash of fewer files (`older_code`), or none. No migration can replace that hash,
 /// since it can be recognised only when those files come back.
 pub(super) fn current_id(
     case: &Case,
@@ -176,21 +176,21 @@ pub(super) fn current_id(
     // A row of the version that the manifest describes keeps its plain id only while that version is current.
     if let Some((then, recorded)) = then.zip(recorded) {
         let plain = case.variant.id(case.instance_id, recorded.fingerprint);
-        if case.id == plain || case.id == plain.xor(recorded.legacy) {
+        if case.id == plain || case.id == plain.xor(recorded.older_code) {
             let is_unchanged = current.is_none_or(|current| {
                 // After a crash, a data file that has changed may be the program's own log.
-                let can_compare_data = recorded.indirect != 0 && current.indirect != 0 && !then.has_crashed;
+                let can_compare_data = recorded.code != 0 && current.code != 0 && !then.has_crashed;
                 current.has_code_of(recorded) && (!can_compare_data || data_hash(then) == data_hash(now))
             });
             if is_unchanged && is_planned(plain) {
                 return plain;
             }
-            let version = if recorded.indirect == 0 { recorded.legacy } else { recorded.indirect ^ data_hash(then) };
+            let version = if recorded.code == 0 { recorded.older_code } else { recorded.code ^ data_hash(then) };
             return plain.xor(version);
         }
     }
     // Any other row comes back if taking the current version out of its id gives a planned case.
     let Some(current) = current else { return case.id };
-    let candidates = [current.indirect ^ data_hash(now), current.legacy].map(|version| case.id.xor(version));
+    let candidates = [current.code ^ data_hash(now), current.older_code].map(|version| case.id.xor(version));
     candidates.into_iter().find(|&id| is_planned(id)).unwrap_or(case.id)
 }

@@ -9,11 +9,11 @@ use super::verdict::{SetTimes, TimeRatio};
 use super::{DuelOptions, Matchup};
 use crate::board::SeededRng;
 use crate::experiment::Engine;
-use crate::experiment::workers::{BoardCache, CheckedSolver};
+use crate::experiment::workers::BoardCache;
 use crate::plan::{Plan, PlannedCase};
 use crate::record::{Case, Status};
 use crate::runner::executor::Executor;
-use crate::runner::{CheckedMeasurement, ReviewedClaim, Settings, are_at_odds};
+use crate::runner::{CaseSettings, CheckedMeasurement, ReviewedClaim, Trial, are_at_odds};
 
 /// Quicker solves run in a batch of about this length.
 const SLICE: Duration = Duration::from_micros(200);
@@ -210,15 +210,16 @@ impl<'a> Contest<'a> {
         }
         let planned = self.planned(pair);
         let cases = planned.map(PlannedCase::case);
-        let solvers = self.matchup.sides.each_ref().map(CheckedSolver::new);
+        let solvers = &self.matchup.sides;
         let first = DuelSide::BOTH[self.rng.below(2) as usize];
         let (board, facts) = context.boards.load(planned[0], interrupt)?;
         let state = &mut self.pairs[pair as usize];
         let batches = state.batches(slice);
         let mut take_slice = |side: DuelSide| {
             let side = side as usize;
-            let settings = Settings { min_sample: slice, ..planned[side].settings() };
-            let mut trial = solvers[side].trial(&cases[side], planned[side].task(board), settings, facts, interrupt);
+            let settings = CaseSettings { min_sample: slice, ..planned[side].settings() };
+            let mut trial =
+                Trial::new(&solvers[side], &cases[side], planned[side].task(board), settings, facts, interrupt);
             trial.first_repetition = u32::from(!state.is_new());
             let memory = context.engine.pool.memory();
             let mut take =
@@ -277,9 +278,9 @@ impl<'a> Contest<'a> {
             return format!("{}: the answers differ: {own}; {baseline} has {theirs}", cases[0]);
         };
         let outcome = &slices[side].outcome;
-        let index =
+        let build =
             if self.matchup.is_one_solver && side == DuelSide::Baseline as usize { ", in the other build" } else { "" };
-        format!("{}{index}: {}: {}", cases[side], outcome.status.name(), outcome.detail)
+        format!("{}{build}: {}: {}", cases[side], outcome.status.name(), outcome.detail)
     }
 
     fn planned(&self, pair: u32) -> [PlannedCase<'a>; 2] {

@@ -157,16 +157,16 @@ fn against_build(Engine { plan, observer, stop, .. }: &Engine, binary: &Path) ->
     })?;
     let mut matchups = Vec::new();
     for (solver, cases) in group_by(0..plan.case_count(), |&case| plan.case(case).solver_index()) {
-        let solver_handle = &plan.solvers[solver];
-        if solver_handle.program().is_some() {
-            observer.warning(format!("{} is left out, as it is part of neither build", solver_handle.about.name));
+        let solver = &plan.solvers[solver];
+        if solver.program().is_some() {
+            observer.warning(format!("{} is left out, as it is part of neither build", solver.about.name));
             continue;
         }
-        served(&other, &solver_handle.about).check_replies(stop.interrupt()).map_err(|fault| {
-            let (other, solver) = (other.display(), &solver_handle.about.name);
+        served(&other, &solver.about).check_replies(stop.interrupt()).map_err(|fault| {
+            let (other, solver) = (other.display(), &solver.about.name);
             input_error!("{other} cannot serve `{solver}`; name only solvers that both builds have\n{fault}")
         })?;
-        let sides = [&own, &other].map(|binary| served(binary, &solver_handle.about).into());
+        let sides = [&own, &other].map(|binary| served(binary, &solver.about).into());
         let pairs = cases.into_iter().map(|case| [case; 2]).collect();
         matchups.push(Matchup { sides, pairs, unpaired: 0, is_one_solver: true });
     }

@@ -6,11 +6,13 @@ use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::str::FromStr;
 
+use itertools::Itertools;
+
 use super::Goal;
 use crate::analysis::group_by;
 use crate::board::{BoardSpec, MoveOrder, SeededRng};
 use crate::plan::{CaseIndex, Plan, PlannedCase};
-use crate::runner::Settings;
+use crate::runner::CaseSettings;
 use crate::solver::check::{Existence, Verdict};
 use crate::solver::{Limits, Problem, SolverName};
 use crate::text::{InputError, input_error, parse_scaled};
@@ -75,20 +77,18 @@ impl<'a> Candidates<'a> {
     /// `memory` is the most bytes that a quick test against a tour may take.
     pub fn new(plan: &'a Plan, goal: Goal, baseline: Option<&str>, memory: u64) -> Result<Self, InputError> {
         let problem = only_problem(plan)?;
-        let mut seen = HashSet::new();
-        let mut candidates = Vec::from_iter(plan.cases().map(TuneCandidate::of).filter(|&entry| seen.insert(entry)));
+        let mut entries = Vec::from_iter(plan.cases().map(TuneCandidate::of).unique());
         // A solver's cases on a piece without move orders are no extra candidate if it has orders on another piece.
-        let ordered =
-            HashSet::<_>::from_iter(candidates.iter().filter_map(|entry| entry.order.and(Some(entry.solver))));
-        candidates.retain(|entry| entry.order.is_some() || !ordered.contains(&entry.solver));
+        let ordered = HashSet::<_>::from_iter(entries.iter().filter_map(|entry| entry.order.and(Some(entry.solver))));
+        entries.retain(|entry| entry.order.is_some() || !ordered.contains(&entry.solver));
         let mut indices: HashMap<TuneCandidate, Vec<usize>> = HashMap::new();
-        for (index, &entry) in candidates.iter().enumerate() {
+        for (index, &entry) in entries.iter().enumerate() {
             indices.entry(entry).or_default().push(index);
             if entry.order.is_some() {
                 indices.entry(TuneCandidate { order: None, ..entry }).or_default().push(index);
             }
         }
-        if candidates.len() < 2 {
+        if entries.len() < 2 {
             return Err(input_error!(
                 "the config has one candidate, so there is nothing to choose; add `solvers`, `params` or `orders` \
                  (`seeds` only repeat a candidate), or use `run`"
@@ -97,9 +97,9 @@ impl<'a> Candidates<'a> {
         let mut candidates = Self {
             plan,
             problem,
-            baseline: baseline.map(|name| find_baseline(plan, &candidates, name)).transpose()?,
+            baseline: baseline.map(|name| find_baseline(plan, &entries, name)).transpose()?,
             repeats: Vec::new(),
-            entries: candidates,
+            entries,
             indices,
             instances: Vec::new(),
             shared_cases: 0,
@@ -139,7 +139,7 @@ impl<'a> Candidates<'a> {
                 continue;
             }
             entered.into_iter().for_each(|candidate| case_counts[candidate] += 1);
-            let settings = cases.map(|case| self.plan.case(case).settings()).reduce(Settings::larger);
+            let settings = cases.map(|case| self.plan.case(case).settings()).reduce(CaseSettings::larger);
             self.instances.push(SharedInstance { runs, limits: settings.unwrap_or_default().limits, board: 0 });
         }
         if self.instances.is_empty() {

@@ -181,18 +181,18 @@ impl Scorer {
     }
 
     fn note_failure(&mut self, candidate: usize, status: Status) {
-        let mishap = match status {
+        let kind = match status {
             Status::Error => FailureKind::Crash,
             Status::Unsupported => FailureKind::Unsupported,
             Status::Solved => FailureKind::Uncounted,
             Status::Timeout if self.goal != Goal::Time => FailureKind::Timeout,
             _ => return,
         };
-        self.note(mishap, candidate);
+        self.note(kind, candidate);
     }
 
-    fn note(&mut self, mishap: FailureKind, candidate: usize) {
-        *self.failure_counts.entry(mishap).or_default().entry(candidate).or_default() += 1;
+    fn note(&mut self, kind: FailureKind, candidate: usize) {
+        *self.failure_counts.entry(kind).or_default().entry(candidate).or_default() += 1;
     }
 
     /// The candidates that have given a wrong answer, on any instance.

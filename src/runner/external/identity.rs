@@ -19,17 +19,17 @@ pub(crate) struct Identity {
     pub fingerprint: u64,
     /// A hash of all its code: a program's [sources](Program::sources), or the binary that holds a solver in Rust.
     /// Ids must stay as earlier releases made them, so the manifest keeps this instead. 0 if it is not recorded.
-    pub indirect: u64,
+    pub code: u64,
     /// A hash of the [fewer files](Program::indirect_files) that earlier releases recorded, or 0 if there are none.
-    pub legacy: u64,
+    pub older_code: u64,
 }
 
 impl Identity {
     /// Whether two versions have the same code, as far as both have a record of it.
     pub fn has_code_of(self, other: Self) -> bool {
-        match (self.indirect, other.indirect) {
-            (0, _) => self.legacy == 0 || self.legacy == other.legacy,
-            (_, 0) => other.legacy == 0 || other.legacy == self.legacy,
+        match (self.code, other.code) {
+            (0, _) => self.older_code == 0 || self.older_code == other.older_code,
+            (_, 0) => other.older_code == 0 || other.older_code == self.older_code,
             (own, theirs) => own == theirs,
         }
     }
@@ -59,11 +59,11 @@ impl Program {
             add("protocol", if spec.protocol == Protocol::Lines { "lines" } else { "text" });
         }
         let table = words.iter().fold(0, |hash, word| xxh3_64_with_seed(word.as_bytes(), hash));
-        let legacy = self.hash_files(self.indirect_files(), 0)?;
+        let older_code = self.hash_files(self.indirect_files(), 0)?;
         // A file that cannot be read is not one that the program reads.
         let sources = BTreeSet::from_iter(self.sources().iter().filter_map(|path| hash_source(path).ok()));
-        let indirect = sources.iter().fold(table, |hash, source| xxh3_64_with_seed(&source.to_le_bytes(), hash));
-        Ok(Identity { fingerprint: self.hash_files(self.named_files(), table)?, indirect, legacy })
+        let code = sources.iter().fold(table, |hash, source| xxh3_64_with_seed(&source.to_le_bytes(), hash));
+        Ok(Identity { fingerprint: self.hash_files(self.named_files(), table)?, code, older_code })
     }
 
     /// A hash of each of the program's [data files](Self::data_files).

@@ -161,9 +161,9 @@ fn describe_exit(status: ExitStatus, output: &Output) -> String {
 
 /// The end of stderr, on one line.
 fn stderr_tail(Output { stderr, .. }: &Output) -> Option<String> {
-    let reason = if stderr.len() >= KEPT_STDERR_BYTES { "..." } else { "" };
+    let cut = if stderr.len() >= KEPT_STDERR_BYTES { "..." } else { "" };
     let words = one_line(&stderr[stderr.len().saturating_sub(KEPT_STDERR_BYTES)..]);
-    (!words.is_empty()).then(|| format!("stderr: {reason}{words}"))
+    (!words.is_empty()).then(|| format!("stderr: {cut}{words}"))
 }
 
 /// The executor of `json` and `text` programs, which starts a process for each sample.
