@@ -63,6 +63,12 @@ def search(problem: str, solver: str, method: str, rows: int, cols: int, row: in
     return Work(label, block, f"{method} {rows} {cols} {row} {col}")
 
 
+def strategy(label: str, keys: list[str], method: str) -> Work:
+    block = f'[strategy.own]\nkeys = {keys}\n[[tour]]\nn = 1000\nsolvers = "strategy:own"'
+    return Work(f"{label} as a strategy 1000x1000", block, f"{method} 1000 1000 0 0")
+
+
+FAR_FROM_CENTER = "-((row - (rows-1)/2)**2 + (col - (cols-1)/2)**2)"
 WORK = [
     probability("dp", 8, 8, 0, 0, 100),
     probability("dp", 100, 100, 0, 0, 2000),
@@ -78,10 +84,11 @@ WORK = [
     search("tour", "warnsdorff:center", "center", 1000, 1000),
     Work(
         "`center` as a formula 1000x1000",
-        '[rule.far]\nkey = "-((row - (rows-1)/2)**2 + (col - (cols-1)/2)**2)"\n'
-        '[[tour]]\nn = 1000\nsolvers = "warnsdorff:far"',
+        f'[rule.far]\nkey = "{FAR_FROM_CENTER}"\n[[tour]]\nn = 1000\nsolvers = "warnsdorff:far"',
         "center 1000 1000 0 0",
     ),
+    strategy("`center`", ["degree", FAR_FROM_CENTER], "center"),
+    strategy("A look ahead", ["dead_ends(2)", "degree", FAR_FROM_CENTER], "lookahead"),
     Work(
         "`construct` closed tour 4000x4000",
         '[[tour]]\nn = 4000\nclosed = true\nsolvers = "construct"',

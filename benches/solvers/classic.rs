@@ -17,7 +17,10 @@ use Ends::{Tour, Without};
 /// Built-in rules as formulas, so that their paths are known and their times can be compared.
 pub fn with_formulas(registry: Registry) -> Registry {
     let center = "-((row - (rows-1)/2)**2 + (col - (cols-1)/2)**2)";
-    registry.with_formula("center-formula", center).unwrap().with_formula("pohl-formula", "pohl").unwrap()
+    let registry =
+        registry.with_formula("center-formula", center).unwrap().with_formula("pohl-formula", "pohl").unwrap();
+    let registry = registry.with_strategy("center", &["degree", center]).unwrap();
+    registry.with_strategy("ahead", &["dead_ends(2)", "degree", center]).unwrap()
 }
 
 /// Solver, shape, rows, columns, move order and outcome, from the corner.
@@ -45,6 +48,8 @@ const CASES: &[(&str, &str, u32, u32, &str, Ends)] = &[
     ("warnsdorff:center-formula", "rect", 1000, 1000, "reading", Tour(1_000_000)),
     ("warnsdorff:center-formula", "cylinder", 1000, 1000, "56781234", Tour(1_000_000)),
     ("warnsdorff:pohl-formula", "rect", 1000, 1000, "reading", Without(999_775)),
+    ("strategy:center", "rect", 1000, 1000, "reading", Tour(1_000_000)),
+    ("strategy:ahead", "rect", 1000, 1000, "reading", Tour(1_000_000)),
     ("warnsdorff:roth", "rect", 1000, 1000, "reading", Tour(1_000_000)),
     ("warnsdorff:roth+random", "rect", 1000, 1000, "reading", Tour(1_000_000)),
     ("warnsdorff:pohl", "rect", 1000, 1000, "reading", Without(999_775)),

@@ -47,7 +47,7 @@ enum Source {
 type Getter = for<'a> fn(&'a Dataset, &'a Record) -> Key<'a>;
 
 /// The columns of the outcome and the limits that `--by` and `plot` take. The others serve only `--where` and `export`.
-const OUTCOME_GETTERS: [(&str, Getter); 8] = [
+const OUTCOME_GETTERS: [(&str, Getter); 10] = [
     ("status", |_, record| Key::Text(record.status.name())),
     ("probability", |_, record| Key::decimal(record.probability().map(|found| found.value))),
     ("log10_probability", |_, record| Key::decimal(record.probability().map(|found| found.log10))),
@@ -57,6 +57,8 @@ const OUTCOME_GETTERS: [(&str, Getter); 8] = [
         None => Key::Empty,
     }),
     ("nodes", |_, record| Key::int(record.nodes)),
+    ("last_row", |_, record| Key::int(record.last_square().map(|last| last.row.into()))),
+    ("last_col", |_, record| Key::int(record.last_square().map(|last| last.col.into()))),
     ("node_limit", |data, record| Key::int(data.limits(record).nodes)),
     ("time_limit_s", |data, record| Key::of(data.limits(record).time.into())),
 ];
@@ -71,13 +73,14 @@ const DERIVED: [(&str, ColumnType, Getter); 3] = [
     ("family", ColumnType::Text, |data, record| Key::Text(SolverName::of(data.variant(record).solver).without_params)),
 ];
 
-const MEASURED: [(&str, ColumnType, Getter); 6] = [
+const MEASURED: [(&str, ColumnType, Getter); 7] = [
     ("log10_tours", ColumnType::Decimal, |_, record| Key::decimal(record.answer().log10_tours())),
     ("samples", ColumnType::Integer, |_, record| Key::Int(record.samples.count.into())),
     ("cpu_s", ColumnType::Decimal, |_, record| Key::decimal(record.seconds())),
     ("wall_s", ColumnType::Decimal, |_, record| Key::decimal(record.samples.wall_seconds())),
     ("peak_bytes", ColumnType::Integer, |_, record| Key::int(record.samples.peak_bytes)),
     ("run_id", ColumnType::Text, |data, record| data.run_id(record).map_or(Key::Empty, Key::Text)),
+    ("coverage", ColumnType::Decimal, |data, record| Key::decimal(data.coverage(record))),
 ];
 
 impl CaseColumn {

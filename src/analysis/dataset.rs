@@ -7,7 +7,7 @@ use hashbrown::{DefaultHashBuilder, HashMap};
 
 use super::provenance::SolverKind;
 use super::samples::SampleSummary;
-use crate::board::{MoveOrder, Shape};
+use crate::board::{MoveOrder, Shape, Square};
 use crate::record::{AnswerSummary, Case, CaseId, Instance, InstanceId, Outcome, ResultRow, Status, Variant};
 use crate::solver::param::Setting;
 use crate::solver::{Limits, Probability, Problem, TourCount};
@@ -94,6 +94,8 @@ pub(super) struct CommonCells {
 pub(super) enum StoredAnswer {
     Nothing,
     Visited(u64),
+    /// The squares of a path, and the last of them.
+    Path(u32, Square),
     Probability(Box<Probability>),
     Tours(Box<TourCount>),
 }
@@ -103,7 +105,10 @@ impl From<&Outcome> for StoredAnswer {
         match outcome {
             Outcome { probability: Some(probability), .. } => Self::Probability(Box::new(probability.clone())),
             Outcome { tours: Some(tours), .. } => Self::Tours(Box::new(tours.clone())),
-            Outcome { visited: Some(squares), .. } => Self::Visited(*squares),
+            Outcome { visited: Some(squares), .. } => match (u32::try_from(*squares), outcome.last_square()) {
+                (Ok(squares), Some(last)) => Self::Path(squares, last),
+                _ => Self::Visited(*squares),
+            },
             _ => Self::Nothing,
         }
     }
@@ -134,6 +139,7 @@ impl Record {
         match &self.answer {
             StoredAnswer::Nothing => AnswerSummary::Nothing,
             StoredAnswer::Visited(squares) => AnswerSummary::Visited(*squares),
+            StoredAnswer::Path(squares, _) => AnswerSummary::Visited((*squares).into()),
             StoredAnswer::Tours(tours) => AnswerSummary::Tours(TourCount::clone(tours)),
             StoredAnswer::Probability(found) => AnswerSummary::Probability {
                 value: found.value,
@@ -152,7 +158,16 @@ impl Record {
     }
 
     pub fn visited(&self) -> Option<u64> {
-        if let StoredAnswer::Visited(squares) = self.answer { Some(squares) } else { None }
+        match self.answer {
+            StoredAnswer::Visited(squares) => Some(squares),
+            StoredAnswer::Path(squares, _) => Some(squares.into()),
+            _ => None,
+        }
+    }
+
+    /// Where the tour ended, or the path that gave up.
+    pub fn last_square(&self) -> Option<Square> {
+        if let StoredAnswer::Path(_, last) = self.answer { Some(last) } else { None }
     }
 }
 
@@ -190,6 +205,8 @@ impl Dataset {
             tours: record.tours().cloned(),
             nodes: record.nodes,
             detail: common.detail.clone().unwrap_or_default(),
+            last_row: record.last_square().map(|last| last.row),
+            last_col: record.last_square().map(|last| last.col),
         }
     }
 
@@ -211,6 +228,11 @@ impl Dataset {
         let shape = self.instance(record).board_shape;
         let (_, share) = shape.split_once(':')?;
         shape.parse().is_ok_and(Shape::is_seeded).then(|| share.parse().ok())?
+    }
+
+    /// The share of the board's squares that a case's path visited.
+    pub fn coverage(&self, record: &Record) -> Option<f64> {
+        Some(record.visited()? as f64 / self.instance_info(record).unnamed.squares as f64)
     }
 
     /// The id of the run that took a case's first sample.

@@ -27,6 +27,11 @@ impl Share {
         Self::of(data, &counted, |record| (record.status != Status::Skipped).then_some(record.status == Status::Solved))
     }
 
+    fn opposite(self) -> Self {
+        let interval = Interval { low: 1.0 - self.interval.high, high: 1.0 - self.interval.low };
+        Self { least: 1.0 - self.most, most: 1.0 - self.least, interval }
+    }
+
     /// The share of cases for which `succeeded` gives true. It gives None for a case whose outcome is unknown.
     ///
     /// Cases on one board are alike, so boards are the independent units. Cases that share one board speak of that
@@ -148,6 +153,8 @@ pub(crate) struct Quantity {
     pub measure: Measure,
     /// Whether to show the logarithm of a probability or a count, which may lie outside the range of a double.
     pub is_logarithm: bool,
+    /// Whether a case that gave up has the cost that it spent. Otherwise it ranks last, as a failure.
+    pub counts_give_ups: bool,
 }
 
 /// Why an estimate is not a plain value.
@@ -187,7 +194,7 @@ impl Quantity {
             (Err(_), "log10-tours") => (Measure::Tours, true),
             (measure, _) => (measure?, false),
         };
-        Ok(Self { measure, is_logarithm })
+        Ok(Self { measure, is_logarithm, counts_give_ups: false })
     }
 
     /// Whether the quantity is something that a solver spends, which a limit cuts short.
@@ -209,9 +216,23 @@ impl Quantity {
             Measure::Probability | Measure::Tours => self.mean_answer(data, records),
             Measure::Metric(..) => self.median(data, records),
             _ if counted().next().is_none() => Some(Estimate::marked(Mark::Impossible, records[0], 0)),
-            Measure::Success => success(data, &Vec::from_iter(counted())),
+            Measure::Success | Measure::Failure => self.share_of_solvable(data, &Vec::from_iter(counted())),
+            Measure::Coverage => mean_coverage(data, &Vec::from_iter(counted())),
             _ => self.median_cost(data, counted()),
         }
+    }
+
+    /// The share of some solvable cases that were solved, or for `failure` that were not.
+    fn share_of_solvable<'a>(&self, data: &Dataset, solvable: &[&'a Record]) -> Option<Estimate<'a>> {
+        let solved = Share::solved(data, solvable)?;
+        let Share { least, most, interval } = if self.measure == Measure::Failure { solved.opposite() } else { solved };
+        let count = solvable.len() as u64;
+        if solvable.iter().all(|record| record.status == Status::Skipped) {
+            return Some(Estimate::marked(Mark::Skipped, solvable[0], count));
+        }
+        let example = solvable.iter().find(|record| record.status != Status::Solved).unwrap_or(&solvable[0]);
+        let mark = (least < most).then_some(Mark::LowerBound);
+        Some(Estimate { value: Some(least), spread: Some(interval), mark, count, lacking: 0, example })
     }
 
     fn median_cost<'a>(
@@ -219,7 +240,10 @@ impl Quantity {
         data: &Dataset,
         records: impl Iterator<Item = &'a Record> + Clone,
     ) -> Option<Estimate<'a>> {
-        let cost = |record: &Record| CaseCost::of(record, self.measure.of(data, record));
+        let cost = |record: &Record| match self.measure.of(data, record) {
+            Some(spent) if self.counts_give_ups && record.status == Status::GaveUp => Some(CaseCost::Took(spent)),
+            spent => CaseCost::of(record, spent),
+        };
         let mut costs = Vec::from_iter(records.clone().filter_map(cost));
         let CostSummary { median, middle, mut quartiles } = CostSummary::of(&mut costs)?;
         let example = records.clone().find(|record| cost(record) == Some(middle))?;
@@ -322,15 +346,15 @@ fn error_bound(data: &Dataset, record: &Record) -> f64 {
     }
 }
 
-fn success<'a>(data: &Dataset, solvable: &[&'a Record]) -> Option<Estimate<'a>> {
-    let Share { least, most, interval } = Share::solved(data, solvable)?;
-    let count = solvable.len() as u64;
-    if solvable.iter().all(|record| record.status == Status::Skipped) {
-        return Some(Estimate::marked(Mark::Skipped, solvable[0], count));
-    }
-    let example = solvable.iter().find(|record| record.status != Status::Solved).unwrap_or(&solvable[0]);
-    let mark = (least < most).then_some(Mark::LowerBound);
-    Some(Estimate { value: Some(least), spread: Some(interval), mark, count, lacking: 0, example })
+fn mean_coverage<'a>(data: &Dataset, solvable: &[&'a Record]) -> Option<Estimate<'a>> {
+    let covered = Vec::from_iter(solvable.iter().filter_map(|&record| Some((record, data.coverage(record)?))));
+    let Some(&(example, low)) = covered.iter().min_by(|one, other| one.1.total_cmp(&other.1)) else {
+        return Some(Estimate::marked(Mark::of_unsolved(solvable[0]), solvable[0], 0));
+    };
+    let shares = || covered.iter().map(|&(_, share)| share);
+    let spread = (covered.len() > 1).then(|| Interval { low, high: shares().fold(low, f64::max) });
+    let (count, lacking) = (covered.len() as u64, (solvable.len() - covered.len()) as u64);
+    Some(Estimate { value: shares().collect::<Mean>().value(), spread, mark: None, count, lacking, example })
 }
 
 /// The share of the decided instances that have a tour. The hard ones that stay undecided are no random sample, so

@@ -13,7 +13,7 @@ use crate::board::{MoveOrder, Piece, Shape, ShapeName};
 use crate::record::{CaseId, ColumnType, InstanceId, StartKind, Status};
 use crate::solver::expr::{ExprError, Filter, Number, Variable};
 use crate::solver::param::{ParamValue, Setting};
-use crate::solver::{EXTERNAL, Problem, Registry, SolverName};
+use crate::solver::{EXTERNAL, Problem, Registry, STRATEGY, SolverName};
 use crate::text::table::Cell;
 use crate::text::{InputError, input_error, nearest, normal_name, same_name, unknown};
 
@@ -156,7 +156,7 @@ fn solver(text: &str, data: &Dataset) -> Result<String, InputError> {
 /// Accepts one of the sweep's solvers, a family of them, or a built-in solver that the sweep does not use.
 fn solver_without_params(text: &str, data: &Dataset) -> Result<String, InputError> {
     let registry = Registry::default();
-    let mut names = BTreeSet::from([EXTERNAL.to_owned()]);
+    let mut names = BTreeSet::from([EXTERNAL, STRATEGY].map(String::from));
     names.extend(data.solvers.iter().map(|solver| SolverName::of(solver).without_params.into()));
     names.extend(registry.families().iter().map(|(about, _)| about.name.clone()));
     names.extend(registry.rules().iter().map(|rule| format!("warnsdorff:{}", rule.name)));

@@ -74,6 +74,8 @@ impl LoadedFolder {
 /// the rows show how many instances and answers there are.
 fn load_results(dir: &Path, manifest: &Manifest) -> anyhow::Result<(Loader, ReadSummary)> {
     let cases = rows_at_most(dir).min(manifest.planned_cases);
+    // A thread reserves a heap at its first allocation, which must come before the free address space is measured.
+    rayon::broadcast(|_| std::hint::black_box(Box::new(0)));
     let free = usable_memory();
     let base_bytes = cases * BYTES_PER_CASE;
     check_memory(cases, base_bytes, free)?;

@@ -9,6 +9,10 @@ use crate::text::{InputError, input_error, unknown};
 pub(crate) enum Measure {
     /// 1 if the case was solved, and else 0. An impossible case has no value.
     Success,
+    /// 1 minus `Success`.
+    Failure,
+    /// The share of the squares that the path visited. An impossible case has no value.
+    Coverage,
     /// 1 if any row of the sweep shows that the instance has a tour, and 0 if one shows that it has none.
     Exists,
     /// CPU seconds.
@@ -24,8 +28,10 @@ pub(crate) enum Measure {
 }
 
 /// Each measure with its name, the name of its column in `export` or `compare`, and its label.
-const BUILT_IN: [(Measure, &str, &str, &str); 8] = [
+const BUILT_IN: [(Measure, &str, &str, &str); 10] = [
     (Measure::Success, "success", "success_rate", "share solved"),
+    (Measure::Failure, "failure", "failure", "share not solved"),
+    (Measure::Coverage, "coverage", "coverage", "share of the squares visited"),
     (Measure::Exists, "exists", "tour_exists", "share with a tour"),
     (Measure::Time, "time", "cpu_s", "CPU time"),
     (Measure::Wall, "wall", "wall_s", "wall time"),
@@ -53,7 +59,7 @@ impl Measure {
     /// Like [`Self::named`], but accepts only a cost, of which ratios can be taken.
     pub fn named_cost(text: &str, data: &Dataset) -> Result<Self, InputError> {
         let measure = Self::named(text, data)?;
-        if matches!(measure, Self::Success | Self::Exists | Self::Probability | Self::Tours) {
+        if !measure.only_grows() && !matches!(measure, Self::Metric(..)) {
             let name = measure.name();
             return Err(input_error!(
                 "`{name}` is no cost, so it has no ratios; use time, wall, nodes, memory or a metric"
@@ -80,6 +86,11 @@ impl Measure {
         }
     }
 
+    /// Whether it tells how well a solver did, so that impossible cases are left out.
+    pub fn is_achievement(&self) -> bool {
+        matches!(self, Self::Success | Self::Failure | Self::Coverage)
+    }
+
     pub fn is_time(&self) -> bool {
         matches!(self, Self::Time | Self::Wall)
     }
@@ -94,6 +105,8 @@ impl Measure {
         match self {
             Self::Success if !record.is_supported() || !data.is_solvable(record) => None,
             Self::Success => Some(f64::from(record.status == Status::Solved)),
+            Self::Failure => Self::Success.of(data, record).map(|success| 1.0 - success),
+            Self::Coverage => data.coverage(record).filter(|_| data.is_solvable(record)),
             Self::Exists => match data.problem(record) {
                 Problem::Probability => None,
                 Problem::Tour => data.instance_info(record).solvable.map(f64::from),

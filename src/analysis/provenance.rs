@@ -7,7 +7,7 @@ use super::{Dataset, Record};
 use crate::record::Status;
 use crate::runner::external::Protocol;
 use crate::solver::check::ReferenceProbabilities;
-use crate::solver::{Accuracy, Problem, Registry, SolverName};
+use crate::solver::{Accuracy, Problem, Registry, STRATEGY, SolverName};
 use crate::store::RunEntry;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,8 +27,9 @@ impl SolverKind {
             let declared = protocols.iter().find(|(known, _)| known == program);
             return Self::Program(declared.map(|&(_, protocol)| protocol).unwrap_or_default());
         }
-        // A tie-break from the config is not in the registry, but the solver that uses it is.
-        let solver = BUILT_IN.solver(name.without_params).or_else(|_| BUILT_IN.solver(name.family));
+        // A config's tie-breaks and strategies are not in the registry, but the walk that runs them is.
+        let family = if name.family == STRATEGY { "warnsdorff" } else { name.family };
+        let solver = BUILT_IN.solver(name.without_params).or_else(|_| BUILT_IN.solver(family));
         solver.map_or(Self::Linked, |solver| Self::BuiltIn(solver.about().accuracy))
     }
 }

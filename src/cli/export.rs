@@ -29,7 +29,7 @@ pub(super) struct Args {
     out: PathBuf,
     #[command(flatten)]
     rows: WhereArg,
-    /// Add each tour as `path`, by solving its case again; exit with 1 if a case no longer ends as its row says
+    /// Add each tour, and each path that gave up, as `path`, by solving its case again; exit with 1 if a case no longer ends as its row says
     #[arg(long)]
     paths: bool,
     /// For --paths, run the user's programs that the folder names

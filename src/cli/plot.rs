@@ -15,14 +15,16 @@ use crate::text::{InputError, input_error, parse_duration, parse_size};
 ///
 /// The points are written beside the figure, as CSV.
 #[derive(clap::Args)]
-#[command(after_help = "\
-Measures: success, exists, time, wall, nodes, memory, probability, tours, their log10_ forms, or a metric.
+#[command(group = clap::ArgGroup::new("colours").args(["fill", "kind"]).multiple(true), after_help = "\
+Measures: success, failure, coverage, exists, time, wall, nodes, memory, probability, tours, log10_probability,
+log10_tours, or a metric.
 Columns: those of results.csv, n, m, shape, holes, family, size, board, instance, or a parameter.
 
 Examples:
   knightsweep plot results/quick --x n --y time --where 'problem == tour' --facet shape --out time.pdf
   knightsweep plot results/holes --x holes --y exists --color n --out transition.pdf
-  knightsweep plot results/formula --x a --y b --fill success --out map.png")]
+  knightsweep plot results/formula --x a --y b --fill success --out map.png
+  knightsweep plot results/strategies --kind stuck --facet shape --out stuck.pdf")]
 pub(super) struct Args {
     /// A results folder, finished or not
     dir: PathBuf,
@@ -59,7 +61,7 @@ pub(super) struct Args {
     /// Leave out values of x until about this many points are left
     #[arg(long, value_name = "COUNT", value_parser = at_least_one)]
     max_points: Option<usize>,
-    /// Include the time, nodes or memory spent on instances that have no tour
+    /// Include the time, nodes, memory or stuck walks of instances that have no tour
     #[arg(long)]
     with_impossible: bool,
     #[command(flatten)]
@@ -76,6 +78,8 @@ enum Kind {
     Profile,
     /// With --fill, only how each cell's cases ended
     Endings,
+    /// Where the walks that gave up ended, with a map for each solver
+    Stuck,
 }
 
 fn at_least_one(text: &str) -> Result<usize, InputError> {
@@ -116,10 +120,16 @@ impl Args {
             }
             (Some(Kind::Cactus), _) => PlotKind::Cactus,
             (Some(Kind::Profile), _) => PlotKind::Profile,
+            (Some(Kind::Stuck), _) => PlotKind::Stuck,
         };
         let has_own_axes = matches!(kind, PlotKind::Cactus | PlotKind::Profile);
-        let has_columns = [&self.x, &self.y, &self.fill, &self.color, &self.facet].iter().any(|name| name.is_some());
-        if has_own_axes && (has_columns || self.max_points.is_some() || self.with_impossible) {
+        let has_columns = [&self.x, &self.y, &self.fill, &self.color].iter().any(|name| name.is_some());
+        if kind == PlotKind::Stuck && (has_columns || self.max_points.is_some()) {
+            return Err(input_error!(
+                "--kind stuck maps the board; choose its cases with --where, and split them with --facet"
+            ));
+        }
+        if has_own_axes && (has_columns || self.facet.is_some() || self.max_points.is_some() || self.with_impossible) {
             return Err(input_error!("this --kind has its own axes and curves; choose its cases with --where alone"));
         }
         if !has_own_axes && self.line_up.is_some() {
@@ -148,7 +158,9 @@ pub(super) fn is_points_csv(start: &str) -> bool {
     // A column ends in `_` where a parameter has its name.
     let columns = Vec::from_iter(header.split(',').map(|column| column.trim_end_matches('_')));
     let has_bounds = columns.windows(3).any(|run| run == ["low", "high", "mark"] || run == ["mark", "low", "high"]);
-    has_bounds && (columns.contains(&"line_up") || (columns.contains(&"cases") && columns.contains(&"case_id")))
+    let is_stuck_map = columns.starts_with(&["solver", "row", "col", "cases"]);
+    is_stuck_map
+        || has_bounds && (columns.contains(&"line_up") || (columns.contains(&"cases") && columns.contains(&"case_id")))
 }
 
 /// Lengths are in the points of PDF and SVG, which TeX calls `bp`.
@@ -171,7 +183,7 @@ struct LookArgs {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     y_label: Option<String>,
     /// The label of a heat map's colour scale
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, requires = "fill")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, requires = "colours")]
     fill_label: Option<String>,
     /// Make the x axis logarithmic, or linear with =false [default: chosen from its values]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
@@ -180,7 +192,7 @@ struct LookArgs {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     log_y: Option<bool>,
     /// Make a heat map's colour scale logarithmic, or linear with =false [default: chosen from its values]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", requires = "fill")]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", requires = "colours")]
     log_fill: Option<bool>,
     /// The part of the x axis to show, as in 8..64, 1ms..2s or 50%..
     #[arg(long, value_name = "LOW..HIGH", allow_hyphen_values = true, value_parser = parse_range)]
@@ -189,7 +201,7 @@ struct LookArgs {
     #[arg(long, value_name = "LOW..HIGH", allow_hyphen_values = true, value_parser = parse_range)]
     y_range: Option<Range>,
     /// The values that a heat map's colour scale spans, as in 8..64, 1ms..2s or 50%..
-    #[arg(long, value_name = "LOW..HIGH", allow_hyphen_values = true, value_parser = parse_range, requires = "fill")]
+    #[arg(long, value_name = "LOW..HIGH", allow_hyphen_values = true, value_parser = parse_range, requires = "colours")]
     fill_range: Option<Range>,
     /// The figure's width, with a unit: in, cm, mm, pt (as in TeX), bp or px [default: 3.5in for one panel, 7in for
     /// more]

@@ -1,10 +1,10 @@
-//! `solvers` and `serve`, and the `--config` flag that adds a config's rules to the solvers.
+//! `solvers` and `serve`, and the `--config` flag that adds a config's rules and strategies to the solvers.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::console::{Exit, Format, FormatArg};
-use crate::config::with_rules_of;
+use crate::config::with_strategies_of;
 use crate::runner::external;
 use crate::solver::{About, Registry, Scope};
 use crate::text::InputError;
@@ -12,14 +12,14 @@ use crate::text::table::Table;
 
 #[derive(clap::Args)]
 pub(super) struct RulesArg {
-    /// A config whose `[rule.NAME]` tables add rules for breaking Warnsdorff's ties
+    /// A config whose `[rule.NAME]` and `[strategy.NAME]` tables define more solvers
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 }
 
 impl RulesArg {
     pub fn added_to(&self, registry: &Registry) -> Result<Registry, InputError> {
-        self.config.as_ref().map_or_else(|| Ok(registry.clone()), |path| with_rules_of(path, registry))
+        self.config.as_ref().map_or_else(|| Ok(registry.clone()), |path| with_strategies_of(path, registry))
     }
 }
 
@@ -41,6 +41,9 @@ pub(super) fn solvers(args: SolversArgs, registry: &Registry, out: &mut dyn Writ
     }
     for rule in registry.rules() {
         add(&mut table, &registry.unset_solver(&format!("warnsdorff:{}", rule.name))?.about(), None, &rule.summary);
+    }
+    for about in registry.strategies() {
+        add(&mut table, &about, None, &about.summary);
     }
     args.output.format.write(&table, out)?;
     if args.output.format == Format::Text {

@@ -7,8 +7,8 @@ use super::run::{PreparedSweep, SweepArgs, print_audit};
 use crate::analysis::LoadedFolder;
 use crate::experiment::Observer;
 use crate::experiment::tune::{
-    Eliminations, FailureKind, Finalist, Goal, HeldOutStanding, Holdout, TuneCandidate, TuneEnd, TuneOptions,
-    TuneResult,
+    Eliminations, FailureKind, Finalist, Goal, HeldOutStanding, Holdout, ShapeScores, TuneCandidate, TuneEnd,
+    TuneOptions, TuneResult,
 };
 use crate::output::{describe_variant, figures, mixed_times, percent};
 use crate::plan::Plan;
@@ -35,9 +35,13 @@ pub(super) struct Args {
     /// The share of the boards that is kept for scoring the finalists, or 0 for none
     #[arg(long, value_name = "SHARE", default_value = "25%")]
     holdout: Holdout,
-    /// A solver of the sweep to keep in the race whatever its rank, and to measure the winner against
-    #[arg(long, value_name = "SOLVER")]
-    baseline: Option<String>,
+    /// A solver of the sweep to keep in the race whatever its rank, and to measure the winner against; may be
+    /// repeated
+    #[arg(long, value_name = "SOLVER", value_delimiter = ',')]
+    baseline: Vec<String>,
+    /// With --format csv or json, print the held-out scores by shape instead of the finalists. Text has both
+    #[arg(long)]
+    by_shape: bool,
     /// Print only the result, warnings and errors
     #[arg(short, long)]
     quiet: bool,
@@ -49,8 +53,8 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let (prepared, redo) = args.sweep.prepare(args.quiet, registry)?;
     let PreparedSweep { plan, progress_bar, how_to_resume, .. } = &prepared;
     let folder = &args.sweep.folder();
-    let (goal, holdout, baseline) = (args.goal, args.holdout, args.baseline.as_deref());
-    let options = TuneOptions { folder, is_fresh: args.sweep.fresh, redo, goal, holdout, baseline };
+    let (goal, holdout, baselines) = (args.goal, args.holdout, &args.baseline);
+    let options = TuneOptions { folder, is_fresh: args.sweep.fresh, redo, goal, holdout, baselines };
     match prepared.engine().tune(options)? {
         TuneEnd::Stopped { reason, done, round } => {
             console::note(format!("stopped with {} done, and {round}; {how_to_resume}", counted(done, "case")));
@@ -65,7 +69,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
                 let LoadedFolder { data, .. } = LoadedFolder::read(folder, None)?;
                 mixed_times(&data, &data.records).into_iter().for_each(console::warning);
             }
-            let printed = print_race(plan, &tuning, args.output.format, out);
+            let printed = print_race(Printer { plan, tuning: &tuning }, &args, out);
             let elapsed = format_seconds(progress_bar.elapsed().as_secs_f64());
             progress_bar.note(format!("finished in {elapsed}; the cases are in {}", folder.display()));
             // A closed pipe must not hide a wrong answer from the exit status.
@@ -80,10 +84,11 @@ const COLUMNS: [&str; 8] =
     ["solver", "order", "train_cases", "train_score", "test_cases", "test_score", "test_low", "test_high"];
 
 /// Prints the finalists and the findings. With CSV or JSON, the findings go to stderr.
-fn print_race(plan: &Plan, tuning: &TuneResult, format: Format, out: &mut dyn Write) -> anyhow::Result<()> {
-    let printer = Printer { plan, tuning };
+fn print_race(printer: Printer, args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
+    let format = args.output.format;
     printer.warnings().into_iter().for_each(console::warning);
-    format.write(&printer.table(format), out)?;
+    let is_by_shape = args.by_shape && format != Format::Text;
+    format.write(&if is_by_shape { printer.shapes_table() } else { printer.table(format) }, out)?;
     let findings = printer.findings()?;
     if format == Format::Text {
         write!(out, "\n{findings}")?;
@@ -136,8 +141,13 @@ impl Printer<'_> {
             return Ok(lines.join("\n") + "\n");
         }
         lines.push(self.winning_score());
-        lines.extend(self.against_baseline());
+        let baselines = self.tuning.finalists.iter().filter(|it| self.tuning.baselines.contains(&it.candidate));
+        lines.extend(baselines.filter_map(|baseline| self.against_baseline(baseline)));
         lines.extend(self.standings());
+        if self.tuning.shapes.len() > 1 {
+            lines.push(self.shapes_text()?);
+            lines.extend(self.losing_shapes());
+        }
         let TuneCandidate { solver, order } = self.tuning.candidates[candidate];
         let config = self.plan.sweep.excerpt(&self.plan.solvers[solver].about, order)?;
         Ok(format!("{}\n\n# The winner alone, as a config to save beside yours.\n{config}", lines.join("\n")))
@@ -178,9 +188,7 @@ impl Printer<'_> {
         format!("The winner is {name}. It scores {score} on {boards}, {interval}.")
     }
 
-    fn against_baseline(&self) -> Option<String> {
-        let baseline =
-            self.tuning.finalists.iter().find(|finalist| Some(finalist.candidate) == self.tuning.baseline)?;
+    fn against_baseline(&self, baseline: &Finalist) -> Option<String> {
         if baseline.candidate == self.winner().candidate {
             return Some("No candidate beat the baseline in training.".into());
         }
@@ -194,6 +202,59 @@ impl Printer<'_> {
             return Some(format!("{score}."));
         }
         Some(format!("{score}, so the winner's {what} {} times the baseline's.", figures(own_loss / their_loss)))
+    }
+
+    /// A row for each shape and each of the winner and the baselines.
+    fn shapes_table(&self) -> Table {
+        let mut table = Table::new(["shape", "solver", "order", "test_cases", "test_score", "test_low", "test_high"]);
+        for ShapeScores { shape, scores } in &self.tuning.shapes {
+            for score in scores {
+                let Variant { solver, order, .. } = self.variant(score.candidate);
+                let (low, high) = score.interval.map(|interval| (interval.low, interval.high)).unzip();
+                let names = [shape.as_str().into(), solver.into(), order.map(|order| order.to_string()).into()];
+                let figures = [score.held_out.cases.into(), score.held_out.value.into(), low.into(), high.into()];
+                table.push(names.into_iter().chain(figures));
+            }
+        }
+        table
+    }
+
+    /// A line for each shape, with a column for the winner and for each baseline.
+    fn shapes_text(&self) -> anyhow::Result<String> {
+        let baselines = self.tuning.shapes[0].scores[1..].iter().map(|score| self.name(score.candidate));
+        let mut table =
+            Table::new(["shape", "boards", "cases", "winner"].map(String::from).into_iter().chain(baselines));
+        for ShapeScores { shape, scores } in &self.tuning.shapes {
+            let head = [shape.as_str().into(), scores[0].held_out.boards.into(), scores[0].held_out.cases.into()];
+            let values = scores.iter().map(|score| score.held_out.value.map(|value| self.format(value)).into());
+            table.push(head.into_iter().chain(values));
+        }
+        let mut text = Vec::new();
+        table.write_text(&mut text)?;
+        Ok(format!("\nThe held-out scores by shape:\n{}", String::from_utf8(text)?.trim_end()))
+    }
+
+    /// A sentence for each shape and baseline on which the winner scores worse.
+    fn losing_shapes(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for ShapeScores { shape, scores } in &self.tuning.shapes {
+            for baseline in &scores[1..] {
+                let Some((own, theirs)) = scores[0].held_out.value.zip(baseline.held_out.value) else { continue };
+                let is_worse = if self.tuning.goal == Goal::Success { own < theirs } else { own > theirs };
+                let is_clear = baseline.standing == Some(HeldOutStanding::Ahead);
+                let caveat = if is_clear { "" } else { ", though that may be chance" };
+                let (name, own, theirs) = (self.name(baseline.candidate), self.format(own), self.format(theirs));
+                lines.extend(
+                    is_worse.then(|| {
+                        format!("On {shape} the winner is worse than {name}: {own} against {theirs}{caveat}.")
+                    }),
+                );
+            }
+        }
+        if lines.is_empty() && self.tuning.shapes[0].scores.len() > 1 {
+            lines.push("On no shape is the winner worse than a baseline.".into());
+        }
+        lines
     }
 
     fn standings(&self) -> Vec<String> {

@@ -1,14 +1,15 @@
 //! Cuts a config down to one of its solvers.
 
 use super::document::{self, Origin, Parsed, Value, is_key};
+use super::strategies::{RULE, named_tables};
 use super::{BLOCKS, Block, Sweep, top_section};
 use crate::board::MoveOrder;
-use crate::solver::{About, EXTERNAL, SolverName};
+use crate::solver::{About, EXTERNAL, STRATEGY};
 use crate::text::{InputError, same_name};
 
 impl Sweep {
-    /// Writes a complete config that runs only this solver and order. It has the settings, the rules or the program
-    /// that the solver needs, and the blocks that list it. Values are copied as the user wrote them.
+    /// Writes a complete config that runs only this solver and order. It has the settings, the tables that
+    /// define the solver, and the blocks that list it. Values are copied as the user wrote them.
     pub fn excerpt(&self, solver: &About, order: Option<MoveOrder>) -> Result<String, InputError> {
         let excerpt = Excerpt { text: &self.snapshot.config, solver, order };
         excerpt.of(&self.blocks).map_err(|error| self.snapshot.explain(error))
@@ -26,22 +27,15 @@ impl Excerpt<'_> {
         let root = document::parse(self.text)?;
         let root = Value::new(&root, Origin::Snapshot);
         let top = top_section(root)?;
-        let name = SolverName::of(&self.solver.name);
-        let tables = [&BLOCKS[..], &["rule", EXTERNAL]].concat();
-        let mut paragraphs = vec![self.lines(root, &tables)?];
-
-        let (kind, needed) = match name.program() {
-            Some(program) => (EXTERNAL, vec![program]),
-            None => ("rule", name.rules().collect()),
-        };
-        for declared in top.all(kind) {
-            for (key, table) in declared.entries()? {
-                if needed.iter().any(|name| same_name(name, key.get_ref())) {
-                    paragraphs.push(format!("[{kind}.{}]\n{}", &self.text[key.span()], self.lines(table, &[])?));
+        let kinds = [RULE, STRATEGY, EXTERNAL];
+        let mut paragraphs = vec![self.lines(root, &[&BLOCKS[..], &kinds].concat())?];
+        for kind in kinds {
+            for (name, table) in named_tables(&top, kind, "")? {
+                if self.needs(kind, name.get_ref()) {
+                    paragraphs.push(format!("[{kind}.{}]\n{}", &self.text[name.span()], self.lines(table, &[])?));
                 }
             }
         }
-
         let has_solver = |block: &&Block| block.solvers.iter().any(|solver| solver.about.name == self.solver.name);
         for block in blocks.iter().filter(has_solver) {
             let tables = top.all(block.problem.name()).map(Value::items).collect::<Parsed<Vec<_>>>()?;
@@ -54,6 +48,14 @@ impl Excerpt<'_> {
         }
         paragraphs.retain(|paragraph| !paragraph.is_empty());
         Ok(paragraphs.join("\n"))
+    }
+
+    /// Whether the solver, or a member of it, is defined by the table `[kind.name]`.
+    fn needs(&self, kind: &str, name: &str) -> bool {
+        self.solver.names_involved().any(|solver| match kind {
+            RULE => solver.rules().any(|rule| same_name(rule, name)),
+            _ => solver.family == kind && same_name(solver.argument.unwrap_or_default(), name),
+        })
     }
 
     fn block_lines(&self, block: Value) -> Parsed<String> {
@@ -83,6 +85,11 @@ impl Excerpt<'_> {
     fn inline(&self, value: Value) -> Parsed<String> {
         if value.is_table() {
             return Ok(format!("{{ {} }}", self.pairs(value, &[])?.join(", ")));
+        }
+        // A list of tables may have been written with [[headings]].
+        if let Some(items) = value.items().ok().filter(|items| items.iter().any(|item| item.is_table())) {
+            let items = items.into_iter().map(|item| self.inline(item)).collect::<Parsed<Vec<_>>>()?;
+            return Ok(format!("[{}]", items.join(", ")));
         }
         Ok(self.text[value.span()].into())
     }

@@ -9,6 +9,7 @@ use toml::Spanned;
 
 use super::document::{ConfigError, Origin, Parsed, Section, Value, parse};
 use super::solvers::check_unreserved;
+use super::strategies::named_tables;
 use crate::runner::external::{Identity, Placeholders, Program, ProgramSpec, Protocol, Template};
 use crate::solver::param::{Setting, param_name};
 use crate::solver::{About, EXTERNAL, Problem, Scope, is_plain_name};
@@ -49,16 +50,15 @@ const MAX_WARMUP: u64 = 1_000_000;
 const MAX_DECIMALS: u64 = 300;
 const EXAMPLE: &str = "[external.mine], then command = [\"python3\", \"my_solver.py\"]";
 
-/// Reads the tables under `external` into `all`, without looking at the programs' files. `params` are the parameters to
+/// Reads the tables under `external`, without looking at the programs' files. `params` are the parameters to
 /// which the blocks give values.
-pub(super) fn declare(tables: Value, config: &Path, params: &BTreeSet<String>, all: &mut Vec<Program>) -> Parsed<()> {
-    let not_a_table = |value: Value| value.error(input_error!("a program needs a table with its name: {EXAMPLE}"));
-    for (name, table) in tables.entries().map_err(|_| not_a_table(tables))? {
-        table.entries().map_err(|_| not_a_table(table))?;
-        let name = check_name(&name, all).map_err(|cause| ConfigError { span: name.span(), cause })?;
+pub(super) fn declare(top: &Section, config: &Path, params: &BTreeSet<String>) -> Parsed<Vec<Program>> {
+    let mut all = Vec::new();
+    for (name, table) in named_tables(top, EXTERNAL, EXAMPLE)? {
+        let name = check_name(&name, &all).map_err(|cause| ConfigError { span: name.span(), cause })?;
         all.push(parse_program(&name, table, config, params)?);
     }
-    Ok(())
+    Ok(all)
 }
 
 /// An `[external.NAME]` table, read only as far as its protocol.
@@ -118,7 +118,7 @@ fn parse_program(name: &str, table: Value, config: &Path, declared: &BTreeSet<St
     let mut params =
         BTreeSet::from_iter(section.with("params", |list| list.read_each(param_name))?.unwrap_or_default());
     params.extend(spec.templates().flat_map(Template::params).map(String::from));
-    params.iter().try_for_each(|name| check_unreserved(name)).map_err(|cause| table.error(cause))?;
+    params.iter().try_for_each(|name| check_unreserved(name, table.origin)).map_err(|cause| table.error(cause))?;
     let is_given_start = spec.templates().any(|text| text.has_variable("start_row") || text.has_variable("start_col"));
     let about = About {
         scope: Scope { any_start: !is_given_start, ..Scope::WHOLE },

@@ -9,6 +9,7 @@ mod resolver;
 pub(crate) mod secrets;
 mod snapshot;
 mod solvers;
+mod strategies;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -21,11 +22,11 @@ use itertools::Itertools;
 pub(crate) use range::Integers;
 use resolver::Resolver;
 pub(crate) use snapshot::{DataHashes, Snapshot};
-use solvers::declare_rules;
+use strategies::RULE;
 
 use crate::runner::CaseSettings;
 use crate::runner::external::Program;
-use crate::solver::{EXTERNAL, Problem, Registry};
+use crate::solver::{EXTERNAL, Problem, Registry, STRATEGY};
 use crate::text::{InputError, STDIN, input_error, read_text};
 
 const MAX_FILE_BYTES: u64 = 16_000_000;
@@ -72,7 +73,7 @@ impl Sweep {
         if origin == Origin::Disk {
             programs.iter().for_each(|program| snapshot.record_data(program));
             let solvers = blocks.iter().flat_map(|block| &block.solvers);
-            for solver in solvers.filter(|solver| registry.runs_users_code(&solver.about.name)) {
+            for solver in solvers.filter(|solver| registry.runs_users_code(&solver.about)) {
                 snapshot.record_rust_solver(&solver.about);
             }
         }
@@ -87,14 +88,8 @@ fn parse_blocks(text: &str, origin: Origin, resolver: &mut Resolver) -> Parsed<(
     let root = Value::new(&root, origin);
     let top = top_section(root)?;
     let settings = CaseSettings::default().overridden_by(&top)?;
-    for tables in top.all("rule") {
-        resolver.declare_rules(tables)?;
-    }
     resolver.square_marks = top.with("square_marks", |value| value.read(str::parse))?;
-    let params = solvers::params_given(root);
-    for tables in top.all(EXTERNAL) {
-        resolver.declare_programs(tables, &params)?;
-    }
+    resolver.declare(root)?;
 
     let mut tables = Vec::new();
     for problem in Problem::ALL {
@@ -118,7 +113,7 @@ fn parse_blocks(text: &str, origin: Origin, resolver: &mut Resolver) -> Parsed<(
 
 /// Checks the keys at the top of a config.
 fn top_section(root: Value) -> Parsed<Section> {
-    let keys = [&BLOCKS[..], &block::SETTINGS, &["square_marks", EXTERNAL, "rule"]].concat();
+    let keys = [&BLOCKS[..], &block::SETTINGS, &["square_marks", EXTERNAL, RULE, STRATEGY]].concat();
     root.section(&keys, |key| {
         let is_axis = block::AXES.iter().any(|axis| is_key(axis, key));
         is_axis.then(|| {
@@ -127,20 +122,15 @@ fn top_section(root: Value) -> Parsed<Section> {
     })
 }
 
-/// Adds the `[rule.NAME]` tables of a config to a copy of the registry. The config's blocks are not read.
-pub(crate) fn with_rules_of(path: &Path, registry: &Registry) -> Result<Registry, InputError> {
+/// Adds a config's rules and strategies to a copy of the registry. The config's blocks are not read.
+pub(crate) fn with_strategies_of(path: &Path, registry: &Registry) -> Result<Registry, InputError> {
     let snapshot = read(path)?;
     let mut registry = registry.clone();
-    add_rules(&snapshot.config, &mut registry).map_err(|error| snapshot.explain(error))?;
+    let root = document::parse(&snapshot.config);
+    let declared =
+        root.and_then(|root| strategies::declare(Value::new(&root, Origin::Disk), &snapshot.config, &mut registry));
+    declared.map_err(|error| snapshot.explain(error))?;
     Ok(registry)
-}
-
-fn add_rules(text: &str, registry: &mut Registry) -> Parsed<()> {
-    let root = document::parse(text)?;
-    for tables in top_section(Value::new(&root, Origin::Disk))?.all("rule") {
-        declare_rules(tables, text, registry)?;
-    }
-    Ok(())
 }
 
 fn read(path: &Path) -> Result<Snapshot, InputError> {

@@ -1,13 +1,14 @@
 //! Finds the solvers, programs and masks that a config names, on disk or in a saved snapshot.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::document::{Origin, Parsed, Value};
-use super::solvers::{DeclaredRule, declare_rules};
-use super::{Snapshot, external};
+use super::solvers::params_given;
+use super::strategies::{self, DeclaredFormula};
+use super::{Snapshot, external, top_section};
 use crate::board::{Legend, Mask, SquareMarks};
 use crate::runner::SolverHandle;
 use crate::runner::external::Program;
@@ -17,7 +18,7 @@ use crate::text::{InputError, STDIN, input_error, normal_name};
 
 /// Turns the names in a config into solvers and masks, and remembers what it found for the snapshot.
 pub(super) struct Resolver<'a> {
-    /// The registry, with the config's rules added.
+    /// The registry, with the config's rules and strategies added.
     registry: Registry,
     snapshot: &'a Snapshot,
     origin: Origin,
@@ -29,7 +30,7 @@ pub(super) struct Resolver<'a> {
     /// The programs whose files have been hashed, by name. A setting whose parameters choose other files has an entry
     /// of its own.
     pub identified: RefCell<BTreeMap<String, Arc<Program>>>,
-    pub rules: Vec<DeclaredRule>,
+    pub formulas: Vec<DeclaredFormula>,
 }
 
 impl<'a> Resolver<'a> {
@@ -43,19 +44,15 @@ impl<'a> Resolver<'a> {
             square_marks: None,
             declared: Vec::new(),
             identified: RefCell::default(),
-            rules: Vec::new(),
+            formulas: Vec::new(),
         }
     }
 
-    /// Reads the tables under `external`. `params` are the parameters to which the blocks give values.
-    pub fn declare_programs(&mut self, tables: Value, params: &BTreeSet<String>) -> Parsed<()> {
+    /// Reads the tables that define rules, strategies and programs.
+    pub fn declare(&mut self, root: Value) -> Parsed<()> {
+        self.formulas = strategies::declare(root, &self.snapshot.config, &mut self.registry)?;
         let config = std::path::absolute(&self.snapshot.path).unwrap_or_else(|_| self.snapshot.path.clone());
-        external::declare(tables, &config, params, &mut self.declared)
-    }
-
-    /// Reads the tables under `rule`.
-    pub fn declare_rules(&mut self, tables: Value) -> Parsed<()> {
-        self.rules.extend(declare_rules(tables, &self.snapshot.config, &mut self.registry)?);
+        self.declared = external::declare(&top_section(root)?, &config, &params_given(root))?;
         Ok(())
     }
 

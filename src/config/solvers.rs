@@ -1,5 +1,4 @@
-//! The solvers of a block: its `solvers`, each at every setting of its `params`, and the `[rule.NAME]` tables whose
-//! tie-breaks they may use.
+//! The solvers of a block: its `solvers`, each at every setting of its `params`.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -8,15 +7,14 @@ use itertools::Itertools;
 
 use super::BLOCKS;
 use super::block::split_names;
-use super::document::{ConfigError, ExpressionSpan, Parsed, Section, Value, is_key};
+use super::document::{ConfigError, Origin, Parsed, Section, Value};
 use super::range::{decimal_range, list_items};
 use super::resolver::Resolver;
 use crate::record::Column;
 use crate::runner::SolverHandle;
-use crate::solver::expr::{ExprError, FormulaParameter};
 use crate::solver::param::{ParamValue, Setting, param_name, split_setting};
-use crate::solver::{Problem, RULE_VARIABLES, Registry, SolverName};
-use crate::text::{InputError, check_decimal_commas, grouped, input_error, nearest};
+use crate::solver::{About, Problem, RULE_VARIABLES};
+use crate::text::{InputError, check_decimal_commas, grouped, input_error};
 
 /// The two axes that together make a block's solvers.
 #[derive(Default)]
@@ -60,7 +58,7 @@ impl SolverAxes {
         self.params.iter_mut().for_each(|axis| axis.is_used |= unset.contains(&axis.name.as_str()));
         let axis = |param: &&str| {
             let axis = self.params.iter().find(|axis| axis.name == *param);
-            axis.ok_or_else(|| self.missing_value_error(&name, param, &span, resolver))
+            axis.ok_or_else(|| self.missing_value_error(&solver.about, param, &span, resolver))
         };
         let axes = unset.iter().map(axis).collect::<Parsed<Vec<_>>>()?;
         if count_settings(&axes) > MAX_SETTINGS - self.solvers.len() {
@@ -79,15 +77,21 @@ impl SolverAxes {
     }
 
     /// The error for a parameter without values. It points at the formula that uses the parameter, if there is one.
-    fn missing_value_error(&self, solver: &str, param: &str, span: &Range<usize>, resolver: &Resolver) -> ConfigError {
+    fn missing_value_error(
+        &self,
+        solver: &About,
+        param: &str,
+        span: &Range<usize>,
+        resolver: &Resolver,
+    ) -> ConfigError {
+        let name = &solver.name;
         let cause = input_error!(
-            "`{solver}` lacks a value for `{param}`; give it in its block, as in params = {{ {param} = [1, 2] }}"
+            "`{name}` lacks a value for `{param}`; give it in its block, as in params = {{ {param} = [1, 2] }}"
         );
         let given: Vec<_> = self.params.iter().map(|axis| axis.name.as_str()).collect();
-        let mut rules =
-            resolver.rules.iter().filter(|rule| SolverName::of(solver).rules().any(|name| name == rule.name));
-        rules
-            .find_map(|rule| rule.missing_value_error(param, &given, &cause))
+        let mut formulas = resolver.formulas.iter().filter(|formula| formula.is_used_by(solver));
+        formulas
+            .find_map(|formula| formula.missing_value_error(param, &given, &cause))
             .unwrap_or(ConfigError { span: span.clone(), cause })
     }
 }
@@ -150,24 +154,28 @@ fn parse_params(table: Value) -> Parsed<Vec<ParamAxis>> {
         table.entries().map_err(|_| table.error(input_error!("`params` is a table; write {PARAMS_EXAMPLE}")))?;
     let mut axes: Vec<ParamAxis> = Vec::new();
     for (key, value) in entries {
-        let name = new_param_name(key.get_ref(), &axes).map_err(|cause| ConfigError { span: key.span(), cause })?;
+        let name = new_param_name(key.get_ref(), &axes, table.origin)
+            .map_err(|cause| ConfigError { span: key.span(), cause })?;
         axes.push(ParamAxis { name, values: param_values(value)?, is_used: false, span: key.span() });
     }
     Ok(axes)
 }
 
-fn new_param_name(typed: &str, others: &[ParamAxis]) -> Result<String, InputError> {
+fn new_param_name(typed: &str, others: &[ParamAxis], origin: Origin) -> Result<String, InputError> {
     let name = param_name(typed)?;
     if others.iter().any(|other| other.name == name) {
         return Err(input_error!("`{name}` is given twice, in two spellings; keep one"));
     }
-    check_unreserved(&name)?;
+    check_unreserved(&name, origin)?;
     Ok(name)
 }
 
 /// Refuses a parameter whose name would clash with a variable of formulas or with a column of the results.
-pub(super) fn check_unreserved(name: &str) -> Result<(), InputError> {
-    if RULE_VARIABLES.contains(&name) {
+pub(super) fn check_unreserved(name: &str, origin: Origin) -> Result<(), InputError> {
+    if origin == Origin::Snapshot {
+        // The name may have been free when the config was saved.
+        Ok(())
+    } else if RULE_VARIABLES.contains(&name) {
         Err(input_error!("`{name}` has its own meaning in formulas; give the parameter another name"))
     } else if ["m", "n"].contains(&name) {
         Err(input_error!("`{name}` cannot name a parameter, and in a formula the board's sides are `rows` and `cols`"))
@@ -212,50 +220,4 @@ fn all_settings(given: Setting, axes: &[&ParamAxis]) -> Vec<Setting> {
         settings = pairs.map(|(setting, value)| setting.clone().with(&axis.name, value.clone())).collect();
     }
     settings
-}
-
-const RULE_EXAMPLE: &str = "[rule.north], then key = \"row\"";
-
-/// A `[rule.NAME]` table, kept so that an error can point at a parameter in its formula.
-pub(super) struct DeclaredRule {
-    pub name: String,
-    params: Vec<FormulaParameter>,
-    position: ExpressionSpan,
-}
-
-impl DeclaredRule {
-    /// The error for `param` having no value, if this rule's formula uses it. The name may be a typo for a variable or
-    /// for one of the `given` parameters.
-    pub fn missing_value_error(&self, param: &str, given: &[&str], otherwise: &InputError) -> Option<ConfigError> {
-        let span = self.params.iter().find(|own| own.name == param)?.span.clone();
-        let cause = match nearest(param, &[&RULE_VARIABLES[..], given].concat()) {
-            Some(meant) => input_error!("unknown name `{param}`; did you mean `{meant}`? If not, {otherwise}"),
-            None => input_error!("{otherwise}. A formula's own names are {}", RULE_VARIABLES.join(", ")),
-        };
-        Some(self.position.error(ExprError { span, cause }))
-    }
-}
-
-/// Adds the tables under `rule` to the registry.
-pub(super) fn declare_rules(tables: Value, config: &str, registry: &mut Registry) -> Parsed<Vec<DeclaredRule>> {
-    let not_a_table = |value: Value| value.error(input_error!("a rule needs a table with its name: {RULE_EXAMPLE}"));
-    let mut rules = Vec::new();
-    for (name, table) in tables.entries().map_err(|_| not_a_table(tables))? {
-        table.entries().map_err(|_| not_a_table(table))?;
-        let name = registry.new_rule_name(name.get_ref()).map_err(|cause| ConfigError { span: name.span(), cause })?;
-        let section = table.section(&["key"], |key| {
-            is_key("params", key)
-                .then(|| input_error!("`params` belongs in a block, beside the `solvers` that use the rule"))
-        })?;
-        let key = section
-            .get("key")?
-            .ok_or_else(|| table.error(input_error!("this rule lacks `key`; write {RULE_EXAMPLE}")))?;
-        let position = ExpressionSpan::of(key, config)?;
-        let params = registry.add_formula(&name, &key.text()?).map_err(|error| position.error(error))?;
-        for FormulaParameter { name, span, .. } in &params {
-            check_unreserved(name).map_err(|cause| position.error(ExprError { span: span.clone(), cause }))?;
-        }
-        rules.push(DeclaredRule { name, params, position });
-    }
-    Ok(rules)
 }

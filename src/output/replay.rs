@@ -7,7 +7,7 @@ use crate::record::Case;
 use crate::solver::{Limits, SolverName};
 use crate::text::shell_word;
 
-/// The command that solves a case without its results folder. There is none for masks, programs and added rules,
+/// The command that solves a case without its results folder. There is none for masks, programs, strategies and added rules,
 /// which only the folder knows.
 pub(crate) fn direct_command(Case { instance, variant, .. }: &Case, limits: Limits) -> Option<String> {
     let shape: Shape = instance.board_shape.parse().ok()?;

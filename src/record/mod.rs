@@ -230,6 +230,9 @@ pub(crate) struct Outcome {
     pub tours: Option<TourCount>,
     pub nodes: Option<u64>,
     pub detail: Cow<'static, str>,
+    /// The last square of the tour, or of the path of a solver that gave up. Rows of the first two formats have none.
+    pub last_row: Option<u32>,
+    pub last_col: Option<u32>,
 }
 
 impl Outcome {
@@ -248,6 +251,14 @@ impl Outcome {
         self.status == Status::GaveUp && self.detail == "the count does not fit in 64 bits"
     }
 
+    pub fn last_square(&self) -> Option<Square> {
+        Some(Square::new(self.last_row?, self.last_col?))
+    }
+
+    pub fn with_last_square(self, last: Option<Square>) -> Self {
+        Self { last_row: last.map(|last| last.row), last_col: last.map(|last| last.col), ..self }
+    }
+
     /// A status and its reason, with every other cell empty.
     pub fn bare(status: Status, detail: impl Into<Cow<'static, str>>) -> Self {
         Self {
@@ -258,6 +269,8 @@ impl Outcome {
             tours: None,
             nodes: None,
             detail: detail.into(),
+            last_row: None,
+            last_col: None,
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::solver::{Limits, Probability, Problem, TourCount};
 use crate::text::table::{Cell, Code};
 
 /// The format that this release writes.
-pub(crate) const FORMAT_VERSION: u32 = 2;
+pub(crate) const FORMAT_VERSION: u32 = 3;
 
 pub(crate) struct Column {
     pub name: &'static str,
@@ -132,6 +132,8 @@ pub(crate) static COLUMNS: &[Column] = &[
     column("end_col", ColumnType::Integer, Role::Instance, field!(Case.instance.end_col)).since(2, ""),
     column("peak_bytes", ColumnType::Integer, Role::Sample, field!(SampleRow.sample.peak_bytes)).since(2, ""),
     column("metrics", ColumnType::Text, Role::Sample, field!(SampleRow.sample.metrics)).since(2, ""),
+    column("last_row", ColumnType::Integer, Role::Outcome, field!(ResultRow.outcome.last_row)).since(3, ""),
+    column("last_col", ColumnType::Integer, Role::Outcome, field!(ResultRow.outcome.last_col)).since(3, ""),
 ];
 
 impl Column {

@@ -14,9 +14,7 @@ use super::agreement::Bounds;
 use super::executor::{Attempt, Measurement, NoAnswer};
 use super::external::half_unit;
 use crate::record::{Outcome, ROUNDED, Status, UNCONFIRMED};
-use crate::solver::check::{
-    ReferenceProbabilities, Verdict, check_no_tour, check_path_of, check_tour_of, recount_tours,
-};
+use crate::solver::check::{ReferenceProbabilities, Verdict, check_no_tour, end_of_path, end_of_tour, recount_tours};
 use crate::solver::{About, Accuracy, Answer, Limits, Probability, Problem, Registry, Stop, Task};
 
 /// The accuracy of [`ReferenceProbabilities`], which sums eight doubles for each move.
@@ -114,8 +112,8 @@ fn check(task: &Task, answer: &Answer) -> Result<Outcome, String> {
             Outcome { probability: Some(probability.clone()), detail, ..solved }
         }
         (Problem::Tour, Answer::Tour(path)) => {
-            check_tour_of(task, path)?;
-            Outcome { visited: Some(path.visited()), tour_exists: Some(true), ..solved }
+            let last = end_of_tour(task, path)?;
+            Outcome { visited: Some(path.visited()), tour_exists: Some(true), ..solved }.with_last_square(Some(last))
         }
         (Problem::Tour, Answer::NoTour(proof)) => {
             Outcome { tour_exists: Some(false), ..Outcome::bare(Status::NoTour, proof.clone()) }
@@ -125,11 +123,9 @@ fn check(task: &Task, answer: &Answer) -> Result<Outcome, String> {
         }
         (Problem::Count, Answer::NoTour(_)) => return check(task, &Answer::Count(0)),
         (_, Answer::GaveUp(path, reason)) => {
-            path.iter().try_for_each(|path| check_path_of(task, path))?;
-            Outcome {
-                visited: path.as_ref().map(|path| path.visited()),
-                ..Outcome::bare(Status::GaveUp, reason.clone())
-            }
+            let last = path.as_ref().map(|path| end_of_path(task, path)).transpose()?;
+            let visited = path.as_ref().map(|path| path.visited());
+            Outcome { visited, ..Outcome::bare(Status::GaveUp, reason.clone()) }.with_last_square(last)
         }
         (_, Answer::Unsupported(reason)) => Outcome::bare(Status::Unsupported, reason.clone()),
         (_, Answer::Error(reason)) => Outcome::bare(Status::Error, reason.clone()),

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use num_bigint::BigUint;
 
-use crate::board::{Board, Move, Square};
+use crate::board::{Board, Move, Piece, Square, Step};
 use crate::text::{InputError, input_error};
 
 /// A solver's answer to a task.
@@ -104,21 +104,31 @@ pub struct Path(pub(crate) Route);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Route {
-    /// The start and the knight's moves from it. A move takes one byte, where a square takes eight.
-    Moves(Square, Vec<Move>),
+    /// The start, and each move as an index into `steps`. A move takes one byte, where a square takes eight.
+    Moves { start: Square, steps: Cow<'static, [Step]>, moves: Vec<u8> },
     /// The squares as a solver gave them, which need not form a legal path.
     Squares(Vec<Square>),
 }
 
 impl Path {
+    /// The most bytes that a path's table of steps takes.
+    pub(crate) const TABLE_BYTES: u64 = (Piece::MAX_MOVES * size_of::<Step>()) as u64;
+
+    /// A knight's path.
     pub(crate) fn from_moves(start: Square, moves: Vec<Move>) -> Self {
-        Self(Route::Moves(start, moves))
+        let moves = moves.into_iter().map(|step| step as u8).collect();
+        Self(Route::Moves { start, steps: Cow::Borrowed(&Move::STEPS), moves })
+    }
+
+    /// A path whose moves are indices into [`Piece::steps`].
+    pub(crate) fn from_steps(start: Square, piece: &Piece, moves: Vec<u8>) -> Self {
+        Self(Route::Moves { start, steps: piece.owned_steps(), moves })
     }
 
     /// The number of squares on the path.
     pub fn visited(&self) -> u64 {
         match &self.0 {
-            Route::Moves(_, moves) => moves.len() as u64 + 1,
+            Route::Moves { moves, .. } => moves.len() as u64 + 1,
             Route::Squares(squares) => squares.len() as u64,
         }
     }
@@ -126,9 +136,9 @@ impl Path {
     /// The squares in order, on the board of the task that the path answers.
     pub fn squares<'a>(&'a self, board: &'a Board) -> Box<dyn Iterator<Item = Square> + 'a> {
         match &self.0 {
-            Route::Moves(start, moves) => {
-                let mut moves = moves.iter();
-                Box::new(std::iter::successors(Some(*start), move |&at| board.step(at, *moves.next()?)))
+            Route::Moves { start, steps, moves } => {
+                let mut steps = moves.iter().map(|&index| steps[usize::from(index)]);
+                Box::new(std::iter::successors(Some(*start), move |&at| board.landing(at, steps.next()?)))
             }
             Route::Squares(squares) => Box::new(squares.iter().copied()),
         }

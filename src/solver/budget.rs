@@ -144,6 +144,30 @@ impl<'a> Budget<'a> {
         self.work(nodes)
     }
 
+    /// Sets the count back to an earlier one, for nodes that are about to be made again.
+    pub(crate) fn take_back_nodes(&mut self, earlier: u64) {
+        self.nodes = earlier;
+    }
+
+    /// Runs `solve` as if it were a solve of its own, with at most `node_limit` of this budget's nodes. Returns `None`
+    /// if it uses them up while this budget has more.
+    pub(crate) fn lend<T>(
+        &mut self,
+        node_limit: Option<u64>,
+        solve: impl FnOnce(&mut Budget) -> Result<T, Stop>,
+    ) -> Result<Option<T>, Stop> {
+        let left = self.node_limit - self.nodes;
+        let own_limit = node_limit.filter(|&limit| limit <= left);
+        let mut lent = Self { nodes: 0, node_limit: own_limit.unwrap_or(left), ..self.clone() };
+        let result = solve(&mut lent);
+        self.nodes += lent.nodes;
+        self.steps_until_poll = lent.steps_until_poll;
+        match result {
+            Err(Stop::NodeLimit) if own_limit.is_some() => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
     /// How many nodes a tight loop should count on its own before it calls [`Budget::spend`].
     /// It is one more than the limit allows when that is near, so that spending it all stops the solve.
     #[inline]

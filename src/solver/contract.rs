@@ -9,8 +9,11 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::check::{check_path_of, check_tour_of};
+use super::expr::Formula;
+use super::param::{Count, Setting};
 use super::probability::{Queries, TabulationPass};
-use super::{Accuracy, Answer, Budget, Problem, Registry, Solver, Stop, Task, heap};
+use super::tour::{self, Portfolio, PortfolioEntry};
+use super::{Accuracy, Answer, Budget, Problem, RULE_VARIABLES, Registry, Solver, Stop, Task, heap};
 use crate::board::strategies::{any_piece, board_and_start, order, seeded};
 use crate::board::{Board, Piece, Square};
 
@@ -20,6 +23,7 @@ type Subject = (Problem, String, Arc<dyn Solver>);
 /// Each solver and example variant, once for each of its problems.
 fn every_solver() -> Vec<Subject> {
     let registry = Registry::default().with_formula("tabled", "(row - 2)**2 * abs(col - 1) + row * pohl").unwrap();
+    let registry = with_strategies(registry);
     let mut all = Vec::new();
     for (about, family) in registry.families() {
         let examples = family.variants.iter().flat_map(|variants| variants.examples);
@@ -29,9 +33,25 @@ fn every_solver() -> Vec<Subject> {
             all.extend(about.problems.iter().map(|&problem| (problem, name.clone(), solver.clone())));
         }
     }
-    let name = "warnsdorff:tabled";
-    all.push((Problem::Tour, name.into(), registry.solver(name).unwrap()));
+    for name in ["warnsdorff:tabled", "strategy:ahead", "strategy:patient", "strategy:both"] {
+        all.push((Problem::Tour, name.into(), registry.solver(name).unwrap()));
+    }
     all
+}
+
+fn with_strategies(registry: Registry) -> Registry {
+    let mut registry = registry.with_strategy("ahead", &["dead_ends(3)", "degree", "row + col"]).unwrap();
+    let noisy = Formula::parse("degree + 2 * random", &RULE_VARIABLES).unwrap();
+    registry.add_strategy(tour::Strategy::new("strategy:patient".into(), &[noisy], Count::Fixed(1), Count::Fixed(2)));
+    let entry = |name, node_limit| PortfolioEntry {
+        solver: registry.solver(name).unwrap(),
+        setting: Setting::default(),
+        node_limit,
+    };
+    let entries =
+        vec![entry("warnsdorff:squirrel-cull", None), entry("strategy:ahead", None), entry("backtracking", Some(50))];
+    registry.add_strategy(Portfolio { name: "strategy:both".into(), entries });
+    registry
 }
 
 fn solve(solver: &dyn Solver, task: &Task, node_limit: u64) -> (Result<Answer, Stop>, u64) {

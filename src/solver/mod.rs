@@ -22,11 +22,11 @@ pub use answer::*;
 pub(crate) use budget::Progress;
 pub use budget::{Budget, Stop};
 pub(crate) use metrics::{MetricsInbox, Reported};
-use param::declared_names;
 pub(crate) use param::solver_at;
+use param::{CountRange, declared_names};
 pub use query::{Error, Query};
 pub use registry::Registry;
-pub(crate) use registry::{EXTERNAL, Family, SolverName, is_plain_name};
+pub(crate) use registry::{EXTERNAL, Family, STRATEGY, SolverName, is_plain_name};
 pub use task::*;
 pub use tour::Candidate;
 pub(crate) use tour::RULE_VARIABLES;
@@ -57,8 +57,12 @@ pub struct About {
     pub(crate) accuracy: Accuracy,
     /// The parameters that have no value yet, in alphabetical order.
     pub(crate) params: Vec<String>,
-    /// A hash of an external program or of a chain's formulas, which is part of its cases' ids. It is 0 for other
-    /// solvers.
+    /// How some of the parameters are used: as a count within a range, or else as any number.
+    pub(crate) param_uses: Vec<(String, Option<CountRange>)>,
+    /// The names of all the solvers that a portfolio runs, those of its inner portfolios included.
+    pub(crate) members: Vec<String>,
+    /// A hash of an external program, a strategy or a chain's formulas, which is part of its cases' ids. It is 0 for
+    /// other solvers.
     pub(crate) fingerprint: u64,
 }
 
@@ -82,6 +86,8 @@ impl About {
             ordered: false,
             scope: Scope::default(),
             params: Vec::new(),
+            param_uses: Vec::new(),
+            members: Vec::new(),
             fingerprint: 0,
             accuracy: Accuracy::Relative { base: 1e-9, per_move: 1e-15 },
         }

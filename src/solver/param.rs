@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::{About, Answer, Budget, Solver, Stop, Task};
-use crate::text::{InputError, input_error, is_number};
+use crate::text::{InputError, grouped, input_error, is_number};
 
 /// The character before each parameter in a solver's name, as in `warnsdorff:off@a=0.25@b=2`.
 const PARAM_MARK: char = '@';
@@ -43,7 +43,7 @@ pub(crate) fn value_text<'a>(solver: &'a str, param: &str) -> Option<&'a str> {
 pub(crate) enum ParamValue {
     /// Finite, and never -0.
     Number(f64),
-    /// A word, which keeps its letter case. Only external programs take words.
+    /// A word, which keeps its letter case. Only external programs take words other than the `all` of a [`Count`].
     Word(String),
 }
 
@@ -123,6 +123,12 @@ impl Setting {
         self
     }
 
+    /// These values, and those of `others` for the parameters that have none here.
+    pub fn over(&self, others: &Self) -> Self {
+        let missing = others.iter().filter(|(name, _)| self.get(name).is_none());
+        missing.fold(self.clone(), |setting, (name, value)| setting.with(name, value.clone()))
+    }
+
     /// The value of a parameter that a solver in Rust has declared.
     pub fn declared(&self, name: &str) -> f64 {
         let number = self.get(name).or_else(|| self.get(&name.to_lowercase())).and_then(ParamValue::number);
@@ -156,7 +162,112 @@ impl fmt::Display for Setting {
     }
 }
 
+/// The value of a count that has no limit, which users write as `all`.
+pub(crate) const ALL: u64 = u64::MAX;
+
+/// A whole number in a solver's definition, which may be left to a parameter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Count {
+    Fixed(u64),
+    Param(String),
+}
+
+/// The values that a [`Count`] may take.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CountRange {
+    /// What messages call the count.
+    pub what: &'static str,
+    pub least: u64,
+    pub most: u64,
+}
+
+impl Count {
+    pub fn parse(text: &str, range: CountRange) -> Result<Self, InputError> {
+        let is_name = |name: &String| !name.eq_ignore_ascii_case("all");
+        match param_name(text).ok().filter(is_name) {
+            Some(name) => Ok(Self::Param(name)),
+            None => range.check(&text.parse().map_err(|_| range.refusal(&text))?).map(Self::Fixed),
+        }
+    }
+
+    pub fn fixed(&self) -> Option<u64> {
+        if let Self::Fixed(count) = *self { Some(count) } else { None }
+    }
+
+    pub fn param(&self) -> Option<&str> {
+        if let Self::Param(name) = self { Some(name) } else { None }
+    }
+
+    /// The count at a setting that [`solver_at`] has accepted.
+    #[inline]
+    pub fn at(&self, setting: &Setting) -> u64 {
+        match self {
+            Self::Fixed(count) => *count,
+            Self::Param(name) => setting.get(name).and_then(ParamValue::number).map_or(ALL, |count| count as u64),
+        }
+    }
+}
+
+impl fmt::Display for Count {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fixed(ALL) => out.write_str("all"),
+            Self::Fixed(count) => count.fmt(out),
+            Self::Param(name) => name.fmt(out),
+        }
+    }
+}
+
+impl CountRange {
+    fn check(self, value: &ParamValue) -> Result<u64, InputError> {
+        match *value {
+            ParamValue::Word(ref word) if self.most == ALL && word.eq_ignore_ascii_case("all") => Ok(ALL),
+            ParamValue::Number(count)
+                if count.fract() == 0.0 && (self.least as f64..=self.most as f64).contains(&count) =>
+            {
+                Ok(count as u64)
+            }
+            _ => Err(self.refusal(value)),
+        }
+    }
+
+    fn refusal(self, value: &dyn fmt::Display) -> InputError {
+        let Self { what, least, most } = self;
+        let upper = if most == ALL { "up or \"all\"".into() } else { format!("to {}", grouped(most)) };
+        input_error!(
+            "{what} cannot be `{value}`; give a whole number from {least} {upper}, or a parameter that has one"
+        )
+    }
+}
+
 impl About {
+    /// Each use of a parameter: its name, and its range if it is a count. Any other use needs a number.
+    pub(crate) fn uses_of_params(&self) -> impl Iterator<Item = (String, Option<CountRange>)> {
+        let is_unlisted = |name: &&String| self.param_uses.iter().all(|(listed, _)| listed != *name);
+        self.params.iter().filter(is_unlisted).map(|name| (name.clone(), None)).chain(self.param_uses.iter().cloned())
+    }
+
+    /// Checks that the values of `setting` suit the uses that a solver in Rust makes of them.
+    pub(crate) fn check_values(&self, setting: &Setting) -> Result<(), InputError> {
+        for (param, range) in self.uses_of_params() {
+            match (setting.get(&param), range) {
+                (Some(value), Some(range)) => {
+                    range
+                        .check(value)
+                        .map_err(|cause| input_error!("`{}` has `{param}` = {value}, but {cause}", self.name))?;
+                }
+                (Some(ParamValue::Word(word)), None) => {
+                    let name = &self.name;
+                    return Err(input_error!(
+                        "`{name}` needs a number for `{param}`, not `{word}`; only programs take words"
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     /// The solver's parameters that `setting` gives no value. Fails if `setting` has one that the solver lacks.
     pub(crate) fn unset_params(&self, setting: &Setting) -> Result<Vec<&str>, InputError> {
         let name = &self.name;
@@ -184,12 +295,7 @@ impl About {
 pub(crate) fn solver_at(solver: &Arc<dyn Solver>, setting: &Setting) -> Result<Arc<dyn Solver>, InputError> {
     let unset = solver.about();
     let about = unset.at(setting)?;
-    if let Some((param, word)) = setting.iter().find(|(_, value)| value.number().is_none()) {
-        return Err(input_error!(
-            "`{}` needs a number for `{param}`, not `{word}`; only programs take words",
-            unset.name
-        ));
-    }
+    unset.check_values(setting)?;
     if setting == Setting::NONE {
         return Ok(solver.clone());
     }

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::expr::{ExprError, Formula, FormulaParameter};
-use super::param::{Setting, declared_names, split_setting};
-use super::tour::{Candidate, RULE_VARIABLES, TieBreak, has_added_rule};
+use super::expr::Formula;
+use super::param::{Count, Setting, declared_names, split_setting};
+use super::tour::{Candidate, RULE_VARIABLES, Strategy, TieBreak, has_added_rule, why_no_ranking};
 use super::{About, Answer, Budget, Problem, Scope, Solver, Stop, Task, probability, solver_at, tour};
 use crate::text::{InputError, grouped, input_error, normal_name, same_name, split_argument, unknown};
 
@@ -49,6 +49,8 @@ impl Family {
 pub struct Registry {
     families: Vec<(About, Family)>,
     rules: Vec<TieBreak>,
+    /// The strategies that were added, each with the NAME of `strategy:NAME`.
+    strategies: Vec<(String, Arc<dyn Solver>)>,
     /// The names of the solvers that a user wrote in Rust.
     user_solvers: Vec<String>,
     /// The names of the tie-breaks that a user wrote in Rust.
@@ -61,6 +63,7 @@ impl Default for Registry {
         Self {
             families: families.map(|family| (family.plain.about(), family)).collect(),
             rules: TieBreak::built_in(),
+            strategies: Vec::new(),
             user_solvers: Vec::new(),
             user_rules: Vec::new(),
         }
@@ -84,7 +87,13 @@ impl Registry {
                 "a program runs only in a sweep, as `external:NAME` beside an [external.NAME] table"
             ));
         }
+        if head == STRATEGY {
+            return self.strategy(&normal_name(argument.unwrap_or_default()));
+        }
         let Some(family) = self.family(head) else {
+            if self.strategy(head).is_ok() {
+                return Err(input_error!("a strategy's name has a prefix; write `{STRATEGY}:{head}`"));
+            }
             if self.rules.iter().any(|rule| rule.name == head) {
                 return Err(input_error!("`{head}` is a rule, not a solver; write `warnsdorff:{head}`"));
             }
@@ -95,6 +104,16 @@ impl Registry {
             (None, _) => Ok(with_scope_check(family.plain.clone())),
             (Some(argument), Some(variants)) => (variants.make)(argument, self).map(with_scope_check),
             (Some(_), None) => Err(input_error!("`{head}` takes no argument; write just `{head}`")),
+        }
+    }
+
+    fn strategy(&self, name: &str) -> Result<Arc<dyn Solver>, InputError> {
+        match self.strategies.iter().find(|(own, _)| own == name) {
+            Some((_, strategy)) => Ok(strategy.clone()),
+            None if self.strategies.is_empty() => Err(input_error!(
+                "there is no strategy `{name}`. A config defines one as [{STRATEGY}.{name}], and `tour` reads it with --config"
+            )),
+            None => Err(unknown(STRATEGY, name, &Vec::from_iter(self.strategies.iter().map(|(own, _)| own)))),
         }
     }
 
@@ -133,7 +152,10 @@ impl Registry {
         let about = solver.about();
         let name = normal_name(&about.name);
         assert!(is_plain_name(&about.name), "`{}` cannot name a solver; use letters, digits and `-`", about.name);
-        assert!(name != EXTERNAL && self.family(&name).is_none(), "the solver `{name}` exists; choose another name");
+        assert!(
+            ![EXTERNAL, STRATEGY].contains(&&*name) && self.family(&name).is_none(),
+            "the solver `{name}` exists; choose another name"
+        );
         self.user_solvers.push(about.name.clone());
         self.families.push((about, Family::of(solver)));
         self
@@ -203,8 +225,46 @@ impl Registry {
     /// # Ok::<(), knightsweep::InputError>(())
     /// ```
     pub fn with_formula(mut self, name: &str, key: &str) -> Result<Self, InputError> {
-        self.add_formula(&self.new_rule_name(name)?, key).map_err(|error| error.explain(key))?;
+        let formula = parse_key(key, true)?;
+        self.add_formula(&self.new_rule_name(name)?, formula);
         Ok(self)
+    }
+
+    /// Adds the solver `strategy:NAME`, a greedy walk that takes the move with the least `keys`, as a config's
+    /// `[strategy.NAME]` does.
+    ///
+    /// ```
+    /// let registry = knightsweep::Registry::default().with_strategy("ahead", &["dead_ends(2)", "degree"])?;
+    /// assert!(registry.solver("strategy:ahead").is_ok());
+    /// # Ok::<(), knightsweep::InputError>(())
+    /// ```
+    pub fn with_strategy(mut self, name: &str, keys: &[&str]) -> Result<Self, InputError> {
+        let name = self.new_strategy_name(name)?;
+        let keys = keys.iter().map(|key| parse_key(key, false)).collect::<Result<Vec<_>, _>>()?;
+        self.add_strategy(Strategy::new(name, &keys, Count::Fixed(0), Count::Fixed(0)));
+        Ok(self)
+    }
+
+    /// The whole name of a new strategy, as in `strategy:ahead`. Fails if the name is invalid or taken.
+    pub(crate) fn new_strategy_name(&self, typed: &str) -> Result<String, InputError> {
+        let name = normal_name(typed);
+        if !is_plain_name(typed) {
+            Err(input_error!("`{typed}` cannot name a strategy; use letters, digits, `-` and `_`"))
+        } else if self.strategy(&name).is_ok() {
+            Err(input_error!("the strategy `{name}` exists; choose another name"))
+        } else {
+            Ok(format!("{STRATEGY}:{name}"))
+        }
+    }
+
+    /// Adds a solver that has a [new strategy's name](Self::new_strategy_name).
+    pub(crate) fn add_strategy(&mut self, strategy: impl Solver) {
+        let name = SolverName::of(&strategy.about().name).argument.unwrap_or_default().to_owned();
+        self.strategies.push((name, Arc::new(strategy)));
+    }
+
+    pub(crate) fn strategies(&self) -> impl Iterator<Item = About> {
+        self.strategies.iter().map(|(_, strategy)| strategy.about())
     }
 
     fn with_own_rule(mut self, name: &str, make: impl FnOnce(&str) -> TieBreak) -> Self {
@@ -214,12 +274,11 @@ impl Registry {
         self
     }
 
-    /// Whether the named solver, or one of its tie-breaks, was written in Rust by the user.
-    pub(crate) fn runs_users_code(&self, name: &str) -> bool {
-        let name = SolverName::of(name);
+    /// Whether a user wrote the solver in Rust, or one of its tie-breaks or members.
+    pub(crate) fn runs_users_code(&self, about: &About) -> bool {
         let is_user_rule = |rule| self.user_rules.iter().any(|own| own == rule);
-        self.user_solvers.iter().any(|own| own == name.family)
-            || (name.program().is_none() && name.rules().any(is_user_rule))
+        let is_users = |name: SolverName| self.user_solvers.iter().any(|own| own == name.family);
+        about.names_involved().any(|name| is_users(name) || name.rules().any(is_user_rule))
     }
 
     /// The canonical form of a new rule's name. Fails if the name is invalid or taken.
@@ -234,13 +293,9 @@ impl Registry {
         }
     }
 
-    /// Adds a tie-break under a [new name](Self::new_rule_name), with a formula as its key. Returns its parameters.
-    pub(crate) fn add_formula(&mut self, name: &str, text: &str) -> Result<Vec<FormulaParameter>, ExprError> {
-        let formula = Formula::parse(text, &RULE_VARIABLES)?;
-        let params = formula.parameters().to_vec();
-        let summary = format!("The least {}", Vec::from_iter(text.split_whitespace()).join(" "));
-        self.rules.push(TieBreak::formula(name, &summary, formula));
-        Ok(params)
+    /// Adds a tie-break under a [new name](Self::new_rule_name), with a formula over [`RULE_VARIABLES`] as its key.
+    pub(crate) fn add_formula(&mut self, name: &str, formula: Formula) {
+        self.rules.push(TieBreak::formula(name, &format!("The least {}", formula.text()), formula));
     }
 
     /// Warnsdorff's tie-breaks, each with its `name` and `summary`.
@@ -273,11 +328,25 @@ impl Registry {
     }
 }
 
+/// Reads the key of a rule or a strategy, which must be able to tell moves apart.
+fn parse_key(text: &str, is_after_degree: bool) -> Result<Formula, InputError> {
+    let formula = Formula::parse(text, &RULE_VARIABLES).map_err(|error| error.explain(text))?;
+    match why_no_ranking(&formula, is_after_degree) {
+        Some(reason) => Err(input_error!("`{text}` can break no tie, since {reason}")),
+        None => Ok(formula),
+    }
+}
+
 impl About {
-    /// Whether the solver's family is built in, whatever rules a user has given it.
+    /// The solver's name, and then those of a portfolio's members.
+    pub(crate) fn names_involved(&self) -> impl Iterator<Item = SolverName<'_>> {
+        [&self.name].into_iter().chain(&self.members).map(|name| SolverName::of(name))
+    }
+
+    /// Whether every solver involved is built in, whatever rules or keys a user has given it.
     pub(crate) fn is_built_in(&self) -> bool {
         static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::default);
-        BUILT_IN.family(SolverName::of(&self.name).family).is_some()
+        self.names_involved().all(|name| name.family == STRATEGY || BUILT_IN.family(name.family).is_some())
     }
 }
 
@@ -318,6 +387,8 @@ impl Solver for ScopeChecked {
 
 /// The family of users' programs, as in `external:mine`. Configs define its members.
 pub(crate) const EXTERNAL: &str = "external";
+/// The family of users' strategies, as in `strategy:ahead`.
+pub(crate) const STRATEGY: &str = "strategy";
 
 /// A name such as `dp`, `warnsdorff:roth+random` or `external:mine@a=2`, taken apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -349,22 +420,23 @@ impl<'a> SolverName<'a> {
         self.argument.filter(|_| self.family == EXTERNAL)
     }
 
-    /// Whether the name may refer to something that a config defines: a program, or a rule that is not built in.
+    /// Whether the name may refer to something that a config defines: a program, a strategy, or a rule that is not built in.
     pub fn may_need_config(self) -> bool {
-        self.program().is_some() || has_added_rule(self)
+        self.program().is_some() || self.family == STRATEGY || has_added_rule(self)
     }
 
     /// The rules of a chain of tie-breaks, which are the parts of the argument between `+` signs.
     pub fn rules(self) -> impl Iterator<Item = &'a str> {
-        self.argument.into_iter().flat_map(|chain| chain.split('+'))
+        let chain = self.argument.filter(|_| self.family.starts_with("warnsdorff"));
+        chain.into_iter().flat_map(|chain| chain.split('+'))
     }
 
     /// Whether this name selects `solver`: the two are equal, or this name leaves out some of the solver's parameters.
     ///
-    /// `monte-carlo` selects every number of walks, and `external` every program. But `warnsdorff` does not select
+    /// `monte-carlo` selects every number of walks, `external` every program and `strategy` every strategy. But `warnsdorff` does not select
     /// `warnsdorff:roth`, which is a different solver.
     pub fn covers(self, solver: SolverName) -> bool {
-        let is_whole_family = ["monte-carlo", EXTERNAL].contains(&self.without_params);
+        let is_whole_family = ["monte-carlo", EXTERNAL, STRATEGY].contains(&self.without_params);
         let name = if is_whole_family { solver.family } else { solver.without_params };
         let has_param = |param: &str| solver.params.split('@').any(|own| own.eq_ignore_ascii_case(param));
         name == self.without_params && self.params.split('@').all(has_param)

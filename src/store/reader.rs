@@ -414,7 +414,7 @@ mod tests {
     use super::*;
     use crate::record::Results;
 
-    const RESULTS_CSV: &str = include_str!("../../tests/data/format-2/out/results.csv");
+    const RESULTS_CSV: &str = include_str!("../../tests/data/format-3/out/results.csv");
 
     /// A file of several batches, and its number of lines.
     fn long_file() -> (String, u64) {

@@ -56,6 +56,13 @@ impl Sandbox {
         parse_csv(&self.read(name))
     }
 
+    /// The rows of a `results.csv`, without the last squares that formats 1 and 2 lack.
+    pub fn rows_without_last_square(&self, name: &str) -> Vec<Row> {
+        let mut rows = self.rows(name);
+        rows.iter_mut().for_each(|row| row.retain(|column, _| !column.starts_with("last_")));
+        rows
+    }
+
     /// The binary with these arguments, split as a shell would.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(BINARY);

@@ -27,9 +27,10 @@ fn format_1() -> Sandbox {
 
 const CSVS: [&str; 4] = ["out/results.csv", "out/timings.csv", "out/retired/results.csv", "out/retired/timings.csv"];
 
-/// The rows of a file of format 1, as format 2 has them.
+/// The rows of a file of format 1, as this release has them.
 fn migrated(sandbox: &Sandbox, name: &str) -> Vec<Row> {
-    let new: &[&str] = if name.ends_with("timings.csv") { &["peak_bytes", "metrics"] } else { &[] };
+    let new: &[&str] =
+        if name.ends_with("timings.csv") { &["peak_bytes", "metrics"] } else { &["last_row", "last_col"] };
     let mut rows = sandbox.rows(name);
     for row in &mut rows {
         for decimal in ["probability", "log10_probability", "std_error", "time_limit_s", "wall_ns", "cpu_ns"] {
@@ -49,7 +50,7 @@ fn format_1_is_migrated_whole_and_has_the_ids_of_a_fresh_run() {
     let before = CSVS.map(|name| migrated(&sandbox, name));
     sandbox.ok("run sweep.toml --out out").says("nothing to run");
     assert_eq!(CSVS.map(|name| sandbox.rows(name)), before);
-    assert!(sandbox.read("out/manifest.json").contains("\"format_version\": 2"));
+    assert!(sandbox.read("out/manifest.json").contains("\"format_version\": 3"));
     sandbox.ok("run sweep.toml --out fresh");
     let ids = |rows: &[Row]| Vec::from_iter(rows.iter().map(|row| row["case_id"].clone() + &row["instance_id"]));
     assert_eq!(ids(&sandbox.rows("fresh/results.csv")), ids(&before[0]));
@@ -82,10 +83,11 @@ fn a_migration_that_is_killed_at_any_step_is_finished_or_begun_again() {
 #[test]
 fn format_1_resumes_after_a_cut_with_the_rows_that_it_had() {
     let sandbox = format_1();
-    let (whole, rows) = (sandbox.read("out/results.csv"), migrated(&sandbox, "out/results.csv"));
+    let (whole, mut rows) = (sandbox.read("out/results.csv"), migrated(&sandbox, "out/results.csv"));
+    rows.iter_mut().for_each(|row| row.retain(|column, _| !column.starts_with("last_")));
     sandbox.write("out/results.csv", &whole[..whole.len() - 200]);
     sandbox.ok("run sweep.toml --out out").says("running 2 cases");
-    assert_eq!(sandbox.rows("out/results.csv"), rows);
+    assert_eq!(sandbox.rows_without_last_square("out/results.csv"), rows);
 }
 
 #[test]
@@ -142,23 +144,42 @@ fn a_count_that_gave_up_at_64_bits_runs_again() {
     let (head, _) = results.split_once(",solved,").unwrap();
     sandbox.write(
         "out/results.csv",
-        format!("{head},gave_up,,,,,,TRUE,,,,10.0,the count does not fit in 64 bits,knight,,\n"),
+        format!("{head},gave_up,,,,,,TRUE,,,,10.0,the count does not fit in 64 bits,knight,,,,\n"),
     );
     sandbox.ok("run sweep.toml --out out").says("running 1 case");
     assert_eq!(sandbox.read("out/results.csv"), results);
     assert!(sandbox.ok("compare out").stdout.contains(&tours));
 }
 
+const PLAIN_FILES: [&str; 4] = ["sweep.toml", "out/manifest.json", "out/results.csv", "out/timings.csv"];
+
 #[test]
-fn format_2_opens_whole_and_has_the_ids_of_a_fresh_run() {
-    let sandbox = copy_of("format-2", &["sweep.toml", "out/manifest.json", "out/results.csv", "out/timings.csv"]);
-    let rows = sandbox.rows("out/results.csv");
-    sandbox.ok("export out --out all.csv");
-    assert_eq!(sandbox.rows("all.csv").len(), rows.len());
-    sandbox.ok("report out");
-    sandbox.ok("run sweep.toml --out out").says("nothing to run");
-    assert_eq!(sandbox.rows("out/results.csv"), rows);
+fn formats_2_and_3_open_whole_and_have_the_ids_of_a_fresh_run() {
+    for fixture in ["format-2", "format-3"] {
+        let sandbox = copy_of(fixture, &PLAIN_FILES);
+        let mut rows = sandbox.rows("out/results.csv");
+        sandbox.ok("export out --out all.csv --paths");
+        assert_eq!(sandbox.rows("all.csv").len(), rows.len());
+        sandbox.ok("report out");
+        sandbox.ok("run sweep.toml --out out").says("nothing to run");
+        for row in &mut rows {
+            ["last_row", "last_col"].into_iter().for_each(|column| _ = row.entry(column.into()).or_default());
+        }
+        assert_eq!(sandbox.rows("out/results.csv"), rows);
+        sandbox.ok("run sweep.toml --out fresh");
+        let answer = |row: &Row| ["case_id", "instance_id", "status", "tours"].map(|column| row[column].clone());
+        assert!(sandbox.rows("fresh/results.csv").iter().map(answer).eq(rows.iter().map(answer)), "{fixture}");
+    }
+}
+
+#[test]
+fn rows_without_a_last_square_agree_with_new_ones_and_can_be_given_one() {
+    let sandbox = copy_of("format-2", &PLAIN_FILES);
+    sandbox.run("plot out --kind stuck --out map.svg").exits(2).says("--retry gave_up");
     sandbox.ok("run sweep.toml --out fresh");
-    let answer = |row: &Row| ["case_id", "instance_id", "status", "tours"].map(|column| row[column].clone());
-    assert!(sandbox.rows("fresh/results.csv").iter().map(answer).eq(rows.iter().map(answer)));
+    // The counts of this folder took other numbers of nodes, which `merge` would take for a conflict.
+    sandbox.ok("run sweep.toml --out out --rerun pruned");
+    sandbox.ok("merge out fresh --out both");
+    sandbox.ok("run sweep.toml --out out --retry gave_up");
+    sandbox.ok("plot out --kind stuck --out map.svg");
 }

@@ -86,8 +86,8 @@ fn paths_are_the_rows_own_tours_and_a_changed_row_gets_none() {
     sandbox.ok("export out --out tours.jsonl --paths");
     let rows = json_lines(&sandbox, "tours.jsonl");
     for row in &rows {
-        let is_tour = row["problem"] == "tour" && row["status"] == "solved";
-        assert_eq!(row["path"].as_array().map(|path| path.len() as u64), row["squares"].as_u64().filter(|_| is_tour));
+        let has_path = row["problem"] == "tour" && (row["status"] == "solved" || row["status"] == "gave_up");
+        assert_eq!(row["path"].as_array().map(|path| path.len() as u64), row["visited"].as_u64().filter(|_| has_path));
     }
     let first = rows.iter().position(|row| row["path"].is_array()).unwrap();
     assert_eq!(rows[first]["path"], sandbox.ok("tour 5 --solver warnsdorff --format json").json()["path"]);

@@ -34,6 +34,8 @@ mod samples;
 mod secrets;
 mod skip;
 mod spellings;
+mod strategies;
+mod stuck;
 mod submit;
 mod sweep;
 mod tune;

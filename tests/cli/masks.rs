@@ -100,7 +100,7 @@ fn a_folder_opens_with_the_boards_that_it_was_run_on() {
     }
     let boards = |name| Vec::from_iter(sandbox.rows(name).iter().map(|row| row["case_id"].clone() + &row["squares"]));
     assert_eq!(boards("cases.csv"), boards("out/results.csv"));
-    assert_eq!(sandbox.rows("merged/results.csv"), rows);
+    assert_eq!(sandbox.rows_without_last_square("merged/results.csv"), rows);
     for row in &rows {
         let shown = sandbox.ok(&format!("show merged {} --format json", row["case_id"])).json();
         assert_eq!(
@@ -116,5 +116,5 @@ fn a_folder_opens_with_the_boards_that_it_was_run_on() {
     sandbox.run("run sweep.toml --out out").exits(2).says("looks inverted");
     sandbox.write("sweep.toml", format!("square_marks = '.1'\n{}", sandbox.read("sweep.toml")));
     sandbox.ok("run sweep.toml --out out").says("nothing to run");
-    assert_eq!(sandbox.rows("out/results.csv"), rows);
+    assert_eq!(sandbox.rows_without_last_square("out/results.csv"), rows);
 }

@@ -89,7 +89,13 @@ fn a_vast_k_has_its_answer_alone_or_in_a_range() {
 
 #[test]
 fn the_fraction_keeps_its_column() {
-    assert!(stdout("3 --k 1 --format csv").lines().next().unwrap().ends_with("detail,fraction,piece,end_row,end_col"));
+    assert!(
+        stdout("3 --k 1 --format csv")
+            .lines()
+            .next()
+            .unwrap()
+            .ends_with("detail,fraction,piece,end_row,end_col,last_row,last_col")
+    );
 }
 
 #[test]

@@ -179,7 +179,7 @@ fn damage_and_newer_formats_are_refused_by_name_and_left_as_they_are() {
         ("out/results.csv", "case_id", "id", "results.csv does not begin with"),
         ("out/timings.csv", &sample, &sample.repeat(2), "timings.csv is damaged at line 4"),
         ("out/timings.csv", &sample, &sample[..30], "timings.csv is damaged at line 3"),
-        ("out/manifest.json", "\"format_version\": 2", "\"format_version\": 3", "newer"),
+        ("out/manifest.json", "\"format_version\": 3", "\"format_version\": 4", "newer"),
         ("out/manifest.json", "\"runs\"", "\"ru", "manifest.json is damaged"),
     ] {
         files.iter().for_each(|(name, bytes)| sandbox.write(name, bytes));

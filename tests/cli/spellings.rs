@@ -21,7 +21,7 @@ fn a_folder_whose_config_has_former_spellings_opens_whole() {
     let rows = sandbox.rows("out/results.csv");
     assert_eq!(rows.len(), 7);
     assert_eq!(sandbox.rows("cases.csv").len(), rows.len());
-    assert_eq!(sandbox.rows("merged/results.csv"), rows);
+    assert_eq!(sandbox.rows_without_last_square("merged/results.csv"), rows);
     for row in rows.iter().filter(|row| !row["solver"].starts_with("external:")) {
         let shown = sandbox.ok(&format!("show merged {} --format json", row["case_id"])).json();
         assert_eq!(shown["status"], row["status"]);
@@ -59,5 +59,5 @@ fn a_former_spelling_is_refused_with_the_one_to_write_and_the_mended_config_resu
         sandbox.write("sweep.toml", sandbox.read("sweep.toml").replace(former, current));
     }
     sandbox.ok("run sweep.toml --out out").says("nothing to run");
-    assert_eq!(sandbox.rows("out/results.csv"), rows);
+    assert_eq!(sandbox.rows_without_last_square("out/results.csv"), rows);
 }

@@ -28,18 +28,18 @@ fn the_columns_are_the_promised_ones() {
     sandbox.ok("run sweep.toml --out out");
     let results = sandbox.read("out/results.csv");
     let lines: Vec<_> = results.lines().collect();
-    let own = "probability,log10_probability,percent,std_error,visited,tour_exists,tours,nodes,node_limit,time_limit_s,detail,piece,end_row,end_col";
+    let own = "probability,log10_probability,percent,std_error,visited,tour_exists,tours,nodes,node_limit,time_limit_s,detail,piece,end_row,end_col,last_row,last_col";
     assert_eq!(lines[0], format!("{CASE_COLUMNS},{own}"));
     assert_eq!(
         lines[1][36..],
         format!(
-            "probability,rect,4,4,16,,corner,0,0,2,,dp,,,solved,0.125,{},12,,,,,,,10.0,,knight,,",
+            "probability,rect,4,4,16,,corner,0,0,2,,dp,,,solved,0.125,{},12,,,,,,,10.0,,knight,,,,",
             0.125f64.log10()
         )
     );
     assert_eq!(
         &lines[2][36..],
-        "tour,rect,3,4,12,,corner,0,0,,FALSE,warnsdorff,81726354,,solved,,,,,12,TRUE,,12,99,60.5,,knight,,"
+        "tour,rect,3,4,12,,corner,0,0,,FALSE,warnsdorff,81726354,,solved,,,,,12,TRUE,,12,99,60.5,,knight,,,2,3"
     );
     assert!(sandbox.read("out/timings.csv").starts_with(&format!(
         "{CASE_COLUMNS},repetition,iterations,wall_ns,cpu_ns,run_id,piece,end_row,end_col,peak_bytes,metrics\n"

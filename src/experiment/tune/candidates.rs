@@ -59,8 +59,8 @@ pub(super) struct Candidates<'a> {
     pub entries: Vec<TuneCandidate>,
     /// The indices of the candidates that a case with this solver and order counts for.
     indices: HashMap<TuneCandidate, Vec<usize>>,
-    /// The baseline's index in `entries`.
-    pub baseline: Option<usize>,
+    /// The baselines' indices in `entries`.
+    pub baselines: Vec<usize>,
     /// The instances of the race, in plan order.
     pub instances: Vec<SharedInstance>,
     /// Each candidate's mean number of cases on one instance.
@@ -75,7 +75,7 @@ pub(super) struct Candidates<'a> {
 
 impl<'a> Candidates<'a> {
     /// `memory` is the most bytes that a quick test against a tour may take.
-    pub fn new(plan: &'a Plan, goal: Goal, baseline: Option<&str>, memory: u64) -> Result<Self, InputError> {
+    pub fn new(plan: &'a Plan, goal: Goal, baselines: &[String], memory: u64) -> Result<Self, InputError> {
         let problem = only_problem(plan)?;
         let mut entries = Vec::from_iter(plan.cases().map(TuneCandidate::of).unique());
         // A solver's cases on a piece without move orders are no extra candidate if it has orders on another piece.
@@ -94,10 +94,11 @@ impl<'a> Candidates<'a> {
                  (`seeds` only repeat a candidate), or use `run`"
             ));
         }
+        let baselines: Vec<_> = baselines.iter().map(|name| find_baseline(plan, &entries, name)).try_collect()?;
         let mut candidates = Self {
             plan,
             problem,
-            baseline: baseline.map(|name| find_baseline(plan, &entries, name)).transpose()?,
+            baselines: baselines.into_iter().unique().collect(),
             repeats: Vec::new(),
             entries,
             indices,
@@ -121,6 +122,15 @@ impl<'a> Candidates<'a> {
             let ranks = Vec::from_iter(self.candidates_of(case).iter().filter_map(|&candidate| ranks[candidate]));
             (!ranks.is_empty()).then_some((case, ranks))
         })
+    }
+
+    /// The name of each board's shape, by the board's number. Masks have one board each, and so share a name.
+    pub fn shapes_of_boards(&self) -> HashMap<u32, String> {
+        let shape = |instance: &SharedInstance| match self.plan.case(instance.first_case()).board_spec() {
+            BoardSpec::Mask(_) => "masks".into(),
+            spec => spec.shape_name(),
+        };
+        self.instances.iter().unique_by(|instance| instance.board).map(|it| (it.board, shape(it))).collect()
     }
 
     /// The candidates that a case counts for. A case without an order counts for all its solver's orders.

@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 pub(crate) use race::Eliminations;
 use race::Race;
 use scores::{CaseResults, FailureCounts, Scorer};
-pub(crate) use scores::{FailureKind, Finalist, Goal, HeldOutStanding};
+pub(crate) use scores::{FailureKind, Finalist, Goal, HeldOutStanding, ShapeScores};
 
 use super::engine::{FolderScheduler, FolderState, Round, Scheduler};
 use super::workers::Finished;
@@ -38,8 +38,8 @@ pub(crate) struct TuneOptions<'a> {
     pub redo: Redo,
     pub goal: Goal,
     pub holdout: Holdout,
-    /// The name of a solver that stays in the race to its end.
-    pub baseline: Option<&'a str>,
+    /// The names of the solvers that stay in the race to its end.
+    pub baselines: &'a [String],
 }
 
 pub(crate) enum TuneEnd {
@@ -60,8 +60,10 @@ pub(crate) struct TuneResult {
     pub candidates: Vec<TuneCandidate>,
     /// The finalists as training ranked them, with the winner first.
     pub finalists: Vec<Finalist>,
-    /// The baseline's index in `candidates`. The baseline is always a finalist.
-    pub baseline: Option<usize>,
+    /// The baselines' indices in `candidates`. A baseline is always a finalist.
+    pub baselines: Vec<usize>,
+    /// The held-out scores on each shape that has a held-out board.
+    pub shapes: Vec<ShapeScores>,
     pub eliminations: Eliminations,
     pub failure_counts: FailureCounts,
     /// The number of cases that the race used.
@@ -72,9 +74,9 @@ pub(crate) struct TuneResult {
 impl Engine<'_> {
     /// Runs the race into a results folder, or what the folder lacks of it.
     pub fn tune(self, options: TuneOptions) -> anyhow::Result<TuneEnd> {
-        let TuneOptions { folder, is_fresh, mut redo, goal, holdout, baseline } = options;
+        let TuneOptions { folder, is_fresh, mut redo, goal, holdout, baselines } = options;
         check_for_run(self.plan, None)?;
-        let candidates = Candidates::new(self.plan, goal, baseline, self.pool.memory())?;
+        let candidates = Candidates::new(self.plan, goal, baselines, self.pool.memory())?;
         let split = InstanceSplit::new(candidates.instances.iter().map(|instance| instance.board), holdout)?;
         self.announce_race(&candidates, &split, goal);
         // A race needs real results, so the cases of `skipped` rows must run.
@@ -96,7 +98,8 @@ impl Engine<'_> {
             goal,
             candidates: candidates.entries.clone(),
             finalists: scores::finalists(&scheduler.race, goal),
-            baseline: candidates.baseline,
+            baselines: candidates.baselines.clone(),
+            shapes: scores::by_shape(&scheduler.race, goal, &candidates.shapes_of_boards()),
             eliminations: scheduler.race.eliminations,
             failure_counts: scheduler.scorer.failure_counts,
             cases: scheduler.cases,
@@ -153,7 +156,7 @@ impl<'a> RaceScheduler<'a> {
             engine,
             candidates,
             split,
-            race: Race::new(split, &candidates.repeats, candidates.shared_cases, penalty, candidates.baseline),
+            race: Race::new(split, &candidates.repeats, candidates.shared_cases, penalty, &candidates.baselines),
             scorer: Scorer { goal, problem: candidates.problem, failure_counts: FailureCounts::new() },
             cases: 0,
             is_due: Vec::new(),

@@ -65,7 +65,7 @@ pub(crate) struct Eliminations {
 pub(super) struct Race<'a> {
     split: &'a InstanceSplit,
     budget: CaseBudget,
-    baseline: Option<usize>,
+    pub baselines: &'a [usize],
     /// The loss of a failure, on average over the instances.
     pub penalty: f64,
     /// The candidates that are still in the race, from the best down.
@@ -86,7 +86,7 @@ impl<'a> Race<'a> {
         repeats: &[f64],
         sweep_cases: u64,
         penalty: f64,
-        baseline: Option<usize>,
+        baselines: &'a [usize],
     ) -> Self {
         let mut tie_breaks = Vec::from_iter(0..repeats.len());
         SeededRng::new("race", &[]).shuffle(&mut tie_breaks);
@@ -104,7 +104,7 @@ impl<'a> Race<'a> {
             split,
             round: 0..budget.round_end(0).unwrap_or(0),
             budget,
-            baseline,
+            baselines,
             penalty,
             competitors: tie_breaks.into_iter().enumerate().map(competitor).collect(),
             boards: Vec::new(),
@@ -200,10 +200,11 @@ impl<'a> Race<'a> {
             cut.iter().filter(|competitor| competitor.training_loss == least_loss).count();
     }
 
-    /// Takes out the competitors at the ranks that pass the test, except for the baseline, and returns them.
+    /// Takes out the competitors at the ranks that pass the test, except for the baselines, and returns them.
     fn drop_ranks(&mut self, leaves: impl Fn(usize) -> bool) -> Vec<Competitor> {
         let mut ranks = 0..;
-        let is_dropped = |it: &mut Competitor| ranks.next().is_some_and(&leaves) && Some(it.candidate) != self.baseline;
+        let is_dropped =
+            |it: &mut Competitor| ranks.next().is_some_and(&leaves) && !self.baselines.contains(&it.candidate);
         self.competitors.extract_if(.., is_dropped).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! Scoring a race: the loss of each case, each candidate's score on an instance, and the finalists' results.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::race::{Competitor, InstanceScore, Race};
@@ -232,43 +232,73 @@ pub(crate) enum HeldOutStanding {
     Ahead,
 }
 
-/// A competitor's scores on one side of the split.
-#[derive(Clone, Copy)]
-struct SideScores<'a> {
-    boards: &'a [u32],
-    scores: &'a [InstanceScore],
-}
+/// A competitor's scores on some instances of one side of the split, each with the number of its board.
+struct SideScores(Vec<(u32, InstanceScore)>);
 
 /// The finalists as training ranked them. Ranking them by the held-out scores would leave no boards to score the choice
 /// on.
 pub(super) fn finalists(race: &Race, goal: Goal) -> Vec<Finalist> {
-    let sides: Vec<_> = race.competitors.iter().map(|competitor| SideScores::both(race, competitor)).collect();
-    let has_failure = race.competitors.iter().flat_map(|competitor| &competitor.scores).any(|score| score.failures > 0);
-    let interval = |side: SideScores| match goal {
-        Goal::Success => share_interval(&side.by_board(|score| goal.score(score.loss))),
-        Goal::Time | Goal::Nodes => side.cost_interval(if has_failure { race.penalty } else { 0.0 }),
-    };
-    let standings = standings(&Vec::from_iter(sides.iter().map(|&(_, held_out)| held_out)));
-    let finalist = |(index, competitor): (usize, &Competitor)| {
-        let (training, held_out) = sides[index];
-        Finalist {
-            candidate: competitor.candidate,
-            is_wrong: competitor.is_wrong,
-            training: training.score(goal),
-            held_out: held_out.score(goal),
-            interval: interval(held_out),
-            standing: standings[index].filter(|_| !competitor.is_wrong),
-        }
+    let held_out =
+        Vec::from_iter(race.competitors.iter().map(|competitor| SideScores::held_out(race, competitor, |_| true)));
+    let standings = standings(held_out[1..].iter().map(|rival| [rival, &held_out[0]]));
+    let finalist = |(index, competitor): (usize, &Competitor)| Finalist {
+        candidate: competitor.candidate,
+        is_wrong: competitor.is_wrong,
+        training: SideScores::of(race, competitor, 0..race.training_scores).score(goal),
+        held_out: held_out[index].score(goal),
+        interval: held_out[index].interval(race, goal),
+        standing: index.checked_sub(1).and_then(|rival| standings[rival]).filter(|_| !competitor.is_wrong),
     };
     race.competitors.iter().enumerate().map(finalist).collect()
 }
 
-/// Tests each finalist against the first, board by board.
-fn standings(held_out: &[SideScores]) -> Vec<Option<HeldOutStanding>> {
-    let losses = |side: &SideScores| side.by_board(|score| score.loss);
-    let winner = losses(&held_out[0]);
-    let gaps_of = |side| Vec::from_iter(losses(side).iter().zip(&winner).map(|(own, first)| own.sum - first.sum));
-    let gaps: Vec<_> = held_out[1..].iter().map(gaps_of).collect();
+/// How the winner and the baselines did on the held-out boards of one shape.
+pub(crate) struct ShapeScores {
+    pub shape: String,
+    /// The winner, and then each baseline that is not the winner.
+    pub scores: Vec<ShapeScore>,
+}
+
+pub(crate) struct ShapeScore {
+    pub candidate: usize,
+    pub held_out: SideScore,
+    pub interval: Option<Interval>,
+    /// How a baseline did against the winner, by a test that allows for all the shapes and baselines.
+    pub standing: Option<HeldOutStanding>,
+}
+
+/// The held-out scores by shape. A mean over shapes can be won on one of them, and this shows whether it was.
+pub(super) fn by_shape(race: &Race, goal: Goal, shapes_of_boards: &HashMap<u32, String>) -> Vec<ShapeScores> {
+    let baselines = race.competitors[1..].iter().filter(|competitor| race.baselines.contains(&competitor.candidate));
+    let shown = Vec::from_iter(race.competitors.iter().take(1).chain(baselines));
+    let shapes = BTreeSet::from_iter(race.boards[race.training_scores..].iter().map(|board| &shapes_of_boards[board]));
+    let on_shape = |shape: &&String| {
+        let is_of_shape = |board| shapes_of_boards[&board] == **shape;
+        Vec::from_iter(shown.iter().map(|competitor| SideScores::held_out(race, competitor, is_of_shape)))
+    };
+    let sides = Vec::from_iter(shapes.iter().map(on_shape));
+    let pairs = sides.iter().flat_map(|sides| sides[1..].iter().map(|baseline| [baseline, &sides[0]]));
+    let mut standings = standings(pairs).into_iter();
+    let mut all = Vec::new();
+    for (shape, sides) in shapes.into_iter().zip(&sides) {
+        let score = |(index, side): (usize, &SideScores)| ShapeScore {
+            candidate: shown[index].candidate,
+            held_out: side.score(goal),
+            interval: side.interval(race, goal),
+            standing: if index == 0 { None } else { standings.next().flatten() },
+        };
+        all.push(ShapeScores { shape: shape.clone(), scores: sides.iter().enumerate().map(score).collect() });
+    }
+    all
+}
+
+/// Tests the first of each pair against the second, which is the winner, board by board.
+fn standings<'a>(pairs: impl Iterator<Item = [&'a SideScores; 2]>) -> Vec<Option<HeldOutStanding>> {
+    let gaps_of = |pair: [&SideScores; 2]| {
+        let [own, winner] = pair.map(|side| side.by_board(|score| score.loss));
+        Vec::from_iter(own.iter().zip(&winner).map(|(own, winner)| own.sum - winner.sum))
+    };
+    let gaps = Vec::from_iter(pairs.map(gaps_of));
     let mut p_values: Vec<f64> = gaps.iter().map(|gaps| sign_flip_test(gaps).unwrap_or(1.0)).collect();
     holm(p_values.iter_mut());
     let standing = |(gaps, p): (&Vec<f64>, f64)| match gaps.iter().sum::<f64>() {
@@ -277,27 +307,39 @@ fn standings(held_out: &[SideScores]) -> Vec<Option<HeldOutStanding>> {
         0.0.. => Some(HeldOutStanding::Behind),
         _ => Some(HeldOutStanding::Ahead),
     };
-    std::iter::once(None).chain(gaps.iter().zip(p_values).map(standing)).collect()
+    gaps.iter().zip(p_values).map(standing).collect()
 }
 
-impl<'a> SideScores<'a> {
-    /// The training side, and the held-out one.
-    fn both(race: &'a Race, competitor: &'a Competitor) -> (Self, Self) {
-        let side =
-            |range: Range<usize>| Self { boards: &race.boards[range.clone()], scores: &competitor.scores[range] };
-        (side(0..race.training_scores), side(race.training_scores..race.boards.len()))
+impl SideScores {
+    fn of(race: &Race, competitor: &Competitor, instances: Range<usize>) -> Self {
+        Self(instances.map(|index| (race.boards[index], competitor.scores[index])).collect())
     }
 
-    fn by_board(self, value: impl Fn(&InstanceScore) -> f64) -> Vec<Mean> {
-        let boards = group_by(self.boards.iter().zip(self.scores), |&(board, _)| *board);
+    /// The scores on the held-out boards that pass a test.
+    fn held_out(race: &Race, competitor: &Competitor, has_board: impl Fn(u32) -> bool) -> Self {
+        let mut side = Self::of(race, competitor, race.training_scores..race.boards.len());
+        side.0.retain(|&(board, _)| has_board(board));
+        side
+    }
+
+    fn by_board(&self, value: impl Fn(&InstanceScore) -> f64) -> Vec<Mean> {
+        let boards = group_by(&self.0, |(board, _)| *board);
         boards.into_values().map(|scores| scores.into_iter().map(|(_, score)| value(score)).collect()).collect()
     }
 
-    fn score(self, goal: Goal) -> SideScore {
+    fn interval(&self, race: &Race, goal: Goal) -> Option<Interval> {
+        let mut all_scores = race.competitors.iter().flat_map(|competitor| &competitor.scores);
+        match goal {
+            Goal::Success => share_interval(&self.by_board(|score| goal.score(score.loss))),
+            _ => self.cost_interval(if all_scores.any(|score| score.failures > 0) { race.penalty } else { 0.0 }),
+        }
+    }
+
+    fn score(&self, goal: Goal) -> SideScore {
         let boards = self.by_board(|score| goal.score(score.loss));
         SideScore {
-            cases: self.scores.iter().map(|score| u64::from(score.cases)).sum(),
-            failures: self.scores.iter().map(|score| u64::from(score.failures)).sum(),
+            cases: self.0.iter().map(|(_, score)| u64::from(score.cases)).sum(),
+            failures: self.0.iter().map(|(_, score)| u64::from(score.failures)).sum(),
             boards: boards.len() as u64,
             value: Mean::merged(boards).value(),
         }
@@ -306,7 +348,7 @@ impl<'a> SideScores<'a> {
     /// The interval of a mean time or node count. A few failures outweigh all else in a penalised mean, and a bootstrap
     /// cannot draw failures that the boards happen not to show. So the bootstrap's interval is widened to what the
     /// interval of the share of failures allows, at `penalty` for each failure.
-    fn cost_interval(self, penalty: f64) -> Option<Interval> {
+    fn cost_interval(&self, penalty: f64) -> Option<Interval> {
         let losses = self.by_board(|score| score.loss);
         let failures = self.by_board(|score| f64::from(score.failures) / f64::from(score.cases));
         let (resampled, shares) = (bootstrap(&losses)?, share_interval(&failures)?);

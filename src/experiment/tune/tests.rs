@@ -49,7 +49,7 @@ impl Sweep {
             cases: 1,
             failures: loss.is_none().into(),
         };
-        let mut race = Race::new(&split, &vec![1.0; self.candidates], cases as u64, penalty, self.baseline);
+        let mut race = Race::new(&split, &vec![1.0; self.candidates], cases as u64, penalty, self.baseline.as_slice());
         while !race.round.is_empty() {
             race.score_round(|instance, competitors| {
                 run += competitors.len();

@@ -128,9 +128,9 @@ impl<'a> Scale<'a> {
         Self { axis, low, high }
     }
 
-    /// A scale that spans the values with a margin. For shares, it spans 0% to 100%.
+    /// A scale that spans the values with a margin. For shares on a linear axis, it spans 0% to 100%.
     pub fn around(axis: &'a Axis, values: impl Iterator<Item = f64>) -> Self {
-        let ends: &[f64] = if axis.unit == Unit::Share { &[0.0, 1.0] } else { &[] };
+        let ends: &[f64] = if axis.unit == Unit::Share && !axis.is_log { &[0.0, 1.0] } else { &[] };
         let Self { low, high, .. } = Self::tight(axis, values.chain(ends.iter().copied()));
         let margin = if axis.names.is_empty() { (high - low) * END_MARGIN } else { 0.0 };
         Self { axis, low: low - margin, high: high + margin }

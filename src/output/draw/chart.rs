@@ -8,6 +8,8 @@ use crate::text::InputError;
 
 /// A panel's height over its width.
 const ASPECT: f64 = 0.66;
+/// How far up a log axis a zero is drawn, which is within the margin that no other value reaches.
+const ZERO_ON_LOG_AXIS: f64 = 0.012;
 /// If x takes at most this many values, each of them gets a tick.
 const MAX_VALUE_TICKS: usize = 9;
 /// The height of the row above a panel in which crosses mark one curve's failures.
@@ -176,7 +178,9 @@ impl PlotArea<'_> {
     }
 
     fn position(&self, x: f64, y: f64) -> Point {
-        (self.x_position(x), self.rect.bottom() - self.y.share(y) * self.rect.height)
+        // Zero has no place on a log axis, and is drawn just above the lower edge.
+        let share = if self.chart.y.is_log && y <= 0.0 { ZERO_ON_LOG_AXIS } else { self.y.share(y) };
+        (self.x_position(x), self.rect.bottom() - share * self.rect.height)
     }
 
     fn draw_frame(&self, scene: &mut Scene, x_ticks: &Ticks, y_ticks: &Ticks) {

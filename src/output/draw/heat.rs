@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::axis::{Axis, Scale, Tick, Ticks, name_ticks};
 use super::font::{self, HALF_HEIGHT};
-use super::scene::{Anchor, Colour, INK, Marker, Outline, Rect, Scene, Text, Tooltip, viridis};
+use super::scene::{Anchor, Colour, GRID_LINE, INK, Marker, Outline, Rect, Scene, Text, Tooltip, viridis};
 use super::sheet::{
     FigureSheet, LABEL_FONT_SIZE, Legend, LegendSymbol, MARGIN, PanelGrid, SMALL_FONT_SIZE, SheetLayout, fitted_label,
 };
@@ -33,15 +33,18 @@ pub(crate) enum Heat {
     Limited,
     Skipped,
     Failed,
+    /// A square on which nothing was counted.
+    Nothing,
 }
 
 /// The label, colour and marker of each kind of cell that has no value.
-const ENDINGS: [(Heat, &str, Colour, Option<Marker>); 5] = [
+const ENDINGS: [(Heat, &str, Colour, Option<Marker>); 6] = [
     (Heat::Solved, "solved", Colour(0x2c728e), None),
     (Heat::Impossible, "impossible", Colour(0xc4c4c4), None),
     (Heat::Limited, "hit a limit", Colour(0xc43c00), Some(Marker::Bound)),
     (Heat::Skipped, "skipped", Colour(0xe6d5f0), None),
     (Heat::Failed, "gave up or failed", Colour(0xf4b183), Some(Marker::Cross)),
+    (Heat::Nothing, "", GRID_LINE, None),
 ];
 
 pub(crate) struct HeatMap {
@@ -144,9 +147,10 @@ impl HeatMap {
             if let Some(value) = cell.value() {
                 shades.entry(viridis((scale.share(value) * SHADES).round() / SHADES)).or_default().rect(area);
             }
-            scene.tooltips.push(Tooltip { area, content: cell.tip.clone() });
+            if !cell.tip.is_empty() {
+                scene.tooltips.push(Tooltip { area, content: cell.tip.clone() });
+            }
         }
-        shades.into_iter().for_each(|(colour, outline)| scene.draw(outline.filled(colour)));
         for (heat, _, colour, marker) in ENDINGS {
             let areas = cells.iter().filter(|cell| cell.heat == heat).map(|cell| self.area(cell, panel));
             scene.draw(Outline::of_rects(areas.clone()).filled(colour));
@@ -155,6 +159,7 @@ impl HeatMap {
                 scene.draw(marker.at(centres, 1.7, ON_LIGHT));
             }
         }
+        shades.into_iter().for_each(|(colour, outline)| scene.draw(outline.filled(colour)));
     }
 
     /// Writes each value into its cell, if all of them fit.

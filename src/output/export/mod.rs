@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::analysis::{CaseColumn, Dataset, Key, Record};
 use crate::experiment::Replayer;
 use crate::output::Output;
-use crate::record::{ResultRow, Status};
+use crate::record::{Outcome, ResultRow};
 use crate::solver::{Answer, Limits, Problem};
 use crate::text::table::Cell;
 use crate::text::{InputError, input_error};
@@ -60,12 +60,12 @@ pub(crate) struct Mismatches {
     pub first: Vec<String>,
 }
 
-/// Whether `export` solves a case again for its tour.
+/// Whether `export` solves a case again for its path: a tour, or the path of a solver that gave up.
 pub(crate) fn has_path(data: &Dataset, record: &Record) -> bool {
-    record.status == Status::Solved && data.problem(record) == Problem::Tour
+    record.visited().is_some() && data.problem(record) == Problem::Tour
 }
 
-/// Writes the cases of `data`. With a replayer, it adds their tours.
+/// Writes the cases of `data`. With a replayer, it adds their paths.
 pub(crate) fn export(
     data: &Dataset,
     out: &Output,
@@ -175,7 +175,7 @@ impl<'a> Batches<'a, '_> {
             if let Some(replayer) = &mut self.replayer
                 && has_path(self.data, record)
             {
-                match replay_tour(&row.result, replayer) {
+                match replay_path(&row.result, replayer) {
                     Ok(path) => row.path = Some(path),
                     Err(reason) => self.mismatches.add(&row.result, &reason),
                 }
@@ -190,16 +190,19 @@ impl<'a> Batches<'a, '_> {
     }
 }
 
-/// Solves a stored case again for its checked tour. The error says how the case now differs from its row.
-fn replay_tour(stored: &ResultRow, replayer: &mut Replayer) -> Result<TourSquares, String> {
+/// Solves a stored case again for its checked path. The error says how the case now differs from its row.
+fn replay_path(stored: &ResultRow, replayer: &mut Replayer) -> Result<TourSquares, String> {
     let planned = replayer.find(stored.case.id).ok_or("the folder's config does not plan it")?;
     let limits = Limits { time: stored.limits.time.saturating_mul(TIME_LIMIT_FACTOR), ..stored.limits };
     let (outcome, answer, board) = replayer.solve(planned, limits);
-    let is_same = outcome.status == Status::Solved
-        && outcome.visited == stored.outcome.visited
-        && outcome.nodes == stored.outcome.nodes;
+    let ending = |outcome: &Outcome| (outcome.status, outcome.visited, outcome.nodes);
+    let has_same_end = stored.outcome.last_square().is_none_or(|last| outcome.last_square() == Some(last));
     match answer {
-        Some(Answer::Tour(path)) if is_same => Ok(path.squares(board).map(|square| [square.row, square.col]).collect()),
+        Some(Answer::Tour(path) | Answer::GaveUp(Some(path), _))
+            if ending(&outcome) == ending(&stored.outcome) && has_same_end =>
+        {
+            Ok(path.squares(board).map(|square| [square.row, square.col]).collect())
+        }
         _ => Err(format!("it is stored as {}, and now ends as {outcome}", stored.outcome)),
     }
 }

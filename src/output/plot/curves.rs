@@ -8,8 +8,9 @@ use super::labels::{caption, cell};
 use super::points::{Point, PointSet, nothing_for};
 use super::thinning::{keep_best_curves, leave_out, thin};
 use super::{Figure, Plot, labels};
-use crate::analysis::{Cases, Factor, FactorKind, Level, Mark, Quantity};
+use crate::analysis::{Cases, Factor, FactorKind, Level, Mark, Measure, Quantity};
 use crate::output::draw::{Axis, Chart, ChartPanel, ChartPoint, Join, Series, Style, Unit};
+use crate::record::Status;
 use crate::text::table::{Cell, Table};
 use crate::text::{InputError, counted, input_error};
 
@@ -32,9 +33,12 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
         false => index as f64,
     };
     let xs = Vec::from_iter(set.x.all.iter().enumerate().map(along));
-    let has_no_log = |point: &Point| {
-        (x.is_log && xs[point.x] <= 0.0) || (y.is_log && point.estimate.value.is_some_and(|value| value <= 0.0))
-    };
+    let is_below_log_y = |point: &Point| y.is_log && point.estimate.value.is_some_and(|value| value <= 0.0);
+    let keeps_zeros = set.quantity.measure == Measure::Failure;
+    if keeps_zeros && set.points.iter().any(is_below_log_y) {
+        set.comments.notes.push("A point without a failure lies on the lower edge.".into());
+    }
+    let has_no_log = |point: &Point| (x.is_log && xs[point.x] <= 0.0) || (is_below_log_y(point) && !keeps_zeros);
     leave_out(&mut set, has_no_log, "at zero or below, which a log axis lacks");
     if set.points.iter().all(|point| point.estimate.value.is_none()) {
         return Err(input_error!("no point is above zero, as a log axis needs; leave out --log-x and --log-y"));
@@ -68,7 +72,13 @@ fn shown_points<'a>(plot: &Plot, cases: &Cases<'a>) -> Result<PointSet<'a>, Inpu
     let [facet, color, x] =
         [plot.facet.as_deref().unwrap_or("none"), plot.color.as_deref().unwrap_or("solver"), &plot.x.name]
             .map(|name| Factor::named(name, data));
-    let mut set = PointSet::new(plot, cases, quantity, [facet?, color?, x?])?;
+    // The nodes of a walk that gave up tell how far it got, which is worth a curve. Its time tells nothing more.
+    let counts_give_ups = quantity.measure == Measure::Nodes;
+    let mut set = PointSet::new(plot, cases, Quantity { counts_give_ups, ..quantity }, [facet?, color?, x?])?;
+    let gave_up = |point: &Point| point.records.iter().any(|record| record.status == Status::GaveUp);
+    if counts_give_ups && set.points.iter().any(|point| point.estimate.value.is_some() && gave_up(point)) {
+        set.comments.notes.push("Cases that gave up count with the nodes that they spent.".into());
+    }
     if set.points.iter().all(|point| point.estimate.value.is_none()) {
         return Err(nothing_for(&plot.y.name));
     }

@@ -3,7 +3,7 @@
 use super::labels::cell;
 use super::points::{Point, PointSet};
 use super::{AxisRequest, Figure, Plot, PlotKind, labels};
-use crate::analysis::{Cases, Factor, Levels, Mark, Measure, Quantity};
+use crate::analysis::{Cases, Factor, Levels, Mark, Quantity};
 use crate::output::draw::{Axis, Heat, HeatCell, HeatMap, HeatPanel, Range, Unit};
 use crate::record::Instance;
 use crate::text::table::{Cell, Table};
@@ -27,11 +27,11 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     let mut set = PointSet::new(plot, &cases, quantity, [facet, y, x])?;
     set.note_differences();
 
-    let is_success = set.quantity.measure == Measure::Success;
+    let is_share = set.quantity.measure.is_achievement();
     let heat = |point: &Point| match (point.estimate.mark, point.estimate.value) {
         (None, Some(value)) if plot.kind == PlotKind::Heat => Heat::Value(value),
         (None, _) => Heat::Solved,
-        (Some(Mark::LowerBound), _) if is_success => Heat::Skipped,
+        (Some(Mark::LowerBound), _) if is_share => Heat::Skipped,
         (Some(Mark::LowerBound | Mark::Limited), _) => Heat::Limited,
         (Some(Mark::Skipped), _) => Heat::Skipped,
         (Some(Mark::Failed), _) => Heat::Failed,
@@ -119,7 +119,7 @@ fn table(plot: &Plot, set: &PointSet, unit: Unit, heat: impl Fn(&Point) -> Heat)
             Heat::Impossible => (None, Some("impossible"), None, None),
             Heat::Limited => (None, Some("limited"), point.estimate.value, None),
             Heat::Skipped => (None, Some("skipped"), low, high),
-            Heat::Failed => (None, Some("failed"), None, None),
+            Heat::Failed | Heat::Nothing => (None, Some("failed"), None, None),
         };
         let at = |levels, index| cell(set.data, levels, index, point.estimate.example);
         vec![at(&set.row, point.row), at(&set.x, point.x), value.into(), mark.into(), Cell::from(low), high.into()]

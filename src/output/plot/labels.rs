@@ -156,6 +156,8 @@ pub(super) fn quantity_axis(quantity: &Quantity, values: impl Iterator<Item = f6
     let is_vast = most >= VAST * least;
     let (label, unit, is_log) = match quantity.measure {
         Measure::Success => ("solvable cases solved", Unit::Share, false),
+        Measure::Failure => ("solvable cases not solved", Unit::Share, true),
+        Measure::Coverage => ("squares visited, on average", Unit::Percent, false),
         Measure::Exists => ("instances with a tour", Unit::Share, false),
         Measure::Time => ("CPU time", Unit::Seconds, true),
         Measure::Wall => ("wall time", Unit::Seconds, true),
@@ -167,5 +169,7 @@ pub(super) fn quantity_axis(quantity: &Quantity, values: impl Iterator<Item = f6
         Measure::Tours => ("tours", Unit::Whole, is_vast),
         _ => (quantity.measure.name(), Unit::Plain, is_vast),
     };
-    Axis { label: label.into(), unit, is_log: is_log && least > 0.0, ..Axis::default() }
+    // No failure at all is common, and lies on the edge of the axis.
+    let fits_log = least > 0.0 || quantity.measure == Measure::Failure;
+    Axis { label: label.into(), unit, is_log: is_log && fits_log, ..Axis::default() }
 }

@@ -5,9 +5,11 @@ mod heat;
 mod labels;
 mod points;
 mod steps;
+mod stuck;
 mod thinning;
 
 pub(super) use steps::shown_line_ups;
+pub(super) use stuck::is_stuck;
 pub(super) use thinning::thinned;
 
 use super::draw::{FigureSheet, Range, Scene};
@@ -27,6 +29,8 @@ pub(crate) enum PlotKind {
     Endings,
     Cactus,
     Profile,
+    /// A map of where the walks that gave up ended.
+    Stuck,
 }
 
 #[derive(Clone, Default)]
@@ -86,6 +90,7 @@ impl Plot {
             PlotKind::Endings => Some("endings"),
             PlotKind::Cactus => Some("cactus"),
             PlotKind::Profile => Some("profile"),
+            PlotKind::Stuck => Some("stuck"),
         };
         let name = |axis: &AxisRequest| Some(axis.name.clone()).filter(|name| !name.is_empty());
         let number = |number: Option<usize>| number.map(|number| number.to_string());
@@ -137,6 +142,7 @@ impl Plot {
             PlotKind::Curves => curves::draw(self, &cases),
             PlotKind::Heat | PlotKind::Endings => heat::draw(self, &cases),
             PlotKind::Cactus | PlotKind::Profile => steps::draw(self, &cases),
+            PlotKind::Stuck => stuck::draw(self, &cases),
         }
     }
 

@@ -17,7 +17,7 @@ use crate::solver::Problem;
 use crate::text::table::{Cell, Table};
 use crate::text::{InputError, counted, grouped, input_error};
 
-const MAX_PANELS: usize = 60;
+pub(super) const MAX_PANELS: usize = 60;
 
 /// The points of one figure, and the factors that place them.
 pub(super) struct PointSet<'a> {
@@ -86,7 +86,7 @@ impl<'a> PointSet<'a> {
         if points.iter().any(|point| point.estimate.value > Some(MAX_VALUE)) {
             return Err(input_error!("values past {MAX_VALUE:e} fit on no axis; for counts, plot `log10_tours`"));
         }
-        let are_dropped = quantity.measure == Measure::Success || (quantity.is_cost() && !with_impossible);
+        let are_dropped = quantity.measure.is_achievement() || (quantity.is_cost() && !with_impossible);
         let have_cells =
             !plot.fill.name.is_empty() && points.iter().any(|it| it.estimate.mark == Some(Mark::Impossible));
         if impossible > 0 && are_dropped && !have_cells {
@@ -224,6 +224,7 @@ fn disambiguated(mut names: Vec<String>) -> Vec<String> {
 fn of_its_problem<'a>(cases: &Cases<'a>, measure: &Measure) -> Result<Cases<'a>, InputError> {
     let problems: &[Problem] = match measure {
         Measure::Exists => &[Problem::Tour, Problem::Count],
+        Measure::Coverage => &[Problem::Tour],
         Measure::Probability => &[Problem::Probability],
         Measure::Tours => &[Problem::Count],
         _ => return Ok(cases.clone()),

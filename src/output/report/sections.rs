@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::selection::Selection;
 use crate::analysis::{CaseColumn, Cases, Dataset, Measure, Record, by_merit};
-use crate::output::plot::{MAX_VALUE, Plot, PlotKind, shown_line_ups, thinned};
+use crate::output::plot::{MAX_VALUE, Plot, PlotKind, is_stuck, shown_line_ups, thinned};
 use crate::output::words::{describe_board, kind_of_shape};
 use crate::record::{StartKind, Status};
 use crate::solver::{Problem, SolverName};
@@ -55,6 +55,7 @@ pub(super) fn sections(data: &Dataset) -> Vec<Section<'_>> {
             time_against_size(all, &shapes),
             time_against_k(all, &shapes),
             success_against_size(all, &shapes),
+            stuck_walks(all, &shapes),
             cactus_and_profile(all),
             probability_against_k(all, &shapes),
             decay(all, &shapes),
@@ -203,6 +204,20 @@ fn success_against_size<'a>(all: &Selection, shapes: &[Selection<'a>]) -> Sectio
         is_telling.then(|| Draft::bounded(shape.shape_subject(), Plot::curves("squares", "success_rate"), shape))
     };
     Section::new(all, text, shapes.iter().filter_map(draft))
+}
+
+fn stuck_walks<'a>(all: &Selection, shapes: &[Selection<'a>]) -> Section<'a> {
+    let text = SectionText {
+        name: "stuck",
+        heading: "Where walks got stuck",
+        guide: "The last square of each walk that gave up. A panel's heading has the solver's stuck walks, and all its \
+                cases.",
+    };
+    let has_stuck = |shape: &&Selection| shape.cases.records.iter().any(|record| is_stuck(record));
+    let draft = |shape: &Selection<'a>| {
+        Draft::bounded(shape.shape_subject(), Plot { kind: PlotKind::Stuck, ..Plot::default() }, shape.clone())
+    };
+    Section::new(all, text, shapes.iter().filter(has_stuck).map(draft))
 }
 
 fn probability_against_k<'a>(all: &Selection, shapes: &[Selection<'a>]) -> Section<'a> {

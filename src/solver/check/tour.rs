@@ -1,6 +1,6 @@
 //! The tour checker, which follows a path move by move.
 
-use super::{Point, STEPS, area, landing, point, steps_of};
+use super::{Point, area, landing, point, steps_of};
 use crate::board::{Board, Square};
 use crate::solver::{Path, Route, Task};
 
@@ -11,6 +11,16 @@ pub(crate) fn checker_memory(board: &Board) -> u64 {
 
 /// Checks that the path is a tour that answers the task. The error describes the first fault.
 pub(crate) fn check_tour_of(task: &Task, path: &Path) -> Result<(), String> {
+    end_of_tour(task, path).map(drop)
+}
+
+/// Checks that a path of any length is legal and begins on the task's start. The error describes the first fault.
+pub(crate) fn check_path_of(task: &Task, path: &Path) -> Result<(), String> {
+    end_of_path(task, path).map(drop)
+}
+
+/// The last square of a path that passes [`check_tour_of`].
+pub(crate) fn end_of_tour(task: &Task, path: &Path) -> Result<Square, String> {
     let [first, last] = walk(task, path)?;
     let (visited, squares) = (path.visited(), task.board.square_count());
     if visited != squares {
@@ -22,23 +32,24 @@ pub(crate) fn check_tour_of(task: &Task, path: &Path) -> Result<(), String> {
     } else if let Some(end) = task.end.filter(|&end| point(end) != last) {
         Err(format!("the tour ends on {last:?}, not on the end {end}"))
     } else {
-        Ok(())
+        Ok(square(last))
     }
 }
 
-/// Checks that a path of any length is legal and begins on the task's start. The error describes the first fault.
-pub(crate) fn check_path_of(task: &Task, path: &Path) -> Result<(), String> {
-    walk(task, path).map(drop)
+/// The last square of a path that passes [`check_path_of`].
+pub(crate) fn end_of_path(task: &Task, path: &Path) -> Result<Square, String> {
+    walk(task, path).map(|[_, last]| square(last))
+}
+
+fn square((row, col): Point) -> Square {
+    Square::new(row as u32, col as u32)
 }
 
 /// Follows a path, and gives its first square and its last.
 fn walk(task: &Task, path: &Path) -> Result<[Point; 2], String> {
     let Task { board, piece, .. } = *task;
     let first = match &path.0 {
-        Route::Moves(_, moves) if !piece.is_knight() && !moves.is_empty() => {
-            return walk(task, &Vec::from_iter(path.squares(board)).into());
-        }
-        Route::Moves(first, _) => *first,
+        Route::Moves { start, .. } => *start,
         Route::Squares(squares) => *squares.first().ok_or("the path is empty")?,
     };
     if let Some(start) = task.given_start().filter(|&start| start != first) {
@@ -55,10 +66,17 @@ fn walk(task: &Task, path: &Path) -> Result<[Point; 2], String> {
         let seen = square.is_ok_and(|square| board.contains(square));
         fault(number, from, to, if seen { "returns to a visited square" } else { "leaves the board" })
     };
+    let legal_steps = steps_of(piece);
+    let illegal_move = |number, from, to| fault(number, from, to, &format!("is not {} move", piece.possessive()));
     match &path.0 {
-        Route::Moves(_, moves) => {
-            for (step, number) in moves.iter().zip(1..) {
-                let to = landing(board, at, STEPS[*step as usize]);
+        Route::Moves { steps, moves, .. } => {
+            let steps = Vec::from_iter(steps.iter().map(|&(down, right)| (i64::from(down), i64::from(right))));
+            let are_all_legal = steps.iter().all(|step| legal_steps.contains(step));
+            for (&index, number) in moves.iter().zip(1..) {
+                let to = landing(board, at, steps[usize::from(index)]);
+                if !are_all_legal && !is_a_move(board, &legal_steps, at, to) {
+                    return Err(illegal_move(number, at, to));
+                }
                 if !free.take(to) {
                     return Err(blocked_move(number, at, to));
                 }
@@ -66,10 +84,9 @@ fn walk(task: &Task, path: &Path) -> Result<[Point; 2], String> {
             }
         }
         Route::Squares(squares) => {
-            let steps = steps_of(piece);
             for (to, number) in squares[1..].iter().copied().map(point).zip(1..) {
-                if !is_a_move(board, &steps, at, to) {
-                    return Err(fault(number, at, to, &format!("is not {} move", piece.possessive())));
+                if !is_a_move(board, &legal_steps, at, to) {
+                    return Err(illegal_move(number, at, to));
                 }
                 if !free.take(to) {
                     return Err(blocked_move(number, at, to));

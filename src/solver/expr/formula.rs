@@ -8,7 +8,7 @@ use std::array;
 
 use super::parser::{Comparison, Connective, Expr, ExprKind, Operator, parse, tokens};
 use super::{ExprError, Span};
-use crate::solver::param::param_name;
+use crate::solver::param::{Count, CountRange, param_name};
 use crate::text::{input_error, is_number, unknown};
 
 /// Each function, as a message shows its use.
@@ -21,6 +21,11 @@ const FUNCTIONS: [(&str, &str); 6] = [
     ("if", "if(test, yes, no)"),
 ];
 
+/// The name of the look ahead. A formula that has it among its variables calls it as a function, and whoever evaluates
+/// the formula fills in the results of those calls.
+pub(crate) const DEAD_ENDS: &str = "dead_ends";
+pub(crate) const DEPTHS: CountRange = CountRange { what: "the depth of `dead_ends`", least: 1, most: 8 };
+
 /// A compiled formula over variables and parameters. Its constant parts are folded, and a repeated part is computed
 /// once.
 #[derive(Clone, Debug)]
@@ -29,7 +34,17 @@ pub(crate) struct Formula {
     steps: Steps,
     result: Slot,
     parameters: Vec<FormulaParameter>,
+    look_aheads: Vec<LookAhead>,
+    text: String,
     normalised_text: String,
+}
+
+/// A call of [`DEAD_ENDS`].
+#[derive(Clone, Debug)]
+pub(crate) struct LookAhead {
+    pub depth: Count,
+    pub argument: Slot,
+    pub result: Slot,
 }
 
 /// A name in a formula that is not one of its variables.
@@ -53,8 +68,15 @@ impl Formula {
         let variable = |slot| SlotInfo { constant: None, depends_on: VariableSet::of(&[slot]) };
         let words: Vec<_> = tokens(text)?.iter().map(|token| token.text.to_lowercase()).collect();
         let slots = (0..variables.len()).map(variable).collect();
-        let formula =
-            Self { slots, steps: Steps::default(), result: 0, parameters: vec![], normalised_text: words.join(" ") };
+        let formula = Self {
+            slots,
+            steps: Steps::default(),
+            result: 0,
+            parameters: Vec::new(),
+            look_aheads: Vec::new(),
+            text: Vec::from_iter(text.split_whitespace()).join(" "),
+            normalised_text: words.join(" "),
+        };
         let mut compiler = Compiler { variables, formula };
         let result = compiler.number(&parse(text)?)?;
         Ok(Self { result, ..compiler.formula })
@@ -63,6 +85,31 @@ impl Formula {
     /// The formula's parameters, in the order of their first occurrence.
     pub fn parameters(&self) -> &[FormulaParameter] {
         &self.parameters
+    }
+
+    pub fn look_aheads(&self) -> &[LookAhead] {
+        &self.look_aheads
+    }
+
+    /// The text as it was written, on one line.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// If the formula is a sum or a difference, perhaps negated, its two terms with their signs. Moving a sign into the
+    /// terms changes no rounding.
+    pub fn terms(&self) -> Option<[(Slot, f64); 2]> {
+        let (mut slot, mut sign) = (self.result, 1.0);
+        loop {
+            let Step { operation, inputs: [left, right, _], .. } =
+                *self.steps.0.iter().find(|step| step.output == slot)?;
+            match operation {
+                Operation::Negate => (slot, sign) = (left, -sign),
+                Operation::Add => return Some([(left, sign), (right, sign)]),
+                Operation::Subtract => return Some([(left, sign), (right, -sign)]),
+                _ => return None,
+            }
+        }
     }
 
     /// The text in lower case, with one space between its words and signs.
@@ -180,8 +227,36 @@ impl Compiler<'_> {
                 let inputs = [self.test(test)?, self.number(yes)?, self.number(no)?];
                 Ok(self.step(Operation::If, &inputs))
             }
+            (DEAD_ENDS, _) if let Some(variable) = self.variable(DEAD_ENDS) => {
+                self.look_ahead(variable, arguments, span)
+            }
             _ => Err(self.bad_call(name, span)),
         }
+    }
+
+    fn variable(&self, name: &str) -> Option<Slot> {
+        self.variables.iter().position(|variable| *variable == name)
+    }
+
+    fn look_ahead(&mut self, variable: Slot, arguments: &[Expr], span: &Span) -> Compiled {
+        let (argument, text) = match arguments {
+            [argument @ Expr { kind: ExprKind::Number(text), .. }] => (argument, text),
+            [argument @ Expr { kind: ExprKind::Name(text), .. }] if self.variable(text).is_none() => (argument, text),
+            _ => {
+                return Err(ExprError::at(
+                    span,
+                    input_error!("`{DEAD_ENDS}` takes one number or parameter, as in `{DEAD_ENDS}(2)`"),
+                ));
+            }
+        };
+        let depth = Count::parse(text, DEPTHS).map_err(|cause| ExprError::at(&argument.span, cause))?;
+        if let Some(same) = self.formula.look_aheads.iter().find(|call| call.depth == depth) {
+            return Ok(same.result);
+        }
+        let argument = self.number(argument)?;
+        let result = self.new_slot(SlotInfo { constant: None, depends_on: VariableSet::of(&[variable]) });
+        self.formula.look_aheads.push(LookAhead { depth, argument, result });
+        Ok(result)
     }
 
     fn bad_call(&self, name: &str, span: &Span) -> ExprError {
@@ -191,14 +266,19 @@ impl Compiler<'_> {
         let cause = if self.variables.contains(&name) {
             input_error!("`{name}` is not a function; for a product, write `{name} * (`")
         } else {
-            unknown("function", name, &FUNCTIONS.map(|(name, _)| name))
+            let look_ahead = self.variable(DEAD_ENDS).map(|_| DEAD_ENDS);
+            unknown("function", name, &Vec::from_iter(FUNCTIONS.iter().map(|(name, _)| *name).chain(look_ahead)))
         };
         ExprError::at(span, cause)
     }
 
     fn name(&mut self, name: &str, span: &Span) -> Compiled {
-        if let Some(slot) = self.variables.iter().position(|variable| *variable == name) {
-            return Ok(slot);
+        match self.variable(name) {
+            Some(_) if name == DEAD_ENDS => {
+                return Err(ExprError::at(span, input_error!("`{name}` is a function; write `{name}(2)`")));
+            }
+            Some(slot) => return Ok(slot),
+            None => {}
         }
         if let Some(known) = self.formula.parameters.iter().find(|known| known.name == name) {
             return Ok(known.slot);

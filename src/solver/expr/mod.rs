@@ -14,7 +14,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use crate::text::InputError;
 pub(crate) use filter::{Filter, Number, Variable};
-pub(crate) use formula::{Formula, FormulaParameter, Slot, Steps, VariableSet};
+pub(crate) use formula::{DEAD_ENDS, DEPTHS, Formula, FormulaParameter, Slot, Steps, VariableSet};
 
 /// A range of bytes in an expression's text.
 pub(crate) type Span = Range<usize>;

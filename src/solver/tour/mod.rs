@@ -2,7 +2,8 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `classic` | Backtracking and Warnsdorff's rule, on a grid of bytes |
+//! | `classic` | Backtracking, Warnsdorff's rule and users' strategies, on a grid of bytes |
+//! | `portfolio` | A user's list of solvers, tried in turn |
 //! | `construct` | Linear-time construction of a knight's tour on a rectangle |
 //! | `rotation`, `patching` | Heuristics that find a tour on any board, and may give up |
 //! | `pruned` | A complete search by clause learning, which can prove that there is no tour |
@@ -20,6 +21,7 @@ mod count;
 mod frontier;
 mod graph;
 mod patching;
+mod portfolio;
 mod pruned;
 mod rotation;
 #[cfg(test)]
@@ -30,10 +32,11 @@ mod tests;
 
 use crate::board::SeededRng;
 use crate::solver::check::{Existence, Verdict};
-use crate::solver::{Answer, Budget, Family, Stop, Task};
+use crate::solver::{Answer, Budget, Family, Path, Stop, Task};
 
 pub use classic::Candidate;
-pub(crate) use classic::{RULE_VARIABLES, TieBreak, has_added_rule};
+pub(crate) use classic::{DISCREPANCIES, RESTARTS, RULE_VARIABLES, Strategy, TieBreak, has_added_rule, why_no_ranking};
+pub(crate) use portfolio::{Portfolio, PortfolioEntry};
 
 /// Every tour solver, in the order in which the `solvers` command lists them. Add a new one here.
 pub(super) fn families() -> Vec<Family> {
@@ -78,6 +81,17 @@ fn solve_normalised(task: &Task, method: impl FnOnce(&Task) -> Result<Answer, St
         }
         answer => answer,
     })
+}
+
+/// The answer of a later try, unless both gave up and the earlier one got as far.
+fn further(earlier: Option<Answer>, later: Answer) -> Answer {
+    let visited = |path: &Option<Path>| path.as_ref().map_or(0, Path::visited);
+    match (earlier, &later) {
+        (Some(Answer::GaveUp(kept, reason)), Answer::GaveUp(path, _)) if visited(&kept) >= visited(path) => {
+            Answer::GaveUp(kept, reason)
+        }
+        _ => later,
+    }
 }
 
 /// A random generator that depends only on `purpose` and on the task's seed, board size and start.

@@ -1,35 +1,18 @@
-//! Sets of moves and their targets' degrees, packed into machine words so that choosing a move takes no loop and no
-//! branch. The technique is known as SIMD within a register (SWAR), and as in SIMD each move's position in a word is
-//! its lane.
+//! Sets of moves, packed into a machine word so that choosing among eight takes no loop and no branch. The technique is
+//! known as SIMD within a register (SWAR), and as in SIMD each move's position in a word is its lane.
 //!
-//! For the knight, lane `i` is the `i`th move in reading order, whatever the task's move order, which keeps the offsets
-//! constant. A `MoveSet` has a bit for each lane, and `PackedDegrees` has a byte. The least degree is found a bit at a
-//! time from the top: of the remaining lanes, keep those where the bit is clear, unless that would leave none.
-//!
-//! ```text
-//! lane           0  1  2  3  4  5  6  7
-//! degree         5  -  2  3  -  2  7  -     - is not free: its sign bit is set
-//! free           x     x  x     x  x
-//! bit 2 clear          x  x     x
-//! bit 1 clear          x  x     x           none has it clear, so all stay
-//! bit 0 clear          x        x
-//! ```
-//!
-//! Three bits are enough, as a target has at most seven unvisited neighbours once the knight's square is entered. The
-//! move order comes in last, when `PackedOrder` picks the first of the lanes that tie.
+//! Lane `i` is the `i`th move in reading order, whatever the task's move order. The order comes in last, when
+//! `PackedOrder` picks the first of the lanes that tie.
 
 use std::hint::select_unpredictable;
 
-use crate::board::{Move, MoveOrder};
-
-/// The move of each lane.
-pub(super) const MOVES: [Move; 8] = MoveOrder::READING.0;
+use crate::board::MoveOrder;
 
 /// The lane of each move, indexed by `Move::index`.
 pub(super) const LANES: [u8; 8] = {
     let (mut lanes, mut lane) = ([0; 8], 0);
     while lane < 8 {
-        lanes[MOVES[lane].index()] = lane as u8;
+        lanes[MoveOrder::READING.0[lane].index()] = lane as u8;
         lane += 1;
     }
     lanes
@@ -57,8 +40,7 @@ static DEGREE_BITS: [[u64; 256]; 8] = {
     let (mut bits, mut bit) = ([[0; 256]; 8], 0);
     while bit < 64 {
         let (degree, lane) = (bit / 8, bit % 8);
-        // A free cell holds its degree plus 1, and that degree still counts the knight's own square.
-        bits[lane][degree + 2] = 1 << bit;
+        bits[lane][degree + 1] = 1 << bit;
         bit += 1;
     }
     bits
@@ -71,58 +53,42 @@ pub(super) fn each_lane<T>(mut of: impl FnMut(usize) -> T) -> [T; 8] {
     [of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7)]
 }
 
-/// Builds an array with a value for each lane, from the rows and columns that its move crosses.
-#[inline(always)]
-pub(super) fn each_step<T>(of: impl Fn(isize, isize) -> T) -> [T; 8] {
-    each_lane(
-        #[inline(always)]
-        |lane| of(MOVES[lane].delta().0 as isize, MOVES[lane].delta().1 as isize),
-    )
-}
-
-/// A set of a piece's moves, with a bit for each lane. The knight uses the lowest eight bits.
+/// A set of a piece's moves, with a bit for each lane.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct MoveSet(u64);
 
-/// A set of the knight's moves in one byte, which keeps the search's stack frames small.
-#[derive(Clone, Copy)]
-pub(super) struct PackedMoveSet(u8);
-
-impl From<MoveSet> for PackedMoveSet {
-    #[inline]
-    fn from(lanes: MoveSet) -> Self {
-        Self(lanes.0 as u8)
-    }
-}
-
-impl PackedMoveSet {
-    #[inline]
-    pub fn unpack(self) -> MoveSet {
-        MoveSet(self.0.into())
-    }
-}
-
 impl MoveSet {
     pub const NONE: Self = Self(0);
+    pub const EIGHT: Self = Self(0xff);
 
     /// The set of the lanes below `count` for which `has` is true.
     #[inline(always)]
-    pub fn among(count: usize, has: impl Fn(usize) -> bool) -> Self {
-        Self((0..count).rev().fold(0, |set, lane| set + set + u64::from(has(lane))))
+    pub fn among(count: usize, mut has: impl FnMut(usize) -> bool) -> Self {
+        let mut set = 0;
+        for lane in (0..count).rev() {
+            set = 2 * set + u64::from(has(lane));
+        }
+        Self(set)
     }
 
-    /// The moves to free squares of least degree, given the targets' cells before the knight's square is entered.
+    /// The members that lead to free squares of least degree, given the cells of eight targets.
     #[inline(always)]
-    pub fn of_least_degree(cells: [i8; 8]) -> Self {
+    pub fn with_least_degree(self, cells: [i8; 8]) -> Self {
         let bits = each_lane(|lane| DEGREE_BITS[lane][usize::from(cells[lane].cast_unsigned())]);
-        let by_degree = bits.into_iter().fold(0, |all, bit| all | bit);
+        let by_degree = bits.into_iter().fold(0, |all, bit| all | bit) & self.in_each_byte();
         let least_degree = by_degree.trailing_zeros() / 8 % 8;
-        PackedMoveSet((by_degree >> (8 * least_degree)) as u8).unpack()
+        Self(by_degree >> (8 * least_degree) & 0xff)
+    }
+
+    /// Eight copies of a set of eight lanes.
+    #[inline(always)]
+    fn in_each_byte(self) -> u64 {
+        u64::from_le_bytes([self.0 as u8; 8])
     }
 
     #[inline]
-    pub fn has(self, lane: usize) -> bool {
-        self.0 >> lane & 1 == 1
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
     }
 
     /// The lowest lane of a set that is not empty.
@@ -133,17 +99,20 @@ impl MoveSet {
 
     #[inline]
     pub fn with(self, lane: usize) -> Self {
-        self.with_if(lane, true)
-    }
-
-    #[inline]
-    pub fn with_if(self, lane: usize, joins: bool) -> Self {
-        Self(self.0 | u64::from(joins) << lane)
+        Self(self.0 | 1 << lane)
     }
 
     #[inline]
     pub fn without(self, lane: usize) -> Self {
         Self(self.0 & !(1 << lane))
+    }
+
+    /// Removes and returns the lowest lane.
+    #[inline]
+    pub fn pop(&mut self) -> Option<usize> {
+        let lowest = (!self.is_empty()).then(|| self.lowest());
+        self.0 &= self.0.wrapping_sub(1);
+        lowest
     }
 
     #[inline]
@@ -186,49 +155,6 @@ pub(super) fn sort_key(key: f64) -> i64 {
     if key.is_nan() { i64::MAX } else { select_unpredictable(key < 0.0, -size, size) }
 }
 
-/// A byte for each lane: the degree of its target, or a negative number if that is not free.
-#[derive(Clone, Copy)]
-pub(super) struct PackedDegrees(u64);
-
-impl PackedDegrees {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-
-    /// Packs the targets' cells. None of them is 0, so subtracting 1 from every byte causes no borrow.
-    #[inline(always)]
-    pub fn from_fn(mut cell: impl FnMut(usize) -> i8) -> Self {
-        let [a, b, c, d, e, f, g, h] = each_lane(|lane| u64::from(cell(lane).cast_unsigned()) << (8 * lane));
-        Self((a | b | c | d | e | f | g | h) - Self::ONES)
-    }
-
-    /// The moves to unvisited squares.
-    #[inline(always)]
-    pub fn open(self) -> MoveSet {
-        Self::gather(self.open_bytes())
-    }
-
-    /// The moves to free squares of least degree, found from the degree's highest bit down.
-    #[inline(always)]
-    pub fn least(self) -> MoveSet {
-        let least = [2, 1, 0].into_iter().fold(self.open_bytes(), |least, bit| {
-            let lower = least & (!self.0 >> bit);
-            select_unpredictable(lower == 0, least, lower)
-        });
-        Self::gather(least)
-    }
-
-    /// 1 in each byte that is not negative, and 0 in the others.
-    #[inline(always)]
-    fn open_bytes(self) -> u64 {
-        (!self.0 >> 7) & Self::ONES
-    }
-
-    /// The lanes whose bytes are 1. The product moves bit `8 i` to bit `56 + i`, with no carries.
-    #[inline(always)]
-    fn gather(bytes: u64) -> MoveSet {
-        MoveSet(bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56)
-    }
-}
-
 /// A move order in one word. Byte `p` has one bit set, which is the lane of the move at position `p` in the order.
 #[derive(Clone, Copy)]
 pub(super) struct PackedOrder(u64);
@@ -238,12 +164,11 @@ impl PackedOrder {
         Self(u64::from_le_bytes(order.0.map(|step| 1 << LANES[step.index()])))
     }
 
-    /// The lane of the member of `lanes` that comes first in the move order.
+    /// The member of `lanes` that comes first. A piece of more than eight `MOVES` has them in reading order.
     #[inline]
-    pub fn first(self, lanes: MoveSet) -> usize {
+    pub fn first<const MOVES: usize>(self, lanes: MoveSet) -> usize {
         // Byte `p` keeps its bit only if the move at position `p` is in the set. The bit's index within its byte is the
         // lane.
-        let members = u64::from_le_bytes([lanes.0 as u8; 8]) & self.0;
-        members.trailing_zeros() as usize % 8
+        if MOVES == 8 { (lanes.in_each_byte() & self.0).trailing_zeros() as usize % 8 } else { lanes.lowest() }
     }
 }

@@ -53,7 +53,7 @@ impl<'a> SubtreeSearch<'a> {
     #[inline]
     pub fn try_batched_search<const MOVES: usize>(
         &mut self,
-        grid: &mut impl Grid<MOVES>,
+        grid: &mut Grid<MOVES>,
         mut path: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone,
         backtracked: bool,
         budget: &mut Budget,
@@ -115,7 +115,7 @@ impl<'a> SubtreeSearch<'a> {
         self.levels.get_mut(self.task.board.square_count() as usize - depth)
     }
 
-    fn with_ends<const MOVES: usize>(&self, region: Region, grid: &impl Grid<MOVES>) -> (Region, u64) {
+    fn with_ends<const MOVES: usize>(&self, region: Region, grid: &Grid<MOVES>) -> (Region, u64) {
         let has_all = region.longest_path() as u64 == self.task.board.square_count();
         let ends = if has_all { region.squares(|cell| grid.may_end(self.task, cell)) } else { 0 };
         (region, ends)
@@ -142,7 +142,7 @@ impl Region {
     /// Gathers the region for as many of the path's last squares as fit. Returns `None` if it does not fit even for the
     /// last one.
     pub fn gather<const MOVES: usize>(
-        grid: &mut impl Grid<MOVES>,
+        grid: &mut Grid<MOVES>,
         path: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator,
     ) -> Option<Self> {
         let mut builder =
@@ -156,7 +156,7 @@ impl Region {
         }
         let RegionBuilder { region, values } = builder;
         for (&cell, value) in region.cells[..region.len].iter().zip(values) {
-            grid.cells_mut()[cell as usize] = value;
+            grid.cells[cell as usize] = value;
         }
         (len > 0).then_some(Self { len, depth, ..region })
     }
@@ -189,11 +189,11 @@ struct RegionBuilder {
 impl RegionBuilder {
     /// Adds a cell and all the unvisited squares that it can reach. Returns `None` if the region would exceed 64
     /// squares.
-    fn flood<const MOVES: usize>(&mut self, grid: &mut impl Grid<MOVES>, cell: usize) -> Option<()> {
+    fn flood<const MOVES: usize>(&mut self, grid: &mut Grid<MOVES>, cell: usize) -> Option<()> {
         let mut from = self.add(grid, cell)?;
         while from < self.region.len {
             for cell in grid.targets(self.region.cells[from] as usize) {
-                let to = match grid.cells()[cell] {
+                let to = match grid.cells[cell] {
                     -64..=0 => continue,
                     1.. => self.add(grid, cell)?,
                     numbered => (numbered - NUMBERED) as usize,
@@ -206,11 +206,11 @@ impl RegionBuilder {
         Some(())
     }
 
-    fn add<const MOVES: usize>(&mut self, grid: &mut impl Grid<MOVES>, cell: usize) -> Option<usize> {
+    fn add<const MOVES: usize>(&mut self, grid: &mut Grid<MOVES>, cell: usize) -> Option<usize> {
         let number = self.region.len;
         *self.region.cells.get_mut(number)? = cell as u32;
-        self.values[number] = grid.cells()[cell];
-        grid.cells_mut()[cell] = NUMBERED + number as i8;
+        self.values[number] = grid.cells[cell];
+        grid.cells[cell] = NUMBERED + number as i8;
         self.region.len += 1;
         Some(number)
     }

@@ -6,11 +6,13 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::rules::{RuleChain, TieRng, squirrel_cull_phases};
-use super::{Classic, Method, RULE_VARIABLES, reference};
+use super::choose::ChoiceRng;
+use super::{RULE_VARIABLES, Strategy as Classic, reference, squirrel_cull};
 use crate::board::strategies::{board_and_start, order, seeded};
 use crate::board::{Board, Piece, Square};
 use crate::solver::check::check_tour_of;
+use crate::solver::expr::Formula;
+use crate::solver::param::{ALL, Count};
 use crate::solver::probability::tests::pieces;
 use crate::solver::{Answer, Budget, Path, Problem, Registry, Solver, Stop, Task};
 
@@ -65,18 +67,41 @@ fn formulas() -> impl Strategy<Value = String> {
         "if(X < Y, Y, Z)",
         "if(X == Y or not Y <= Z, X, 1)",
     ];
-    let leaves = prop_oneof![select(&["row", "col"]), select(&RULE_VARIABLES), select(&["a", "b", "0", "3", "0.1"])];
+    let variables = Vec::from_iter(RULE_VARIABLES.map(|name| if name == "dead_ends" { "dead_ends(2)" } else { name }));
+    let leaves = prop_oneof![select(&["row", "col"]), select(variables), select(&["a", "b", "0", "3", "0.1"])];
     leaves.prop_map(String::from).prop_recursive(4, 24, 3, |inner| {
         let fill = |(form, [x, y, z]): (&str, [String; 3])| form.replace('X', &x).replace('Y', &y).replace('Z', &z);
         (select(FORMS), proptest::array::uniform3(inner)).prop_map(fill)
     })
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Method {
+    Backtracking,
+    Warnsdorff,
+    WarnsdorffBacktracking,
+}
+
 fn classic(method: Method, rules: &str) -> Classic {
-    match rules {
-        "" => Classic { method, chain: RuleChain::default() },
-        _ => Classic::new(method, rules, &registry()).unwrap(),
-    }
+    classic_in(method, rules, &registry())
+}
+
+fn classic_in(method: Method, rules: &str, registry: &Registry) -> Classic {
+    let plain = match method {
+        Method::Backtracking => Classic::backtracking(),
+        Method::Warnsdorff => Classic::warnsdorff(),
+        Method::WarnsdorffBacktracking => Classic::warnsdorff_backtracking(),
+    };
+    if rules.is_empty() { plain } else { plain.with_tie_breaks(rules, registry).unwrap() }
+}
+
+fn formula(text: &str) -> Formula {
+    Formula::parse(text, &RULE_VARIABLES).unwrap()
+}
+
+fn strategy(keys: &[impl AsRef<str>], discrepancies: u64, restarts: u64) -> Classic {
+    let keys = Vec::from_iter(keys.iter().map(|key| formula(key.as_ref())));
+    Classic::new("strategy:test".into(), &keys, Count::Fixed(discrepancies), Count::Fixed(restarts))
 }
 
 fn counted(limit: u64, solve: impl FnOnce(&mut Budget) -> Result<Answer, Stop>) -> (Result<Answer, Stop>, u64) {
@@ -155,10 +180,10 @@ proptest! {
         texts in [formulas(), formulas()],
     ) {
         let mut registry = Registry::default();
-        registry.add_formula("f", &texts[0]).unwrap();
-        registry.add_formula("g", &texts[1]).unwrap();
+        registry.add_formula("f", formula(&texts[0]));
+        registry.add_formula("g", formula(&texts[1]));
         let task = Task { order, setting: &"@a=0.3@b=-2".parse().unwrap(), ..Task::tour(&board, start, false) };
-        assert_matches_reference(&Classic::new(method, rules, &registry).unwrap(), &task, 2000);
+        assert_matches_reference(&classic_in(method, rules, &registry), &task, 2000);
     }
 }
 
@@ -213,10 +238,104 @@ proptest! {
     }
 }
 
+const FAR: &str = "-((row - (rows-1)/2)**2 + (col - (cols-1)/2)**2)";
+/// Keys with and without a fast path, with sums of tables in each order and sign, and with NaNs in them.
+const KEYS: [&[&str]; 12] = [
+    &["degree", FAR],
+    &["dead_ends(2)", "degree", FAR],
+    &["dead_ends(2)", "degree"],
+    &["dead_ends(3)", "degree", "pohl"],
+    &["dead_ends(1)", "degree", "col % 3 - row // 2"],
+    &["dead_ends(d)", "-degree"],
+    &["degree", "dead_ends(3)", "row + col"],
+    &["degree", "-(sqrt(col - 2) - sqrt(3 - row))"],
+    &["dead_ends(2) + dead_ends(1) * row"],
+    &["degree + 1.5 * random"],
+    &["degree", "random"],
+    &[FAR],
+];
+
+proptest! {
+    #![proptest_config(seeded(700))]
+
+    #[test]
+    fn strategies_match_the_reference(
+        (board, start) in prop_oneof![board_and_start(1..=6, 1..=6), board_and_start(3..=12, 3..=12), board_and_start(3..=4, 24..=40)],
+        piece in proptest::option::weighted(0.4, pieces()),
+        (order, seed, closed) in (order(), 0..100u64, proptest::bool::weighted(0.2)),
+        keys in select(&KEYS),
+        discrepancies in select(&[0, 0, 1, 2, 5, ALL]),
+        restarts in 0..3u64,
+    ) {
+        let piece = piece.as_ref().filter(|piece| piece.steps().len() <= 16).unwrap_or(Piece::KNIGHT);
+        let task = Task { piece, order, seed, setting: &"@d=2".parse().unwrap(), ..Task::tour(&board, start, closed) };
+        assert_matches_reference(&strategy(keys, discrepancies, restarts), &task, 300);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn the_fast_path_serves_every_leap(
+        (board, start) in prop_oneof![board_and_start(1..=30, 1..=30), board_and_start(4..=9, 40..=70)],
+        piece in select(&["zebra", "camel", "giraffe", "antelope", "king", "wazir", "2:2", "1:9"]),
+        order in order(),
+        rules in select(&["", "center", "roth+pohl", "pohl"]),
+    ) {
+        let task = Task { piece: &piece.parse().unwrap(), order, ..Task::tour(&board, start, false) };
+        assert_matches_reference(&classic(Method::Warnsdorff, rules), &task, u64::MAX);
+    }
+}
+
+#[test]
+fn a_deep_look_ahead_matches_the_reference() {
+    for (side, depth) in [(5, 8), (6, 5), (7, 4)] {
+        let board = Board::new("rect", side, side, 0).unwrap();
+        let solver = strategy(&[&format!("dead_ends({depth})"), "degree"], 0, 0);
+        assert_matches_reference(&solver, &Task::tour(&board, Square::new(0, 1), false), 100);
+    }
+}
+
+#[test]
+fn a_search_proves_no_tour_only_if_it_left_nothing_out() {
+    let answer = |rows, cols, discrepancies| {
+        let board = Board::new("rect", rows, cols, 0).unwrap();
+        solve_to_squares(
+            &strategy(&["degree"], discrepancies, 0),
+            &Task::tour(&board, Square::new(0, 0), false),
+            99_999,
+        )
+        .0
+    };
+    // On two rows every move is forced.
+    assert!(matches!(answer(2, 5, 0), Ok(Answer::GaveUp(..))));
+    assert!(matches!(answer(2, 5, 1), Ok(Answer::NoTour(_))));
+    assert!(matches!(answer(4, 4, 2), Ok(Answer::GaveUp(..))));
+    assert!(matches!(answer(4, 4, 16), Ok(Answer::NoTour(_))));
+}
+
+#[test]
+fn random_is_uniform_and_differs_by_candidate_and_by_try() {
+    let board = Board::new("rect", 40, 40, 0).unwrap();
+    let task = Task::tour(&board, Square::new(0, 0), false);
+    let mut tenths = [0; 10];
+    for (restart, step) in [(0, 1), (0, 2), (1, 1), (2, 1)] {
+        board
+            .squares()
+            .for_each(|at| tenths[(ChoiceRng::new(&task, restart).for_candidate(step, at) * 10.0) as usize] += 1);
+    }
+    // Each tenth expects 640, with a standard deviation of 24.
+    assert!(tenths.iter().all(|count| (560..720).contains(count)), "{tenths:?}");
+    let draws = [(0, 1, 0), (1, 1, 0), (0, 2, 0), (0, 1, 1)]
+        .map(|(restart, step, col)| ChoiceRng::new(&task, restart).for_candidate(step, Square::new(0, col)));
+    assert!(!draws[1..].contains(&draws[0]));
+}
+
 #[test]
 fn a_formula_chooses_for_any_piece_as_the_reference_does() {
     let registry = Registry::default().with_formula("f", "(pohl + row * from_col + step * degree) % 3").unwrap();
-    let solver = Classic::new(Method::Warnsdorff, "f", &registry).unwrap();
+    let solver = classic_in(Method::Warnsdorff, "f", &registry);
     for (piece, shape) in [("zebra", "rect"), ("king", "mobius"), ("fiveleaper", "disc"), ("1:2+1:3+2:3", "torus")] {
         let (piece, board) = (piece.parse().unwrap(), Board::new(shape, 17, 20, 0).unwrap());
         let task = Task::tour(&board, Square::new(8, 8), false).with_piece(&piece);
@@ -302,7 +421,7 @@ fn long_searches_have_the_node_counts_of_the_textbook_program() {
 fn the_random_draws_are_pinned() {
     let board = Board::new("rect", 6, 7, 0).unwrap();
     let task = Task { seed: 1, ..Task::tour(&board, Square::new(2, 3), false) };
-    assert_eq!([1, 2, 3, 4, 5, 6].map(|nodes| TieRng::new(&task).draw(nodes, 8)), [0, 6, 4, 7, 0, 7]);
+    assert_eq!([1, 2, 3, 4, 5, 6].map(|nodes| ChoiceRng::new(&task, 0).index_among(8, nodes)), [0, 6, 4, 7, 0, 7]);
     let (answer, _) = counted(42, |budget| classic(Method::Warnsdorff, "random").solve(&task, budget));
     let Ok(Answer::Tour(path)) = answer else { panic!("{answer:?}") };
     let opening = path.squares(&board).take(16).map(|at| format!("{}{}", at.row, at.col));
@@ -417,7 +536,7 @@ fn the_phases_are_those_of_the_published_table() {
             let from_zero = |text| coordinate(text, m) as u32 - 1;
             (row[2].parse().unwrap(), (row[3] != "end").then(|| Square::new(from_zero(row[3]), from_zero(row[4]))))
         });
-        let own = squirrel_cull_phases(m as u32).into_iter().map(|phase| (phase.order, phase.until));
+        let own = squirrel_cull::phases(m as u32).into_iter().map(|phase| (phase.order, phase.until));
         assert_eq!(Vec::from_iter(own), Vec::from_iter(published), "{m}");
     }
 }
