@@ -24,6 +24,7 @@ Row = dict[str, str]
 PIECE_FLAGS = {
     "knight": [],
     "camel": ["-DA=1", "-DB=3"],
+    "giraffe": ["-DA=1", "-DB=4"],
     "zebra": ["-DA=2", "-DB=3"],
     "antelope": ["-DA=3", "-DB=4"],
     "king": ["-DKING"],
@@ -71,6 +72,7 @@ def strategy(label: str, keys: list[str], method: str) -> Work:
 FAR_FROM_CENTER = "-((row - (rows-1)/2)**2 + (col - (cols-1)/2)**2)"
 WORK = [
     probability("dp", 8, 8, 0, 0, 100),
+    probability("dp", 25, 25, 0, 0, 1000),
     probability("dp", 100, 100, 0, 0, 2000),
     probability("dp", 500, 500, 0, 0, 1000),
     probability("dp", 1000, 1500, 20, 30, 800),
@@ -102,6 +104,7 @@ WORK = [
         if piece != "knight"
         for work in [
             probability("dp", 8, 8, 0, 0, 100),
+            probability("dp", 25, 25, 0, 0, 1000),
             probability("dp", 500, 500, 0, 0, 1000),
             shaped("holes:0.01"),
             search("tour", "warnsdorff", "warnsdorff", 1000, 1000),
@@ -144,12 +147,13 @@ def solve(binary: str, block: str, scratch: Path) -> tuple[Row, float]:
     return read_rows(out / "results.csv")[0], min(float(sample["cpu_ns"]) for sample in read_rows(out / "timings.csv"))
 
 
-def share_of_peak(binary: str, scratch: Path) -> str:
+def share_of_peak(binary: str, piece: str, scratch: Path) -> str:
     """Holes rule out folding, and so many moves reach every square: each step is 5 additions on half the cells."""
     side, k = 160, 20_000
-    _, took = solve(binary, f'[[probability]]\nn = {side}\nshapes = "holes:0.01"\nk = {k}', scratch)
+    block = f'[[probability]]\nn = {side}\nshapes = "holes:0.01"\nk = {k}\npieces = "{piece}"'
+    _, took = solve(binary, block, scratch)
     rate, peak = 5 * side**2 / 2 * k / took, float(fields([str(compiled("peak", scratch))])["additions_per_ns"])
-    return f"`dp` makes {rate:.1f} additions a nanosecond: {rate / peak:.0%} of this core's peak of {peak:.1f}."
+    return f"{piece}: `dp` makes {rate:.1f} additions a nanosecond, {rate / peak:.0%} of this core's peak of {peak:.1f}."
 
 
 def measure(binary: str, work: Work, scratch: Path) -> str:
@@ -174,7 +178,8 @@ def main(binary: str, word: str = "") -> None:
             if word in work.label:
                 print(measure(binary, work, Path(name)), flush=True)
         if word in "dp":
-            print("\n" + share_of_peak(binary, Path(name)))
+            for piece in ["knight", "camel", "giraffe", "zebra"]:
+                print("\n" + share_of_peak(binary, piece, Path(name)))
 
 
 if __name__ == "__main__":

@@ -78,8 +78,9 @@ pub(crate) fn is_beyond_dp(task: &Task, time: Duration) -> bool {
     const SPREAD: f64 = 100.0;
     let bounds = StepBounds::of(task.piece);
     let spread = SPREAD * f64::from(bounds.squared_length);
-    // The constants above are for the knight, which has the fastest kernel.
-    let effort = if task.piece.is_knight() { 1 } else { task.piece.steps().len() / 2 / bounds.colouring.colours() };
+    // The constants above are for a piece of one short leap, which has the fastest kernel.
+    let is_short_leap = task.piece.leaps().len() == 1 && task.piece.reach() <= 5;
+    let effort = if is_short_leap { 1 } else { task.piece.steps().len() / 2 / bounds.colouring.colours() };
     let (board, k) = (task.board, pass::without_idle_moves(task).k as f64);
     // A wrapped board folds into one column.
     let cells = if board.wrap() == Wrap::Flat { board.square_count() } else { board.rows().into() } as f64;

@@ -1,21 +1,21 @@
 //! The vectorised kernels of `dp`. Each makes one step on one strip: every square gets the sum of the counts a move
 //! away.
 //!
-//! The knight's eight targets are four pairs, each within a row. Call a row's pair one column to each side `near`, and
-//! its pair two columns to each side `far`:
+//! The eight targets of a leap a:b are four pairs, each within a row. Call a row's pair a columns to each side `near`,
+//! and its pair b columns to each side `far`. For the knight:
 //!
 //! ```text
-//! . n . n .     near(r - 2)
-//! f . . . f     far(r - 1)
-//! . . x . .     x = (near(r - 2) + far(r - 1)) + (far(r + 1) + near(r + 2))
-//! f . . . f     far(r + 1)
-//! . n . n .     near(r + 2)
+//! . n . n .     near(r - b)
+//! f . . . f     far(r - a)
+//! . . x . .     x = (near(r - b) + far(r - a)) + (far(r + a) + near(r + b))
+//! f . . . f     far(r + a)
+//! . n . n .     near(r + b)
 //! ```
 //!
 //! Going down a strip, each row is loaded once, and its two sums are each used twice: five additions for a vector of
-//! squares in place of seven. After row `r + 2` is read, `PartialSums` gives row `r` and holds all that is known of the
-//! next three. Rows go in pairs, as a plane has the even columns of one and the odd columns of the next, and so finds
-//! their pairs in different lanes.
+//! squares in place of seven. The sums wait in registers until they are needed, so the leap must be a constant. Rows go
+//! in pairs, as a plane has the even columns of one and the odd columns of the next, and so finds their pairs in
+//! different lanes.
 //!
 //! The order of the additions does not depend on the vectors' width, so every processor gives the same bits.
 
@@ -30,6 +30,8 @@ use crate::board::{Piece, Step};
 pub(super) struct Strip<'a> {
     pub from: &'a [f64],
     pub to: &'a mut [f64],
+    /// The colour of `to`.
+    pub colour: usize,
     /// The index of the strip's first double, in the top row of the border.
     pub origin: usize,
     /// For each row, the lanes of `to` that hold a square.
@@ -40,53 +42,131 @@ pub(super) struct Strip<'a> {
     pub lanes: usize,
 }
 
-/// For each square that is written, the sums of one row's squares to its left and right.
-#[derive(Clone, Copy)]
-struct RowSums<V> {
-    /// One column to each side.
-    near: V,
-    /// Two columns to each side.
-    far: V,
+pub(super) trait Kernel {
+    /// Works out some rows of a strip, and perhaps one more at each end.
+    fn step<S: Simd>(&self, simd: S, strip: Strip, rows: Range<usize>);
+
+    /// The cost of one row of a strip, in steps of the budget.
+    fn cost(&self) -> u64 {
+        1
+    }
+}
+
+/// The kernel for the leap A:B, where 0 < A < B <= 5.
+pub(super) struct Leap<const A: usize, const B: usize>;
+
+impl<const A: usize, const B: usize> Kernel for Leap<A, B> {
+    #[inline(always)]
+    fn step<S: Simd>(&self, simd: S, strip: Strip, Range { start, end }: Range<usize>) {
+        let Strip { from, to, colour, origin, masks, stride, lanes } = strip;
+        // The rows are widened to whole pairs, each of which begins where the table's bands of rows do.
+        let is_second = |row: usize| (row + colour + A + B) % 2;
+        let rows = start - is_second(start)..end + is_second(end);
+        let (from, to) = (&from[origin - LANES..], &mut to[origin..]);
+        let (stride, width) = (stride as usize, S::f64s::LEN);
+        let masks = masks[rows.clone()].as_chunks::<2>().0;
+        // A pair of rows ends with the last double that a vector of the second one touches.
+        let (read, written) = (stride + width + 2 * LANES, stride + width);
+        // Both planes are cut to fit the last pair, so that one comparison covers all the accesses of a pair.
+        let last = ((rows.len() - 2) * stride) as u32 as usize;
+        for lane in (0..LANES).step_by(width).take_while(|&lane| lane == 0 || lane < lanes) {
+            let from = &from[(rows.start - B) * stride + lane..][..2 * B * stride + last + read];
+            let to = &mut to[rows.start * stride + lane..][..last + written];
+            let zeros = History([S::f64s::splat(simd, 0.0); 9]);
+            let mut partial = PartialSums::<_, A, B> { near: zeros, far: zeros, above: zeros };
+            for pair in 0..B {
+                let [first, second] = Self::row_sums(simd, &from[2 * pair * stride..][..read], stride);
+                partial.push(first);
+                partial.push(second);
+            }
+            let (from, mut pair) = (&from[2 * B * stride..][..last + read], 0);
+            for masks in masks {
+                assert!(pair <= last);
+                let sums = Self::row_sums(simd, &from[pair..pair + read], stride);
+                let targets = &mut to[pair..pair + written];
+                for row in 0..2 {
+                    let all_targets = partial.push(sums[row]);
+                    let counts = masked(simd, all_targets, masks[row] >> lane);
+                    counts.store_slice(&mut targets[row * stride..][..width]);
+                }
+                pair += 2 * stride;
+            }
+        }
+    }
+}
+
+impl<const A: usize, const B: usize> Leap<A, B> {
+    /// The near and far sums of a pair of rows. The first row has its squares in the odd columns if B is odd.
+    #[inline(always)]
+    fn row_sums<S: Simd>(simd: S, rows: &[f64], stride: usize) -> [[S::f64s; 2]; 2] {
+        let (first, second) = (shifts(simd, rows), shifts(simd, &rows[stride..]));
+        [
+            [pair_sum(first, A, B % 2), pair_sum(first, B, B % 2)],
+            [pair_sum(second, A, 1 - B % 2), pair_sum(second, B, 1 - B % 2)],
+        ]
+    }
+}
+
+/// The sum of a row's squares that lie `distance` columns to each side of the squares being written. `parity` is that
+/// of the columns that the row holds.
+#[inline(always)]
+fn pair_sum<V: Copy + Add<Output = V>>(shifts: [V; 7], distance: usize, parity: usize) -> V {
+    let middle = 2 * MAX_SHIFT + (parity + distance) % 2;
+    shifts[(middle - distance) / 2] + shifts[(middle + distance) / 2]
 }
 
 /// What the rows read so far add to the rows that are not yet written.
-struct PartialSums<V> {
-    /// The last row's sums.
-    near: V,
-    far: V,
-    /// For the next three rows to be written, the sum of their four targets above.
-    above: [V; 3],
+struct PartialSums<V, const A: usize, const B: usize> {
+    near: History<V>,
+    far: History<V>,
+    /// For the next rows to be written, the sum of their four targets above.
+    above: History<V>,
 }
 
-impl<V: Copy + std::ops::Add<Output = V>> PartialSums<V> {
-    /// Takes a row's sums, and returns the sum of all eight targets for the row two above it.
+impl<V: Copy + Add<Output = V>, const A: usize, const B: usize> PartialSums<V, A, B> {
+    /// Takes a row's sums, and returns the sum of all eight targets for the row B above it.
     #[inline(always)]
-    fn push(&mut self, RowSums { near, far }: RowSums<V>) -> V {
-        let done = self.above[0] + (self.far + near);
-        *self = Self { near, far, above: [self.above[1], self.above[2], self.near + far] };
-        done
+    fn push(&mut self, [near, far]: [V; 2]) -> V {
+        let above = self.near.delay(near, B - A) + far;
+        let below = self.far.delay(far, B - A) + near;
+        self.above.delay(above, A + B) + below
     }
 }
 
-/// Three vectors: the one that begins a cache line into `row`, and its shifts by one double to each side.
+/// A value for each of the last rows, the latest first. The compiler drops those that are never read.
+#[derive(Clone, Copy)]
+struct History<V>([V; 9]);
+
+impl<V: Copy> History<V> {
+    /// Takes this row's value, and returns that of so many rows ago.
+    #[inline(always)]
+    fn delay(&mut self, value: V, rows: usize) -> V {
+        let earlier @ [a, b, c, d, e, f, g, h, _] = self.0;
+        self.0 = [value, a, b, c, d, e, f, g, h];
+        earlier[rows - 1]
+    }
+}
+
+const MAX_SHIFT: usize = 3;
+
+/// The vector that begins a cache line into `row`, between its shifts by up to [`MAX_SHIFT`] doubles to each side.
 #[inline(always)]
-fn shifts<S: Simd>(simd: S, row: &[f64]) -> [S::f64s; 3] {
-    let load = |at: usize| S::f64s::from_slice(simd, &row[at..at + S::f64s::LEN]);
-    let own = load(LANES);
+fn shifts<S: Simd>(simd: S, row: &[f64]) -> [S::f64s; 7] {
+    let own = load(simd, row, LANES);
     if S::f64s::LEN == LANES {
         // A shifted load of a whole line always straddles two, and makes the step half as slow again.
-        [load(0).slide::<{ LANES - 1 }>(own), own, own.slide::<1>(load(2 * LANES))]
+        let (left, right) = (load(simd, row, 0), load(simd, row, 2 * LANES));
+        let [a, b, c] = [left.slide::<5>(own), left.slide::<6>(own), left.slide::<7>(own)];
+        [a, b, c, own, own.slide::<1>(right), own.slide::<2>(right), own.slide::<3>(right)]
     } else {
-        [load(LANES - 1), own, load(LANES + 1)]
+        let [a, b, c] = [load(simd, row, 5), load(simd, row, 6), load(simd, row, 7)];
+        [a, b, c, own, load(simd, row, 9), load(simd, row, 10), load(simd, row, 11)]
     }
 }
 
-/// The near and far sums of two rows, the first of which has its squares in the even columns.
 #[inline(always)]
-fn pair_sums<S: Simd>(simd: S, rows: &[f64], stride: usize) -> [RowSums<S::f64s>; 2] {
-    let [left, own, right] = shifts(simd, rows);
-    let [odd_left, odd, odd_right] = shifts(simd, &rows[stride..]);
-    [RowSums { near: own + right, far: left + right }, RowSums { near: odd + odd_left, far: odd_left + odd_right }]
+fn load<S: Simd>(simd: S, cells: &[f64], at: usize) -> S::f64s {
+    S::f64s::from_slice(simd, &cells[at..at + S::f64s::LEN])
 }
 
 /// For each four bits of a mask, a word of ones for each bit that is set.
@@ -110,182 +190,19 @@ fn masked<S: Simd>(simd: S, counts: S::f64s, bits: u8) -> S::f64s {
     }
 }
 
-impl Strip<'_> {
-    /// Works out an even number of rows. In the first of them, `from` has its squares in the even columns.
+/// The king's kernel. Going down the strip, each row is loaded once. The sum of a square's two neighbours in the row
+/// serves that row, and the sum with the square itself serves the rows above and below.
+pub(super) struct King;
+
+impl Kernel for King {
     #[inline(always)]
-    pub fn knight_step<S: Simd>(self, simd: S, rows: Range<usize>) {
-        let Self { from, to, origin, masks, stride, lanes } = self;
-        let (from, to) = (&from[origin - LANES..], &mut to[origin..]);
-        let (stride, width, zero) = (stride as usize, S::f64s::LEN, S::f64s::splat(simd, 0.0));
-        let masks = masks[rows.clone()].as_chunks::<2>().0;
-        // A pair of rows ends with the last double that a vector of the second one touches.
-        let (read, written) = (stride + width + 2 * LANES, stride + width);
-        // Both planes are cut to fit the last pair, so that one comparison covers all the accesses of a pair.
-        let last = ((rows.len() - 2) * stride) as u32 as usize;
-        for lane in (0..LANES).step_by(width).take_while(|&lane| lane == 0 || lane < lanes) {
-            let from = &from[(rows.start - 2) * stride + lane..][..4 * stride + last + read];
-            let to = &mut to[rows.start * stride + lane..][..last + written];
-            let mut partial = PartialSums { near: zero, far: zero, above: [zero; 3] };
-            for pair in [0, 2 * stride] {
-                for sums in pair_sums(simd, &from[pair..][..read], stride) {
-                    partial.push(sums);
-                }
-            }
-            let (from, mut pair) = (&from[4 * stride..][..last + read], 0);
-            for masks in masks {
-                assert!(pair <= last);
-                let sums = pair_sums(simd, &from[pair..pair + read], stride);
-                let targets = &mut to[pair..pair + written];
-                for row in 0..2 {
-                    let all_targets = partial.push(sums[row]);
-                    let counts = masked(simd, all_targets, masks[row] >> lane);
-                    counts.store_slice(&mut targets[row * stride..][..width]);
-                }
-                pair += 2 * stride;
-            }
-        }
-    }
-}
-
-/// The kernel that suits a piece. The king has its own, since its planes hold every square and so gain nothing from the
-/// colours.
-pub(super) enum Kernel {
-    Knight,
-    King,
-    Any(Stencil),
-}
-
-/// The kernel for any piece. Each step is a fixed offset in a plane, so a vector of squares is the sum of one shifted
-/// vector for each step. Where a plane has every second column, a step over an odd number of columns lands one lane
-/// further on in the rows that begin on an odd column.
-pub(super) struct Stencil {
-    /// For each step, from a square to its target in the rows of even columns.
-    offsets: Vec<isize>,
-    /// How many of the first `offsets` are greater by 1 in the rows of odd columns.
-    shifted: usize,
-}
-
-impl Kernel {
-    pub fn of(piece: &Piece, layout: &PlaneLayout) -> Self {
-        match piece.leaps() {
-            [(1, 2)] => Self::Knight,
-            [(0, 1), (1, 1)] => Self::King,
-            _ => Self::Any(Stencil::new(piece, layout)),
-        }
-    }
-
-    /// The cost of one row of a strip, in steps of the budget.
-    pub fn cost(&self) -> u64 {
-        if let Self::Any(stencil) = self { stencil.offsets.len() as u64 / 4 } else { 1 }
-    }
-
-    /// Works out some rows of a plane of this colour, and perhaps one more at each end.
-    #[inline(always)]
-    pub fn step<S: Simd>(&self, simd: S, strip: Strip, Range { start, end }: Range<usize>, colour: usize) {
-        match self {
-            // Widened to whole pairs of rows, each of which begins with a row of odd columns.
-            Self::Knight => strip.knight_step(simd, start - (start + colour + 1) % 2..end + (end + colour + 1) % 2),
-            Self::King => strip.king_step(simd, start..end),
-            Self::Any(stencil) => stencil.step(simd, strip, start..end, colour),
-        }
-    }
-}
-
-impl Stencil {
-    fn new(piece: &Piece, layout: &PlaneLayout) -> Self {
-        let bits = layout.colouring().bits();
-        let is_shifted = |&&(_, right): &&Step| bits == 1 && right % 2 != 0;
-        let (shifted, others) =
-            (piece.steps().iter().filter(is_shifted), piece.steps().iter().filter(|step| !is_shifted(step)));
-        let mut offsets = Vec::with_capacity(piece.steps().len());
-        let offset = |&(down, right): &Step| down as isize * layout.stride as isize + (right >> bits) as isize;
-        offsets.extend(shifted.clone().chain(others).map(offset));
-        Self { offsets, shifted: shifted.count() }
-    }
-
-    #[inline(always)]
-    fn step<S: Simd>(&self, simd: S, strip: Strip, rows: Range<usize>, colour: usize) {
-        match (self.offsets.as_array(), self.shifted) {
-            (Some(eight), 0) => strip.sum_eight::<S, 0>(simd, eight, rows, colour),
-            (Some(eight), 4) => strip.sum_eight::<S, 4>(simd, eight, rows, colour),
-            (Some(eight), 8) => strip.sum_eight::<S, 8>(simd, eight, rows, colour),
-            _ => strip.sum_any(simd, self, rows, colour),
-        }
-    }
-}
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, cells: &[f64], at: usize) -> S::f64s {
-    S::f64s::from_slice(simd, &cells[at..at + S::f64s::LEN])
-}
-
-#[inline(always)]
-fn sum_of_eight<V: Add<Output = V>>([a, b, c, d, e, f, g, h]: [V; 8]) -> V {
-    ((a + b) + (c + d)) + ((e + f) + (g + h))
-}
-
-impl Strip<'_> {
-    #[inline(always)]
-    fn sum_eight<S: Simd, const SHIFTED: usize>(
-        self,
-        simd: S,
-        offsets: &[isize; 8],
-        rows: Range<usize>,
-        colour: usize,
-    ) {
-        let (stride, width) = (self.stride as usize, S::f64s::LEN);
-        let first = self.origin + rows.start * stride;
-        // All the slices are cut to fit the last row, so that one comparison covers all the accesses of a row.
-        let last = ((rows.len() - 1) * stride) as u32 as usize;
-        let term = |index: usize| &self.from[first.wrapping_add_signed(offsets[index])..][..last + LANES + 1];
-        let [a, b, c, d, e, f, g, h] = [term(0), term(1), term(2), term(3), term(4), term(5), term(6), term(7)];
-        let (to, mut at, mut parity) = (&mut self.to[first..][..last + LANES], 0, rows.start + colour);
-        for mask in &self.masks[rows] {
-            assert!(at <= last);
-            for lane in (0..LANES / width).map(|vector| vector * width) {
-                if lane == 0 || lane < self.lanes {
-                    let (at, shifted) = (at + lane, at + lane + parity % 2);
-                    let (x, y) = (if SHIFTED > 0 { shifted } else { at }, if SHIFTED > 4 { shifted } else { at });
-                    let former = (load(simd, a, x) + load(simd, b, x)) + (load(simd, c, x) + load(simd, d, x));
-                    let latter = (load(simd, e, y) + load(simd, f, y)) + (load(simd, g, y) + load(simd, h, y));
-                    masked(simd, former + latter, mask >> lane).store_slice(&mut to[at..at + width]);
-                }
-            }
-            at += stride;
-            parity += 1;
-        }
-    }
-
-    /// The kernel for any multiple of 4 moves, whose sums form a tree as in `WalkCount::sum_of`.
-    #[inline(always)]
-    fn sum_any<S: Simd>(self, simd: S, Stencil { offsets, shifted }: &Stencil, rows: Range<usize>, colour: usize) {
-        let (from, width) = (self.from, S::f64s::LEN);
-        for row in rows {
-            let shifted = shifted * ((row + colour) % 2);
-            for lane in (0..LANES.min(self.lanes)).step_by(width) {
-                let at = self.origin + row * self.stride as usize + lane;
-                let target = |index: usize| at.wrapping_add_signed(offsets[index]) + usize::from(index < shifted);
-                let mut eights = [S::f64s::splat(simd, 0.0); 8];
-                for index in (0..offsets.len()).step_by(4) {
-                    let [a, b, c, d] = [index, index + 1, index + 2, index + 3].map(target);
-                    eights[index / 8] +=
-                        (load(simd, from, a) + load(simd, from, b)) + (load(simd, from, c) + load(simd, from, d));
-                }
-                masked(simd, sum_of_eight(eights), self.masks[row] >> lane).store_slice(&mut self.to[at..at + width]);
-            }
-        }
-    }
-
-    /// The king's kernel. Going down the strip, each row is loaded once. The sum of a square's two neighbours in the
-    /// row serves that row, and the sum with the square itself serves the rows above and below.
-    #[inline(always)]
-    fn king_step<S: Simd>(self, simd: S, rows: Range<usize>) {
-        let (stride, width, masks) = (self.stride as usize, S::f64s::LEN, &self.masks[rows.clone()]);
+    fn step<S: Simd>(&self, simd: S, strip: Strip, rows: Range<usize>) {
+        let (stride, width, masks) = (strip.stride as usize, S::f64s::LEN, &strip.masks[rows.clone()]);
         let (read, last) = (width + 2 * LANES, ((rows.len() - 1) * stride) as u32 as usize);
-        for lane in (0..LANES.min(self.lanes)).step_by(width) {
-            let first = self.origin + rows.start * stride + lane;
-            let from = &self.from[first - stride - LANES..][..2 * stride + last + read];
-            let to = &mut self.to[first..][..last + width];
+        for lane in (0..LANES.min(strip.lanes)).step_by(width) {
+            let first = strip.origin + rows.start * stride + lane;
+            let from = &strip.from[first - stride - LANES..][..2 * stride + last + read];
+            let to = &mut strip.to[first..][..last + width];
             let (_, mut above) = king_sums(simd, from);
             let (mut beside, mut own) = king_sums(simd, &from[stride..]);
             let (from, mut at) = (&from[2 * stride..][..last + read], 0);
@@ -303,6 +220,74 @@ impl Strip<'_> {
 /// The sum of each square's two neighbours in a row, without the square itself and with it.
 #[inline(always)]
 fn king_sums<S: Simd>(simd: S, row: &[f64]) -> (S::f64s, S::f64s) {
-    let [left, own, right] = shifts(simd, row);
+    let [_, _, left, own, right, _, _] = shifts(simd, row);
     (left + right, (left + right) + own)
+}
+
+/// The kernel that takes any piece as data. Each step is a fixed offset in a plane, so a vector of squares is the sum
+/// of one shifted vector for each step. The sums form a tree, as in `WalkCount::sum_of`.
+pub(super) struct Stencil {
+    /// From a square to its targets, plus `reach`, for the rows of even columns and for those of odd columns.
+    offsets: [Vec<usize>; 2],
+    /// The most doubles between a square and a target.
+    reach: usize,
+}
+
+impl Stencil {
+    pub fn new(piece: &Piece, layout: &PlaneLayout) -> Self {
+        let bits = layout.colouring().bits();
+        let reach = piece.reach() as usize * layout.stride + piece.reach().div_ceil(1 << bits) as usize;
+        // Where a plane has every second column, a step's lane depends on the parity of the column that it leaves.
+        let offset = |parity: i32, &(down, right): &Step| {
+            let lanes = (right + parity * bits as i32) >> bits;
+            reach.wrapping_add_signed(down as isize * layout.stride as isize + lanes as isize)
+        };
+        Self { offsets: [0, 1].map(|parity| piece.steps().iter().map(|step| offset(parity, step)).collect()), reach }
+    }
+}
+
+impl Kernel for Stencil {
+    #[inline(always)]
+    fn step<S: Simd>(&self, simd: S, mut strip: Strip, rows: Range<usize>) {
+        for first in rows.clone().take(2) {
+            // The offsets of up to eight steps are copied, so that they stay in registers.
+            match *self.offsets[(first + strip.colour) % 2].as_chunks().0 {
+                [one] => self.alternate_rows(simd, &mut strip, first..rows.end, &[one]),
+                [one, two] => self.alternate_rows(simd, &mut strip, first..rows.end, &[one, two]),
+                ref fours => self.alternate_rows(simd, &mut strip, first..rows.end, fours),
+            }
+        }
+    }
+
+    fn cost(&self) -> u64 {
+        self.offsets[0].len() as u64 / 4
+    }
+}
+
+impl Stencil {
+    /// Works out every second row, given those rows' offsets in groups of four.
+    #[inline(always)]
+    fn alternate_rows<S: Simd>(&self, simd: S, strip: &mut Strip, rows: Range<usize>, fours: &[[usize; 4]]) {
+        let (stride, width) = (strip.stride as usize, S::f64s::LEN);
+        let (read, last) = (2 * self.reach as u32 as usize + width, ((rows.len() - 1) * stride) as u32 as usize);
+        for lane in (0..LANES.min(strip.lanes)).step_by(width) {
+            let first = strip.origin + rows.start * stride + lane;
+            let from = &strip.from[first - self.reach..][..last + read];
+            let (to, mut at) = (&mut strip.to[first..][..last + width], 0);
+            for masks in strip.masks[rows.clone()].chunks(2) {
+                assert!(at <= last);
+                let around = &from[at..at + read];
+                // Adding a negative zero changes nothing, so the compiler drops the sums that a piece does not have.
+                let mut eights = [S::f64s::splat(simd, -0.0); 8];
+                for (index, &[a, b, c, d]) in fours.iter().enumerate() {
+                    let pair = load(simd, around, a) + load(simd, around, b);
+                    eights[index / 2 % 8] += pair + (load(simd, around, c) + load(simd, around, d));
+                }
+                let [a, b, c, d, e, f, g, h] = eights;
+                let sum = ((a + b) + (c + d)) + ((e + f) + (g + h));
+                masked(simd, sum, masks[0] >> lane).store_slice(&mut to[at..at + width]);
+                at += 2 * stride;
+            }
+        }
+    }
 }

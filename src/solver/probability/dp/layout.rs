@@ -100,7 +100,7 @@ impl PlaneLayout {
         self.reach.bounds.colouring
     }
 
-    /// The rows of zeros above and below the board: as many as a move crosses, plus one since the knight's kernel takes
+    /// The rows of zeros above and below the board: as many as a move crosses, plus one since a leap's kernel takes
     /// rows in pairs.
     pub fn border(&self) -> usize {
         self.reach.bounds.lines_crossed as usize + 1

@@ -222,11 +222,20 @@ mod tests {
             {
                 let board = board(shape, rows, cols);
                 let (first, last) = (board.squares().next().unwrap(), board.squares().last().unwrap());
-                for (piece, start) in
-                    [("knight", first), ("knight", last), ("king", last), ("camel", last), ("zebra", last)]
-                {
+                let pieces = ["knight", "king", "camel", "zebra", "giraffe", "antelope", "2:5"];
+                for (piece, start) in pieces.map(|piece| (piece, last)).into_iter().chain([("knight", first)]) {
                     assert_every_layout_agrees(&board, &piece.parse().unwrap(), start, &[6, 41]);
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn a_deep_sweep_crosses_the_bands_of_rows_with_every_kernel() {
+        let board = board("holes:0.02", 150, 21);
+        for piece in ["1:2", "1:3", "1:4", "1:5", "2:3", "2:4", "2:5", "3:4", "3:5", "4:5", "1:6", "king", "0:1+2:3"] {
+            for start in board.squares().skip(1300).take(2) {
+                assert_every_layout_agrees(&board, &piece.parse().unwrap(), start, &[45]);
             }
         }
     }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::kernel::{Kernel, Strip};
+use super::kernel::{Kernel, King, Leap, Stencil, Strip};
 use super::layout::{Ghost, LANES, PlaneLayout, Reach, deep_sweep};
-use crate::board::Square;
+use crate::board::{Piece, Square};
 use crate::solver::probability::count::{TotalWalks, WalkCount};
 use crate::solver::probability::geometry::{Colouring, Fold, hull, overlap};
 use crate::solver::probability::pass::{Queries, WalkTable, filled, shrink_all};
@@ -48,7 +48,7 @@ impl PlanePair {
 /// The number of walks from each square of a layout.
 pub(super) struct ColourTable {
     layout: PlaneLayout,
-    kernel: Kernel,
+    piece: Piece,
     level: Level,
     masks: Vec<u8>,
     ghosts: [Vec<Ghost>; 2],
@@ -69,7 +69,7 @@ impl ColourTable {
         let cells = 2 * layout.plane_len() + LANES;
         // A fold's ghosts take less than half a byte for each cell of the whole, and the masks an eighth.
         let per_cell = first_colours(queries, &layout).len() * size_of::<f64>() + 2;
-        (cells * per_cell + 16 * (layout.strips() + queries.piece.steps().len()) + 256) as u64
+        (cells * per_cell + 16 * layout.strips() + 32 * queries.piece.steps().len() + 256) as u64
     }
 
     pub fn new(queries: Queries, layout: PlaneLayout, level: Level, budget: &mut Budget) -> Result<Self, Stop> {
@@ -87,8 +87,17 @@ impl ColourTable {
         });
         let spans = spans.collect::<Result<_, _>>()?;
         let (ghosts, k) = (layout.ghosts(queries.board, budget)?, queries.last_k());
-        let kernel = Kernel::of(queries.piece, &layout);
-        Ok(Self { layout, kernel, level, masks, ghosts, spans, pairs, moves_left: k, next_trim: k })
+        Ok(Self {
+            layout,
+            piece: queries.piece.clone(),
+            level,
+            masks,
+            ghosts,
+            spans,
+            pairs,
+            moves_left: k,
+            next_trim: k,
+        })
     }
 
     /// The plane that is up to date, in a table of one question.
@@ -116,11 +125,12 @@ impl ColourTable {
     }
 
     /// Takes several steps on one trip through a pair of planes: in each band of rows, each step trails the one before
-    /// it by the depth of the border. That is more than a move, and for the knight odd, which keeps its rows paired.
+    /// it by a move's rows. The lag is one row more where that keeps the bands on whole pairs of rows.
     #[inline(always)]
-    fn sweep<S: Simd, const KNIGHT: bool>(
+    fn sweep<S: Simd>(
         &mut self,
         simd: S,
+        kernel: &impl Kernel,
         pair: usize,
         steps: usize,
         budget: &mut Budget,
@@ -132,8 +142,9 @@ impl ColourTable {
             plane[index as usize] = plane[source as usize];
         }
         let (first, second) = cells[*origin..].split_at_mut(len);
-        let (lanes, lag, colouring) = (self.layout.lanes(), self.layout.border(), self.layout.colouring());
-        let kernel = if KNIGHT { &Kernel::Knight } else { &self.kernel };
+        let (lanes, colouring) = (self.layout.lanes(), self.layout.colouring());
+        let reach = self.piece.reach() as usize;
+        let lag = reach + colouring.after(reach % 2, 1);
         let cost = kernel.cost();
         for top in (*colour..height + lag * steps).step_by(BAND) {
             for step in 0..steps {
@@ -147,8 +158,8 @@ impl ColourTable {
                     if !rows.is_empty() {
                         let masks = &self.masks[(written * self.spans.len() + strip) * height..][..height];
                         let (origin, lanes) = ((strip + 1) * LANES, lanes - strip * LANES);
-                        let strip = Strip { from, to, origin, masks, stride: stride as u32, lanes };
-                        kernel.step(simd, strip, rows, written);
+                        let strip = Strip { from, to, colour: written, origin, masks, stride: stride as u32, lanes };
+                        kernel.step(simd, strip, rows);
                     }
                 }
             }
@@ -158,12 +169,17 @@ impl ColourTable {
         Ok(())
     }
 
-    /// Makes `moves` moves. It is compiled separately for the `KNIGHT`, whose loops would lose registers to the other
-    /// kernels.
+    /// Makes `moves` moves. Each kernel gets a function of its own, as its loops would lose registers to the others.
+    #[inline(never)]
+    fn advance_by(&mut self, kernel: &impl Kernel, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
+        dispatch!(self.level, simd => self.advance_with(simd, kernel, moves, budget))
+    }
+
     #[inline(always)]
-    fn advance_with<S: Simd, const KNIGHT: bool>(
+    fn advance_with<S: Simd>(
         &mut self,
         simd: S,
+        kernel: &impl Kernel,
         moves: u64,
         budget: &mut Budget,
     ) -> Result<(), Stop> {
@@ -174,7 +190,7 @@ impl ColourTable {
             }
             let steps = (self.moves_left - end).min(self.layout.sweep.into());
             for pair in 0..self.pairs.len() {
-                self.sweep::<S, KNIGHT>(simd, pair, steps as usize, budget)?;
+                self.sweep(simd, kernel, pair, steps as usize, budget)?;
             }
             self.moves_left -= steps;
         }
@@ -198,9 +214,19 @@ impl WalkTable for ColourTable {
     type WalkCount = f64;
 
     fn advance(&mut self, _: u64, moves: u64, budget: &mut Budget) -> Result<(), Stop> {
-        match self.kernel {
-            Kernel::Knight => dispatch!(self.level, simd => self.advance_with::<_, true>(simd, moves, budget)),
-            _ => dispatch!(self.level, simd => self.advance_with::<_, false>(simd, moves, budget)),
+        match self.piece.leaps() {
+            [(1, 2)] => self.advance_by(&Leap::<1, 2>, moves, budget),
+            [(1, 3)] => self.advance_by(&Leap::<1, 3>, moves, budget),
+            [(1, 4)] => self.advance_by(&Leap::<1, 4>, moves, budget),
+            [(1, 5)] => self.advance_by(&Leap::<1, 5>, moves, budget),
+            [(2, 3)] => self.advance_by(&Leap::<2, 3>, moves, budget),
+            [(2, 4)] => self.advance_by(&Leap::<2, 4>, moves, budget),
+            [(2, 5)] => self.advance_by(&Leap::<2, 5>, moves, budget),
+            [(3, 4)] => self.advance_by(&Leap::<3, 4>, moves, budget),
+            [(3, 5)] => self.advance_by(&Leap::<3, 5>, moves, budget),
+            [(4, 5)] => self.advance_by(&Leap::<4, 5>, moves, budget),
+            [(0, 1), (1, 1)] => self.advance_by(&King, moves, budget),
+            _ => self.advance_by(&Stencil::new(&self.piece, &self.layout), moves, budget),
         }
     }
 
