@@ -3,6 +3,7 @@
 mod board;
 mod cluster;
 mod console;
+mod count_progress;
 mod drawing;
 mod export;
 mod help;

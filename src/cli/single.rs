@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::board::{BoardArgs, parse_seed};
 use super::console::{self, Exit, Format, FormatArg};
+use super::count_progress::with_progress;
 use super::drawing::{SvgArg, drawable_path};
 use super::plan::parse_memory;
 use super::solvers::RulesArg;
@@ -16,7 +16,7 @@ use crate::experiment::{BoardSetup, SingleBoard};
 use crate::record::{Case, CsvSchema, Outcome, ResultRow, Results, Status, Variant};
 use crate::solver::check::{Checked, check_reading};
 use crate::solver::notation::{check_length, read_tour};
-use crate::solver::{Limits, Path, Problem, Progress, Registry, Task};
+use crate::solver::{Limits, Path, Problem, Registry, Task};
 use crate::text::table::{Cell, Table, write_csv_line};
 use crate::text::{InputError, STDIN, counted, format_seconds, input_error, read_text};
 
@@ -209,10 +209,6 @@ pub(super) fn write_grid(board: &Board, tour: &Path, format: Format, out: &mut d
     Ok(())
 }
 
-/// The pauses between lines of progress double, from the first to the longest.
-const FIRST_PAUSE: Duration = Duration::from_secs(2);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-
 /// Count the tours
 ///
 /// Tours are directed: a closed one counts once each way round, and with `--start any` once from each of its squares.
@@ -247,10 +243,11 @@ pub(super) fn count(args: CountArgs, registry: &Registry, out: &mut dyn Write) -
     if format == Format::Csv {
         write_csv_line(Results::names().map(Cell::from), out)?;
     }
+    let limits = single.setup.limits;
     let mut is_complete = true;
     for task in tasks {
         let task = Task { problem: Problem::Count, ..task };
-        let (row, _) = with_progress(|progress| single.solve_watched(&solver, task, single.setup.limits, progress));
+        let (row, _) = with_progress(limits.time, |progress| single.solve_watched(&solver, task, limits, progress));
         write_count(&row, format, is_one_of_many, out)?;
         out.flush()?;
         if row.outcome.tours.is_none() {
@@ -259,26 +256,6 @@ pub(super) fn count(args: CountArgs, registry: &Registry, out: &mut dyn Write) -
         }
     }
     Ok(Exit::negative_if(!is_complete))
-}
-
-/// Runs `work`, and meanwhile prints its progress on stderr.
-fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
-    let (progress, began) = (&Progress::default(), Instant::now());
-    std::thread::scope(|scope| {
-        let (_at_work, finished) = mpsc::channel::<()>();
-        scope.spawn(move || {
-            let mut pause = FIRST_PAUSE;
-            while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                let spent = format_seconds(began.elapsed().as_secs() as f64);
-                match progress.share() {
-                    0.0 => console::note(format!("still counting after {spent}")),
-                    share => console::note(format!("about {:.0}% counted in {spent}", (100.0 * share).floor())),
-                }
-                pause = LONGEST_PAUSE.min(2 * pause);
-            }
-        });
-        work(progress)
-    })
 }
 
 fn write_count(row: &ResultRow, format: Format, is_one_of_many: bool, out: &mut dyn Write) -> std::io::Result<()> {

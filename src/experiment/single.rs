@@ -16,7 +16,7 @@ use crate::runner::platform::usable_memory;
 use crate::runner::{BoardFacts, CaseSettings, Executors, SolverHandle, Trial, judge_probability};
 use crate::solver::check::ReferenceProbabilities;
 use crate::solver::probability::{Queries, TabulationPass, is_beyond_dp};
-use crate::solver::{Answer, Budget, Limits, Problem, Progress, Registry, Stop, Task};
+use crate::solver::{Answer, Budget, Limits, Problem, Registry, SharedProgress, Stop, Task};
 use crate::store::{CaseLookup, Manifest, read};
 use crate::text::{InputError, counted, format_seconds, format_size, input_error};
 
@@ -98,7 +98,7 @@ impl SingleBoard {
         task: Task,
         limits: Limits,
     ) -> (ResultRow<'a>, Option<Answer>) {
-        self.solve_watched(solver, task, limits, &Progress::default())
+        self.solve_watched(solver, task, limits, &SharedProgress::default())
     }
 
     /// Like [`SingleBoard::solve`], while another thread may read `progress`.
@@ -107,7 +107,7 @@ impl SingleBoard {
         solver: &'a SolverHandle,
         task: Task,
         limits: Limits,
-        progress: &Progress,
+        progress: &SharedProgress,
     ) -> (ResultRow<'a>, Option<Answer>) {
         let case = self.case(solver, &task);
         let trial = Trial::new(solver, &case, task, CaseSettings::once(limits), &self.facts, &NEVER_INTERRUPTED);

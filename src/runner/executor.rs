@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use super::clock::{PauseMark, Stopwatch, Times};
 use crate::record::{Case, Sample, Status};
 use crate::solver::metrics::Metrics;
-use crate::solver::{Answer, Budget, Limits, MetricsInbox, Progress, Reported, Solver, Stop, Task, heap};
+use crate::solver::{Answer, Budget, Limits, MetricsInbox, Reported, SharedProgress, Solver, Stop, Task, heap};
 
 /// How often a measurement is repeated after a pause. The limit lets a case end on a machine that keeps suspending it.
 const MOST_RETAKES: u32 = 8;
@@ -36,7 +36,7 @@ pub(crate) struct Attempt<'a> {
     /// Whether the case starts again with more memory if this is too little.
     pub can_retry_with_more_memory: bool,
     pub interrupt: &'a AtomicBool,
-    pub progress: Option<&'a Progress>,
+    pub progress: Option<&'a SharedProgress>,
 }
 
 /// A batch's times, and what its last solve gave.

@@ -14,7 +14,7 @@ use super::judge::{Referees, judge, second_opinion, with_verdict};
 use crate::board::Piece;
 use crate::record::{Case, Outcome, Sample, Status};
 use crate::solver::check::{Existence, ReferenceProbabilities, Verdict, checker_memory};
-use crate::solver::{Answer, Limits, Problem, Progress, Task};
+use crate::solver::{Answer, Limits, Problem, SharedProgress, Task};
 use crate::text::format_size;
 
 /// How a case is limited and timed.
@@ -79,7 +79,7 @@ pub(crate) struct Trial<'a> {
 pub(crate) struct TrialResources<'a> {
     pub memory: u64,
     pub can_retry_with_more_memory: bool,
-    pub progress: Option<&'a Progress>,
+    pub progress: Option<&'a SharedProgress>,
 }
 
 /// The checked outcome and the samples of a trial.
@@ -148,7 +148,7 @@ impl<'a> Trial<'a> {
         &self,
         executor: &mut dyn Executor,
         memory: u64,
-        progress: Option<&Progress>,
+        progress: Option<&SharedProgress>,
     ) -> (Outcome, Option<Answer>) {
         match self.run(executor, TrialResources { memory, can_retry_with_more_memory: false, progress }) {
             Some(measured) => (measured.outcome, measured.answer),

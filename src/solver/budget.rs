@@ -1,6 +1,8 @@
 //! The limits of one solve, and how a solver reports its work and progress.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::MetricsInbox;
@@ -39,7 +41,7 @@ pub struct Budget<'a> {
     spare_memory: u64,
     /// Whether a solve that ends for lack of memory starts again with more.
     pub(crate) can_retry_with_more_memory: bool,
-    pub(crate) progress: Option<&'a Progress>,
+    pub(crate) progress: Option<&'a SharedProgress>,
     /// Receives the solver's metrics, or is `None` if the caller does not keep them.
     inbox: Option<&'a MetricsInbox>,
 }
@@ -126,10 +128,10 @@ impl<'a> Budget<'a> {
         }
     }
 
-    /// Reports the share of the work that is done, from 0 to 1.
-    pub(crate) fn report_progress(&self, share: f64) {
-        if let Some(progress) = self.progress {
-            progress.raise(share);
+    /// Changes the progress that another thread reads, if one does.
+    pub(crate) fn report(&self, change: impl FnOnce(&mut Progress)) {
+        if let Some(mut progress) = self.progress.and_then(|progress| progress.lock().ok()) {
+            change(&mut progress);
         }
     }
 
@@ -201,20 +203,30 @@ impl<'a> Budget<'a> {
     }
 }
 
-/// How far a long solve has got, for another thread to read.
-#[derive(Debug, Default)]
-pub(crate) struct Progress(AtomicU64);
+/// The progress of a solve that another thread watches.
+pub(crate) type SharedProgress = Mutex<Progress>;
+
+/// How far a long solve has got.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Progress {
+    /// The share of all the work that was done before the current stage, and the share that is done after it.
+    stage: Range<f64>,
+    /// The share of the current stage that is done.
+    pub share_of_stage: f64,
+    /// The solver's estimate of its whole time.
+    pub expected_seconds: f64,
+    /// How often a lack of memory has made the solver drop work, to do it again in smaller parts.
+    pub splits: u32,
+}
 
 impl Progress {
-    /// The solver's estimate, from 0 to 1. It never falls, and stays 0 if the solver has none.
-    pub fn share(&self) -> f64 {
-        f64::from_bits(self.0.load(Ordering::Relaxed))
+    pub fn begin(&mut self, stage: Range<f64>) {
+        self.stage = stage;
+        self.share_of_stage = 0.0;
     }
 
-    pub fn raise(&self, share: f64) {
-        // Positive doubles are ordered as their bits are.
-        if share > 0.0 {
-            self.0.fetch_max(share.min(1.0).to_bits(), Ordering::Relaxed);
-        }
+    /// The estimated share of the work that is done, or 0 if the solver has no estimate.
+    pub fn share(&self) -> f64 {
+        self.stage.start + self.share_of_stage * (self.stage.end - self.stage.start)
     }
 }

@@ -19,8 +19,8 @@ mod task;
 pub(crate) mod tour;
 
 pub use answer::*;
-pub(crate) use budget::Progress;
 pub use budget::{Budget, Stop};
+pub(crate) use budget::{Progress, SharedProgress};
 pub(crate) use metrics::{MetricsInbox, Reported};
 pub(crate) use param::solver_at;
 use param::{CountRange, declared_names};

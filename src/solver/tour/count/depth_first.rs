@@ -4,41 +4,57 @@
 use crate::solver::tour::graph::{Graph, IndexVec, Vertex};
 use crate::solver::{Budget, Stop};
 
+/// The progress is reported after this many nodes, and each time after as many more.
+const NODES_PER_REPORT: u64 = 1 << 22;
+const SECONDS_PER_NODE: f64 = 4e-8;
+
+/// A vertex of the path.
+struct Frame {
+    at: Vertex,
+    /// A bit for each of its neighbours that the path may move to, and has yet to.
+    untried: u64,
+    /// The share of the whole search that lies behind each of its moves, if all branches are alike.
+    share: f64,
+}
+
 /// The number of tours of a graph of two vertices or more. A node is a placement after the start.
 ///
 /// The count cannot overflow, since each tour takes at least one node and nodes are also counted in 64 bits.
 pub(super) fn count(mut graph: Graph, budget: &mut Budget) -> Result<u64, Stop> {
     let given_start = graph.start;
-    let mut tours = 0;
+    let share_of_start = if given_start.is_some() { 1.0 } else { 1.0 / f64::from(graph.vertex_count()) };
+    let (mut tours, mut done) = (0, 0.0);
     for start in graph.vertices().filter(|&start| given_start.is_none_or(|given| given == start)) {
         graph.start = Some(start);
-        tours += count_from(&graph, start, budget)?;
-    }
-    Ok(tours)
-}
-
-fn count_from(graph: &Graph, start: Vertex, budget: &mut Budget) -> Result<u64, Stop> {
-    let mut rest = Unvisited::whole(graph, budget)?;
-    rest.take(start);
-    let mut path = Vec::with_capacity(graph.vertex_count() as usize);
-    path.push((start, graph.neighbours(start).iter()));
-    let mut tours = 0;
-    while let Some((at, untried)) = path.last_mut() {
-        match untried.copied().find(|&to| rest.allows(to)) {
-            Some(to) => {
-                budget.node()?;
-                budget.work(graph.degree(to).into())?;
-                rest.take(to);
-                tours += u64::from(rest.size == 0);
-                path.push((to, graph.neighbours(to).iter()));
-            }
-            None => {
-                rest.put_back(*at);
+        let mut rest = Unvisited::whole(&graph, budget)?;
+        let mut path = Vec::with_capacity(graph.vertex_count() as usize);
+        path.push(rest.enter(start, share_of_start, &mut done));
+        while let Some(frame) = path.last_mut() {
+            if frame.untried == 0 {
+                rest.put_back(frame.at);
                 path.pop();
+                continue;
+            }
+            let to = graph.neighbours(frame.at)[frame.untried.trailing_zeros() as usize];
+            frame.untried &= frame.untried - 1;
+            budget.node()?;
+            budget.work(graph.degree(to).into())?;
+            let next = rest.enter(to, frame.share, &mut done);
+            path.push(next);
+            tours += u64::from(rest.size == 0);
+            if budget.nodes().is_multiple_of(NODES_PER_REPORT) {
+                report(done, budget);
             }
         }
     }
     Ok(tours)
+}
+
+fn report(done: f64, budget: &Budget) {
+    budget.report(|progress| {
+        progress.begin(done..done);
+        progress.expected_seconds = budget.nodes() as f64 * SECONDS_PER_NODE / done;
+    });
 }
 
 /// The vertices that the path has yet to visit.
@@ -91,6 +107,17 @@ impl<'a> Unvisited<'a> {
         let vertex = self.vertices[to];
         let keeps_an_end = self.ends > usize::from(vertex.may_end && self.size > 1);
         vertex.is_free && keeps_an_end && self.penalty - vertex.penalty() <= 1
+    }
+
+    /// Moves to a vertex that has this `share` of the search behind it. At a dead end the share is added to `done`.
+    fn enter(&mut self, at: Vertex, share: f64, done: &mut f64) -> Frame {
+        self.take(at);
+        let neighbours = self.graph.neighbours(at).iter().rev();
+        let untried = neighbours.fold(0, |bits, &to| bits << 1 | u64::from(self.allows(to)));
+        if untried == 0 {
+            *done += share;
+        }
+        Frame { at, untried, share: share / f64::from(untried.count_ones()) }
     }
 
     fn take(&mut self, index: Vertex) {

@@ -34,14 +34,13 @@ pub(super) struct CutSlots {
 }
 
 /// Counts the cycles that the two final layers form. If `right` is `None`, the halves are symmetric and `left` serves
-/// as both. `report` is called with the fraction of the work that is done.
+/// as both.
 pub(super) fn join(
     left: &Layer,
     right: Option<&Layer>,
     cut: CutSlots,
     merger: &mut Merger,
     tracker: &mut MemoryTracker,
-    mut report: impl FnMut(&mut MemoryTracker, f64),
 ) -> Result<BigUint, Stop> {
     let mut joiner = Joiner { merger, limbs: [left.limbs, right.unwrap_or(left).limbs], buffers: Vec::new() };
     // As in long multiplication, column `k` sums the products of the limbs `i` and `j` with `i + j = k`.
@@ -57,7 +56,8 @@ pub(super) fn join(
             tracker.budget.work(32)?;
             lookups.get(index + 2).into_iter().for_each(|soon| prefetch(&soon.words[0]));
             if index % 1024 == 0 {
-                report(tracker, done + share * index as f64 / lookups.len() as f64);
+                let joined = done + share * index as f64 / lookups.len() as f64;
+                tracker.budget.report(|progress| progress.share_of_stage = joined);
             }
             let Some(other) = right.unwrap_or(left).find(pattern) else { continue };
             let hub_ends = pattern.ends().unbounded_shr(2 * cut.squares as u32) as usize;
@@ -68,7 +68,6 @@ pub(super) fn join(
             })?;
         }
         done += share;
-        report(tracker, done);
     }
     let total = columns.iter().rfold(BigUint::ZERO, |total, &column: &u128| (total << 32) + column);
     tracker.release(columns);

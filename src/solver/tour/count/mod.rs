@@ -31,6 +31,8 @@ use plan::Plan;
 
 /// Covers the symmetries, the candidate plans and their estimates, or else the stack of the depth-first count.
 const BYTES_PER_SQUARE: u64 = 256;
+/// The time for a unit of a plan's cost, given enough memory. Measured counts take from half of this to five times it.
+const SECONDS_PER_COST: f64 = 1e-8;
 
 /// Counts the tours from the task's start, or from every start. A tour and its reverse count separately.
 pub(super) fn count_tours(task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
@@ -58,6 +60,7 @@ fn count_by_frontier(task: &Task, budget: &mut Budget) -> Result<Option<BigUint>
     let graph = Graph::new(task, budget)?.with_one_hub(budget)?;
     let Some(moves) = UsableMoves::of(&graph, budget)? else { return Ok(Some(BigUint::ZERO)) };
     let Some(plan) = plan::choose(task.board, &moves, budget)? else { return Ok(None) };
+    budget.report(|progress| progress.expected_seconds = plan.cost * SECONDS_PER_COST);
     // Each cycle gives two tours, one in each direction, unless the edge from the hub to a given start fixes the
     // direction.
     let directions = if graph.fixed_edge().is_some() { 1u8 } else { 2 };
@@ -74,6 +77,9 @@ pub(super) fn count_memory(task: &Task) -> u64 {
 /// The possible degrees of a pair of vertices. Those with the most states come first, so that a lack of memory shows
 /// early.
 const PAIRS: [[i32; 2]; 9] = [[1, 1], [1, 0], [1, 2], [0, 1], [2, 1], [0, 0], [0, 2], [2, 0], [2, 2]];
+
+/// For progress reports, about how the work divides among the three degrees of a vertex.
+const DEGREE_SHARES: [f64; 3] = [0.3, 0.4, 0.3];
 
 /// The degrees that the left half must give to the outermost pairs of the cut's vertices, from the outside in.
 type Subproblem = Vec<[i32; 2]>;
@@ -94,7 +100,8 @@ fn count_cycles(moves: &UsableMoves, plan: &Plan, mut depth: usize, budget: &mut
         }
         let copies = if is_symmetric && image != subproblem { 2u8 } else { 1 };
         if subproblem.len() == depth {
-            halves.share = f64::from(copies) / 9f64.powi(depth as i32);
+            let weights = subproblem.as_flattened().iter().map(|&degree| DEGREE_SHARES[degree as usize]);
+            halves.share = f64::from(copies) * weights.product::<f64>();
             match halves.count(&subproblem, tracker) {
                 Ok(count) => {
                     cycles += count * copies;
@@ -105,6 +112,7 @@ fn count_cycles(moves: &UsableMoves, plan: &Plan, mut depth: usize, budget: &mut
                     halves.sweeper = Sweeper::default();
                     tracker.free_all();
                     depth += 1;
+                    tracker.budget.report(|progress| progress.splits += 1);
                 }
                 Err(stop) => return Err(stop),
             }
@@ -154,25 +162,26 @@ impl<'a> Halves<'a> {
 
     /// Sweeps both halves for one subproblem, and joins them.
     fn count(&mut self, subproblem: &Subproblem, tracker: &mut MemoryTracker) -> Result<BigUint, Stop> {
-        let plan = self.plan;
-        let done = self.done;
-        let share = self.share;
-        let report = |tracker: &mut MemoryTracker, cost: f64| {
-            tracker.budget.report_progress(done + share * (cost / plan.cost).min(1.0))
+        let Self { plan, done, share, .. } = *self;
+        let mut spent = 0.0;
+        // Tells the progress that a stage with these estimated costs is next.
+        let mut begin = |tracker: &MemoryTracker, costs: &[f64]| {
+            let before = spent;
+            spent = plan.cost.min(spent + costs.iter().sum::<f64>());
+            let stage = done + share * before / plan.cost..done + share * spent / plan.cost;
+            tracker.budget.report(|progress| progress.begin(stage));
         };
         let mut builders = self.builders(subproblem);
         let mut layer = Layer::first(true, tracker)?;
-        let (mut shared, mut spent) = (0, 0.0);
-        let mut spend = |tracker: &mut MemoryTracker, costs: &[f64]| {
-            spent += costs.iter().sum::<f64>();
-            report(tracker, spent);
-        };
+        let mut shared = 0;
         let first_difference = loop {
             match builders.each_mut().map(Iterator::next) {
-                [Some(step), other] if Some(step) == other => layer = self.sweeper.advance(layer, &step, tracker)?,
+                [Some(step), other] if Some(step) == other => {
+                    begin(tracker, &plan.step_costs[0][shared..builders[0].taken]);
+                    layer = self.sweeper.advance(layer, &step, tracker)?;
+                }
                 steps => break steps,
             }
-            spend(tracker, &plan.step_costs[0][shared..builders[0].taken]);
             shared = builders[0].taken;
         };
         let is_symmetric =
@@ -181,8 +190,8 @@ impl<'a> Halves<'a> {
         let mut finish = |side: usize, mut layer: Layer| {
             let (mut next, mut taken) = (first_difference[side], shared);
             while let Some(step) = next {
+                begin(tracker, &plan.step_costs[side][taken..builders[side].taken]);
                 layer = self.sweeper.advance(layer, &step, tracker)?;
-                spend(tracker, &plan.step_costs[side][taken..builders[side].taken]);
                 taken = builders[side].taken;
                 next = builders[side].next();
             }
@@ -191,9 +200,8 @@ impl<'a> Halves<'a> {
         };
         let left = finish(0, layer)?;
         let right = copy.map(|copy| finish(1, copy)).transpose()?;
-        let report_join =
-            |tracker: &mut MemoryTracker, joined: f64| report(tracker, spent + joined * (plan.cost - spent).max(0.0));
-        let cycles = join(&left, right.as_ref(), self.cut, &mut self.sweeper.merger, tracker, report_join)?;
+        begin(tracker, &[plan.cost]);
+        let cycles = join(&left, right.as_ref(), self.cut, &mut self.sweeper.merger, tracker)?;
         left.release(tracker);
         right.into_iter().for_each(|right| right.release(tracker));
         Ok(cycles)

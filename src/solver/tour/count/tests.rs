@@ -8,7 +8,7 @@ use crate::board::{Board, Piece, SeededRng, Square};
 use crate::solver::tour::frontier::{Layer, Schedule, StepBuilder, Sweeper};
 use crate::solver::tour::graph::Vertex;
 use crate::solver::tour::small_tasks::for_small_tasks;
-use crate::solver::{Progress, heap};
+use crate::solver::{SharedProgress, heap};
 
 const CORNER: Square = Square::new(0, 0);
 
@@ -126,14 +126,17 @@ fn any_plan_gives_the_same_count_whole_or_in_parts() {
 
 #[test]
 fn progress_rises_to_near_the_end() {
-    let (board, progress) = (rectangle(6, 7), Progress::default());
+    let (board, progress) = (rectangle(6, 7), SharedProgress::default());
+    let share = || progress.lock().unwrap().share();
     let mut budget = budget();
     budget.progress = Some(&progress);
     let task = Task::tour(&board, CORNER, true);
-    assert_eq!(count_tours(&task, &mut budget.clone().with_node_limit(1000)), Err(Stop::NodeLimit));
-    assert!(progress.share() > 0.0 && progress.share() < 0.3, "{}", progress.share());
     assert_eq!(count_tours(&task, &mut budget), Ok(Answer::Count(2_135_276)));
-    assert!(progress.share() > 0.8, "{}", progress.share());
+    assert!(share() > 0.8, "{}", share());
+    // Work that begins again must not keep the share of the work before.
+    budget.take_back_nodes(0);
+    assert_eq!(count_tours(&task, &mut budget.with_node_limit(1000)), Err(Stop::NodeLimit));
+    assert!(share() > 0.0 && share() < 0.3, "{}", share());
 }
 
 #[test]

@@ -244,6 +244,7 @@ impl Sweeper {
                 tracker.free(std::mem::take(chunk).bytes());
             }
             freed = passed;
+            tracker.budget.report(|progress| progress.share_of_stage = passed as f64 / layer.chunks.len() as f64);
             next.push(&self.chunk, tracker)?;
         }
         Ok(next)
