@@ -153,7 +153,9 @@ def share_of_peak(binary: str, piece: str, scratch: Path) -> str:
     block = f'[[probability]]\nn = {side}\nshapes = "holes:0.01"\nk = {k}\npieces = "{piece}"'
     _, took = solve(binary, block, scratch)
     rate, peak = 5 * side**2 / 2 * k / took, float(fields([str(compiled("peak", scratch))])["additions_per_ns"])
-    return f"{piece}: `dp` makes {rate:.1f} additions a nanosecond, {rate / peak:.0%} of this core's peak of {peak:.1f}."
+    return (
+        f"{piece}: `dp` makes {rate:.1f} additions a nanosecond, {rate / peak:.0%} of this core's peak of {peak:.1f}."
+    )
 
 
 def measure(binary: str, work: Work, scratch: Path) -> str:

@@ -51,8 +51,7 @@ impl Clock {
     fn of(kind: SolverKind, has_equal_times: bool, run: &RunEntry) -> Self {
         match kind {
             SolverKind::BuiltIn(_) | SolverKind::Linked => Self::InProcess,
-            SolverKind::Program(Protocol::Text) => Self::WholeProcess,
-            SolverKind::Program(Protocol::Json) if !has_equal_times => Self::WholeProcess,
+            SolverKind::Program(Protocol::Json | Protocol::Text) if !has_equal_times => Self::WholeProcess,
             SolverKind::Program(Protocol::Lines) if !has_equal_times => Self::Request,
             SolverKind::Program(protocol) if run.measures_cpu_time(Some(protocol)) => Self::SelfReported,
             SolverKind::Program(_) => Self::Unknown,

@@ -14,7 +14,7 @@ use crate::output::{Inputs, Output};
 
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Run a sweep", &["init", "plan", "run", "status"]),
-    ("Read its results", &["compare", "plot", "report", "export", "show"]),
+    ("Read its results", &["compare", "grade", "plot", "report", "export", "show"]),
     ("Judge a variant or a build", &["tune", "duel", "diff", "calibrate", "serve"]),
     ("Ask one question", &["tour", "count", "probability", "verify", "board"]),
     ("Use a cluster", &["submit", "merge", "task"]),

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::console::{self, Exit, Format};
 use super::single::{CaseArgs, explain};
+use super::solvers::RulesArg;
 use crate::board::{End, Square, Start};
 use crate::config::Integers;
 use crate::experiment::Probabilities;
@@ -32,13 +33,15 @@ pub(super) struct Args {
     /// The solver; `knightsweep solvers` lists them [default: dp, and spectral for a k that dp could not finish]
     #[arg(long)]
     solver: Option<String>,
+    #[command(flatten)]
+    rules: RulesArg,
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     check_k(args.k.largest())?;
-    let solver = args.solver.map(|name| registry.solver_of(Problem::Probability, &name)).transpose()?;
+    let solver = args.solver.map(|name| args.rules.solver(&name, Problem::Probability, registry)).transpose()?;
     let single = args.case.single(End::Any, None)?;
-    let answers = Probabilities::find(single, &args.k, args.case.seed, solver.map(Into::into))?;
+    let answers = Probabilities::find(single, &args.k, args.case.seed, solver)?;
     write_answers(&answers, &args.case, out)?;
     explain_gaps(&answers);
     Ok(Exit::negative_if(answers.outcomes.iter().any(|outcome| outcome.status.is_failure())))

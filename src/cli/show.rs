@@ -32,6 +32,9 @@ pub(super) struct Args {
     /// Run the user's program that the folder names, if the case is an `external:` solver's
     #[arg(long)]
     trust: bool,
+    /// Also print all that the program printed
+    #[arg(long = "output")]
+    prints_output: bool,
     #[command(flatten)]
     svg: SvgArg,
     #[command(flatten)]
@@ -45,7 +48,12 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let mut replayer = Replayer::new(&plan);
     let unplanned = || input_error!("the folder's config does not plan {}; run it again", args.case_id);
     let planned = replayer.find(args.case_id).ok_or_else(unplanned)?;
-    planned.solver_handle().program().map_or(Ok(()), |program| prepare_trusted_program(program, args.trust))?;
+    let program = planned.solver_handle().program();
+    program.map_or(Ok(()), |program| prepare_trusted_program(program, args.trust))?;
+    if args.prints_output {
+        let program = program.ok_or_else(|| input_error!("--output needs a case of an `external:` solver"))?;
+        *program.spec.transcript.lock() = Some(Default::default());
+    }
     args.svg.admit(replayer.board(planned), &Inputs::of_folder(&args.dir, registry))?;
 
     let (outcome, answer, board) = replayer.solve(planned, limits);
@@ -60,6 +68,10 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
             table.push(Results::cells(&row));
             table.write_csv(out)?;
         }
+    }
+    if let Some(program) = program {
+        let mut stderr = io::stderr();
+        write_transcript(program, if args.output.format == Format::Text { out } else { &mut stderr })?;
     }
     let ending = |outcome: &Outcome| (outcome.status, AnswerSummary::from(outcome));
     let differs = !is_rounded && is_changed(ending(stored), ending(&row.outcome));
@@ -82,6 +94,23 @@ pub(super) fn prepare_trusted_program(program: &Program, is_trusted: bool) -> Re
     }
     program.build(&AtomicBool::new(false))?;
     program.check_unchanged().map_err(|cause| input_error!("cannot run {} again: {cause}", program.about.name))
+}
+
+/// Writes what a program printed, if that was kept. A function prints to stderr, and its driver has stdout.
+fn write_transcript(program: &Program, out: &mut dyn Write) -> io::Result<()> {
+    let Some(output) = program.spec.transcript.lock().take() else { return Ok(()) };
+    let streams = match program.spec.call() {
+        Some(_) => vec![("printed", output.stderr)],
+        None => vec![("stdout", output.stdout), ("stderr", output.stderr)],
+    };
+    for (name, bytes) in streams {
+        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+        match text.trim_end() {
+            "" => writeln!(out, "\n{name}: nothing")?,
+            text => writeln!(out, "\n{name}:\n{text}")?,
+        }
+    }
+    Ok(())
 }
 
 fn write_text(

@@ -135,7 +135,7 @@ pub(super) struct TourArgs {
 }
 
 pub(super) fn tour(args: TourArgs, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let solver = args.rules.added_to(registry)?.solver_of(Problem::Tour, &args.solver)?.into();
+    let solver = args.rules.solver(&args.solver, Problem::Tour, registry)?;
     let single = args.case.single(args.tours.end, None)?;
     let (board, format) = (&single.board, args.case.output.format);
     let mut inputs = args.case.board.inputs();
@@ -235,7 +235,7 @@ pub(super) struct CountArgs {
 }
 
 pub(super) fn count(args: CountArgs, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let solver = args.rules.added_to(registry)?.solver_of(Problem::Count, &args.solver)?.into();
+    let solver = args.rules.solver(&args.solver, Problem::Count, registry)?;
     let single = args.case.single(args.tours.end, args.memory)?;
     let format = args.case.output.format;
     let tasks = args.tours.tasks(&single, args.case.seed)?;

@@ -2,17 +2,18 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 
 use super::console::{Exit, Format, FormatArg};
-use crate::config::with_strategies_of;
-use crate::runner::external;
-use crate::solver::{About, Registry, Scope};
+use crate::config::{solver_of, with_strategies_of};
+use crate::runner::{SolverHandle, external};
+use crate::solver::{About, Problem, Registry, Scope};
 use crate::text::InputError;
 use crate::text::table::Table;
 
 #[derive(clap::Args)]
 pub(super) struct RulesArg {
-    /// A config whose `[rule.NAME]` and `[strategy.NAME]` tables define more solvers
+    /// A config whose tables define more solvers: rules, strategies or, for a single question, programs
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 }
@@ -20,6 +21,14 @@ pub(super) struct RulesArg {
 impl RulesArg {
     pub fn added_to(&self, registry: &Registry) -> Result<Registry, InputError> {
         self.config.as_ref().map_or_else(|| Ok(registry.clone()), |path| with_strategies_of(path, registry))
+    }
+
+    /// The solver with this name, built if it is a program of the config.
+    pub fn solver(&self, name: &str, problem: Problem, registry: &Registry) -> Result<SolverHandle, InputError> {
+        let Some(config) = &self.config else { return Ok(registry.solver_of(problem, name)?.into()) };
+        let solver = solver_of(config, name, problem, registry)?;
+        solver.program().map_or(Ok(()), |program| program.build(&AtomicBool::new(false)))?;
+        Ok(solver)
     }
 }
 

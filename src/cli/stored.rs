@@ -1,4 +1,4 @@
-//! `compare`, `diff` and `report`, which read results folders, and the flags that select and format their rows.
+//! `compare`, `grade`, `diff` and `report`, which read results folders, and the flags that select and format their rows.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use super::console::{self, Exit, Format, FormatArg};
 use super::plot::is_points_csv;
 use crate::analysis::{
-    CaseColumn, CaseSummary, Comparison, Dataset, Diff, LoadedFolder, Measure, refuse_unknown_values,
+    self, CaseColumn, CaseSummary, Comparison, Dataset, Diff, LoadedFolder, Measure, refuse_unknown_values,
 };
-use crate::output::{Document, Inputs, Output, Report, changes, comparison};
+use crate::output::{Document, Inputs, Output, Report, changes, comparison, grades};
 use crate::solver::{Registry, SolverName};
 use crate::store::{Manifest, first_bytes};
 use crate::text::table::Table;
@@ -141,6 +141,34 @@ pub(super) fn compare(args: CompareArgs, out: &mut dyn Write) -> anyhow::Result<
             let overall = if by.is_empty() { None } else { Some(Comparison::all(&data, &baselines, &[], &measure)?) };
             write(&comparison::document(&data, caveats, overall.as_ref().unwrap_or(&grouped), &grouped), out)?;
         }
+    }
+    Ok(Exit::Done)
+}
+
+/// Give a verdict on each of your own solvers, with its smallest failing case
+///
+/// The verdict is right, wrong, crashed, not_built, too_slow or gave_up. The exit status is 0 whatever it is.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  knightsweep grade results/class --format csv > marks.csv")]
+pub(super) struct GradeArgs {
+    /// A results folder, finished or not
+    dir: PathBuf,
+    #[command(flatten)]
+    rows: WhereArg,
+    #[command(flatten)]
+    output: PaperFormatArg,
+}
+
+pub(super) fn grade(args: GradeArgs, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    let LoadedFolder { data, caveats, .. } = args.rows.read(&args.dir)?;
+    caveats.into_iter().for_each(console::note);
+    let all = analysis::grades(&data);
+    if all.is_empty() {
+        console::note("there is nothing to grade, as no case here is of a program or of your own Rust solver");
+    }
+    match args.output.audience() {
+        Audience::Program(format) => format.write(&grades::table(&data, &all), out)?,
+        Audience::Reader(write) => write(&grades::document(&data, &all, &args.dir), out)?,
     }
     Ok(Exit::Done)
 }

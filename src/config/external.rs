@@ -1,22 +1,34 @@
 //! Reads the `[external.NAME]` tables, which make users' programs into solvers.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Component, Path};
 use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
 use toml::Spanned;
 
 use super::document::{ConfigError, Origin, Parsed, Section, Value, parse};
+use super::resolver::Listings;
 use super::solvers::check_unreserved;
 use super::strategies::named_tables;
-use crate::runner::external::{Identity, Placeholders, Program, ProgramSpec, Protocol, Template};
+use crate::runner::external::{
+    Call, FILE, Identity, Language, Placeholders, Program, ProgramSpec, Protocol, Source, Template,
+};
+use crate::solver::metrics::Metrics;
 use crate::solver::param::{Setting, param_name};
 use crate::solver::{About, EXTERNAL, Problem, Scope, is_plain_name};
 use crate::text::{InputError, input_error, normal_name, parse_integer, parse_size, unknown};
 
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 25] = [
     "command",
+    "source",
+    "call",
+    "returns",
+    "heuristic",
+    "output_file",
+    "elapsed",
+    "nodes",
+    "metrics",
     "protocol",
     "build",
     "files",
@@ -37,26 +49,38 @@ const KEYS: [&str; 17] = [
 const PROTOCOLS: [(&str, Protocol); 3] =
     [("json", Protocol::Json), ("lines", Protocol::Lines), ("text", Protocol::Text)];
 /// The keys that only one protocol has, each with that protocol.
-const PROTOCOL_KEYS: [(&str, &str); 6] = [
+const PROTOCOL_KEYS: [(&str, &str); 10] = [
     ("warmup", "lines"),
     ("stdin", "text"),
     ("answer", "text"),
     ("decimals", "text"),
     ("no_tour", "text"),
     ("gave_up", "text"),
+    ("output_file", "text"),
+    ("elapsed", "text"),
+    ("nodes", "text"),
+    ("metrics", "text"),
 ];
 const DEFAULT_TOLERANCE: f64 = 1e-9;
 const MAX_WARMUP: u64 = 1_000_000;
 const MAX_DECIMALS: u64 = 300;
 const EXAMPLE: &str = "[external.mine], then command = [\"python3\", \"my_solver.py\"]";
 
-/// Reads the tables under `external`, without looking at the programs' files. `params` are the parameters to
-/// which the blocks give values.
-pub(super) fn declare(top: &Section, config: &Path, params: &BTreeSet<String>) -> Parsed<Vec<Program>> {
+/// What a program's table is read against.
+pub(super) struct Context<'a> {
+    pub config: &'a Path,
+    /// The parameters to which the blocks give values.
+    pub params: &'a BTreeSet<String>,
+    pub listings: &'a mut Listings,
+    pub warnings: &'a mut Vec<ConfigError>,
+}
+
+/// Reads the tables under `external`. It lists the files of a pattern, but reads no program's files.
+pub(super) fn declare(top: &Section, mut context: Context) -> Parsed<Vec<Program>> {
     let mut all = Vec::new();
     for (name, table) in named_tables(top, EXTERNAL, EXAMPLE)? {
         let name = check_name(&name, &all).map_err(|cause| ConfigError { span: name.span(), cause })?;
-        all.push(parse_program(&name, table, config, params)?);
+        all.push(parse_program(&name, table, &mut context)?);
     }
     Ok(all)
 }
@@ -73,10 +97,20 @@ pub(super) fn program_tables(root: Value<'_>) -> Vec<ProgramTable<'_>> {
     let mut programs = Vec::new();
     for (name, table) in root.values_of(EXTERNAL).into_iter().flat_map(Value::entries).flatten() {
         let given = table.values_of("protocol").into_iter().find_map(|value| value.read(parse_protocol).ok());
-        let (_, protocol) = given.unwrap_or(PROTOCOLS[0]);
+        let (_, protocol) = given.unwrap_or(default_protocol(table));
         programs.push(ProgramTable { name: name.into_inner(), protocol, table });
     }
     programs
+}
+
+/// A function is called by a driver that speaks `lines`, and a `source` without one is a program as it is.
+fn default_protocol(table: Value) -> (&'static str, Protocol) {
+    let [json, lines, text] = PROTOCOLS;
+    match ["call", "source"].map(|key| !table.values_of(key).is_empty()) {
+        [true, _] => lines,
+        [false, true] => text,
+        [false, false] => json,
+    }
 }
 
 /// The name and the protocol of each program of a saved config.
@@ -107,9 +141,12 @@ fn check_name(name: &Spanned<&str>, others: &[Program]) -> Result<String, InputE
     }
 }
 
-fn parse_program(name: &str, table: Value, config: &Path, declared: &BTreeSet<String>) -> Parsed<Program> {
+fn parse_program(name: &str, table: Value, context: &mut Context) -> Parsed<Program> {
     let section = table.section(&KEYS, |_| None)?;
-    let spec = parse_spec(table, &section, config, declared)?;
+    let spec = parse_spec(table, &section, context)?;
+    if let Some((hint, command)) = spec.shell_hint().zip(section.get("command")?) {
+        context.warnings.push(command.error(InputError(hint)));
+    }
     let flag = |key, variable| {
         let is_implied = spec.templates().any(|template| template.has_variable(variable));
         Ok(section.with(key, |value| value.read(parse_flag))?.unwrap_or(is_implied))
@@ -118,8 +155,9 @@ fn parse_program(name: &str, table: Value, config: &Path, declared: &BTreeSet<St
     let mut params =
         BTreeSet::from_iter(section.with("params", |list| list.read_each(param_name))?.unwrap_or_default());
     params.extend(spec.templates().flat_map(Template::params).map(String::from));
+    params.extend(spec.pattern_files().map(|_| FILE.into()));
     params.iter().try_for_each(|name| check_unreserved(name, table.origin)).map_err(|cause| table.error(cause))?;
-    let is_given_start = spec.templates().any(|text| text.has_variable("start_row") || text.has_variable("start_col"));
+    let is_given_start = spec.templates().any(Template::has_start);
     let about = About {
         scope: Scope { any_start: !is_given_start, ..Scope::WHOLE },
         seeded: flag("seeded", "seed")?,
@@ -130,38 +168,125 @@ fn parse_program(name: &str, table: Value, config: &Path, declared: &BTreeSet<St
     Ok(Program { about, spec: Arc::new(spec), setting: Setting::default(), identity: Identity::default() })
 }
 
-fn parse_spec(table: Value, section: &Section, config: &Path, declared: &BTreeSet<String>) -> Parsed<ProgramSpec> {
+fn parse_spec(table: Value, section: &Section, context: &mut Context) -> Parsed<ProgramSpec> {
     let (protocol_name, protocol) =
-        section.with("protocol", |value| value.read(parse_protocol))?.unwrap_or(PROTOCOLS[0]);
-    for (key, owner) in PROTOCOL_KEYS.into_iter().filter(|(_, owner)| *owner != protocol_name) {
-        if let Some(value) = section.get(key)? {
-            return Err(
-                value.error(input_error!("`{key}` belongs to protocol = \"{owner}\"; add that, or remove the key"))
-            );
-        }
-    }
+        section.with("protocol", |value| value.read(parse_protocol))?.unwrap_or(default_protocol(table));
+    check_keys_agree(table, section, protocol_name)?;
+    let (config, declared) = (context.config, context.params);
     let template = |text: &str| parse_template(text, protocol, declared);
-    let command = section.with("command", |value| parse_command("command", value).and(value.read_each(template)))?;
+    let build_word = |text: &str| Template::parse(text, Placeholders::Build(&|name| declared.contains(name)));
+    let build = section.with("build", |value| parse_command("build", value))?.unwrap_or_default();
+    let case_build = section.with("build", |list| list.read_each(build_word))?.unwrap_or_default();
+    let is_built_by_case = !case_build.iter().all(Template::is_literal);
+    // Whatever its protocol, the command may name what was built for the case.
+    let command_word =
+        |text: &str| if is_built_by_case && protocol != Protocol::Text { build_word(text) } else { template(text) };
+    let command =
+        section.with("command", |value| parse_command("command", value).and(value.read_each(command_word)))?;
+    let source = section.with("source", |value| parse_source(value, section, context))?;
+    let is_percent = source.iter().flat_map(|source| &source.call).any(|call| call.returns_percent);
     let phrases = |key| Ok(section.with(key, |list| list.read_each(parse_phrase))?.unwrap_or_default());
+    let pattern = |key| section.with(key, |value| value.read(|text| parse_pattern(key, text)));
     Ok(ProgramSpec {
         protocol,
-        command: command.ok_or_else(|| table.error(input_error!("this program lacks `command`; write {EXAMPLE}")))?,
+        command: command.unwrap_or_default(),
+        source,
         env: section.with("env", |table| parse_env(table, template))?.unwrap_or_default(),
         stdin: section.with("stdin", |value| value.read(template))?,
-        build: section.with("build", |value| parse_command("build", value))?.unwrap_or_default(),
+        build,
+        case_build: if is_built_by_case { case_build } else { Vec::new() },
+        output_file: section.with("output_file", |value| value.read(|text| template(relative_file(text)?)))?,
         files: section.with("files", words)?.unwrap_or_default(),
         folder: config.parent().unwrap_or(config).into(),
         config: config.into(),
         warmup: section.with("warmup", |value| value.read(parse_warmup))?.unwrap_or(1),
-        is_served: false,
         exit_codes: section.with("exit_codes", |list| list.read_each(parse_exit_code))?.unwrap_or(vec![0]),
         memory: section.with("memory", |value| value.read(parse_memory))?,
-        answer: section.with("answer", |value| value.read(parse_answer))?,
-        decimals: section.with("decimals", |value| value.read(parse_decimals))?,
+        answer: pattern("answer")?,
+        elapsed: pattern("elapsed")?,
+        nodes: pattern("nodes")?,
+        metrics: section.with("metrics", parse_metrics)?.unwrap_or_default(),
+        is_heuristic: section.with("heuristic", |value| value.read(parse_flag))?.unwrap_or(false),
+        decimals: section.with("decimals", |value| value.read(parse_decimals))?.or(is_percent.then_some(2)),
         no_tour: phrases("no_tour")?,
         gave_up: phrases("gave_up")?,
-        notices: Default::default(),
+        ..ProgramSpec::default()
     })
+}
+
+/// Refuses a key that the table's other keys leave no use for.
+fn check_keys_agree(table: Value, section: &Section, protocol: &str) -> Parsed<()> {
+    let has = |key| section.all(key).next().is_some();
+    let refuse = |key, cause: InputError| section.all(key).next().map_or(Ok(()), |value| Err(value.error(cause)));
+    if has("source") {
+        for key in ["command", "build"] {
+            refuse(key, input_error!("`source` stands in place of `command` and `build`; keep one or the other"))?;
+        }
+    } else {
+        refuse("call", input_error!("`call` needs the function's file; give it as `source`, in place of `command`"))?;
+        if !has("command") {
+            return Err(table.error(input_error!("this program lacks `command` or `source`; write {EXAMPLE}")));
+        }
+    }
+    if has("call") {
+        refuse("protocol", input_error!("a function is called, and needs no `protocol`; remove it"))?;
+    } else {
+        refuse("returns", input_error!("`returns` belongs with `call`; for a printed percentage, set decimals = 2"))?;
+    }
+    for (key, owner) in PROTOCOL_KEYS.into_iter().filter(|(_, owner)| *owner != protocol) {
+        match key {
+            "decimals" if has("call") => {}
+            _ if has("call") => refuse(key, input_error!("`{key}` belongs to a whole program; remove it, or `call`"))?,
+            _ => refuse(key, input_error!("`{key}` belongs to protocol = \"{owner}\"; add that, or remove the key"))?,
+        }
+    }
+    Ok(())
+}
+
+fn parse_source(value: Value, section: &Section, context: &mut Context) -> Parsed<Source> {
+    let is_parameter = |name: &str| context.params.contains(name);
+    let mut call = section.with("call", |value| value.read(|text| Call::parse(text, &is_parameter)))?;
+    if let Some(call) = &mut call {
+        call.returns_percent = section.with("returns", |value| value.read(parse_returns))?.is_some();
+    }
+    let text = value.read(word)?;
+    let extensions = Language::EXTENSIONS;
+    let Some(paths) = value.read(|text| context.listings.list(text))? else {
+        let unknown = value.error(input_error!("the extension names the language, and must be {extensions}"));
+        return Language::of(&text).map(|_| Source { text, files: None, call }).ok_or(unknown);
+    };
+    let (sources, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| Language::of(path).is_some());
+    if !others.is_empty() {
+        let others = others.join(", ");
+        context.warnings.push(value.error(input_error!("these files are left out, as none is {extensions}: {others}")));
+    }
+    let files = Source::name_files(&text, &sources).map_err(|cause| value.error(cause))?;
+    Ok(Source { text, files: Some(files), call })
+}
+
+fn parse_returns(text: &str) -> Result<(), InputError> {
+    if normal_name(text) == "percent" { Ok(()) } else { Err(unknown("kind of number", text, &["percent"])) }
+}
+
+fn relative_file(text: &str) -> Result<&str, InputError> {
+    let is_below = Path::new(text).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+    match Path::new(text).file_name() {
+        Some(_) if is_below => Ok(text),
+        _ => Err(input_error!("each sample has a working folder of its own, so name a file in it, as in \"tour.txt\"")),
+    }
+}
+
+fn parse_metrics(table: Value) -> Parsed<Vec<(String, Regex)>> {
+    let example = r"metrics = { restarts = '(\d+) restarts' }";
+    let entries = table.entries().map_err(|_| table.error(input_error!("`metrics` is a table; write {example}")))?;
+    let (mut metrics, mut checked) = (Vec::new(), Metrics::default());
+    for (key, value) in entries {
+        let name = *key.get_ref();
+        checked.insert(name, 0.0).map_err(|cause| ConfigError { span: key.span(), cause: InputError(cause) })?;
+        metrics.push((name.to_owned(), value.read(|text| parse_pattern(name, text))?));
+    }
+    metrics.sort_by(|one, other| one.0.cmp(&other.0));
+    Ok(metrics)
 }
 
 /// Reads a text with placeholders. `declared` are the parameters to which the blocks give values.
@@ -254,18 +379,18 @@ fn parse_memory(text: &str) -> Result<u64, InputError> {
     bytes.ok_or_else(|| input_error!("no program fits in `{text}`; give a size with its unit, as in \"2GB\""))
 }
 
-fn parse_answer(text: &str) -> Result<Regex, InputError> {
+fn parse_pattern(key: &str, text: &str) -> Result<Regex, InputError> {
     let pattern = RegexBuilder::new(text).multi_line(true).crlf(true).build().map_err(|error| {
         // Only the last line of the error has the cause. The others repeat the pattern.
         let error = error.to_string();
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        input_error!("`answer` is not a regular expression: {cause}")
+        input_error!("`{key}` is not a regular expression: {cause}")
     })?;
     match pattern.captures_len() - 1 {
-        0 => Err(input_error!(r"`answer` needs round brackets around the answer, as in 'chance: (\S+)'")),
+        0 => Err(input_error!(r"`{key}` needs round brackets around the value, as in 'chance: (\S+)'")),
         1 => Ok(pattern),
         groups => {
-            Err(input_error!("`answer` has {groups} groups; keep one for the answer, and write the others as (?:...)"))
+            Err(input_error!("`{key}` has {groups} groups; keep one for the value, and write the others as (?:...)"))
         }
     }
 }

@@ -24,8 +24,9 @@ use resolver::Resolver;
 pub(crate) use snapshot::{DataHashes, Snapshot};
 use strategies::RULE;
 
-use crate::runner::CaseSettings;
 use crate::runner::external::Program;
+use crate::runner::{CaseSettings, SolverHandle};
+use crate::solver::param::split_setting;
 use crate::solver::{EXTERNAL, Problem, Registry, STRATEGY};
 use crate::text::{InputError, STDIN, input_error, read_text};
 
@@ -107,6 +108,7 @@ fn parse_blocks(text: &str, origin: Origin, resolver: &mut Resolver) -> Parsed<(
     }
 
     let mut warnings = root.warnings();
+    warnings.append(&mut resolver.warnings);
     warnings.extend(blocks.iter().flat_map(|block| &block.params).filter_map(|axis| axis.unused_warning()));
     Ok((blocks, warnings))
 }
@@ -131,6 +133,21 @@ pub(crate) fn with_strategies_of(path: &Path, registry: &Registry) -> Result<Reg
         root.and_then(|root| strategies::declare(Value::new(&root, Origin::Disk), &snapshot.config, &mut registry));
     declared.map_err(|error| snapshot.explain(error))?;
     Ok(registry)
+}
+
+/// Finds a solver by its whole name, which may be one of a config's programs. The config's blocks are not read.
+pub(crate) fn solver_of(
+    path: &Path,
+    name: &str,
+    problem: Problem,
+    registry: &Registry,
+) -> Result<SolverHandle, InputError> {
+    let snapshot = read(path)?;
+    let mut resolver = Resolver::new(registry, &snapshot, Origin::Disk);
+    let root = document::parse(&snapshot.config).map_err(|error| snapshot.explain(error))?;
+    resolver.declare(Value::new(&root, Origin::Disk)).map_err(|error| snapshot.explain(error))?;
+    let (name, setting) = split_setting(name);
+    resolver.solver_at(&resolver.solver(name, problem)?, &setting.parse()?)
 }
 
 fn read(path: &Path) -> Result<Snapshot, InputError> {

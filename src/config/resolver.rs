@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::document::{Origin, Parsed, Value};
+use super::document::{ConfigError, Origin, Parsed, Value};
 use super::solvers::params_given;
 use super::strategies::{self, DeclaredFormula};
 use super::{Snapshot, external, top_section};
 use crate::board::{Legend, Mask, SquareMarks};
 use crate::runner::SolverHandle;
-use crate::runner::external::Program;
+use crate::runner::external::{Language, Program, Source};
 use crate::solver::param::Setting;
 use crate::solver::{About, EXTERNAL, Problem, Registry, SolverName};
 use crate::text::{InputError, STDIN, input_error, normal_name};
@@ -31,6 +31,7 @@ pub(super) struct Resolver<'a> {
     /// of its own.
     pub identified: RefCell<BTreeMap<String, Arc<Program>>>,
     pub formulas: Vec<DeclaredFormula>,
+    pub warnings: Vec<ConfigError>,
 }
 
 impl<'a> Resolver<'a> {
@@ -45,6 +46,7 @@ impl<'a> Resolver<'a> {
             declared: Vec::new(),
             identified: RefCell::default(),
             formulas: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -52,7 +54,9 @@ impl<'a> Resolver<'a> {
     pub fn declare(&mut self, root: Value) -> Parsed<()> {
         self.formulas = strategies::declare(root, &self.snapshot.config, &mut self.registry)?;
         let config = std::path::absolute(&self.snapshot.path).unwrap_or_else(|_| self.snapshot.path.clone());
-        self.declared = external::declare(&top_section(root)?, &config, &params_given(root))?;
+        let (listings, warnings) = (&mut self.masks.listings, &mut self.warnings);
+        let context = external::Context { config: &config, params: &params_given(root), listings, warnings };
+        self.declared = external::declare(&top_section(root)?, context)?;
         Ok(())
     }
 
@@ -60,7 +64,19 @@ impl<'a> Resolver<'a> {
     pub fn solver(&self, name: &str, problem: Problem) -> Result<SolverHandle, InputError> {
         let normal = normal_name(name);
         match SolverName::of(&normal).program() {
-            Some(name) => self.identify(external::find(&self.declared, name)?),
+            Some(name) => {
+                let program = external::find(&self.declared, name)?;
+                match &program.spec.source {
+                    Some(Source { files: Some(files), text, .. }) if files.is_empty() => Err(input_error!(
+                        "`{text}` gives no {} file; paths count from the config's folder, {}",
+                        Language::EXTENSIONS,
+                        program.spec.folder.display()
+                    )),
+                    // Each file of a pattern is identified on its own.
+                    Some(Source { files: Some(_), .. }) => Ok(Arc::new(program.clone()).into()),
+                    _ => self.identify(program),
+                }
+            }
             _ if self.declared.iter().any(|program| external::has_name(program, &normal))
                 && self.registry.unset_solver(name).is_err() =>
             {
@@ -112,23 +128,27 @@ pub(super) struct Masks<'a> {
     read: BTreeMap<String, (Arc<Mask>, Legend)>,
     /// The path of the first mask with each stem.
     stems: HashMap<String, String>,
-    /// The files that each folder or pattern gave.
-    folders: BTreeMap<String, Vec<String>>,
+    listings: Listings,
 }
 
 impl<'a> Masks<'a> {
     pub fn new(snapshot: &'a Snapshot, origin: Origin) -> Self {
-        Self { snapshot, origin, read: BTreeMap::new(), stems: HashMap::new(), folders: BTreeMap::new() }
+        let saved = (origin == Origin::Snapshot).then(|| snapshot.folders.clone());
+        let listings = Listings { base: snapshot.folder().into(), saved, found: BTreeMap::new() };
+        Self { snapshot, origin, read: BTreeMap::new(), stems: HashMap::new(), listings }
     }
 
     /// A file's mask, or those of a folder or a pattern in name order.
     pub fn find(&mut self, path: &Path, legend: &Legend) -> Result<Vec<Arc<Mask>>, InputError> {
         let item = path.to_string_lossy().into_owned();
-        let listed = match self.origin {
-            Origin::Disk => list(self.snapshot.folder(), &item)?,
-            Origin::Snapshot => self.snapshot.folders.get(&item).cloned(),
-        };
-        self.folders.extend(listed.clone().map(|names| (item.clone(), names)));
+        let listed = self.listings.list(&item)?;
+        if listed.as_ref().is_some_and(Vec::is_empty) {
+            let base = std::path::absolute(self.snapshot.folder().join(".")).unwrap_or_default();
+            return Err(input_error!(
+                "`{item}` gives no mask file; paths count from the config's folder, {}",
+                base.display()
+            ));
+        }
         listed.unwrap_or(vec![item]).into_iter().map(|name| self.mask(name, legend)).collect()
     }
 
@@ -162,7 +182,26 @@ impl<'a> Masks<'a> {
 
     /// The masks and the folders, as a snapshot keeps them.
     pub fn saved(self) -> (BTreeMap<String, String>, BTreeMap<String, Vec<String>>) {
-        (self.read.into_iter().map(|(name, (mask, _))| (name, mask.saved())).collect(), self.folders)
+        (self.read.into_iter().map(|(name, (mask, _))| (name, mask.saved())).collect(), self.listings.found)
+    }
+}
+
+/// The files of the folders and patterns that a config names.
+pub(super) struct Listings {
+    /// The config's folder.
+    base: PathBuf,
+    /// The listings of a saved sweep, which stand in for the disk.
+    saved: Option<BTreeMap<String, Vec<String>>>,
+    found: BTreeMap<String, Vec<String>>,
+}
+
+impl Listings {
+    /// None if `item` is a single file.
+    pub fn list(&mut self, item: &str) -> Result<Option<Vec<String>>, InputError> {
+        let listed =
+            self.saved.as_ref().map_or_else(|| list(&self.base, item), |saved| Ok(saved.get(item).cloned()))?;
+        self.found.extend(listed.clone().map(|names| (item.into(), names)));
+        Ok(listed)
     }
 }
 
@@ -170,7 +209,7 @@ impl<'a> Masks<'a> {
 /// single file.
 fn list(base: &Path, item: &str) -> Result<Option<Vec<String>>, InputError> {
     if item == STDIN {
-        return Err(input_error!("a config is read again later, so it takes no mask from standard input; give a file"));
+        return Err(input_error!("a config is read again later, so it takes no file from standard input; name one"));
     }
     let base = std::path::absolute(base.join(".")).unwrap_or(base.into());
     let escaped = |path: &Path| PathBuf::from(glob::Pattern::escape(&path.to_string_lossy()));
@@ -189,11 +228,5 @@ fn list(base: &Path, item: &str) -> Result<Option<Vec<String>>, InputError> {
         }
     }
     names.sort();
-    if names.is_empty() {
-        return Err(input_error!(
-            "`{item}` gives no mask file; paths count from the config's folder, {}",
-            base.display()
-        ));
-    }
     Ok(Some(names))
 }

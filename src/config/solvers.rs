@@ -12,6 +12,7 @@ use super::range::{decimal_range, list_items};
 use super::resolver::Resolver;
 use crate::record::Column;
 use crate::runner::SolverHandle;
+use crate::runner::external::FILE;
 use crate::solver::param::{ParamValue, Setting, param_name, split_setting};
 use crate::solver::{About, Problem, RULE_VARIABLES};
 use crate::text::{InputError, check_decimal_commas, grouped, input_error};
@@ -56,8 +57,12 @@ impl SolverAxes {
         let name = format!("{}{given}", solver.about.name);
 
         self.params.iter_mut().for_each(|axis| axis.is_used |= unset.contains(&axis.name.as_str()));
+        let every_file = solver.program().and_then(|program| program.spec.pattern_files()).map(|files| {
+            let values = files.iter().map(|(name, _)| ParamValue::Word(name.clone())).collect();
+            ParamAxis { name: FILE.into(), values, is_used: true, span: span.clone() }
+        });
         let axis = |param: &&str| {
-            let axis = self.params.iter().find(|axis| axis.name == *param);
+            let axis = self.params.iter().chain(&every_file).find(|axis| axis.name == *param);
             axis.ok_or_else(|| self.missing_value_error(&solver.about, param, &span, resolver))
         };
         let axes = unset.iter().map(axis).collect::<Parsed<Vec<_>>>()?;

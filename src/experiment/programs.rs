@@ -19,7 +19,7 @@ pub(crate) fn build_and_replan(
     build_programs(&plan.sweep, stop, observer)?;
     // One program's build may write a file that another mentions.
     let programs = &plan.sweep.programs;
-    let has_build = programs.iter().any(|program| !program.spec.build.is_empty());
+    let has_build = programs.iter().any(|program| program.spec.has_plain_build());
     if !has_build || programs.iter().all(|program| program.check_unchanged().is_ok()) {
         return Ok(plan);
     }
@@ -32,7 +32,7 @@ pub(crate) fn build_programs(sweep: &Sweep, stop: &StopToken, observer: &dyn Obs
         if let Some(warning) = program.unwatched_warning() {
             observer.warning(warning);
         }
-        if !program.spec.build.is_empty() {
+        if program.spec.has_plain_build() {
             observer.note(format!("building {}", program.about.name));
             program.build(stop.interrupt())?;
         }

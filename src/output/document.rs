@@ -19,6 +19,8 @@ pub(crate) struct Document(Vec<Element>);
 enum Element {
     Heading(String),
     Paragraph(String),
+    /// A command line, which is never wrapped.
+    Command(String),
     List(Vec<String>),
     Table(Table, Option<TableSplit>),
 }
@@ -39,6 +41,10 @@ impl Document {
 
     pub(super) fn paragraph(&mut self, text: impl Into<String>) {
         self.0.push(Element::Paragraph(one_line(&text.into())));
+    }
+
+    pub(super) fn command(&mut self, line: String) {
+        self.0.push(Element::Command(one_line(&line)));
     }
 
     pub(super) fn list(&mut self, items: Vec<String>) {
@@ -71,6 +77,7 @@ impl Document {
         self.write(out, |element, out| match element {
             Element::Heading(text) => writeln!(out, "{text}\n{}", "-".repeat(text.chars().count())),
             Element::Paragraph(text) => writeln!(out, "{}", wrapped(text).join("\n")),
+            Element::Command(line) => writeln!(out, "    {line}"),
             Element::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", wrapped(item).join("\n  "))),
             Element::Table(table, split) => parts(table, *split).iter().enumerate().try_for_each(|(index, part)| {
                 if index > 0 {
@@ -85,6 +92,7 @@ impl Document {
         self.write(out, |element, out| match element {
             Element::Heading(text) => writeln!(out, "### {}", escape_markdown(text)),
             Element::Paragraph(text) => writeln!(out, "{}", escape_markdown(text)),
+            Element::Command(line) => writeln!(out, "    {line}"),
             Element::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", escape_markdown(item))),
             Element::Table(table, _) => {
                 let mut lines = lines(table, escape_markdown, " | ");
@@ -99,6 +107,7 @@ impl Document {
         self.write(out, |element, out| match element {
             Element::Heading(text) => writeln!(out, "\\subsection*{{{}}}", escape_latex(text)),
             Element::Paragraph(text) => writeln!(out, "{}", escape_latex(text)),
+            Element::Command(line) => writeln!(out, "\\texttt{{{}}}", escape_latex(line)),
             Element::List(items) => {
                 let items: String = items.iter().map(|item| format!("\\item {}\n", escape_latex(item))).collect();
                 writeln!(out, "\\begin{{itemize}}\n{items}\\end{{itemize}}")
@@ -116,6 +125,7 @@ impl Document {
                 @match element {
                     Element::Heading(text) => h3 { (text) },
                     Element::Paragraph(text) => p { (text) },
+                    Element::Command(line) => p { code { (line) } },
                     Element::List(items) => ul { @for item in items { li { (item) } } },
                     Element::Table(table, _) => (html_table(table, names, render)),
                 }

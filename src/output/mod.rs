@@ -9,6 +9,7 @@ pub(crate) mod duel;
 pub(crate) mod export;
 mod file;
 mod findings;
+pub(crate) mod grades;
 mod plot;
 mod replay;
 mod report;

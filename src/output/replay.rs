@@ -37,7 +37,8 @@ pub(crate) fn direct_command(Case { instance, variant, .. }: &Case, limits: Limi
 
 /// The command that replays any case from its folder.
 pub(super) fn show_command(folder: &Path, case: &Case) -> String {
-    format!("knightsweep show {} {}", shell_word(&folder_argument(folder)), case.id)
+    let trust = if SolverName::of(case.variant.solver).program().is_some() { " --trust" } else { "" };
+    format!("knightsweep show {} {}{trust}", shell_word(&folder_argument(folder)), case.id)
 }
 
 /// A folder's path as an argument, with `./` before it if it would look like an option.

@@ -17,6 +17,8 @@ use crate::text::{counted, grouped};
 pub(crate) const KNIGHT: &str = "knight";
 /// The start of `detail` for an answer that no built-in solver could confirm or refute.
 pub(crate) const UNCONFIRMED: &str = "unconfirmed";
+/// How the detail of an `error` begins if the program could not be built or loaded. The drivers write it too.
+pub(crate) const NOT_BUILT: &str = "not built: ";
 /// The start of `detail` for a probability that a program rounded. The largest rounding error follows it.
 pub(crate) const ROUNDED: &str = "as printed, to within ";
 

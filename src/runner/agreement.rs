@@ -112,7 +112,7 @@ impl<'a> Agreement<'a> {
         let index = *self.solver_indices.get(case.variant.solver)?;
         let solver = &self.solvers[index as usize];
         // A row does not keep how many digits a `text` program printed. The referee has checked those.
-        if solver.text_program().is_some() && outcome.probability.is_some() {
+        if solver.rounding_program().is_some() && outcome.probability.is_some() {
             return None;
         }
         let claim = Bounds::of(outcome, solver.about.accuracy, case.instance.k.unwrap_or(0))?;

@@ -214,7 +214,7 @@ fn compare_with_referee(claim: Outcome, solver: &SolverHandle, truth: &Outcome, 
     } else {
         compare(claim)
     };
-    let is_vague = solver.text_program().is_some_and(|spec| !is_near(&claimed, actual, accuracy, spec.decimals));
+    let is_vague = solver.rounding_program().is_some_and(|spec| !is_near(&claimed, actual, accuracy, spec.decimals));
     if outcome.status != Status::Solved || !is_vague {
         return outcome;
     }

@@ -57,9 +57,11 @@ impl SolverHandle {
         }
     }
 
-    /// The table of the user's program, if this is one with the protocol `text`.
-    pub(super) fn text_program(&self) -> Option<&ProgramSpec> {
-        self.program().map(|program| &*program.spec).filter(|spec| spec.protocol == Protocol::Text)
+    /// The table of the user's program, if the probabilities that it gives may be rounded.
+    pub(super) fn rounding_program(&self) -> Option<&ProgramSpec> {
+        self.program()
+            .map(|program| &*program.spec)
+            .filter(|spec| spec.protocol == Protocol::Text || spec.decimals.is_some())
     }
 }
 

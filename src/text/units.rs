@@ -10,9 +10,9 @@ const DAY: u64 = 86_400 * SECOND;
 const MAX_DAYS: u64 = 3650;
 
 const TIME_UNITS: &[(&[&str], u64)] = &[
-    (&["ns"], 1),
-    (&["us", "µs", "μs"], 1_000),
-    (&["ms"], 1_000_000),
+    (&["ns", "nanoseconds"], 1),
+    (&["us", "µs", "μs", "microseconds"], 1_000),
+    (&["ms", "msec", "millis", "milliseconds"], 1_000_000),
     (&["", "s", "sec", "secs", "second", "seconds"], SECOND),
     (&["m", "min", "mins", "minute", "minutes"], 60 * SECOND),
     (&["h", "hr", "hrs", "hour", "hours"], 3600 * SECOND),

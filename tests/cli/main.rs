@@ -33,6 +33,7 @@ mod resaved;
 mod samples;
 mod secrets;
 mod skip;
+mod sources;
 mod spellings;
 mod strategies;
 mod stuck;

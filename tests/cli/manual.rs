@@ -57,7 +57,9 @@ fn the_commands_in_the_pages_run() {
 #[test]
 fn every_config_in_the_checkout_and_the_pages_plans_without_a_warning() {
     let sandbox = checkout();
-    let shown: Vec<_> = pages().iter().flat_map(|page| blocks(page, "toml")).collect();
+    // A `source` needs its compilers, so `sources.rs` runs those configs.
+    let shown = pages().into_iter().flat_map(|page| blocks(&page, "toml"));
+    let shown: Vec<_> = shown.filter(|config| !config.contains("source =")).collect();
     assert!(!shown.is_empty());
     for config in shown.into_iter().chain(files_in("configs").iter().map(|path| fs::read_to_string(path).unwrap())) {
         sandbox.write("sweep.toml", &config);

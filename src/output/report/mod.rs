@@ -17,7 +17,7 @@ use super::comparison::{add_growth, add_scores, notes};
 use super::draw::Style;
 use super::findings::findings;
 use super::words::capitalised;
-use crate::analysis::{CaseColumn, Comparison, Dataset, Measure, fit_growth};
+use crate::analysis::{CaseColumn, Comparison, Dataset, Measure, fit_growth, grades};
 use crate::solver::Problem;
 use crate::store::Manifest;
 use crate::text::counted;
@@ -78,7 +78,11 @@ impl Report<'_> {
                 }
             }
         };
+        let grades = grades(self.data);
         let body = html! {
+            @if !grades.is_empty() {
+                section #grades { h2 { "Grades" } (self.html(&super::grades::document(self.data, &grades, self.folder))) }
+            }
             section #findings { h2 { "Findings" } (self.html(&summary)) }
             @for one in &chapters { (chapter(one)) }
             section #set-up { h2 { "Set-up" } (setup) }

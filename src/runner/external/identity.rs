@@ -52,9 +52,20 @@ impl Program {
         spec.build.iter().for_each(|word| add("build", word));
         spec.env.iter().for_each(|(name, value)| add(name, &value.text));
         spec.stdin.iter().for_each(|stdin| add("stdin", &stdin.text));
-        // A variable of `env` has no space in its name, so it cannot pass for one of these two.
+        // A variable of `env` has no space in its name, so it cannot pass for one of these keys.
         spec.answer.iter().for_each(|pattern| add("answer pattern", pattern.as_str()));
         spec.decimals.iter().for_each(|places| add("decimal places", &places.to_string()));
+        spec.output_file.iter().for_each(|file| add("output file", &file.text));
+        spec.elapsed.iter().for_each(|pattern| add("elapsed pattern", pattern.as_str()));
+        spec.nodes.iter().for_each(|pattern| add("nodes pattern", pattern.as_str()));
+        spec.metrics.iter().for_each(|(name, pattern)| add(&format!("metric {name}"), pattern.as_str()));
+        self.source_file().iter().for_each(|(_, language)| add("source language", language.tools()[0]));
+        spec.call()
+            .iter()
+            .for_each(|call| add(if call.returns_percent { "call for percent" } else { "call for" }, &call.text));
+        if spec.is_heuristic {
+            add("is heuristic", "");
+        }
         if spec.protocol != Protocol::Json {
             add("protocol", if spec.protocol == Protocol::Lines { "lines" } else { "text" });
         }
@@ -84,12 +95,13 @@ impl Program {
 
     /// Whether a parameter may choose one of its files, so that each setting has an identity of its own.
     pub fn has_files_by_setting(&self) -> bool {
-        let chosen =
-            self.spec.command.iter().zip(self.words()).filter(|(template, _)| template.params().next().is_some());
+        let words = self.spec.command.iter().chain(&self.spec.case_build).filter(|word| word.params().next().is_some());
+        let mut chosen = words.map(|word| word.fill(&self.setting, None));
         let has_extension =
             |word: &str| word.split('.').skip(1).any(|extension| extension.starts_with(char::is_alphabetic));
         let has_words = || self.setting.iter().any(|(_, value)| value.number().is_none());
-        chosen.into_iter().any(|(_, word)| word.contains('/') || has_extension(&word) || has_words())
+        self.spec.pattern_files().is_some()
+            || chosen.any(|word| word.contains('/') || has_extension(&word) || has_words())
     }
 
     /// A warning, if an edit of the program would go unnoticed.
@@ -176,7 +188,7 @@ impl Program {
 
     fn files_among(&self, words: &[String]) -> BTreeSet<String> {
         // What is found on the PATH is left out, since every machine has its own `python3`.
-        let operands = words.iter().skip(usize::from(self.spec.own_path(&words[0]).is_none()));
+        let operands = words.iter().skip(usize::from(super::own_path(&self.spec.folder, &words[0]).is_none()));
         let named = operands.flat_map(|word| word.split_once('=').map(|(_, value)| value).into_iter().chain([&**word]));
         named.filter(|name| self.spec.folder.join(name).is_file()).map(String::from).collect()
     }

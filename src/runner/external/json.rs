@@ -13,12 +13,11 @@ use serde_json::value::RawValue;
 
 use super::Program;
 use super::messages::{decode, excerpt, shortened};
-use super::process::{BadOutput, Usage};
+use super::process::{BadOutput, OwnFigures, Usage};
 use crate::record::{CsvSchema, Outcome, ResultRow, Results, Role, Status};
 use crate::runner::executor::{Attempt, Measurement};
 use crate::runner::platform::process::Output;
 use crate::solver::check::path_of_reading;
-use crate::solver::metrics::Metrics;
 use crate::solver::notation::ParsedPath;
 use crate::solver::param::{ParamValue, Setting, split_setting};
 use crate::solver::{Answer, Budget, Path, Probability, Problem, Stop, Task, TourCount};
@@ -79,11 +78,11 @@ pub(super) struct Reply {
     probability: Option<f64>,
     tours: Option<TourCount>,
     detail: Option<String>,
-    nodes: u64,
-    elapsed: Option<Duration>,
+    figures: OwnFigures,
+    /// What a function returned, as JSON. Only a driver is trusted with this key.
+    returned: Option<String>,
     /// A key that looks like a time, in no known unit.
     unread_time: Option<String>,
-    metrics: Metrics,
     /// The solves that `elapsed` covers. Only `serve` is trusted with this key.
     iterations: Option<NonZero<u64>>,
 
@@ -188,18 +187,20 @@ impl Reply {
                 "tours" => reply.tours = Some(tour_count(raw.trim_matches('"'))?),
                 "detail" => reply.detail = Some(parse_value(key, raw, "a string")?),
                 "nodes" => {
-                    reply.nodes = whole_count(raw).or_else(|_| parse_amount(key, raw).map(|nodes| nodes as u64))?
+                    reply.figures.nodes =
+                        whole_count(raw).or_else(|_| parse_amount(key, raw).map(|nodes| nodes as u64))?
                 }
+                "returned" => reply.returned = Some(raw.into()),
                 "iterations" => reply.iterations = raw.parse().ok(),
                 "log10_probability" => reply.log10_probability = raw.parse().ok(),
                 "metrics" => {
                     let metrics: BTreeMap<String, f64> =
                         parse_value(key, raw, "an object of numbers, as in {\"restarts\": 3}")?;
-                    metrics.iter().try_for_each(|(name, &value)| reply.metrics.insert(name, value))?;
+                    metrics.iter().try_for_each(|(name, &value)| reply.figures.metrics.insert(name, value))?;
                 }
                 _ => match TIME_KEYS.iter().find(|(known, _)| *known == key) {
                     Some(_) if key != "elapsed_ns" && fields.contains_key("elapsed_ns") => {}
-                    Some(&(_, unit)) => reply.elapsed = parse_elapsed(key, raw, unit)?,
+                    Some(&(_, unit)) => reply.figures.elapsed = parse_elapsed(key, raw, unit)?,
                     None if looks_like_a_time(key) => reply.unread_time = Some(key.into()),
                     None => {}
                 },
@@ -220,7 +221,7 @@ impl Reply {
             Ok(reply) => reply,
             Err(fault) => return usage.measurement(fault.outcome(output)),
         };
-        if let Some(key) = reply.unread_time.as_ref().filter(|_| reply.elapsed.is_none()) {
+        if let Some(key) = reply.unread_time.as_ref().filter(|_| reply.figures.elapsed.is_none()) {
             let (name, _) = split_setting(&program.about.name);
             let key = excerpt(key);
             program.notice(format!(
@@ -230,25 +231,22 @@ impl Reply {
         if !program.spec.is_served {
             (reply.iterations, reply.log10_probability) = (None, None);
         }
-        let metrics = std::mem::take(&mut reply.metrics);
-        let (elapsed, iterations) = (reply.elapsed, reply.iterations);
-        let (nodes, result) = match (attempt.limits.nodes, reply.status) {
-            (Some(limit), status) if reply.nodes > limit || matches!(status, Some(ReplyStatus::NodeLimit)) => {
-                (limit, Err(Stop::NodeLimit.into()))
+        let mut figures = std::mem::take(&mut reply.figures);
+        let iterations = reply.iterations.filter(|_| figures.elapsed.is_some());
+        let result = match (reply.status, attempt.limits.nodes, program.spec.call()) {
+            (Some(ReplyStatus::NodeLimit), Some(limit), _) => {
+                figures.nodes = limit;
+                Err(Stop::NodeLimit.into())
             }
-            (_, Some(ReplyStatus::Timeout)) => (0, Err(Stop::Timeout.into())),
-            _ => (reply.nodes, reply.answer(attempt).or_else(|fault| fault.outcome(output))),
+            (Some(ReplyStatus::Timeout), ..) => Err(Stop::Timeout.into()),
+            (Some(ReplyStatus::Solved), _, Some(call)) => {
+                let answer = call.answer(reply.returned.as_deref().unwrap_or("null"), &program.spec, attempt.task);
+                answer.or_else(|fault| fault.outcome(output))
+            }
+            _ => reply.answer(attempt).or_else(|fault| fault.outcome(output)),
         };
-        let measurement = Measurement { nodes, metrics, ..usage.measurement(result) };
-        let Some(elapsed) = elapsed else { return measurement };
-        Measurement {
-            wall: elapsed,
-            cpu: elapsed,
-            has_overhead: false,
-            can_batch: iterations.is_some(),
-            iterations: iterations.map_or(1, NonZero::get),
-            ..measurement
-        }
+        let measurement = figures.measurement(usage, result, attempt.limits);
+        Measurement { can_batch: iterations.is_some(), iterations: iterations.map_or(1, NonZero::get), ..measurement }
     }
 
     fn answer(self, Attempt { case, task, .. }: &Attempt) -> Result<Answer, BadOutput> {
@@ -332,8 +330,7 @@ fn to_path(pairs: &[[f64; 2]], task: &Task) -> Result<Path, BadOutput> {
     let coordinates = Vec::from_iter(pairs.iter().map_while(|&[row, col]| Some([whole(row)?, whole(col)?])));
     let fault =
         pairs.get(coordinates.len()).map(|[row, col]| format!("the path has ({row:?}, {col:?}), which is no square"));
-    path_of_reading(task, &ParsedPath { coordinates, flaw: fault, ..ParsedPath::default() })
-        .map_err(BadOutput::IllegalPath)
+    path_of_reading(task, &ParsedPath { coordinates, flaw: fault, ..ParsedPath::default() }).map_err(BadOutput::Invalid)
 }
 
 const DECIMAL_COMMA: &str = "a number has a decimal comma; print it with a point, as under LC_ALL=C";

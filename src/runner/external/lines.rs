@@ -9,15 +9,21 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Program;
+use super::build::Launch;
+use super::call::CALLING;
 use super::json::{Reply, request};
 use super::messages::excerpt;
-use super::process::{BadOutput, EndReason, LONGEST_PAUSE, Process, Usage, cannot_run};
+use super::process::{BadOutput, EndReason, LONGEST_PAUSE, Process, Usage, measure_if_supported};
+use super::template::CaseValues;
 use crate::runner::executor::{Attempt, Executor, Measurement};
 use crate::runner::platform::process::{GroupState, Output};
-use crate::solver::{Budget, Limits, Stop};
+use crate::solver::{Budget, Limits, Stop, Task};
+use crate::text::format_seconds;
 
 /// How long a new process may take to read its first request, beside the case's own limit.
 const STARTING_TIME: Duration = Duration::from_secs(5);
+/// How long a function's file may take to load, if the case's own limit is shorter.
+const LOADING_TIME: Duration = Duration::from_secs(30);
 /// How long to wait for a program's other threads, such as a compiler's, to fall idle.
 const SETTLING_TIME: Duration = Duration::from_millis(1);
 const SETTLING_PAUSE: Duration = Duration::from_micros(10);
@@ -27,11 +33,15 @@ const EXIT_TIME: Duration = Duration::from_millis(100);
 pub(super) struct KeptProcess {
     program: Arc<Program>,
     server: Option<Server>,
+    /// What the server was started with. Another case may need another build.
+    launch: Option<Launch>,
 }
 
 /// A running `lines` program, and how far its output has been read.
 struct Server {
     process: Process,
+    /// Whether it is the driver of a function, which loads the user's file before each call.
+    is_driver: bool,
     /// The state of its processes when it last fell idle.
     snapshot: Option<GroupState>,
     /// Whether it has ever been seen reading its stdin. Some runtimes wait for input in ways that cannot be seen.
@@ -56,25 +66,38 @@ impl From<EndReason> for ProtocolError {
 
 impl KeptProcess {
     pub fn of(program: Arc<Program>) -> Self {
-        Self { program, server: None }
+        Self { program, server: None, launch: None }
     }
 
     fn try_measure(&mut self, attempt: &Attempt) -> io::Result<Measurement> {
+        let (program, case) = (&self.program, CaseValues { task: attempt.task, mask_file: None });
+        let launch = match program.launch(&case, attempt.interrupt) {
+            Ok(launch) => launch,
+            Err(failure) => return Ok(Usage::default().measurement(failure.outcome())),
+        };
         let asked = Instant::now();
-        let request = match request(attempt, &mut attempt.budget(asked)) {
+        let request = match program.spec.call() {
+            Some(call) => Ok(call.request(&program.setting, &case)),
+            None => request(attempt, &mut attempt.budget(asked)),
+        };
+        let request = match request {
             Ok(request) => request,
             Err(stop) => return Ok(Usage::wall_only(asked.elapsed()).measurement(Err(stop.into()))),
         };
-        if let Some(spent) = self.server.take_if(|server| !server.is_ready()) {
+        if let Some(spent) = self.server.take_if(|server| self.launch.as_ref() != Some(&launch) || !server.is_ready()) {
             spent.process.group.end()?;
         }
-        self.sample(&request, attempt, self.program.spec.warmup)
+        // A transcript is to show one solve.
+        let warmup = if program.spec.transcript.lock().is_some() { 0 } else { program.spec.warmup };
+        let measurement = self.sample(&request, &launch, attempt, warmup);
+        self.launch = Some(launch);
+        measurement
     }
 
     /// Takes one sample. A process that has to be started first answers `warmup` untimed copies of the request.
-    fn sample(&mut self, request: &[u8], attempt: &Attempt, warmup: u32) -> io::Result<Measurement> {
+    fn sample(&mut self, request: &[u8], launch: &Launch, attempt: &Attempt, warmup: u32) -> io::Result<Measurement> {
         let is_new = self.server.is_none();
-        let mut server = self.server.take().map_or_else(|| Server::start(&self.program), Ok)?;
+        let mut server = self.server.take().map_or_else(|| Server::start(&self.program, launch, attempt.task), Ok)?;
         let mut untimed = if is_new { warmup } else { 0 };
         let mut has_replied = !is_new;
         loop {
@@ -88,7 +111,7 @@ impl KeptProcess {
                 {
                     server.process.group.end()?;
                     // A program that leaves during its warm-up would do so again.
-                    return self.sample(request, attempt, if is_new { 0 } else { warmup });
+                    return self.sample(request, launch, attempt, if is_new { 0 } else { warmup });
                 }
                 _ if is_too_large => {
                     return self.kill(server, EndReason::Stopped(Stop::MemoryLimit).into(), usage, attempt);
@@ -111,7 +134,11 @@ impl KeptProcess {
     fn kill(&self, server: Server, error: ProtocolError, usage: Usage, attempt: &Attempt) -> io::Result<Measurement> {
         Ok(usage.measurement(match error {
             ProtocolError::Ended(reason) => {
-                let report = server.process.end(reason, attempt.task, &mut attempt.budget(Instant::now()))?;
+                let mut report = server.process.end(reason, attempt.task, &mut attempt.budget(Instant::now()))?;
+                if server.is_driver {
+                    // The driver's own lines would only confuse the message.
+                    report.output.stdout.clear();
+                }
                 report.failure(&self.program, attempt.task)
             }
             ProtocolError::BadOutput(fault) => {
@@ -124,8 +151,7 @@ impl KeptProcess {
 
 impl Executor for KeptProcess {
     fn measure(&mut self, attempt: &Attempt) -> Measurement {
-        let measurement = self.try_measure(attempt).unwrap_or_else(|cause| cannot_run(&self.program, &cause));
-        self.program.spec.hide_env(measurement)
+        measure_if_supported(&self.program.clone(), attempt, || self.try_measure(attempt))
     }
 }
 
@@ -144,9 +170,15 @@ impl Drop for KeptProcess {
 type ParsedReply = Result<Reply, BadOutput>;
 
 impl Server {
-    fn start(program: &Program) -> io::Result<Self> {
-        let process = Process::start(program, None)?;
-        Ok(Self { process, snapshot: Some(GroupState::default()), is_seen_reading: false, line_start: 0, searched: 0 })
+    fn start(program: &Program, launch: &Launch, task: &Task) -> io::Result<Self> {
+        Ok(Self {
+            process: Process::start(program, launch, task)?,
+            is_driver: program.spec.call().is_some(),
+            snapshot: Some(GroupState::default()),
+            is_seen_reading: false,
+            line_start: 0,
+            searched: 0,
+        })
     }
 
     /// Whether the program is alive, and has printed nothing since it fell idle that could pass for a reply.
@@ -170,7 +202,12 @@ impl Server {
         let mut began = Instant::now();
         self.process.send(request, false);
         let mut limits = attempt.limits;
-        if is_starting && self.await_start(attempt) {
+        if self.is_driver {
+            if let Err(error) = self.await_call(attempt) {
+                return (Err(error), Usage::default());
+            }
+            began = Instant::now();
+        } else if is_starting && self.await_start(attempt) {
             began = Instant::now();
         } else if is_starting && self.process.pipes.is_all_read().is_none() {
             limits.time += STARTING_TIME;
@@ -183,6 +220,23 @@ impl Server {
             self.snapshot = self.process.group.snapshot();
         }
         (reply, self.usage_since(before, wall))
+    }
+
+    /// Waits until a driver has loaded the user's file, and either calls the function or has replied with an error.
+    fn await_call(&mut self, attempt: &Attempt) -> Result<(), ProtocolError> {
+        let limits = Limits { time: attempt.limits.time.max(LOADING_TIME), nodes: None };
+        let mut budget = Attempt { limits, ..*attempt }.budget(Instant::now());
+        let ends_loading = |line: &[u8]| line.trim_ascii() == CALLING || line.starts_with(b"{");
+        while !self.process.output.stdout.split(|&byte| byte == b'\n').any(ends_loading) {
+            self.process.wait_briefly(attempt.task, &mut budget).map_err(|reason| match reason {
+                EndReason::Stopped(Stop::Timeout) => ProtocolError::BadOutput(BadOutput::Unreadable(format!(
+                    "the file took over {} to load, before the call",
+                    format_seconds(limits.time.as_secs_f64())
+                ))),
+                reason => reason.into(),
+            })?;
+        }
+        Ok(())
     }
 
     /// Whether the program was seen to read its first request in time.

@@ -1,9 +1,13 @@
-//! A user's program as a solver: its table in the config, and building and starting it.
+//! A user's program as a solver: its table in the config, and the checks that it can be started.
 
+mod build;
+mod call;
 mod identity;
 mod json;
+mod language;
 mod lines;
 mod messages;
+mod output_file;
 mod process;
 mod serve;
 mod sources;
@@ -11,14 +15,12 @@ mod template;
 mod text;
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
+pub(crate) use call::Call;
 pub(crate) use identity::{Identity, executable_hash};
+pub(crate) use language::{FILE, Language, Source};
 pub(crate) use messages::HIDDEN;
 use parking_lot::Mutex;
 use regex::Regex;
@@ -26,11 +28,12 @@ pub(crate) use serve::serve;
 pub(crate) use template::{Placeholders, Template};
 pub(crate) use text::half_unit;
 
-use crate::runner::executor::Executor;
-use crate::runner::platform::process::{Output, ProcessGroup, SpawnRequest, find_on_path, is_executable};
+use crate::runner::executor::{Executor, Measurement};
+use crate::runner::platform::process::{Output, find_on_path, is_executable};
+use crate::solver::check::{check_path_of, check_tour_of};
 use crate::solver::param::Setting;
-use crate::solver::{About, EXTERNAL, Problem, Task};
-use crate::text::{InputError, command_line, input_error};
+use crate::solver::{About, Answer, EXTERNAL, Problem, Task};
+use crate::text::{InputError, command_line, input_error, unknown};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Protocol {
@@ -47,12 +50,18 @@ pub(crate) enum Protocol {
 #[derive(Default)]
 pub(crate) struct ProgramSpec {
     pub protocol: Protocol,
-    /// The program and its arguments, so at least one word.
+    /// The program and its arguments. It is empty only if there is a `source`.
     pub command: Vec<Template>,
+    pub source: Option<Source>,
     /// The variables to add, sorted by name.
     pub env: Vec<(String, Template)>,
     pub stdin: Option<Template>,
     pub build: Vec<String>,
+    /// The words of `build`, if any of them has a placeholder.
+    pub case_build: Vec<Template>,
+    pub builds: build::Builds,
+    /// The file into which a `text` program writes its answer.
+    pub output_file: Option<Template>,
     /// What the program depends on, beside the files that its command names.
     pub files: Vec<String>,
     /// The config's folder, as an absolute path.
@@ -66,13 +75,21 @@ pub(crate) struct ProgramSpec {
     pub memory: Option<u64>,
     /// A pattern whose one group finds the answer in a `text` program's output.
     pub answer: Option<Regex>,
-    /// The places to which a `text` program rounds a probability.
+    /// Patterns that find a `text` program's own time, nodes and metrics.
+    pub elapsed: Option<Regex>,
+    pub nodes: Option<Regex>,
+    pub metrics: Vec<(String, Regex)>,
+    /// Whether the program claims nothing when it finds no tour.
+    pub is_heuristic: bool,
+    /// The places to which a function or a `text` program rounds a probability.
     pub decimals: Option<u16>,
     /// The phrases that mean `no_tour` and `gave_up`, in lower case.
     pub no_tour: Vec<String>,
     pub gave_up: Vec<String>,
     /// Warnings about the program's replies that failed no case.
     pub notices: Mutex<BTreeSet<String>>,
+    /// All that the program has printed, if a command has asked for that by putting an empty output here.
+    pub transcript: Mutex<Option<Output>>,
 }
 
 /// A program at one setting of its parameters.
@@ -100,7 +117,13 @@ impl Program {
                 ));
             }
         }
-        Ok(Self { about: self.about.at(setting)?, setting: setting.clone(), ..self.clone() })
+        let about = self.about.at(setting)?;
+        if let Some((files, chosen)) = self.spec.pattern_files().zip(setting.get(FILE).map(ToString::to_string))
+            && files.iter().all(|(name, _)| *name != chosen)
+        {
+            return Err(unknown("file", &chosen, &Vec::from_iter(files.iter().map(|(name, _)| name))));
+        }
+        Ok(Self { about, setting: setting.clone(), ..self.clone() })
     }
 
     pub fn executor(self: &Arc<Self>) -> Box<dyn Executor> {
@@ -112,7 +135,7 @@ impl Program {
 
     /// Whether one executor can serve both programs, because their settings differ only in the requests.
     pub fn shares_executor_with(&self, other: &Self) -> bool {
-        let is_fixed = || self.spec.templates().all(Template::is_literal);
+        let is_fixed = || self.spec.source.is_none() && self.spec.templates().all(Template::is_literal);
         Arc::ptr_eq(&self.spec, &other.spec) && (self.setting == other.setting || is_fixed())
     }
 
@@ -122,9 +145,18 @@ impl Program {
         (2 * (request + longest_reply(task))).saturating_add(self.spec.memory.unwrap_or(0))
     }
 
-    /// The command with its parameters' values. What differs from case to case stays a placeholder.
+    /// The command with its parameters' values. What differs from case to case stays a placeholder. For a `source`, it is
+    /// the compiler or interpreter, and the file.
     pub fn words(&self) -> Vec<String> {
-        self.spec.command.iter().map(|word| word.fill(&self.setting, None)).collect()
+        match self.source_file() {
+            Some((path, language)) => vec![language.tools()[0].into(), path.into()],
+            None => self.spec.command.iter().map(|word| word.fill(&self.setting, None)).collect(),
+        }
+    }
+
+    fn source_file(&self) -> Option<(&str, Language)> {
+        let path = self.spec.source.as_ref()?.path(&self.setting)?;
+        Some((path, Language::of(path)?))
     }
 
     pub fn take_notices(&self) -> BTreeSet<String> {
@@ -135,27 +167,80 @@ impl Program {
         self.spec.notices.lock().insert(message);
     }
 
-    fn launch(&self, case: Option<&template::CaseValues>) -> SpawnRequest<'_> {
-        let fill = |template: &Template| template.fill(&self.setting, case);
-        let env = self.spec.env.iter().map(|(name, value)| (name.as_str(), fill(value))).collect();
-        SpawnRequest { words: self.spec.argv(self.spec.command.iter().map(fill)), env, folder: &self.spec.folder }
+    /// Applies `heuristic` to what the program answered, and hides the values of `env`.
+    fn finish(&self, mut measurement: Measurement, task: &Task) -> Measurement {
+        let (spec, is_tour) = (&self.spec, task.problem == Problem::Tour);
+        measurement.result = measurement.result.map(|answer| match answer {
+            Answer::NoTour(_) if spec.is_heuristic && is_tour => Answer::GaveUp(None, "".into()),
+            Answer::Tour(path)
+                if spec.is_heuristic && check_tour_of(task, &path).is_err() && check_path_of(task, &path).is_ok() =>
+            {
+                Answer::GaveUp(Some(path), "".into())
+            }
+            // A function gives up only by returning a board that is not filled.
+            Answer::GaveUp(..) if spec.call().is_some() && !spec.is_heuristic => json::no_tour(None),
+            Answer::Error(fault) if let Some(hint) = spec.shell_hint() => {
+                Answer::Error(format!("{fault}; {hint}").into())
+            }
+            answer => answer,
+        });
+        spec.hide_env(measurement)
     }
 }
 
 impl ProgramSpec {
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
-        self.command.iter().chain(self.env.iter().map(|(_, value)| value)).chain(&self.stdin)
+        let env = self.env.iter().map(|(_, value)| value);
+        let arguments = self.call().into_iter().flat_map(|call| &call.arguments);
+        self.command
+            .iter()
+            .chain(env)
+            .chain(&self.stdin)
+            .chain(&self.output_file)
+            .chain(&self.case_build)
+            .chain(arguments)
     }
 
-    /// A command's first word as a path, unless the PATH is to be searched for it.
-    fn own_path(&self, word: &str) -> Option<PathBuf> {
-        (Path::new(word).components().count() > 1).then(|| self.folder.join(word))
+    pub fn call(&self) -> Option<&Call> {
+        self.source.as_ref()?.call.as_ref()
     }
 
-    fn argv(&self, mut words: impl Iterator<Item = String>) -> Vec<OsString> {
-        let program = words.next().map(|word| self.own_path(&word).map_or(word.into(), Into::into));
-        program.into_iter().chain(words.map(Into::into)).collect()
+    /// If `source` is a pattern, each file's value of `file` and its path.
+    pub fn pattern_files(&self) -> Option<&[(String, String)]> {
+        self.source.as_ref()?.files.as_deref()
     }
+
+    /// Whether it has a `build` that runs once, in the config's folder.
+    pub fn has_plain_build(&self) -> bool {
+        !self.build.is_empty() && self.case_build.is_empty()
+    }
+
+    /// A hint, if a word of the command looks meant for a shell.
+    pub fn shell_hint(&self) -> Option<String> {
+        let is_redirection =
+            |word: &&str| word.trim_start_matches(['1', '2', '&']).starts_with(['<', '>']) || *word == "|";
+        let word = self.command.iter().map(|word| word.text.as_str()).find(is_redirection)?;
+        Some(format!(
+            "no shell reads `command`, so `{word}` reaches the program as an argument; give its input as `stdin`, and \
+             read a file that it writes with `output_file`"
+        ))
+    }
+
+    /// Adds to the transcript, if there is one.
+    fn record(&self, printed: &Output) {
+        if let Some(transcript) = &mut *self.transcript.lock() {
+            for (all, new) in [(&mut transcript.stdout, &printed.stdout), (&mut transcript.stderr, &printed.stderr)] {
+                all.extend(new.iter().take(MAX_TRANSCRIPT_BYTES - all.len()));
+            }
+        }
+    }
+}
+
+const MAX_TRANSCRIPT_BYTES: usize = 100_000_000;
+
+/// A command's first word as a path from `folder`, unless the PATH is to be searched for it.
+fn own_path(folder: &Path, word: &str) -> Option<PathBuf> {
+    (Path::new(word).components().count() > 1).then(|| folder.join(word))
 }
 
 /// What follows `external:` in a solver's name.
@@ -168,10 +253,6 @@ fn longest_reply(task: &Task) -> u64 {
     (1 << 20) + if task.problem == Problem::Tour { 80 * task.board.square_count() } else { 0 }
 }
 
-const POLL: Duration = Duration::from_millis(10);
-/// How much of a failed build's output is shown. A compiler names the cause first.
-const SHOWN_BYTES: usize = 8000;
-
 impl Program {
     /// Checks that the program is already built, for a command that must not build it.
     pub fn check_built(&self) -> Result<(), InputError> {
@@ -179,6 +260,7 @@ impl Program {
         let command = command_line(&self.spec.build);
         let folder = self.spec.folder.display();
         match self.check_present(&self.words()) {
+            _ if !self.spec.case_build.is_empty() => Ok(()),
             Err(_) if !self.spec.build.is_empty() => Err(input_error!(
                 "{name} has not been built, and `plan` builds nothing; first run `{command}` in {folder}"
             )),
@@ -190,7 +272,15 @@ impl Program {
     fn check_present(&self, words: &[String]) -> Result<(), InputError> {
         let (word, here) = (&words[0], &self.spec.folder);
         let folder = here.display();
-        match self.spec.own_path(word) {
+        if let Some((path, language)) = self.source_file() {
+            if !here.join(path).is_file() {
+                return Err(input_error!("there is no file {path}; paths start from the config's folder, {folder}"));
+            }
+            if let Some(tool) = language.tools().iter().find(|tool| find_on_path(tool, here).is_none()) {
+                return Err(input_error!("{path} needs `{tool}`, which is not on the PATH; install it"));
+            }
+        }
+        match own_path(here, word) {
             _ if word.contains('{') => {}
             Some(path) if is_executable(&path) => self.check_interpreter(word, &path)?,
             Some(path) if path.is_file() => {
@@ -230,44 +320,5 @@ impl Program {
         let fix =
             if missing.ends_with('\r') { "save it with Unix line ends" } else { "install it, or correct that line" };
         Err(input_error!("there is no program {missing:?}, which the first line of {word} names; {fix}"))
-    }
-
-    /// Runs the program's `build`, if it has one. An interrupt ends the build early, and is not a failure.
-    pub fn build(&self, interrupt: &AtomicBool) -> Result<(), InputError> {
-        let (spec, name) = (&self.spec, &self.about.name);
-        if spec.build.is_empty() {
-            return Ok(());
-        }
-        spec.check_env()?;
-        let command = command_line(&spec.build);
-        let failed = |cause| input_error!("cannot build {name} with `{command}`: {cause}");
-        let env = spec.env.iter().filter(|(_, value)| value.is_literal());
-        let env = env.map(|(name, value)| (name.as_str(), value.fill(&self.setting, None))).collect();
-        let launch = SpawnRequest { words: spec.argv(spec.build.iter().cloned()), env, folder: &spec.folder };
-        let (mut group, mut pipes) = ProcessGroup::spawn(launch).map_err(failed)?;
-        let mut output = Output::default();
-        pipes.send(Vec::new(), true);
-        loop {
-            let has_exited = group.has_exited();
-            let is_active = pipes.transfer(if has_exited { Duration::ZERO } else { POLL }, &mut output);
-            output.stdout.append(&mut output.stderr);
-            output.stdout.truncate(SHOWN_BYTES);
-            if (has_exited && !is_active) || interrupt.load(Relaxed) {
-                break;
-            }
-        }
-        let status = group.end().map_err(failed)?.status;
-        if interrupt.load(Relaxed) {
-            Ok(())
-        } else if status.success() {
-            self.check_present(&self.words())
-                .map_err(|cause| input_error!("after `{command}`, {name} cannot start: {cause}"))
-        } else {
-            let words = messages::decode(&output.stdout);
-            Err(input_error!(
-                "the build of {name} failed, so nothing was run. `{command}` ended with {status}\n{}",
-                words.trim_end()
-            ))
-        }
     }
 }

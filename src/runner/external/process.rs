@@ -8,14 +8,16 @@ use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
+use super::build::Launch;
 use super::json::{Reply, request};
 use super::messages::{excerpt, one_line};
+use super::output_file::OutputFile;
 use super::template::{CaseValues, Template};
-use super::{Program, Protocol, longest_reply, text};
+use super::{Program, ProgramSpec, Protocol, longest_reply, text};
 use crate::runner::executor::{Attempt, Executor, Measurement, NoAnswer};
 use crate::runner::platform::process::{ExitUsage, Output, Pipes, ProcessGroup, was_told_to_stop};
 use crate::solver::metrics::Metrics;
-use crate::solver::{Answer, Budget, Stop, Task};
+use crate::solver::{Answer, Budget, Limits, Stop, Task};
 use crate::text::format_size;
 
 /// The wait between checks on the program doubles from the first pause to the longest while nothing happens.
@@ -30,7 +32,9 @@ pub(super) struct Process {
     pub group: ProcessGroup,
     pub pipes: Pipes,
     pub output: Output,
-    max_bytes: Option<u64>,
+    spec: Arc<ProgramSpec>,
+    /// How much of the end of stderr is kept.
+    kept_stderr: usize,
     pause: Duration,
     memory_checked: Instant,
 }
@@ -51,10 +55,13 @@ pub(super) struct ExitReport {
 }
 
 impl Process {
-    pub fn start(program: &Program, case: Option<&CaseValues>) -> io::Result<Self> {
-        let (group, pipes) = ProcessGroup::spawn(program.launch(case))?;
-        let (output, max_bytes) = (Output::default(), program.spec.memory);
-        Ok(Self { group, pipes, output, max_bytes, pause: FIRST_PAUSE, memory_checked: Instant::now() })
+    pub fn start(program: &Program, launch: &Launch, task: &Task) -> io::Result<Self> {
+        let (group, pipes) = ProcessGroup::spawn(launch.request())?;
+        let (spec, output) = (program.spec.clone(), Output::default());
+        // A `text` program may print its phrases, its figures or even its tour on stderr.
+        let kept_stderr =
+            if spec.protocol == Protocol::Text { longest_reply(task) as usize } else { KEPT_STDERR_BYTES };
+        Ok(Self { group, pipes, output, spec, kept_stderr, pause: FIRST_PAUSE, memory_checked: Instant::now() })
     }
 
     /// Waits a moment for the program, and checks its limits. Returns whether any bytes were written or read.
@@ -80,14 +87,11 @@ impl Process {
 
     /// Waits up to `timeout` for the pipes, keeping only the end of stderr. Returns whether any bytes moved.
     pub fn poll_pipes(&mut self, timeout: Duration) -> bool {
-        let is_active = self.pipes.transfer(timeout, &mut self.output);
-        let stderr = &mut self.output.stderr;
-        stderr.drain(..stderr.len().saturating_sub(KEPT_STDERR_BYTES));
-        is_active
+        transfer(&mut self.pipes, timeout, &self.spec, &mut self.output, self.kept_stderr)
     }
 
     fn has_outgrown_its_memory(&mut self) -> bool {
-        let Some(limit) = self.max_bytes.filter(|_| self.memory_checked.elapsed() >= LONGEST_PAUSE) else {
+        let Some(limit) = self.spec.memory.filter(|_| self.memory_checked.elapsed() >= LONGEST_PAUSE) else {
             return false;
         };
         self.memory_checked = Instant::now();
@@ -96,7 +100,7 @@ impl Process {
 
     /// Kills the program with all that it started, and reads what its pipes still hold.
     pub fn end(self, reason: EndReason, task: &Task, budget: &mut Budget) -> io::Result<ExitReport> {
-        let Self { group, mut pipes, mut output, max_bytes, .. } = self;
+        let Self { group, mut pipes, mut output, spec, kept_stderr, .. } = self;
         let ended = group.end()?;
         let is_interrupted = match reason {
             EndReason::Stopped(stop) => stop == Stop::Interrupted,
@@ -109,16 +113,31 @@ impl Process {
         // A daemon that has left the group may keep the pipes open, or even go on writing.
         for _ in 0..4 * MOST_PAUSES {
             if pipes.are_open() {
-                pipes.transfer(LONGEST_PAUSE, &mut output);
+                transfer(&mut pipes, LONGEST_PAUSE, &spec, &mut output, kept_stderr);
             }
         }
-        let reason = match ended.peak_bytes.zip(max_bytes) {
+        let reason = match ended.peak_bytes.zip(spec.memory) {
             Some((peak, limit)) if peak > limit => EndReason::Stopped(Stop::MemoryLimit),
             _ if output.stdout.len() as u64 > longest_reply(task) => EndReason::TooMuchOutput,
             _ => reason,
         };
         Ok(ExitReport { ended, output, reason })
     }
+}
+
+/// Moves bytes through the pipes, into `output` and any transcript. Returns whether any moved.
+fn transfer(pipes: &mut Pipes, timeout: Duration, spec: &ProgramSpec, output: &mut Output, kept_stderr: usize) -> bool {
+    let mut new = Output::default();
+    let is_active = pipes.transfer(timeout, &mut new);
+    if is_active {
+        spec.record(&new);
+    }
+    output.stdout.append(&mut new.stdout);
+    output.stderr.append(&mut new.stderr);
+    if output.stderr.len() > 2 * kept_stderr {
+        output.stderr.drain(..output.stderr.len() - kept_stderr);
+    }
+    is_active
 }
 
 /// Whether the sweep is interrupted within a moment. A scheduler signals every process of a job, and may reach the
@@ -171,26 +190,38 @@ pub(super) struct ProcessPerSample(pub Arc<Program>);
 
 impl Executor for ProcessPerSample {
     fn measure(&mut self, attempt: &Attempt) -> Measurement {
-        match self.0.about.scope.unsupported_reason(attempt.task) {
-            Some(reason) => Usage::default().measurement(Ok(Answer::Unsupported(reason.into()))),
-            None => self.0.spec.hide_env(self.run(attempt).unwrap_or_else(|cause| cannot_run(&self.0, &cause))),
-        }
+        measure_if_supported(&self.0, attempt, || self.run(attempt))
     }
 }
 
-pub(super) fn cannot_run(program: &Program, cause: &io::Error) -> Measurement {
-    Usage::default().measurement(Ok(Answer::Error(format!("cannot run {}: {cause}", program.words()[0]).into())))
+/// The measurement that `run` takes of a program, unless the program does not take the case or cannot be run.
+pub(super) fn measure_if_supported(
+    program: &Program,
+    attempt: &Attempt,
+    run: impl FnOnce() -> io::Result<Measurement>,
+) -> Measurement {
+    let untimed = |answer| Usage::default().measurement(Ok(answer));
+    if let Some(reason) = program.about.scope.unsupported_reason(attempt.task) {
+        return untimed(Answer::Unsupported(reason.into()));
+    }
+    let cannot_run = |cause| untimed(Answer::Error(format!("cannot run {}: {cause}", program.words()[0]).into()));
+    program.finish(run().unwrap_or_else(cannot_run), attempt.task)
 }
 
 impl ProcessPerSample {
     fn run(&self, attempt: &Attempt) -> io::Result<Measurement> {
         let (program, task) = (&*self.0, attempt.task);
-        let asked = Instant::now();
         let is_text = program.spec.protocol == Protocol::Text;
         let mask_file = self.mask_file(task)?;
-        let case = is_text.then(|| CaseValues { task, mask_file: mask_file.as_ref().map(NamedTempFile::path) });
+        let case = CaseValues { task, mask_file: mask_file.as_ref().map(NamedTempFile::path) };
+        let fill = |template: &Template| template.fill(&program.setting, Some(&case));
+        let mut launch = match program.launch(&case, attempt.interrupt) {
+            Ok(launch) => launch,
+            Err(failure) => return Ok(Usage::default().measurement(failure.outcome())),
+        };
+        let asked = Instant::now();
         let input = match &program.spec.stdin {
-            Some(stdin) => Ok(stdin.fill(&program.setting, case.as_ref()).into_bytes()),
+            Some(stdin) => Ok(fill(stdin).into_bytes()),
             None if is_text => Ok(Vec::new()),
             None => request(attempt, &mut attempt.budget(asked)),
         };
@@ -198,8 +229,9 @@ impl ProcessPerSample {
             Ok(input) => input,
             Err(stop) => return Ok(Usage::wall_only(asked.elapsed()).measurement(Err(stop.into()))),
         };
-        let process = Process::start(program, case.as_ref())?;
-        let (report, wall) = run_to_end(process, input, attempt)?;
+        let output_file = program.spec.output_file.as_ref().map(|name| OutputFile::new(fill(name), &mut launch));
+        let output_file = output_file.transpose()?;
+        let (report, wall) = run_to_end(Process::start(program, &launch, task)?, input, attempt)?;
         let usage = Usage { wall, cpu: report.ended.cpu, peak_bytes: report.ended.peak_bytes };
         let code = report.ended.status.code().filter(|_| matches!(report.reason, EndReason::Exited));
         if !code.is_some_and(|code| program.spec.exit_codes.contains(&code)) {
@@ -207,9 +239,7 @@ impl ProcessPerSample {
         }
         let output = &report.output;
         Ok(match program.spec.protocol {
-            Protocol::Text => {
-                usage.measurement(text::answer(&program.spec, output, task).or_else(|fault| fault.outcome(output)))
-            }
+            Protocol::Text => text::measurement(program, output, output_file.as_ref(), usage, attempt),
             _ => Reply::into_measurement(Reply::find_in(&output.stdout), usage, output, program, attempt),
         })
     }
@@ -238,11 +268,12 @@ fn run_to_end(mut process: Process, input: Vec<u8>, attempt: &Attempt) -> io::Re
 }
 
 /// Why a program's output holds no [`Answer`].
+#[derive(Clone)]
 pub(super) enum BadOutput {
     /// The output cannot be read, which makes the case an `error`.
     Unreadable(String),
-    /// The output is a path so wrong that no `Path` can hold it, which makes the case `invalid`.
-    IllegalPath(String),
+    /// The output is so wrong that no [`Answer`] can hold it, which makes the case `invalid`.
+    Invalid(String),
 }
 
 impl BadOutput {
@@ -250,7 +281,7 @@ impl BadOutput {
         match (self, stderr_tail(output)) {
             (Self::Unreadable(fault), None) => Ok(Answer::Error(fault.into())),
             (Self::Unreadable(fault), Some(stderr)) => Ok(Answer::Error(format!("{fault}; {stderr}").into())),
-            (Self::IllegalPath(fault), _) => Err(NoAnswer::Invalid(fault)),
+            (Self::Invalid(fault), _) => Err(NoAnswer::Invalid(fault)),
         }
     }
 }
@@ -280,6 +311,29 @@ impl Usage {
             has_overhead: true,
             peak_bytes: self.peak_bytes,
             metrics: Metrics::default(),
+        }
+    }
+}
+
+/// What a program says of its own work.
+#[derive(Default)]
+pub(super) struct OwnFigures {
+    pub nodes: u64,
+    pub elapsed: Option<Duration>,
+    pub metrics: Metrics,
+}
+
+impl OwnFigures {
+    /// The measurement of a sample with these figures. The program's own time replaces the measured ones.
+    pub fn measurement(self, usage: Usage, result: Result<Answer, NoAnswer>, limits: Limits) -> Measurement {
+        let (nodes, result) = match limits.nodes {
+            Some(limit) if self.nodes > limit => (limit, Err(Stop::NodeLimit.into())),
+            _ => (self.nodes, result),
+        };
+        let measurement = Measurement { nodes, metrics: self.metrics, ..usage.measurement(result) };
+        match self.elapsed {
+            Some(elapsed) => Measurement { wall: elapsed, cpu: elapsed, has_overhead: false, ..measurement },
+            None => measurement,
         }
     }
 }

@@ -55,6 +55,8 @@ const SEARCHED_BYTES: u64 = 4 << 20;
 
 /// A pattern for files, as in `*.c`.
 static WILDCARD: LazyLock<Regex> = LazyLock::new(|| regex(r"\*\.([\w+]+)"));
+/// A line that imports something.
+static IMPORT: LazyLock<Regex> = LazyLock::new(|| regex(r".*(?:import|include|require).*"));
 /// A file that a command writes.
 static WRITTEN: LazyLock<Regex> = LazyLock::new(|| regex(r#"(?:\s-o\s|[\s\d>]>)\s*["']?([\w./+-]+)"#));
 /// A file that code opens for writing, as in `open("model.c", "w")`.
@@ -87,6 +89,8 @@ impl Program {
         let spec = &self.spec;
         let mut search =
             Search { root: canonical(&spec.folder), is_built: !spec.build.is_empty(), ..Search::default() };
+        let fellows = spec.pattern_files().into_iter().flatten();
+        search.fellows.extend(fellows.map(|(_, path)| canonical(&spec.folder.join(path))));
         search.words.extend(ENTRY_POINTS.map(String::from));
         let root = search.root.clone();
         let words = spec.templates().map(|template| template.fill(&self.setting, None));
@@ -122,6 +126,10 @@ struct Search {
     sources: BTreeSet<PathBuf>,
     /// The words of the table and of the sources so far.
     words: HashSet<String>,
+    /// The files of a `source` pattern, which are other people's solutions unless they are imported.
+    fellows: HashSet<PathBuf>,
+    /// The words of the lines that import something, and the file names of the classes that Java may find unasked.
+    imported: HashSet<String>,
     /// The words that may be whole file names, in the sources that are not build scripts.
     names: HashSet<String>,
     /// The extensions and names that count without a mention, because a wildcard or a build tool reads them.
@@ -158,6 +166,10 @@ impl Search {
     /// Whether a candidate is a source, or a folder to look into, by what has been read so far.
     fn counts_now(&self, path: &Path) -> bool {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        if !self.fellows.is_empty() && self.fellows.contains(&canonical(path)) {
+            return words_in(&stem).all(|word| self.imported.contains(word))
+                || self.imported.contains(&*file_name(path));
+        }
         let is_mentioned = words_in(&stem).all(|word| self.words.contains(word));
         if is_mentioned || self.implied_kinds.iter().any(|kind| is_of_kind(path, kind)) {
             return path.is_dir() || (path.is_file() && self.is_code(path));
@@ -222,6 +234,12 @@ impl Search {
         }
         let text = String::from_utf8_lossy(&bytes);
         let folder = file.parent().unwrap_or(&file);
+        self.imported.extend(IMPORT.find_iter(&text).flat_map(|line| words_in(line.as_str())).map(String::from));
+        if is_of_kind(&file, "java") {
+            let is_foreign = |word: &&str| !text.contains(&format!("class {word}"));
+            let classes = HashSet::<_>::from_iter(words_in(&text)).into_iter().filter(is_foreign);
+            self.imported.extend(classes.map(|class| format!("{class}.java")));
+        }
         let is_shell = is_of_kind(&file, SHELL) || file.extension().is_none();
         if is_shell {
             self.read_commands(&text, folder);
@@ -281,7 +299,7 @@ impl Search {
     }
 }
 
-fn regex(pattern: &str) -> Regex {
+pub(super) fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 

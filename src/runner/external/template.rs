@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use crate::board::Square;
 use crate::solver::Task;
 use crate::solver::expr::Formula;
 use crate::solver::param::{ParamValue, Setting};
 use crate::text::{InputError, input_error};
 
 /// The placeholders for a case's numbers, in the order of [`CaseValues::numbers`].
-const VARIABLES: [&str; 15] = [
+pub(super) const VARIABLES: [&str; 15] = [
     "rows",
     "cols",
     "m",
@@ -26,11 +27,13 @@ const VARIABLES: [&str; 15] = [
     "leap_long",
 ];
 /// The placeholders for a case's texts.
-const TEXTS: [(&str, Content); 4] = [
+const TEXTS: [(&str, Content); 6] = [
     ("mask", Content::Mask),
     ("mask_file", Content::MaskFile),
     ("piece", Content::Piece),
     ("piece_moves", Content::PieceMoves),
+    ("start_square", Content::StartSquare),
+    ("end_square", Content::EndSquare),
 ];
 
 /// Which braces are placeholders. All others stay as they are, and so does `${NAME}`.
@@ -42,6 +45,8 @@ pub(crate) enum Placeholders<'a> {
     Parameters,
     /// Braces around any parameter, or around one of the case's values.
     Case,
+    /// Braces around a case's value that is one word, or around the parameters that pass this test.
+    Build(&'a dyn Fn(&str) -> bool),
 }
 
 #[derive(Clone, Debug)]
@@ -63,6 +68,8 @@ enum Content {
     MaskFile,
     Piece,
     PieceMoves,
+    StartSquare,
+    EndSquare,
     /// A parameter on its own, whose value may be a word.
     Parameter(String),
     Formula(Formula),
@@ -139,6 +146,25 @@ impl Template {
         self.formulas().any(|formula| formula.normalised_text().split(' ').any(|word| word == name))
     }
 
+    /// Whether it depends on the case's start.
+    pub fn has_start(&self) -> bool {
+        let has_square = self.contents().any(|content| matches!(content, Content::StartSquare));
+        has_square || self.has_variable("start_row") || self.has_variable("start_col")
+    }
+
+    /// Whether it is a single placeholder whose value is one word.
+    pub(super) fn is_one_word(&self) -> bool {
+        self.placeholders().eq([self.text.as_str()]) && self.contents().all(Content::is_one_word)
+    }
+
+    /// Whether it has a placeholder whose value is no number.
+    pub(super) fn is_text(&self, setting: &Setting) -> bool {
+        self.contents().any(|content| match content {
+            Content::Parameter(name) => setting.get(name).and_then(ParamValue::number).is_none(),
+            content => !matches!(content, Content::Formula(_)),
+        })
+    }
+
     pub(super) fn has_mask_file(&self) -> bool {
         self.contents().any(|content| matches!(content, Content::MaskFile))
     }
@@ -168,15 +194,23 @@ impl Template {
 }
 
 impl Content {
+    fn is_one_word(&self) -> bool {
+        !matches!(self, Self::Mask | Self::MaskFile | Self::PieceMoves)
+    }
+
     /// None if the braces are no placeholder.
     fn parse(braced: &str, placeholders: Placeholders) -> Result<Option<Self>, InputError> {
         let inside = braced[1..braced.len() - 1].trim().to_lowercase();
         let words = || inside.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         let of_case = |word: &str| VARIABLES.contains(&word) || TEXTS.iter().any(|(name, _)| *name == word);
         let text = TEXTS.into_iter().find(|(name, _)| *name == inside);
-        let variables: &[&str] = if matches!(placeholders, Placeholders::Case) { &VARIABLES } else { &[] };
+        let variables: &[&str] =
+            if matches!(placeholders, Placeholders::Case | Placeholders::Build(_)) { &VARIABLES } else { &[] };
         let formula = match (placeholders, Formula::parse(&inside, variables)) {
             (Placeholders::Case, _) if text.is_some() => return Ok(text.map(|(_, content)| content)),
+            (Placeholders::Build(_), _) if text.is_some() => {
+                return Ok(text.map(|(_, it)| it).filter(Self::is_one_word));
+            }
             // Braces that name a case's value and hold no shell syntax are a mistyped formula, not a script's block.
             (Placeholders::Case, Err(mistake))
                 if words().any(of_case) && !inside.contains([';', '$', '"', '\'', ':']) =>
@@ -191,8 +225,10 @@ impl Content {
             (_, Err(_)) => return Ok(None),
             (_, Ok(formula)) => formula,
         };
-        let is_known =
-            |name: &str| if let Placeholders::Declared(is_declared) = placeholders { is_declared(name) } else { true };
+        let is_known = |name: &str| match placeholders {
+            Placeholders::Declared(is_declared) | Placeholders::Build(is_declared) => is_declared(name),
+            Placeholders::Parameters | Placeholders::Case => true,
+        };
         Ok(match formula.parameters() {
             [] if !words().any(|word| variables.contains(&word)) => None,
             names if !names.iter().all(|parameter| is_known(&parameter.name)) => None,
@@ -207,10 +243,12 @@ impl Content {
             Self::MaskFile => Some(case?.mask_file?.display().to_string()),
             Self::Piece => Some(case?.task.piece.to_string()),
             Self::PieceMoves => Some(case?.task.steps().map(|(down, right)| format!("{down} {right}\n")).collect()),
+            Self::StartSquare => Some(chess_name(case?.task.start, case?.task)),
+            Self::EndSquare => case.map(|case| case.task.end.map_or("-".into(), |end| chess_name(end, case.task))),
             Self::Parameter(name) => setting.get(name).map(ToString::to_string),
             Self::Formula(formula) => {
-                let numbers = case.map_or(Vec::new(), |case| case.numbers().into());
                 let has_variables = formula.normalised_text().split(' ').any(|word| VARIABLES.contains(&word));
+                let numbers = case.filter(|_| has_variables).map_or(Vec::new(), |case| case.numbers().into());
                 let parameter = |name: &str| setting.get(name).and_then(ParamValue::number);
                 let is_set = formula.parameters().iter().all(|known| parameter(&known.name).is_some());
                 let value = || formula.value(&numbers, |name| parameter(name).unwrap_or(f64::NAN)) + 0.0;
@@ -218,6 +256,13 @@ impl Content {
             }
         }
     }
+}
+
+/// A square as in chess, with a1 at the bottom left. After z, the files go on as a spreadsheet's columns do.
+fn chess_name(Square { row, col }: Square, task: &Task) -> String {
+    let letters = std::iter::successors(Some(col), |rest| (rest / 26).checked_sub(1));
+    let letters = Vec::from_iter(letters.map(|rest| char::from(b'a' + (rest % 26) as u8)));
+    format!("{}{}", String::from_iter(letters.iter().rev()), task.board.rows() - row)
 }
 
 impl CaseValues<'_> {
@@ -235,7 +280,7 @@ impl CaseValues<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::board::{Board, Square};
+    use crate::board::Board;
 
     fn filled(text: &str, placeholders: Placeholders) -> Result<String, InputError> {
         let board = Board::new("ell", 2, 3, 0).unwrap();
@@ -252,6 +297,7 @@ mod tests {
             ("--a={a}{mode} {a * cols} {{a}}", "--a=0.25Fast 0.75 {a}"),
             ("{piece} {leap_short}:{leap_long} {end_row}", "knight 1:2 -1"),
             ("{piece_moves}", "-2 -1\n-2 1\n-1 -2\n-1 2\n1 -2\n1 2\n2 -1\n2 1\n"),
+            ("{start_square} {end_square}", "c1 -"),
             ("{mask}", "..#\n...\n"),
             ("${n} awk '{print $1, n}' {} {1} {'k': 1} }{", "${n} awk '{print $1, n}' {} {1} {'k': 1} }{"),
         ] {

@@ -2,16 +2,21 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
-use super::ProgramSpec;
 use super::json::{no_tour, tour_count};
 use super::messages::{decode, excerpt};
-use super::process::BadOutput;
+use super::output_file::OutputFile;
+use super::process::{BadOutput, OwnFigures, Usage};
+use super::{Program, ProgramSpec, longest_reply};
+use crate::runner::executor::{Attempt, Measurement};
 use crate::runner::platform::process::Output;
 use crate::solver::check::{check_path_of, check_tour_of, path_of_reading};
 use crate::solver::notation::{check_length, read_tour};
+use crate::solver::param::split_setting;
 use crate::solver::{Answer, Probability, Problem, Task, TourCount};
+use crate::text::parse_duration;
 
 const SHOWN_NUMBERS: usize = 6;
 
@@ -26,18 +31,102 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-pub(super) fn answer(spec: &ProgramSpec, output: &Output, task: &Task) -> Result<Answer, BadOutput> {
-    // A terminal's escape codes hold digits, which are no part of the answer.
-    let stdout = anstream::adapter::strip_str(&decode(&output.stdout)).to_string();
-    let said = format!("{stdout}\n{}", decode(&output.stderr)).to_lowercase();
+/// Reads the answer and the figures from what a program printed, and from its `output_file` if it has one.
+pub(super) fn measurement(
+    program: &Program,
+    output: &Output,
+    file: Option<&OutputFile>,
+    usage: Usage,
+    attempt: &Attempt,
+) -> Measurement {
+    let (spec, task) = (&*program.spec, attempt.task);
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| plain_text(bytes));
+    let written = file.map(|file| file.read(longest_reply(task)).map(|bytes| plain_text(&bytes)));
+    let all = format!("{stderr}\n{stdout}\n{}", written.iter().flatten().join(""));
+    let text = written.unwrap_or(Ok(stdout)).map(|text| without_figures(text, spec));
+    let answer = answer(spec, text, &all.to_lowercase(), task).map_err(|fault| match fault {
+        BadOutput::Unreadable(_) if task.problem == Problem::Tour && has_tour(&stderr, task) => {
+            BadOutput::Unreadable("the program printed its tour on stderr; print it on stdout".into())
+        }
+        fault => fault,
+    });
+    let is_solved = matches!(&answer, Ok(answer) if !matches!(answer, Answer::GaveUp(..) | Answer::NoTour(_)));
+    let (figures, answer) = match own_figures(program, &all, is_solved) {
+        Ok(figures) => (figures, answer),
+        Err(fault) => (OwnFigures::default(), answer.and(Err(BadOutput::Unreadable(fault)))),
+    };
+    figures.measurement(usage, answer.or_else(|fault| fault.outcome(output)), attempt.limits)
+}
+
+/// An output without a terminal's escape codes, whose digits are no part of the answer.
+fn plain_text(bytes: &[u8]) -> String {
+    anstream::adapter::strip_str(&decode(bytes)).to_string()
+}
+
+fn has_tour(text: &str, task: &Task) -> bool {
+    let reading = check_length(text, task.board).ok().and_then(|()| read_tour(text, task));
+    reading.is_some_and(|reading| reading.legal_length(task) as u64 == task.board.square_count())
+}
+
+/// Takes the program's time, nodes and metrics out of a text, so that only the answer's number is left.
+fn without_figures(text: String, spec: &ProgramSpec) -> String {
+    let patterns = spec.elapsed.iter().chain(&spec.nodes).chain(spec.metrics.iter().map(|(_, pattern)| pattern));
+    let erase = |text: String, pattern: &Regex| pattern.replace_all(&text, "").into_owned();
+    if spec.answer.is_some() { text } else { patterns.fold(text, erase) }
+}
+
+/// Reads the keys `elapsed`, `nodes` and `metrics`. A program that `is_solved` must have printed its time.
+fn own_figures(program: &Program, printed: &str, is_solved: bool) -> Result<OwnFigures, String> {
+    let spec = &program.spec;
+    let find = |key: &str, pattern: &Regex| {
+        let found = last_group(pattern, printed).map(str::trim);
+        if found.is_none() && is_solved {
+            program
+                .notice(format!("`{key}` matches nothing in some outputs of {}", split_setting(&program.about.name).0));
+        }
+        found
+    };
+    let mut figures = OwnFigures::default();
+    if let Some(pattern) = &spec.elapsed {
+        figures.elapsed = match last_group(pattern, printed).map(str::trim) {
+            None if is_solved => return Err("`elapsed` matches nothing that the program printed".into()),
+            None => None,
+            Some(time) if time.ends_with(char::is_alphabetic) => {
+                let elapsed = parse_duration(time).map_err(|cause| format!("in the group of `elapsed`, {cause}"))?;
+                // A time of 0 only says that the program's clock is too coarse.
+                Some(elapsed).filter(|elapsed| !elapsed.is_zero())
+            }
+            Some(time) => {
+                return Err(format!("the group of `elapsed` is `{}`; let it hold the unit too", excerpt(time)));
+            }
+        };
+    }
+    let unreadable = |key: &str, text: &str| format!("the group of `{key}` is `{}`, which is no number", excerpt(text));
+    if let Some(text) = spec.nodes.as_ref().and_then(|pattern| find("nodes", pattern)) {
+        figures.nodes = count(text).ok().and_then(|nodes| nodes.to_u64()).ok_or_else(|| unreadable("nodes", text))?;
+    }
+    for (name, pattern) in &spec.metrics {
+        if let Some(text) = find(name, pattern) {
+            figures.metrics.insert(name, text.parse().map_err(|_| unreadable(name, text))?)?;
+        }
+    }
+    Ok(figures)
+}
+
+fn last_group<'a>(pattern: &Regex, text: &'a str) -> Option<&'a str> {
+    pattern.captures_iter(text).last().map(|found| found.get(1).map_or("", |group| group.as_str()))
+}
+
+/// The answer in `output`. `said` is all that the program printed, in lower case, and may have one of its phrases.
+fn answer(spec: &ProgramSpec, output: Result<String, BadOutput>, said: &str, task: &Task) -> Result<Answer, BadOutput> {
     let says = |phrases: &[String]| phrases.iter().any(|phrase| said.contains(phrase));
     let says_no_tour = task.problem != Problem::Probability && says(&spec.no_tour);
     let says_gave_up = says(&spec.gave_up);
-    let text = answer_text(spec, &stdout);
+    let text = output.as_deref().map_err(BadOutput::clone).and_then(|output| answer_text(spec, output));
     if task.problem == Problem::Tour {
-        check_length(&stdout, task.board).map_err(|cause| BadOutput::Unreadable(format!("the output {cause}")))?;
+        check_length(said, task.board).map_err(|cause| BadOutput::Unreadable(format!("the output {cause}")))?;
         let reading = text.as_ref().ok().and_then(|text| read_tour(text, task));
-        let path = reading.map(|reading| path_of_reading(task, &reading).map_err(BadOutput::IllegalPath));
+        let path = reading.map(|reading| path_of_reading(task, &reading).map_err(BadOutput::Invalid));
         return match path {
             // A program may say that it is stuck, and then try again.
             Some(Ok(path)) if check_tour_of(task, &path).is_ok() => Ok(Answer::Tour(path)),
@@ -47,6 +136,7 @@ pub(super) fn answer(spec: &ProgramSpec, output: &Output, task: &Task) -> Result
             }
             _ if says_no_tour => Ok(no_tour(None)),
             Some(path) => path.map(Answer::Tour),
+            None if spec.is_heuristic && !has_tour(said, task) => Ok(Answer::GaveUp(None, "it printed no tour".into())),
             None => Err(not_found("tour of this board, nor a phrase of `no_tour` or `gave_up`,", spec, text?)),
         };
     }
@@ -69,12 +159,9 @@ fn answer_text<'a>(spec: &ProgramSpec, stdout: &'a str) -> Result<&'a str, BadOu
         return Err(BadOutput::Unreadable("the program printed nothing".into()));
     }
     let Some(pattern) = &spec.answer else { return Ok(stdout) };
-    match pattern.captures_iter(stdout).last() {
-        Some(found) => Ok(found.get(1).map_or("", |group| group.as_str())),
-        None => {
-            Err(BadOutput::Unreadable(format!("`answer` matches nothing; the program printed `{}`", excerpt(stdout))))
-        }
-    }
+    last_group(pattern, stdout).ok_or_else(|| {
+        BadOutput::Unreadable(format!("`answer` matches nothing; the program printed `{}`", excerpt(stdout)))
+    })
 }
 
 fn not_found(what: &str, spec: &ProgramSpec, text: &str) -> BadOutput {

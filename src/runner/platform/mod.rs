@@ -104,3 +104,11 @@ fn slurm_memory() -> Option<u64> {
 fn slurm_number(variable: &str) -> Option<u64> {
     std::env::var(variable).ok()?.parse().ok().filter(|&number| number > 0)
 }
+
+/// Makes `link` another name for a file or a folder. Windows restricts symbolic links, so there only a file is copied.
+pub(crate) fn link(original: &std::path::Path, link: &std::path::Path) -> std::io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(original, link);
+    #[cfg(not(unix))]
+    if original.is_file() { std::fs::copy(original, link).map(drop) } else { Ok(()) }
+}

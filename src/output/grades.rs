@@ -1,0 +1,77 @@
+//! The verdicts on users' solvers, as a table for programs and as a document for people.
+
+use std::path::Path;
+
+use super::Document;
+use super::replay::show_command;
+use super::words::describe;
+use crate::analysis::{Dataset, Grade, Record};
+use crate::record::Status;
+use crate::text::table::{Cell, Table};
+use crate::text::{counted, format_seconds};
+
+pub(crate) fn table(data: &Dataset, grades: &[Grade]) -> Table {
+    let mut table =
+        Table::new(["problem", "solver", "verdict", "passed", "cases", "first_failure", "reason", "largest_solved"]);
+    for grade in grades {
+        let id = grade.first_failure.map(|record| record.id.to_string());
+        let reason = grade.first_failure.map(|record| reason(data, record));
+        let failure = [id.into(), reason.into(), largest_solved(data, grade)];
+        table.push(summary(data, grade).into_iter().chain(failure));
+    }
+    table
+}
+
+/// A table of the verdicts, and then each solver's failure with the command that replays it from `folder`.
+pub(crate) fn document(data: &Dataset, grades: &[Grade], folder: &Path) -> Document {
+    let mut table = Table::new(["problem", "solver", "verdict", "passed", "cases", "largest_solved"]);
+    let mut failures = Vec::new();
+    for grade in grades {
+        table.push(summary(data, grade).into_iter().chain([largest_solved(data, grade)]));
+        failures.extend(grade.first_failure.map(|record| {
+            (
+                format!("{} {}", data.solvers[grade.solver], reason(data, record)),
+                show_command(folder, &data.case(record)),
+            )
+        }));
+    }
+    let mut document = Document::default();
+    document.table(table);
+    for (sentence, command) in failures {
+        document.paragraph(sentence);
+        document.command(command);
+    }
+    document
+}
+
+fn summary(data: &Dataset, grade: &Grade) -> [Cell<'static>; 5] {
+    let (problem, solver, verdict) = (grade.problem.name(), data.solvers[grade.solver].clone(), grade.verdict.name());
+    [problem.into(), solver.into(), verdict.into(), grade.passed.into(), grade.cases.into()]
+}
+
+fn largest_solved(data: &Dataset, grade: &Grade) -> Cell<'static> {
+    let size = |record| {
+        let instance = data.instance(record);
+        let k = instance.k.map_or(String::new(), |k| format!(" k={k}"));
+        format!("{}x{}{k}", instance.rows, instance.cols)
+    };
+    grade.largest_solved.map(size).into()
+}
+
+/// The case, what the solver answered, and what is right.
+fn reason(data: &Dataset, record: &Record) -> String {
+    let (outcome, limits) = (data.outcome(record), data.limits(record));
+    let what = match record.status {
+        Status::Timeout => format!("passes the time limit of {}", format_seconds(limits.time.as_secs_f64())),
+        Status::NodeLimit => format!("passes the limit of {}", counted(limits.nodes.unwrap_or(0), "node")),
+        Status::GaveUp if outcome.detail.is_empty() => {
+            let after =
+                outcome.visited.map_or(String::new(), |squares| format!(" after {}", counted(squares, "square")));
+            let truth = if data.instance_info(record).solvable == Some(true) { ", but there is a tour" } else { "" };
+            format!("gives up{after}{truth}")
+        }
+        Status::Invalid | Status::Error => outcome.detail.into(),
+        _ => outcome.to_string(),
+    };
+    format!("on {}: {what}", describe(&data.instance(record)))
+}
