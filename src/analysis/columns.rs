@@ -63,7 +63,7 @@ const OUTCOME_GETTERS: [(&str, Getter); 10] = [
     ("time_limit_s", |data, record| Key::of(data.limits(record).time.into())),
 ];
 
-const DERIVED: [(&str, ColumnType, Getter); 3] = [
+const DERIVED: [(&str, ColumnType, Getter); 4] = [
     ("shape", ColumnType::Text, |data, record| {
         let name = data.instance(record).board_shape;
         let bare = name.split_once(':').filter(|_| !ShapeName::of(name).is_mask());
@@ -71,6 +71,10 @@ const DERIVED: [(&str, ColumnType, Getter); 3] = [
     }),
     ("holes", ColumnType::Decimal, |data, record| Key::decimal(data.holes(record))),
     ("family", ColumnType::Text, |data, record| Key::Text(SolverName::of(data.variant(record).solver).without_params)),
+    ("label", ColumnType::Text, |data, record| {
+        let folder = data.instance_info(record).folder.into();
+        data.labels.get(folder).map_or(Key::Empty, |label| Key::Listed(folder, label))
+    }),
 ];
 
 const MEASURED: [(&str, ColumnType, Getter); 7] = [
@@ -198,13 +202,13 @@ impl CaseColumn {
             Source::Outcome(_, getter) => getter.map_or(Key::Empty, |getter| getter(data, record)),
             Source::Derived(getter) | Source::Measured(getter) => getter(data, record),
             Source::Metric(number) => Key::decimal(record.samples.metric(*number)),
-            Source::SolverGroup(groups) => Key::Solver(groups[record.solver()], &data.solvers[groups[record.solver()]]),
+            Source::SolverGroup(groups) => Key::Listed(groups[record.solver()], &data.solvers[groups[record.solver()]]),
             Source::Parameter(name) => {
                 let number = || data.settings[record.solver()].get(name).and_then(ParamValue::number);
                 match self.kind {
                     ColumnType::Integer => Key::int(number().map(|number| number as u64)),
                     ColumnType::Decimal => Key::decimal(number()),
-                    _ => value_text(&data.solvers[record.solver()], name).map_or(Key::Empty, Key::Text),
+                    _ => value_text(data.variant(record).solver, name).map_or(Key::Empty, Key::Text),
                 }
             }
         }

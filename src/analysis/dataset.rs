@@ -10,8 +10,9 @@ use super::samples::SampleSummary;
 use crate::board::{MoveOrder, Shape, Square};
 use crate::record::{AnswerSummary, Case, CaseId, Instance, InstanceId, Outcome, ResultRow, Status, Variant};
 use crate::solver::param::Setting;
-use crate::solver::{Limits, Probability, Problem, TourCount};
+use crate::solver::{Limits, Probability, Problem, SolverName, TourCount};
 use crate::store::RunEntry;
+use crate::text::{InputError, input_error};
 
 /// Distinct values, numbered in the order in which they were first seen.
 pub(super) type Numbered<T> = indexmap::IndexSet<T, DefaultHashBuilder>;
@@ -22,7 +23,12 @@ pub(crate) struct Dataset {
     /// The cases that pass `--where`, in the order of `results.csv`.
     pub records: Vec<Record>,
     /// All of the sweep's solvers, so that each keeps its position and colour whatever `--where` leaves out.
+    /// These are the names that readers see, which [`Self::rename`] changes.
     pub solvers: Vec<String>,
+    /// The name of each of `solvers` in the rows.
+    pub(super) stored_names: Vec<String>,
+    /// The label of each folder that the cases come from.
+    pub labels: Vec<String>,
     /// The kind of each of `solvers`.
     pub solver_kinds: Vec<SolverKind>,
     /// The parameters of each of `solvers`.
@@ -54,6 +60,8 @@ pub(crate) struct InstanceInfo {
     /// The index of the shape's name. Shapes are numbered in the order of their first rows.
     pub shape: u32,
     pub(super) piece: u32,
+    /// The index of its folder. Folders do not share instances.
+    pub(super) folder: u16,
     /// The index of the first instance whose board has the same squares.
     pub board: u32,
     /// A hash shared by the instances that ask the same of the same squares, whatever seeds and names led to them.
@@ -172,6 +180,21 @@ impl Record {
 }
 
 impl Dataset {
+    /// Gives a solver another name for readers. The parameters that `solver` leaves open follow the new name.
+    pub fn rename(&mut self, solver: &str, text: &str) -> Result<(), InputError> {
+        let name = SolverName::of(solver);
+        let given = name.setting()?;
+        for index in name.find_all("solver to rename", &self.stored_names)? {
+            let open = self.settings[index].iter().filter(|(param, _)| given.get(param).is_none());
+            let shown = open.fold(text.to_owned(), |shown, (param, value)| format!("{shown}@{param}={value}"));
+            if self.solvers.iter().enumerate().any(|(other, taken)| other != index && *taken == shown) {
+                return Err(input_error!("two solvers would both be called `{shown}`; give each its own name"));
+            }
+            self.solvers[index] = shown;
+        }
+        Ok(())
+    }
+
     pub fn instance_info(&self, record: &Record) -> &InstanceInfo {
         &self.instances[record.instance_index as usize]
     }
@@ -187,7 +210,7 @@ impl Dataset {
     }
 
     pub fn variant(&self, record: &Record) -> Variant<'_> {
-        Variant { solver: &self.solvers[record.solver()], order: record.order, seed: record.seed }
+        Variant { solver: &self.stored_names[record.solver()], order: record.order, seed: record.seed }
     }
 
     pub fn case(&self, record: &Record) -> Case<'_> {

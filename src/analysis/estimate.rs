@@ -186,6 +186,10 @@ pub(crate) struct Estimate<'a> {
 }
 
 impl Quantity {
+    pub fn of(measure: Measure) -> Self {
+        Self { measure, is_logarithm: false, counts_give_ups: false }
+    }
+
     /// Accepts a measure, its `log10_` form, or `seconds`, which is what a report's CSVs call the time.
     pub fn named(text: &str, data: &Dataset) -> Result<Self, InputError> {
         let (measure, is_logarithm) = match (Measure::named(text, data), normal_name(text).as_str()) {

@@ -87,7 +87,7 @@ impl Factor {
         if let FactorKind::Column(name) = &self.kind { name } else { "" }
     }
 
-    fn parameter(&self) -> Option<&str> {
+    pub fn parameter(&self) -> Option<&str> {
         self.columns.first()?.parameter()
     }
 

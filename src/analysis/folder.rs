@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use itertools::{Itertools, izip};
+
 use super::Dataset;
 use super::filter::RowFilter;
 use super::loader::Loader;
@@ -19,7 +21,11 @@ const BYTES_PER_INSTANCE: u64 = 300;
 /// The further memory to allow for a case that has a probability or a count.
 const BYTES_PER_ANSWER: u64 = 130;
 
+const MAX_FOLDERS: usize = 10_000;
+
+/// The cases of one results folder, or of several.
 pub(crate) struct LoadedFolder {
+    /// The manifest of the last folder, if there are several.
     pub manifest: Manifest,
     pub data: Dataset,
     /// The dataset's own caveats, followed by sentences on damaged rows and on `--where`.
@@ -28,58 +34,79 @@ pub(crate) struct LoadedFolder {
 
 impl LoadedFolder {
     /// Reads the cases that pass `condition`, which is the text of `--where`.
-    pub fn read(dir: &Path, condition: Option<&str>) -> anyhow::Result<Self> {
-        let (folder, unknown_values) = Self::read_with_unknown_values(dir, condition)?;
+    pub fn read(dirs: &[&Path], condition: Option<&str>) -> anyhow::Result<Self> {
+        let (folder, unknown_values) = Self::read_with_unknown_values(dirs, condition)?;
         refuse_unknown_values(unknown_values, condition)?;
         Ok(folder)
     }
 
     /// Like [`Self::read`], but gives back the values in `condition` that this folder does not know, as another may.
-    pub fn read_with_unknown_values(dir: &Path, condition: Option<&str>) -> anyhow::Result<(Self, Vec<ExprError>)> {
-        let Some(condition) = condition else { return Ok((Self::read_whole(dir)?, Vec::new())) };
+    pub fn read_with_unknown_values(dirs: &[&Path], condition: Option<&str>) -> anyhow::Result<(Self, Vec<ExprError>)> {
+        let Some(condition) = condition else { return Ok((Self::read_whole(dirs)?, Vec::new())) };
         // A typing error is reported before the long read.
         Filter::check_syntax(condition).map_err(|error| error.explain(condition))?;
-        let mut folder = Self::read_whole(dir)?;
+        let mut folder = Self::read_whole(dirs)?;
         let all = counted(folder.data.records.len() as u64, "case");
         let filter = RowFilter::parse(condition, &folder.data, &mask_shapes(&folder.manifest))?;
         filter.apply(&mut folder.data)?;
         if folder.data.records.is_empty() {
             refuse_unknown_values(filter.unknown_values, Some(condition))?;
-            return Err(input_error!("none of the {all} in {} passes --where; loosen it", dir.display()).into());
+            return Err(input_error!(
+                "none of the {all} in {} passes --where; loosen it",
+                dirs.iter().map(|dir| dir.display()).join(", ")
+            )
+            .into());
         }
         let kept = grouped(folder.data.records.len() as u64);
         folder.caveats.push(format!("This covers the {kept} of {all} where {condition}."));
         Ok((folder, filter.unknown_values))
     }
 
-    fn read_whole(dir: &Path) -> anyhow::Result<Self> {
-        let manifest = Manifest::read(dir)?;
-        let (mut loader, results) = load_results(dir, &manifest)?;
-        let repeated_rows = loader.drop_repeated_rows();
-        let timings = loader.add_samples(|take| read::<Timings>(dir, |row, _| take(row)))?;
-        let mut data = loader.finish();
-
-        data.caveats = missing_cases(&manifest, data.records.len() as u64);
-        let mut caveats = data.caveats.clone();
-        if repeated_rows > 0 {
-            caveats.push(describe_repeats(dir, repeated_rows));
+    fn read_whole(dirs: &[&Path]) -> anyhow::Result<Self> {
+        let (manifests, labels) = labelled_manifests(dirs)?;
+        let (mut loader, mut shortfalls, mut damage) = (Loader::default(), Vec::new(), Vec::new());
+        for (dir, manifest, label) in izip!(dirs, &manifests, labels) {
+            let prefix = if dirs.len() > 1 { format!("{label}: ") } else { String::new() };
+            let results = load_results(dir, manifest, label, &mut loader)?;
+            let repeated_rows = loader.drop_repeated_rows();
+            let timings = loader.add_samples(|take| read::<Timings>(dir, |row, _| take(row)))?;
+            let missing = missing_cases(manifest, loader.records().len() as u64);
+            shortfalls.extend(missing.into_iter().map(|sentence| format!("{prefix}{sentence}")));
+            damage.extend((repeated_rows > 0).then(|| describe_repeats(dir, repeated_rows)));
+            damage.extend(results.lost_digits.map(|loss| format!("{loss}; `run` works those out again.")));
+            damage.extend(timings.lost_digits.map(|loss| format!("{loss}.")));
         }
-        caveats.extend(results.lost_digits.map(|loss| format!("{loss}; `run` works those out again.")));
-        caveats.extend(timings.lost_digits.map(|loss| format!("{loss}.")));
-        Ok(Self { manifest, data, caveats })
+        let caveats = [&shortfalls[..], &damage].concat();
+        let manifest = manifests.into_iter().next_back().expect("a command names at least one folder");
+        Ok(Self { manifest, data: Dataset { caveats: shortfalls, ..loader.finish() }, caveats })
     }
+}
+
+/// The folders' manifests, and a label for each. Folders that share a label have their paths added to it.
+pub(crate) fn labelled_manifests(dirs: &[&Path]) -> anyhow::Result<(Vec<Manifest>, Vec<String>)> {
+    if dirs.len() > MAX_FOLDERS {
+        return Err(input_error!("that is past the limit of {} folders", grouped(MAX_FOLDERS as u64)).into());
+    }
+    let manifests: Vec<_> = dirs.iter().map(|dir| Manifest::read(dir)).try_collect()?;
+    let uses = manifests.iter().map(Manifest::label).counts();
+    let label = |(manifest, dir): (&Manifest, &&Path)| match manifest.label() {
+        label if uses[label] == 1 => label.to_owned(),
+        label => format!("{label} ({})", dir.display()),
+    };
+    let labels = manifests.iter().zip(dirs).map(label).collect();
+    Ok((manifests, labels))
 }
 
 /// Loads `results.csv`, unless that needs more memory than is free. The number of cases is known at once, while only
 /// the rows show how many instances and answers there are.
-fn load_results(dir: &Path, manifest: &Manifest) -> anyhow::Result<(Loader, ReadSummary)> {
+fn load_results(dir: &Path, manifest: &Manifest, label: String, loader: &mut Loader) -> anyhow::Result<ReadSummary> {
     let cases = rows_at_most(dir).min(manifest.planned_cases);
     // A thread reserves a heap at its first allocation, which must come before the free address space is measured.
     rayon::broadcast(|_| std::hint::black_box(Box::new(0)));
     let free = usable_memory();
     let base_bytes = cases * BYTES_PER_CASE;
     check_memory(cases, base_bytes, free)?;
-    let mut loader = Loader::new(manifest, cases as usize);
+    loader.begin_folder(manifest, label, cases as usize);
     let (mut rows, mut answers, mut extra_bytes) = (0, 0, 0);
     let summary = read::<Results>(dir, |row, line| {
         if base_bytes + extra_bytes <= free {
@@ -93,7 +120,7 @@ fn load_results(dir: &Path, manifest: &Manifest) -> anyhow::Result<(Loader, Read
         // The rows that were passed over are taken to be like the others.
         check_memory(cases, base_bytes + extra_bytes * cases.max(rows) / rows, free)?;
     }
-    Ok((loader, summary))
+    Ok(summary)
 }
 
 /// Sentences on why a folder with so many rows lacks some of its sweep's cases.

@@ -19,8 +19,8 @@ pub(crate) enum Key<'a> {
     /// A number of tours that no `u64` holds.
     LargeCount(&'a TourCount),
     Code(Code),
-    /// A solver's index and name, so that solvers sort in the config's order.
-    Solver(usize, &'a str),
+    /// An index and a name, so that solvers sort in the config's order, and folders in the command's.
+    Listed(usize, &'a str),
 }
 
 /// A double that is never NaN or -0, and so has a total order.
@@ -78,7 +78,7 @@ impl<'a> From<Key<'a>> for Cell<'a> {
             Key::Int(number) => number.into(),
             Key::Decimal(Decimal(number)) => number.into(),
             Key::Bool(truth) => truth.into(),
-            Key::Text(text) | Key::Solver(_, text) => text.into(),
+            Key::Text(text) | Key::Listed(_, text) => text.into(),
             Key::LargeCount(tours) => tours.to_string().into(),
             Key::Code(code) => Self::Code(code),
         }

@@ -69,6 +69,8 @@ pub(crate) struct Leaders<'a> {
     /// The solver with the highest success, and those that tie with it.
     pub most_reliable: Vec<Reliable<'a>>,
     pub cheapest: Option<Cheapest<'a>>,
+    /// The line-up's cases, sorted by instance.
+    pub records: Vec<&'a Record>,
 }
 
 pub(crate) struct Reliable<'a> {
@@ -98,7 +100,11 @@ impl<'a> Leaders<'a> {
     /// The leaders of each of a problem's line-ups.
     pub fn all(data: &'a Dataset, problem: Problem, measure: &Measure) -> Vec<Self> {
         let line_ups = line_ups(data, problem, data.records.iter());
-        line_ups.iter().map(|line_up| Ranking { data, measure, line_up }.leaders(problem)).collect()
+        let leaders = |line_up: LineUp<'a>| {
+            let leaders = Ranking { data, measure, line_up: &line_up }.leaders(problem);
+            Self { records: line_up.records, ..leaders }
+        };
+        line_ups.into_iter().map(leaders).collect()
     }
 }
 
@@ -132,6 +138,7 @@ impl<'a> Ranking<'a, '_> {
             instances: line_up.instances as u64,
             most_reliable: self.most_reliable(&ranked, &successes),
             cheapest: self.cheapest(&contenders),
+            records: Vec::new(),
         }
     }
 

@@ -22,24 +22,31 @@ pub(super) struct Loader {
     runs: HashMap<String, u32>,
     boards: BoardFinder,
     protocols: Vec<(String, Protocol)>,
+    /// The number of records that earlier folders gave.
+    earlier_records: usize,
 }
 
 impl Loader {
-    pub fn new(manifest: &Manifest, expected_rows: usize) -> Self {
-        let mut loader = Self {
-            runs: manifest.runs.iter().map(|run| run.run_id.clone()).zip(0..).collect(),
-            boards: BoardFinder::new(&manifest.sweep),
-            protocols: protocols(&manifest.sweep.config),
-            ..Self::default()
-        };
-        loader.data.runs = manifest.runs.clone();
-        loader.data.is_audited = manifest.complete;
-        loader.data.records.reserve_exact(expected_rows);
+    /// Prepares for the rows of a folder, which follow those of any earlier one.
+    pub fn begin_folder(&mut self, manifest: &Manifest, label: String, expected_rows: usize) {
+        self.runs = manifest.runs.iter().map(|run| run.run_id.clone()).zip(self.data.runs.len() as u32..).collect();
+        self.boards = BoardFinder::new(&manifest.sweep);
+        self.protocols = protocols(&manifest.sweep.config);
+        self.instances.clear();
+        self.earlier_records = self.data.records.len();
+        self.data.runs.extend(manifest.runs.iter().cloned());
+        self.data.is_audited = manifest.complete && (self.data.is_audited || self.data.labels.is_empty());
+        self.data.labels.push(label);
+        self.data.records.reserve_exact(expected_rows);
         for (problem, solver) in manifest.solvers() {
-            let index = loader.solver_index(solver);
-            loader.data.configured_solvers.push((problem, index as usize));
+            let index = self.solver_index(solver);
+            self.data.configured_solvers.push((problem, index as usize));
         }
-        loader
+    }
+
+    /// The records of the current folder.
+    pub fn records(&self) -> &[Record] {
+        &self.data.records[self.earlier_records..]
     }
 
     pub fn add_result(&mut self, ResultRow { case, outcome, limits }: &ResultRow, is_rounded: bool) {
@@ -70,19 +77,19 @@ impl Loader {
     }
 
     pub fn instance_count(&self) -> u64 {
-        self.data.instances.len() as u64
+        self.instances.len() as u64
     }
 
     /// Keeps only the first row of each case, and gives the number of the others.
     pub fn drop_repeated_rows(&mut self) -> u64 {
         // Sorting shows whether any id repeats far sooner than a hash set of millions would.
-        let mut ids = Vec::from_iter(self.data.records.iter().map(|record| record.id));
+        let mut ids = Vec::from_iter(self.records().iter().map(|record| record.id));
         ids.par_sort_unstable();
         if ids.is_sorted_by(|one, next| one < next) {
             return 0;
         }
         let mut seen = HashSet::new();
-        self.data.records.retain(|record| seen.insert(record.id));
+        self.data.records.extract_if(self.earlier_records.., |record| !seen.insert(record.id)).for_each(drop);
         (ids.len() - seen.len()) as u64
     }
 
@@ -94,12 +101,14 @@ impl Loader {
         &mut self,
         read: impl Fn(&mut (dyn FnMut(&SampleRow) + Send)) -> Result<T, E>,
     ) -> Result<T, E> {
-        let mut records = IdLookup::new(self.data.records.iter().map(|record| record.id).collect());
+        let mut ids = IdLookup::new(self.records().iter().map(|record| record.id).collect());
+        let earlier = self.earlier_records as u32;
+        let mut find = |id| Some(earlier + ids.find(id)?);
         let mut scattered: HashMap<u32, Vec<RunSample>> = HashMap::new();
         let mut current = None;
         let mut samples = Vec::new();
         let result = read(&mut |row| {
-            let Some(index) = records.find(row.case.id) else { return };
+            let Some(index) = find(row.case.id) else { return };
             if let Some(previous) = current.replace(index).filter(|&previous| previous != index) {
                 self.sum_up(previous, &samples);
                 samples.clear();
@@ -114,7 +123,7 @@ impl Loader {
         }
         if !scattered.is_empty() {
             read(&mut |row| {
-                if let Some(samples) = records.find(row.case.id).and_then(|index| scattered.get_mut(&index)) {
+                if let Some(samples) = find(row.case.id).and_then(|index| scattered.get_mut(&index)) {
                     samples.push(self.with_run(row));
                 }
             })?;
@@ -177,6 +186,7 @@ impl Loader {
     fn solver_index(&mut self, name: &str) -> u32 {
         *self.solvers.entry_ref(name).or_insert_with(|| {
             self.data.solvers.push(name.into());
+            self.data.stored_names.push(name.into());
             self.data.settings.push(SolverName::of(name).setting().unwrap_or_default());
             self.data.solver_kinds.push(SolverKind::of(name, &self.protocols));
             self.data.solvers.len() as u32 - 1
@@ -192,6 +202,7 @@ impl Loader {
                 unnamed: Instance { board_shape: "", piece: "", ..*instance },
                 shape: number_name(&mut self.data.names, instance.board_shape),
                 piece: number_name(&mut self.data.names, instance.piece),
+                folder: self.data.labels.len().saturating_sub(1) as u16,
                 board,
                 content_hash: content_hash(instance, board),
                 solvable: None,

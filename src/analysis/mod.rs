@@ -35,7 +35,7 @@ pub(crate) use diff::{CaseSummary, ChangedCase, Diff, is_changed};
 pub(crate) use distortion::{Distortion, safe_jobs};
 pub(crate) use estimate::{CaseCost, Estimate, Mark, Quantity, Share};
 pub(crate) use factor::{Factor, FactorKind, Level, Levels, MAX_GROUPS, split_by_all};
-pub(crate) use folder::{LoadedFolder, refuse_unknown_values};
+pub(crate) use folder::{LoadedFolder, labelled_manifests, refuse_unknown_values};
 pub(crate) use grade::{Grade, grades};
 pub(crate) use groups::{Cases, by_instance, group_by};
 pub(crate) use growth::{Fit, GrowthVariable, fit_growth};

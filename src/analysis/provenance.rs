@@ -76,6 +76,8 @@ pub(crate) struct Timing<'a> {
     pub clocks: BTreeSet<Clock>,
     /// A run for each [set-up](RunEntry::setup).
     setups: Vec<&'a RunEntry>,
+    /// The run on which other processes weighed most, if they may have changed its times.
+    busiest: Option<&'a RunEntry>,
 }
 
 impl<'a> Timing<'a> {
@@ -97,7 +99,15 @@ impl<'a> Timing<'a> {
         timing
     }
 
+    /// Runs that between them show every set-up, and the worst load of other processes.
+    pub fn runs(&self) -> impl Iterator<Item = &'a RunEntry> {
+        self.setups.iter().copied().chain(self.busiest)
+    }
+
     fn add_setup(&mut self, run: &'a RunEntry) {
+        if run.disturbing_load() > self.busiest.and_then(RunEntry::disturbing_load) {
+            self.busiest = Some(run);
+        }
         if self.setups.iter().all(|known| known.setup() != run.setup()) {
             self.setups.push(run);
         }
@@ -110,7 +120,7 @@ impl<'a> Timing<'a> {
         let mut all = Self::default();
         for part in parts {
             all.clocks.extend(&part.clocks);
-            part.setups.iter().for_each(|run| all.add_setup(run));
+            part.runs().for_each(|run| all.add_setup(run));
         }
         all
     }

@@ -182,6 +182,7 @@ pub(super) fn task(
         folder: &folder,
         is_fresh: false,
         redo: Redo::default(),
+        label: None,
         shard: Some(shard),
         is_wanted,
         withheld: &withheld,
@@ -222,6 +223,7 @@ Examples:
 pub(super) struct MergeArgs {
     /// Results folders, in any order; they are only read
     #[arg(required = true, value_name = "DIR")]
+    #[arg(value_parser = super::run::parse_folder)]
     dirs: Vec<PathBuf>,
     /// The folder to make, or to add to
     #[arg(short, long, value_name = "DIR")]

@@ -5,9 +5,7 @@ use std::path::PathBuf;
 
 use super::console;
 use crate::board::Board;
-use crate::output::{
-    BoardPath, DEFAULT_DPI, ImageFormat, Inputs, Output, Scene, describe, describe_variant, draw_board,
-};
+use crate::output::{DEFAULT_DPI, ImageFormat, Inputs, Output, Scene, draw_case};
 use crate::record::{ResultRow, Status};
 use crate::solver::{Answer, Path};
 use crate::text::{InputError, grouped, input_error};
@@ -22,6 +20,9 @@ pub(super) struct SvgArg {
     /// Also draw the path in this .svg, .pdf or .png file; if it is not a tour, show where it stuck and what it missed
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
+    /// The picture's title, or '' for none [default: the solver and the board]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, requires = "svg")]
+    title: Option<String>,
 }
 
 /// The path of a tour that passed the check, or of a solver that gave up.
@@ -59,13 +60,7 @@ impl SvgArg {
 
     pub fn draw(&self, row: &ResultRow, board: &Board, path: Option<&Path>) -> anyhow::Result<()> {
         let Some(file) = &self.svg else { return Ok(()) };
-        let (instance, status) = (&row.case.instance, row.outcome.status);
-        let ending =
-            if status == Status::Solved { String::new() } else { format!(": {}", status.name().replace('_', " ")) };
-        let title = format!("{} on {}{ending}", describe_variant(&row.case.variant), describe(instance));
-        let path = &Vec::from_iter(path.into_iter().flat_map(|path| path.squares(board)));
-        let (piece, closed) = (&instance.piece.parse()?, instance.closed == Some(true));
-        let scene = draw_board(&title, &BoardPath { board, piece, path, closed, end: instance.end() });
+        let scene = draw_case(row, board, path, self.title.as_deref())?;
         let image = encode_image(&scene, Self::format(file)?)?;
         // `admit` has compared the file with the command's inputs.
         Output::named(file, &Inputs::default())?.write(|file| file.write_all(&image))

@@ -1,5 +1,6 @@
 //! `export`: a tidy row for each case, for pandas, polars, DuckDB or R.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::console::{self, Exit};
@@ -11,7 +12,7 @@ use crate::output::export::{ExportFormat, export, has_path};
 use crate::output::{Inputs, Output};
 use crate::plan::Plan;
 use crate::solver::Registry;
-use crate::text::{InputError, counted};
+use crate::text::{InputError, counted, input_error};
 
 /// Write a row for each case as CSV, Parquet or JSON lines
 ///
@@ -22,9 +23,10 @@ Examples:
   knightsweep export results/quick --out quick.parquet
   knightsweep export results/quick --out tours.jsonl --paths --where 'solver == warnsdorff and n <= 8'")]
 pub(super) struct Args {
-    /// A results folder, finished or not
-    dir: PathBuf,
-    /// The file to write; its name ends in .csv, .parquet or .jsonl
+    /// A results folder, finished or not. Several are told apart by the column `label`
+    #[arg(value_name = "DIR", required = true, value_parser = super::run::parse_folder)]
+    dirs: Vec<PathBuf>,
+    /// The file to write; its name ends in .csv, .parquet or .jsonl. With `-`, CSV goes to stdout
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     #[command(flatten)]
@@ -38,15 +40,25 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> anyhow::Result<Exit> {
-    let format = ExportFormat::of(&args.out)?;
-    let output = Output::named(&args.out, &Inputs::of_folder(&args.dir, registry))?;
-    let LoadedFolder { manifest, data, caveats } = args.rows.read(&args.dir)?;
+    if args.paths && args.dirs.len() > 1 {
+        return Err(input_error!("--paths solves one folder's cases again; export each folder on its own").into());
+    }
+    let file = Some(&args.out).filter(|out| out.as_os_str() != "-");
+    let format = file.map_or(Ok(ExportFormat::Csv), |file| ExportFormat::of(file))?;
+    let output = file.map(|file| Output::named(file, &Inputs::of_folders(&args.dirs, registry))).transpose()?;
+    let LoadedFolder { manifest, data, caveats } = args.rows.read(&args.dirs)?;
     caveats.iter().for_each(console::note);
     let plan = args.paths.then(|| stored_plan(manifest, registry)).transpose()?;
     plan.iter().try_for_each(|plan| prepare_trusted_programs(plan, &data, args.trust))?;
 
-    let mismatches = export(&data, &output, format, plan.as_ref().map(Replayer::new))?;
-    console::note(format!("wrote {} to {}", counted(data.records.len() as u64, "row"), args.out.display()));
+    let write = |out: &mut (dyn Write + Send)| export(&data, out, format, plan.as_ref().map(Replayer::new));
+    let mismatches = match output {
+        Some(output) => output.write(|file| write(file))?,
+        None => write(&mut io::stdout())?,
+    };
+    if let Some(file) = file {
+        console::note(format!("wrote {} to {}", counted(data.records.len() as u64, "row"), file.display()));
+    }
     mismatches.first.iter().for_each(console::error);
     if mismatches.count > 0 {
         console::error(format!(

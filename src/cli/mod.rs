@@ -12,10 +12,12 @@ mod plan;
 mod plot;
 mod probability;
 mod progress;
+mod report;
 mod run;
 mod show;
 mod single;
 mod solvers;
+mod status;
 mod stored;
 mod timing;
 mod tune;
@@ -53,10 +55,10 @@ enum Command {
     Plan(plan::Args),
     Run(run::RunArgs),
     Tune(tune::Args),
-    Status(run::StatusArgs),
+    Status(status::StatusArgs),
     Compare(stored::CompareArgs),
     Grade(stored::GradeArgs),
-    Report(stored::ReportArgs),
+    Report(report::Args),
     Plot(plot::Args),
     Export(export::Args),
     Diff(stored::DiffArgs),
@@ -94,10 +96,10 @@ fn dispatch(command: Command, registry: &Registry, out: &mut dyn Write) -> anyho
         Command::Plan(args) => plan::run(args, registry, out),
         Command::Run(args) => run::run(args, registry, out),
         Command::Tune(args) => tune::run(args, registry, out),
-        Command::Status(args) => run::status(args, out),
+        Command::Status(args) => status::status(args, out),
         Command::Compare(args) => stored::compare(args, out),
         Command::Grade(args) => stored::grade(args, out),
-        Command::Report(args) => stored::report(args, registry, out),
+        Command::Report(args) => report::run(args, registry, out),
         Command::Plot(args) => plot::run(args, registry, out),
         Command::Export(args) => export::run(args, registry),
         Command::Diff(args) => stored::diff(args, out),

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use super::console::{self, Exit, Format, FormatArg};
 use super::drawing::encode_image;
-use super::stored::WhereArg;
+use super::stored::{RenameArg, WhereArg};
 use crate::analysis::{Cases, LoadedFolder};
 use crate::output::{AxisRequest, DEFAULT_DPI, Figure, ImageFormat, Inputs, Output, Plot, PlotKind, Range};
 use crate::solver::Registry;
-use crate::text::{InputError, input_error, parse_duration, parse_size};
+use crate::text::{InputError, input_error, parse_duration, parse_size, same_name};
 
 /// Draw any column against any measure, as SVG, PDF or PNG
 ///
@@ -18,7 +18,7 @@ use crate::text::{InputError, input_error, parse_duration, parse_size};
 #[command(group = clap::ArgGroup::new("colours").args(["fill", "kind"]).multiple(true), after_help = "\
 Measures: success, failure, coverage, exists, time, wall, nodes, memory, probability, tours, log10_probability,
 log10_tours, or a metric.
-Columns: those of results.csv, n, m, shape, holes, family, size, board, instance, or a parameter.
+Columns: those of results.csv, n, m, shape, holes, family, label, size, board, instance, or a parameter.
 
 Examples:
   knightsweep plot results/quick --x n --y time --where 'problem == tour' --facet shape --out time.pdf
@@ -26,8 +26,9 @@ Examples:
   knightsweep plot results/formula --x a --y b --fill success --out map.png
   knightsweep plot results/strategies --kind stuck --facet shape --out stuck.pdf")]
 pub(super) struct Args {
-    /// A results folder, finished or not
-    dir: PathBuf,
+    /// A results folder, finished or not. Several are told apart by the column `label`
+    #[arg(value_name = "DIR", required = true, value_parser = super::run::parse_folder)]
+    dirs: Vec<PathBuf>,
     /// The column on the x axis
     #[arg(short, long, value_name = "COLUMN", required_unless_present = "kind")]
     x: Option<String>,
@@ -45,6 +46,8 @@ pub(super) struct Args {
     facet: Option<String>,
     #[command(flatten)]
     rows: WhereArg,
+    #[command(flatten)]
+    names: RenameArg,
     /// The .svg, .pdf or .png file to write. The points go beside it, in a .csv
     #[arg(short, long, value_name = "FILE")]
     out: PathBuf,
@@ -88,14 +91,22 @@ fn at_least_one(text: &str) -> Result<usize, InputError> {
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let plot = args.plot()?;
+    let mut plot = args.plot()?;
     let format = ImageFormat::of_file(&args.out, args.look.dpi)?;
     let csv_file = args.out.with_extension("csv");
-    let inputs = Inputs::of_folder(&args.dir, registry);
+    let inputs = Inputs::of_folders(&args.dirs, registry);
     let image_output = Output::named(&args.out, &inputs)?;
     let csv_output = Output::unnamed(&csv_file, &inputs, is_points_csv)?;
-    let LoadedFolder { data, caveats, .. } = args.rows.read(&args.dir)?;
-    let Figure { scene, points, comments } = plot.draw(&Cases::new(&data, &data.records))?;
+    let LoadedFolder { mut data, caveats, .. } = args.rows.read(&args.dirs)?;
+    args.names.apply(&mut data)?;
+    let columns = [&args.x, &args.y, &args.color, &args.facet];
+    if args.dirs.len() > 1 && !columns.into_iter().flatten().any(|name| same_name(name, "label")) {
+        match (plot.kind, &plot.facet) {
+            (PlotKind::Curves | PlotKind::Stuck, None) => plot.facet = Some("label".into()),
+            _ => data.caveats.push(format!("The figure pools {} folders.", args.dirs.len())),
+        }
+    }
+    let Figure { scene, points, comments, .. } = plot.draw(&Cases::new(&data, &data.records))?;
     let other_caveats = caveats.iter().filter(|caveat| !comments.notes.contains(caveat));
     other_caveats.chain(&comments.notes).chain(&comments.remarks).for_each(console::note);
 

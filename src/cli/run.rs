@@ -1,24 +1,21 @@
-//! `init`, `run` and `status`: starting a sweep, running it, and the summary of how far it has come.
+//! `init` and `run`: starting a sweep, running it, and the summary at its end.
 
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::console::{self, Exit, Format, FormatArg};
 use super::plan::{Resources, load};
 use super::progress::{ProgressBar, Verbosity, stop_token};
-use crate::experiment::slurm::{Shards, SlurmFolder, format_ranges};
 use crate::experiment::{Audit, Engine, Observer, RunEnd, RunOptions, StatusCounts, StopToken, build_and_replan};
 use crate::output::{Inputs, Output};
 use crate::plan::{Plan, Shard};
 use crate::record::Status;
 use crate::runner::Pool;
 use crate::solver::{Registry, SolverName};
-use crate::store::{Manifest, Redo, Retry, check_owner, is_live};
-use crate::text::table::{Cell, Table};
+use crate::store::{Redo, Retry, check_owner};
+use crate::text::table::{Cell, Table, one_line};
 use crate::text::{InputError, command_line, counted, format_seconds, grouped, input_error, parse_duration};
 
 const STARTER: &str = include_str!("../../configs/quick.toml");
@@ -53,6 +50,9 @@ pub(super) struct RunArgs {
     /// Run only shard I of N, counting from 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Name this run, for the column `label` [default: the commit of the config's repository, or else the date]
+    #[arg(long, value_name = "TEXT", value_parser = parse_name)]
+    label: Option<String>,
     /// Print only warnings and errors
     #[arg(short, long)]
     quiet: bool,
@@ -130,12 +130,25 @@ pub(super) fn default_folder(config: &Path) -> PathBuf {
     Path::new("results").join(config.file_stem().unwrap_or_default())
 }
 
+/// Reads an argument that names a results folder. A config stands for its default folder.
+pub(super) fn parse_folder(text: &str) -> Result<PathBuf, InputError> {
+    let path = Path::new(text);
+    let is_config = path.is_file() && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    Ok(if is_config { default_folder(path) } else { path.into() })
+}
+
+/// Reads a name that goes into tables and figures.
+pub(super) fn parse_name(text: &str) -> Result<String, InputError> {
+    Some(one_line(text).trim().to_owned()).filter(|name| !name.is_empty()).ok_or_else(|| input_error!("give a name"))
+}
+
 pub(super) fn run(args: RunArgs, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let (prepared, redo) = args.sweep.prepare(args.quiet, registry)?;
     let options = RunOptions {
         folder: &args.sweep.folder(),
         is_fresh: args.sweep.fresh,
         redo,
+        label: args.label.as_deref(),
         shard: args.shard,
         is_wanted: &|_| true,
         withheld: &[],
@@ -258,78 +271,4 @@ fn print_faults(Audit { tally, conflicts, first_conflicts, samples, .. }: &Audit
     let message = |(cases, what): (u64, &str)| (cases > 0).then(|| format!("{} {what}", counted(cases, "case")));
     errors.into_iter().filter_map(message).for_each(console::error);
     warnings.into_iter().filter_map(message).for_each(console::warning);
-}
-
-/// Show how far a sweep has come, here or on a cluster
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  knightsweep status results/overnight")]
-pub(super) struct StatusArgs {
-    /// A results folder
-    dir: PathBuf,
-    #[command(flatten)]
-    output: FormatArg,
-}
-
-pub(super) fn status(StatusArgs { dir, output }: StatusArgs, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let manifest = Manifest::read(&dir)?;
-    let shards =
-        SlurmFolder::of(&dir).submission()?.map(|submission| Shards::find(&dir, &manifest, &submission)).transpose()?;
-    shards.iter().filter_map(|shards| shards.queue_fault.as_ref()).for_each(console::warning);
-    let is_live_here = is_live(&dir);
-    let live = is_live_here || shards.as_ref().is_some_and(|shards| shards.are_live);
-    let unmerged = shards.as_ref().map_or(&[][..], |shards| &shards.unmerged);
-    let tally = StatusCounts::read(&dir, &manifest, unmerged, &ProgressBar::new(Verbosity::Notes))?;
-    let planned = manifest.planned_cases;
-    let done = tally.count(|_| true);
-    let table = tally_table(&tally, output.format);
-    let left = planned.saturating_sub(done);
-    let complete = manifest.complete && left == 0;
-    let raced = manifest.is_chosen_by_race(done);
-    match output.format {
-        Format::Csv => table.write_csv(out)?,
-        Format::Json => {
-            let solvers: Vec<_> = table.json_rows().collect();
-            let (shard, runs) = (&manifest.shard, manifest.runs.len());
-            let object = json!({
-                "cases": planned, "done": done, "left": left, "live": live, "complete": complete, "raced": raced,
-                "shard": shard, "runs": runs, "shards": shards.as_ref().map(shards_as_json), "solvers": solvers,
-            });
-            writeln!(out, "{object}")?;
-        }
-        Format::Text => {
-            let share = manifest.shard.as_ref().map_or(String::new(), |shard| format!(" (shard {shard})"));
-            let (done, planned, left) = (grouped(done), counted(planned, "case"), grouped(left));
-            writeln!(out, "{}{share}: {done} of {planned} done, {left} left", dir.display())?;
-            match (manifest.runs.last(), &shards) {
-                (_, Some(shards)) if shards.are_live => writeln!(out, "its jobs are live")?,
-                (Some(run), _) if is_live_here => {
-                    writeln!(out, "a run is live, since {} on {}", run.started, run.host)?
-                }
-                _ if complete => writeln!(out, "finished")?,
-                (_, Some(_)) => writeln!(out, "stopped, and resumable: submit it again")?,
-                (Some(run), _) => writeln!(out, "stopped, and resumable; the last run was: {}", run.command)?,
-                (None, _) => writeln!(out, "not begun")?,
-            }
-            if raced {
-                let all = counted(manifest.sweep_cases, "case");
-                writeln!(out, "a race runs only some of the sweep's {all}; `run` fills in the rest")?;
-            }
-            if let Some(shards) = &shards {
-                let states = shards.by_state().filter(|(_, numbers)| !numbers.is_empty());
-                let states: Vec<_> =
-                    states.map(|(state, numbers)| format!("{state} {}", format_ranges(&numbers))).collect();
-                writeln!(out, "{}: {}", counted(shards.count(), "shard"), states.join("; "))?;
-            }
-            if !table.rows.is_empty() {
-                writeln!(out)?;
-                table.write_text(out)?;
-            }
-        }
-    }
-    Ok(Exit::Done)
-}
-
-fn shards_as_json(shards: &Shards) -> serde_json::Value {
-    let states = shards.by_state().map(|(state, numbers)| (state, json!(numbers)));
-    [("count", json!(shards.count()))].into_iter().chain(states).collect()
 }

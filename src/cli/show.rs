@@ -26,6 +26,7 @@ use crate::text::{InputError, command_line, counted, input_error};
 #[command(after_help = "Example:\n  knightsweep show results/quick c0123456789abcdef --svg path.svg")]
 pub(super) struct Args {
     /// A results folder
+    #[arg(value_parser = super::run::parse_folder)]
     dir: PathBuf,
     /// The case's id, from the first column of results.csv
     case_id: CaseId,

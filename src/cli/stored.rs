@@ -1,31 +1,51 @@
-//! `compare`, `grade`, `diff` and `report`, which read results folders, and the flags that select and format their rows.
+//! `compare`, `grade` and `diff`, which read results folders, and the flags that select and format their rows.
 
-use std::collections::BTreeSet;
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::console::{self, Exit, Format, FormatArg};
-use super::plot::is_points_csv;
+use itertools::Itertools;
+
+use super::console::{self, Exit, Format};
+use super::run::parse_name;
 use crate::analysis::{
-    self, CaseColumn, CaseSummary, Comparison, Dataset, Diff, LoadedFolder, Measure, refuse_unknown_values,
+    self, CaseColumn, CaseSummary, Comparison, Dataset, Diff, LoadedFolder, Measure, labelled_manifests,
+    refuse_unknown_values,
 };
-use crate::output::{Document, Inputs, Output, Report, changes, comparison, grades};
-use crate::solver::{Registry, SolverName};
-use crate::store::{Manifest, first_bytes};
-use crate::text::table::Table;
+use crate::output::changes::History;
+use crate::output::{Document, comparison, disturbances, grades};
+use crate::solver::SolverName;
 use crate::text::{InputError, input_error};
 
 /// A results folder, and the part of it to look at.
 #[derive(clap::Args)]
 pub(super) struct SelectionArgs {
     /// A results folder, finished or not
+    #[arg(value_parser = super::run::parse_folder)]
     pub dir: PathBuf,
     /// The solver to measure the others against; may be repeated, one for each problem [default: the first]
     #[arg(long, value_name = "SOLVER", value_delimiter = ',')]
     baseline: Vec<String>,
     #[command(flatten)]
     pub rows: WhereArg,
+    #[command(flatten)]
+    pub names: RenameArg,
+}
+
+#[derive(clap::Args)]
+pub(super) struct RenameArg {
+    /// Show a solver under another name, as in 'warnsdorff:roth=Roth'; may be repeated
+    #[arg(long, value_name = "SOLVER=TEXT")]
+    pub rename: Vec<String>,
+}
+
+impl RenameArg {
+    pub fn apply(&self, data: &mut Dataset) -> Result<(), InputError> {
+        self.rename.iter().try_for_each(|pair| {
+            let unreadable = || input_error!("`{pair}` lacks a new name; write --rename 'SOLVER=TEXT'");
+            let (solver, text) = pair.rsplit_once('=').ok_or_else(unreadable)?;
+            data.rename(solver, &parse_name(text).map_err(|_| unreadable())?)
+        })
+    }
 }
 
 #[derive(clap::Args)]
@@ -36,14 +56,21 @@ pub(super) struct WhereArg {
 }
 
 impl WhereArg {
-    pub fn read(&self, dir: &Path) -> anyhow::Result<LoadedFolder> {
-        LoadedFolder::read(dir, self.condition.as_deref())
+    pub fn read(&self, dirs: &[impl AsRef<Path>]) -> anyhow::Result<LoadedFolder> {
+        LoadedFolder::read(&Vec::from_iter(dirs.iter().map(AsRef::as_ref)), self.condition.as_deref())
     }
 }
 
 impl SelectionArgs {
-    /// The indices of the baselines among the solvers.
-    pub fn baselines(&self, data: &Dataset) -> Result<Vec<usize>, InputError> {
+    /// Reads the folder and renames its solvers. Also returns the indices of the baselines among them.
+    pub fn read(&self) -> anyhow::Result<(LoadedFolder, Vec<usize>)> {
+        let mut folder = self.rows.read(&[&self.dir])?;
+        let baselines = self.baselines(&folder.data)?;
+        self.names.apply(&mut folder.data)?;
+        Ok((folder, baselines))
+    }
+
+    fn baselines(&self, data: &Dataset) -> Result<Vec<usize>, InputError> {
         let index = |name: &String| {
             let exact = data.solvers.iter().position(|solver| solver == name);
             let index = exact.map_or_else(|| SolverName::of(name).find_one("baseline", &data.solvers), Ok)?;
@@ -113,12 +140,15 @@ pub(super) struct CompareArgs {
     /// With --format csv or json, print the fitted growth instead of the comparison. The other formats have both
     #[arg(long)]
     growth: bool,
+    /// Print one table of just these columns of --format csv, with no prose, as in success_rate,time_ratio
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',', conflicts_with = "growth")]
+    columns: Vec<String>,
     #[command(flatten)]
     output: PaperFormatArg,
 }
 
 pub(super) fn compare(args: CompareArgs, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let LoadedFolder { data, caveats, .. } = args.selection.rows.read(&args.selection.dir)?;
+    let (LoadedFolder { data, caveats, .. }, baselines) = args.selection.read()?;
     let mut by = Vec::new();
     for name in &args.by {
         let column = CaseColumn::named(name, &data)?;
@@ -126,16 +156,25 @@ pub(super) fn compare(args: CompareArgs, out: &mut dyn Write) -> anyhow::Result<
         let is_new = !by.contains(&column) && !["problem", "solver"].contains(&column.name());
         by.extend(is_new.then_some(column));
     }
-    let baselines = args.selection.baselines(&data)?;
     let measure = Measure::named_cost(&args.measure, &data)?;
     let grouped = Comparison::all(&data, &baselines, &by, &measure)?;
+    let print_notes = || {
+        caveats.iter().cloned().chain(grouped.iter().filter_map(Comparison::omission)).for_each(console::note);
+        grouped.iter().flat_map(|it| comparison::warnings(&data, it)).for_each(console::note);
+    };
     match args.output.audience() {
         Audience::Program(format) => {
-            caveats.into_iter().chain(grouped.iter().filter_map(Comparison::omission)).for_each(console::note);
-            grouped.iter().flat_map(|it| comparison::warnings(&data, it)).for_each(console::note);
-            let table =
-                if args.growth { comparison::growth(&data, &grouped) } else { comparison::scores(&by, &grouped) };
+            let table = match args.growth {
+                true => comparison::growth(&data, &grouped),
+                false => comparison::scores(&by, &grouped, &args.columns)?,
+            };
+            print_notes();
             format.write(&table, out)?;
+        }
+        Audience::Reader(write) if !args.columns.is_empty() => {
+            let document = comparison::chosen_columns(&by, &grouped, &args.columns)?;
+            print_notes();
+            write(&document, out)?;
         }
         Audience::Reader(write) => {
             let overall = if by.is_empty() { None } else { Some(Comparison::all(&data, &baselines, &[], &measure)?) };
@@ -145,13 +184,14 @@ pub(super) fn compare(args: CompareArgs, out: &mut dyn Write) -> anyhow::Result<
     Ok(Exit::Done)
 }
 
-/// Give a verdict on each of your own solvers, with its smallest failing case
+/// Give a verdict on each of your own solvers
 ///
 /// The verdict is right, wrong, crashed, not_built, too_slow or gave_up. The exit status is 0 whatever it is.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  knightsweep grade results/class --format csv > marks.csv")]
 pub(super) struct GradeArgs {
     /// A results folder, finished or not
+    #[arg(value_parser = super::run::parse_folder)]
     dir: PathBuf,
     #[command(flatten)]
     rows: WhereArg,
@@ -160,7 +200,7 @@ pub(super) struct GradeArgs {
 }
 
 pub(super) fn grade(args: GradeArgs, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let LoadedFolder { data, caveats, .. } = args.rows.read(&args.dir)?;
+    let LoadedFolder { data, caveats, .. } = args.rows.read(&[&args.dir])?;
     caveats.into_iter().for_each(console::note);
     let all = analysis::grades(&data);
     if all.is_empty() {
@@ -173,19 +213,18 @@ pub(super) fn grade(args: GradeArgs, out: &mut dyn Write) -> anyhow::Result<Exit
     Ok(Exit::Done)
 }
 
-/// Find changed answers and speeds between two runs
+/// Find changed answers and speeds between runs
 ///
-/// The exit status is 1 if an answer or a speed has changed.
+/// Each folder is set against the one before it. The exit status is 1 if an answer or a speed has changed.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   knightsweep diff results/before results/after
   knightsweep diff results/before results/after --threshold 10% --where 'squares == 64' --format markdown")]
 pub(super) struct DiffArgs {
-    /// The earlier results folder
-    old: PathBuf,
-    /// The later results folder
-    new: PathBuf,
+    /// Two or more results folders, from the earliest to the latest
+    #[arg(value_name = "DIR", num_args = 2.., required = true, value_parser = super::run::parse_folder)]
+    dirs: Vec<PathBuf>,
     /// The least change of speed that counts, beyond the noise: 10%, 0.1 or 1.1x
     #[arg(long, value_name = "CHANGE", default_value = "25%", value_parser = parse_threshold)]
     threshold: f64,
@@ -212,104 +251,49 @@ pub(super) fn parse_threshold(text: &str) -> Result<f64, InputError> {
 
 pub(super) fn diff(args: DiffArgs, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let condition = args.rows.condition.as_deref();
-    let read = |dir| LoadedFolder::read_with_unknown_values(dir, condition);
-    let (LoadedFolder { manifest: old_manifest, data, caveats: old_caveats }, unknown_in_old) = read(&args.old)?;
-    let old_cases = CaseSummary::of_all(data);
-    let (new, mut unknown_values) = read(&args.new)?;
-    // A program or a mask that only one of the runs has is no misspelling.
-    unknown_values.retain(|value| unknown_in_old.iter().any(|old| old.span == value.span));
-    refuse_unknown_values(unknown_values, condition)?;
-    let diff = Diff::new(old_cases, &new.data, args.threshold);
-    if diff.shared == 0 {
-        let (old, new) = (args.old.display(), args.new.display());
-        return Err(input_error!("{old} and {new} have no case in common; give two runs of the same config").into());
-    }
-    for (dir, caveats) in [(&args.old, &old_caveats), (&args.new, &new.caveats)] {
+    let dirs = Vec::from_iter(args.dirs.iter().map(PathBuf::as_path));
+    let (manifests, labels) = labelled_manifests(&dirs)?;
+    let read = |dir: &Path| {
+        let (LoadedFolder { data, caveats, .. }, unknown_values) =
+            LoadedFolder::read_with_unknown_values(&[dir], condition)?;
         caveats.iter().for_each(|caveat| console::note(format!("{}: {caveat}", dir.display())));
-    }
-    // Builds are expected to differ, since that is what a diff is for.
-    let machines = |manifest: &Manifest| {
-        BTreeSet::from_iter(manifest.runs.iter().map(|run| (run.cpu.clone(), run.jobs, run.pinned, run.optimised)))
+        anyhow::Ok((data, unknown_values))
     };
-    if machines(&old_manifest).union(&machines(&new.manifest)).count() > 1 {
+    let (mut old, mut unknown_values) = read(dirs[0])?;
+    let mut history = History::new(&labels);
+    for (&[old_dir, new_dir], label) in dirs.array_windows().zip(&labels[1..]) {
+        let old_cases = CaseSummary::of_all(old);
+        let (new, unknown_in_new) = read(new_dir)?;
+        // A program or a mask that only one of the runs has is no misspelling.
+        unknown_values.retain(|value| unknown_in_new.iter().any(|new| new.span == value.span));
+        let diff = Diff::new(old_cases, &new, args.threshold);
+        if diff.shared == 0 {
+            refuse_unknown_values(unknown_values, condition)?;
+            let (old, new) = (old_dir.display(), new_dir.display());
+            return Err(input_error!("{old} and {new} have no case in common; give two runs of the same config").into());
+        }
+        history.add(label, &diff, &new, args.threshold);
+        old = new;
+    }
+    refuse_unknown_values(unknown_values, condition)?;
+    // Builds are expected to differ, since that is what a diff is for.
+    let runs = || manifests.iter().flat_map(|manifest| &manifest.runs);
+    if !runs().map(|run| (&run.cpu, run.jobs, run.pinned, run.optimised)).all_equal() {
         console::warning("the runs differ in their CPU, jobs or optimisation, which alone can change their speed");
+    }
+    for (dir, manifest) in dirs.iter().zip(&manifests) {
+        disturbances(&manifest.runs)
+            .iter()
+            .for_each(|sentence| console::warning(format!("{}: {sentence}", dir.display())));
     }
     match args.output.audience() {
         Audience::Program(format) => {
-            let (table, omitted) = changes::table(&diff, &new.data);
-            format.write(&table, out)?;
-            omitted.iter().chain([&changes::conclusion(&diff)]).for_each(console::note);
+            format.write(&history.table, out)?;
+            history.notes.iter().for_each(console::note);
         }
-        Audience::Reader(write) => write(&changes::document(&diff, &new.data, args.threshold), out)?,
+        Audience::Reader(write) => write(&history.document(), out)?,
     }
-    Ok(Exit::negative_if(diff.found_change()))
-}
-
-/// Write the findings, tables and figures as one web page
-///
-/// Each figure is also written as an SVG, with a CSV of its points.
-#[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  knightsweep report results/quick
-  knightsweep report results/quick --where \"board_shape == 'rect'\" --out figures")]
-pub(super) struct ReportArgs {
-    #[command(flatten)]
-    selection: SelectionArgs,
-    /// The folder to write to [default: DIR/report]
-    #[arg(long, value_name = "FOLDER")]
-    out: Option<PathBuf>,
-    #[command(flatten)]
-    output: FormatArg,
-}
-
-pub(super) fn report(args: ReportArgs, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let dir = &args.selection.dir;
-    let folder = args.out.unwrap_or_else(|| dir.join("report"));
-    let page = folder.join(Report::PAGE);
-    let inputs = Inputs::of_folder(dir, registry);
-    // The figures' names are known only once they are drawn, but the page can be refused at once.
-    Output::unnamed(&page, &inputs, is_page)?;
-    let LoadedFolder { manifest, data, caveats } = args.selection.rows.read(dir)?;
-    let baselines = args.selection.baselines(&data)?;
-    caveats.iter().for_each(console::note);
-    let condition = args.selection.rows.condition.as_deref();
-    let files =
-        Report { folder: dir, condition, data: &data, manifest: &manifest, baselines: &baselines, caveats }.files();
-
-    let earlier_page = fs::read_to_string(&page).unwrap_or_default();
-    let stale = Report::figure_files(&earlier_page).filter(|name| files.iter().all(|(fresh, _)| fresh != name));
-    let stale = Vec::from_iter(stale.map(|name| folder.join(name)));
-    let mut outputs = Vec::new();
-    let mut written = Table::new(["file", "bytes"]);
-    for (name, content) in files {
-        let path = folder.join(&name);
-        written.push([path.to_string_lossy().into_owned().into(), (content.len() as u64).into()]);
-        let is_ours = if name == Report::PAGE { is_page } else { is_figure };
-        outputs.push((Output::unnamed(&path, &inputs, is_ours)?, content));
-    }
-    Output::write_together(&outputs)?;
-    // Figures of an earlier report are removed, or they would pass for this one's. A file of the user's own stays.
-    for path in stale.iter().filter(|path| !path.is_symlink() && is_figure(&first_bytes(path))) {
-        fs::remove_file(path).ok();
-    }
-    match args.output.format {
-        Format::Text => writeln!(out, "{}", page.display())?,
-        format => format.write(&written, out)?,
-    }
-    Ok(Exit::Done)
-}
-
-/// Whether a file with this beginning is a report's page, of this release or an earlier one.
-fn is_page(start: &str) -> bool {
-    start.contains(" · knightsweep report</title>")
-}
-
-/// Whether a file with this beginning is a figure or its points. An editor that saves an SVG rewrites its first tag.
-fn is_figure(start: &str) -> bool {
-    let is_svg = start.starts_with(r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 "#)
-        && start.contains(r#"pt" role="img" font-family="DejaVu Sans, Helvetica, Arial, sans-serif""#);
-    is_svg || is_points_csv(start)
+    Ok(Exit::negative_if(history.has_change))
 }
 
 #[cfg(test)]

@@ -66,7 +66,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
                 console::note("give --retry to `tune` instead, since `run` would also fill in the rest of the sweep");
             }
             if goal == Goal::Time {
-                let LoadedFolder { data, .. } = LoadedFolder::read(folder, None)?;
+                let LoadedFolder { data, .. } = LoadedFolder::read(&[folder], None)?;
                 mixed_times(&data, &data.records).into_iter().for_each(console::warning);
             }
             let printed = print_race(Printer { plan, tuning: &tuning }, &args, out);

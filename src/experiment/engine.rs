@@ -106,6 +106,8 @@ pub(super) struct Recorder<'a, 'folder> {
     pub journal: &'a Journal<'folder>,
     /// What each case of the plan still lacks.
     pub remaining: &'a [RemainingWork],
+    /// Takes the seconds that the run is expected still to need.
+    pub post_time_left: &'a (dyn Fn(f64) + Sync),
 }
 
 /// What a scheduler's rounds achieved.
@@ -198,10 +200,12 @@ impl Engine<'_> {
             if !flush() {
                 self.stop.interrupt_workers();
             }
+            let progress = tracker.progress();
             if let Some(recorder) = recorder {
                 recorder.journal.sync_if_due();
+                progress.seconds_left.into_iter().for_each(recorder.post_time_left);
             }
-            self.observer.progress(Some(tracker.progress()));
+            self.observer.progress(Some(progress));
         };
         for &index in &round.skip {
             sink(0, Finished::skipped(self.plan.case(index)));

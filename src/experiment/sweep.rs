@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::time::Duration;
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
@@ -17,7 +18,7 @@ use crate::record::{CaseId, IdMap, Results, Status};
 use crate::runner::external::executable_hash;
 use crate::runner::platform;
 use crate::solver::SolverName;
-use crate::store::{Changes, Folder, OpenedFolder, Redo, RunEntry, StoreError, check_for_run, move_aside, read};
+use crate::store::{self, Changes, Folder, OpenedFolder, Redo, RunEntry, StoreError, check_for_run, move_aside, read};
 use crate::text::{command_line, counted, grouped};
 
 /// A program that keeps changing the CSVs must not keep the run going for ever.
@@ -25,12 +26,19 @@ const MOST_REPAIRS: u32 = 20;
 /// Long enough for an editor to finish saving.
 const SETTLING_TIME: Duration = Duration::from_millis(300);
 
+/// How often a run tells `status` its time left. A cluster's file system may serve thousands of runs.
+const TIME_BETWEEN_POSTS: Duration = Duration::from_secs(2);
+/// The system counts CPU time in ticks of 10 ms, so over a shorter run the load of other processes is noise.
+const LEAST_LOAD_TIME: Duration = Duration::from_secs(1);
+
 /// What a run is to do with its folder.
 pub(crate) struct RunOptions<'a> {
     pub folder: &'a Path,
     /// Whether to move the old folder aside and start from nothing.
     pub is_fresh: bool,
     pub redo: Redo,
+    /// A name for the folder's run, in place of the one that it has or would get.
+    pub label: Option<&'a str>,
     pub shard: Option<Shard>,
     /// Returns false for a case that is done in another folder.
     pub is_wanted: &'a dyn Fn(CaseIndex) -> bool,
@@ -173,6 +181,9 @@ impl FolderRun<'_> {
             planned += u64::from(is_in_share || has_row);
         }
         let share = self.options.shard.filter(|_| planned < plan.case_count().into());
+        if let Some((label, run)) = self.options.label.zip(folder.manifest.runs.last_mut()) {
+            run.label = label.into();
+        }
         folder.manifest.planned_cases = planned;
         folder.manifest.shard = share.map(|shard| shard.to_string());
 
@@ -231,9 +242,22 @@ impl FolderRun<'_> {
         let dates_before = data_dates(&self.engine.plan.sweep);
         let run_id = folder.manifest.runs[entry].run_id.clone();
         let journal = folder.journal(&run_id, self.engine.pool.jobs());
-        let recorder = Recorder { journal: &journal, remaining };
+        let (path, next_post) = (self.options.folder, Mutex::new(Instant::now()));
+        let post_time_left = &|seconds| {
+            let mut next_post = next_post.lock();
+            if *next_post <= Instant::now() {
+                *next_post = Instant::now() + TIME_BETWEEN_POSTS;
+                store::post_time_left(path, seconds);
+            }
+        };
+        let recorder = Recorder { journal: &journal, remaining, post_time_left };
+        let (began, others_before) = (Instant::now(), platform::cpu_seconds_of_others());
         let summary = self.engine.run_rounds_from(first, scheduler, Some(recorder));
+        let others =
+            others_before.zip(platform::cpu_seconds_of_others()).filter(|_| began.elapsed() >= LEAST_LOAD_TIME);
+        let other_load = others.map(|(before, after)| (after - before).max(0.0) / began.elapsed().as_secs_f64());
         journal.close()?;
+        folder.manifest.runs[entry].other_load = other_load.map(|load| (100.0 * load).round() / 100.0);
         record_written_files(&self.engine.plan.sweep, &dates_before, &mut folder.manifest.runs[entry].written);
         folder.manifest.runs[entry].ended = Some(timestamp());
         folder.save_manifest()?;
@@ -250,8 +274,11 @@ impl FolderRun<'_> {
 
     fn add_entry(&self, runs: &mut Vec<RunEntry>, raced: bool) -> usize {
         let observer = self.engine.observer;
-        let entry =
-            RunEntry { shard: self.options.shard.map(|shard| shard.to_string()), raced, ..run_entry(self.engine) };
+        let earlier_label = runs.last().map(|run| run.label.as_str()).filter(|label| !label.is_empty());
+        let label = self.options.label.or(earlier_label).map(String::from);
+        let label = label.unwrap_or_else(|| default_label(self.engine.plan.sweep.snapshot.folder()));
+        let shard = self.options.shard.map(|shard| shard.to_string());
+        let entry = RunEntry { label, shard, raced, ..run_entry(self.engine) };
         if !entry.optimised {
             observer.warning("this is a debug build, so its timings mean little; build with --release".into());
         }
@@ -359,12 +386,23 @@ fn run_entry(Engine { plan, pool, .. }: Engine) -> RunEntry {
         platform: env!("KNIGHTSWEEP_CHOSEN_PLATFORM").into(),
         cpu: platform::cpu_name(),
         vector_instructions: platform::vector_instructions().into(),
+        governor: platform::governors().join(" "),
+        cpus: platform::usable_cpus(),
         started: timestamp(),
         jobs: pool.jobs(),
         pinned: pool.is_pinned,
         memory_limit: pool.memory(),
         config: plan.sweep.snapshot.config.clone(),
         ..RunEntry::default()
+    }
+}
+
+/// The commit of the repository that holds a config's folder, or else the date.
+fn default_label(folder: &Path) -> String {
+    let git = Command::new("git").args(["rev-parse", "--short", "HEAD"]).current_dir(folder).output();
+    match git.ok().filter(|output| output.status.success()) {
+        Some(output) => String::from_utf8_lossy(&output.stdout).trim().into(),
+        None => jiff::Timestamp::now().strftime("%F").to_string(),
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::words::{listed, named};
 use crate::analysis::{Checks, Clock, Dataset, Record, Timing, group_by};
 use crate::record::Status;
+use crate::store::RunEntry;
 use crate::text::{counted, grouped};
 
 /// Words that can follow "was timed" or "were timed".
@@ -57,13 +58,31 @@ pub(super) fn mixed_runs(timing: &Timing) -> Option<String> {
     (!differences.is_empty()).then(sentence)
 }
 
-/// Sentences if these cases' times are not all of one kind and from one set-up.
+/// Sentences if these cases' times are not all of one kind and from one quiet set-up.
 pub(crate) fn mixed_times<'r>(data: &Dataset, records: impl IntoIterator<Item = &'r Record>) -> Vec<String> {
     let timings = timings(data, records);
     let all = Timing::merged(timings.iter().map(|(_, timing)| timing));
     let kinds =
         (all.clocks.len() > 1).then(|| format!("The times are of different kinds: {}.", how_each_was_timed(&timings)));
-    kinds.into_iter().chain(mixed_runs(&all)).collect()
+    kinds.into_iter().chain(mixed_runs(&all)).chain(disturbances(all.runs())).collect()
+}
+
+/// Sentences if other processes or the CPU's governor may have spoilt the times of these runs.
+pub(crate) fn disturbances<'a>(runs: impl IntoIterator<Item = &'a RunEntry>) -> Vec<String> {
+    let runs = Vec::from_iter(runs);
+    let loads = runs.iter().filter_map(|run| Some((run.disturbing_load()?, run.cpus as u64)));
+    let load = loads.max_by(|one, other| one.0.total_cmp(&other.0)).map(|(load, cpus)| {
+        let cpus = counted(cpus, "CPU");
+        format!("Other processes put a load of {load:.1} on the {cpus} during a run, which may have spoilt its times.")
+    });
+    let governors = BTreeSet::from_iter(runs.iter().flat_map(|run| run.varying_governors()));
+    let governor = (!governors.is_empty()).then(|| {
+        format!(
+            "The CPU's governor was {}, which lets its speed vary; `performance` gives steadier times.",
+            listed(governors)
+        )
+    });
+    load.into_iter().chain(governor).collect()
 }
 
 pub(super) fn unequal_limits<'r>(data: &Dataset, records: impl IntoIterator<Item = &'r Record>) -> Option<String> {

@@ -1,4 +1,4 @@
-//! A diff of two sweeps, for readers and for programs.
+//! The diffs of a series of sweeps, for readers and for programs.
 
 use super::Document;
 use super::words::{describe, describe_variant, figures, listed, with_interval};
@@ -11,13 +11,57 @@ const MAX_SHOWN: usize = 50;
 /// The most inconclusive solvers that the last sentence names.
 const MAX_NAMED: usize = 5;
 
+/// The diff of each folder against the one before. With more than two folders, each diff has the later one's label.
+pub(crate) struct History {
+    is_labelled: bool,
+    pub has_change: bool,
+    pub table: Table,
+    /// The sentences that go with `table`.
+    pub notes: Vec<String>,
+    /// The conclusion of each diff, and the whole of those that found a change.
+    conclusions: Vec<String>,
+    details: Document,
+}
+
+impl History {
+    pub fn new(labels: &[String]) -> Self {
+        let (table, notes, conclusions, details) = (Table::new([""; 0]), Vec::new(), Vec::new(), Document::default());
+        Self { is_labelled: labels.len() > 2, has_change: false, table, notes, conclusions, details }
+    }
+
+    pub fn add(&mut self, label: &str, diff: &Diff, new: &Dataset, threshold: f64) {
+        let (mut table, omitted) = table(diff, new);
+        let prefix = if self.is_labelled { format!("At {label}: ") } else { String::new() };
+        self.has_change |= diff.found_change();
+        self.notes.extend(omitted.into_iter().chain([conclusion(diff)]).map(|note| format!("{prefix}{note}")));
+        if self.is_labelled {
+            table.columns.push("label".into());
+            table.rows.iter_mut().for_each(|row| row.push(label.to_owned().into()));
+            self.conclusions.push(format!("{prefix}{}", conclusion(diff)));
+        }
+        if !self.is_labelled || diff.found_change() {
+            let suffix = if self.is_labelled { format!(" at {label}") } else { String::new() };
+            self.details.append(document(diff, new, threshold, &suffix));
+        }
+        self.table.columns = table.columns;
+        self.table.rows.append(&mut table.rows);
+    }
+
+    pub fn document(&mut self) -> Document {
+        let mut document = Document::default();
+        document.list(std::mem::take(&mut self.conclusions));
+        document.append(std::mem::take(&mut self.details));
+        document
+    }
+}
+
 fn answers(change: &ChangedCase) -> [Cell<'static>; 2] {
     let old = change.old.answer.clone().with_status(change.old.status);
     [old, change.new.answer().with_status(change.new.status)].map(Cell::from)
 }
 
 /// A row for each changed answer, and then one for each solver's speed. A sentence tells of any that are left out.
-pub(crate) fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
+fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
     let columns =
         "kind,problem,solver,changed,case_id,instance,old,new,cases,time_ratio,ratio_low,ratio_high,noise,verdict";
     let mut table = Table::new(columns.split(','));
@@ -45,11 +89,11 @@ pub(crate) fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
     (table, (diff.changed > Diff::MOST_KEPT).then_some(omitted))
 }
 
-/// Changed answers first, then speeds, then the verdict.
-pub(crate) fn document(diff: &Diff, new: &Dataset, threshold: f64) -> Document {
+/// Changed answers first, then speeds, then the verdict. `suffix` ends each heading.
+fn document(diff: &Diff, new: &Dataset, threshold: f64, suffix: &str) -> Document {
     let mut document = Document::default();
     let (changed, shared) = (diff.changed, counted(diff.shared as u64, "shared case"));
-    document.heading("Answers");
+    document.heading(format!("Answers{suffix}"));
     document.paragraph(match changed {
         0 => format!("None changed, of {shared}."),
         1..=MAX_SHOWN => format!("{changed} changed, of {shared}."),
@@ -67,7 +111,7 @@ pub(crate) fn document(diff: &Diff, new: &Dataset, threshold: f64) -> Document {
     document.table(table);
     document.list(other_differences(diff, new));
 
-    document.heading("Speed");
+    document.heading(format!("Speed{suffix}"));
     let mut table = Table::new(["problem", "solver", "cases", "new time / old", "noise", "verdict"]);
     for speed in &diff.speeds {
         let ratio = with_interval(speed.ratio, speed.interval, figures);
@@ -100,7 +144,7 @@ fn other_differences(diff: &Diff, new: &Dataset) -> Vec<String> {
     .collect()
 }
 
-pub(crate) fn conclusion(diff: &Diff) -> String {
+fn conclusion(diff: &Diff) -> String {
     let answers = (diff.changed > 0).then(|| format!("{} changed", counted(diff.changed as u64, "answer")));
     let speeds = diff.speeds.iter().filter(|speed| speed.is_changed()).map(|speed| {
         let factor = figures(speed.ratio.max(1.0 / speed.ratio));

@@ -2,17 +2,21 @@
 
 use std::cmp::Ordering;
 
+use itertools::Itertools;
+
+use super::answer::rankings;
 use super::caveats::{mixed_times, unequal_limits};
 use super::document::{Document, TableSplit};
 use super::findings::findings;
 use super::words::{capitalised, figures, listed, p_value, percent, range, with_interval};
 use crate::analysis::stats::{Growth, Law};
 use crate::analysis::{
-    CaseColumn, Comparison, Dataset, FewCounts, Fit, GrowthVariable, Score, Share, TestUnit, fit_growth, group_by,
+    CaseColumn, Comparison, Dataset, FewCounts, Fit, GrowthVariable, Leaders, Score, Share, TestUnit, fit_growth,
+    group_by,
 };
 use crate::solver::Problem;
 use crate::text::table::{Cell, Table};
-use crate::text::{counted, format_seconds, grouped};
+use crate::text::{InputError, counted, format_seconds, grouped, same_name, unknown};
 
 /// How many of a solver's best and worst move orders a reader is shown.
 const BEST_ORDERS: usize = 20;
@@ -112,15 +116,59 @@ fn columns(by: &[CaseColumn], fields: &[Field]) -> impl Iterator<Item = String> 
     std::iter::once("solver".into()).chain(by).chain(fields.iter().map(|&(name, _)| name.into()))
 }
 
-/// Every score, in the columns that `docs/analysis.md` promises.
-pub(crate) fn scores(by: &[CaseColumn], comparisons: &[Comparison]) -> Table {
-    let mut table = Table::new(std::iter::once("problem".into()).chain(columns(by, &FIELDS)));
+/// Every score, in the `chosen` columns, or if there are none, in all that `docs/analysis.md` promises.
+pub(crate) fn scores(by: &[CaseColumn], comparisons: &[Comparison], chosen: &[String]) -> Result<Table, InputError> {
+    let field = |name: &String| {
+        let field = FIELDS.into_iter().find(|(known, _)| same_name(known, name));
+        field.ok_or_else(|| unknown("column", name, &FIELDS.map(|(known, _)| known)))
+    };
+    // The names of a row are always there, so a user may list them or not.
+    let is_row_name =
+        |name: &&String| ["problem", "solver"].contains(&name.as_str()) || by.iter().any(|it| it.name() == *name);
+    let figures = chosen.iter().filter(|name| !is_row_name(name)).unique();
+    let fields: Vec<Field> = if chosen.is_empty() { FIELDS.into() } else { figures.map(field).try_collect()? };
+    let mut table = Table::new(std::iter::once("problem".into()).chain(columns(by, &fields)));
     for comparison in comparisons {
         for score in &comparison.scores {
-            table.push(std::iter::once(comparison.problem.name().into()).chain(cells(score, &FIELDS)));
+            table.push(std::iter::once(comparison.problem.name().into()).chain(cells(score, &fields)));
         }
     }
-    table
+    Ok(table)
+}
+
+/// One table of the `chosen` columns for a paper, with rounded figures and headings in words.
+pub(crate) fn chosen_columns(
+    by: &[CaseColumn],
+    comparisons: &[Comparison],
+    chosen: &[String],
+) -> Result<Document, InputError> {
+    let mut table = scores(by, comparisons, chosen)?;
+    for (index, name) in table.columns.iter_mut().enumerate().skip(2 + by.len()) {
+        let format = match name.as_str() {
+            "par2_s" => format_seconds,
+            "p_success" | "p_time" => p_value,
+            name if name.starts_with("success") => percent,
+            _ => figures,
+        };
+        for cell in table.rows.iter_mut().map(|row| &mut row[index]) {
+            match *cell {
+                Cell::Float(value) => *cell = format(value).into(),
+                Cell::Int(value) => *cell = count(value),
+                _ => {}
+            }
+        }
+        *name = name
+            .replace("par2_s", "PAR2")
+            .replace('_', " ")
+            .replace("time", comparisons.first().map_or("time", |it| it.measure.name()));
+    }
+    if comparisons.len() == 1 {
+        table.columns.remove(0);
+        table.rows.iter_mut().for_each(|row| drop(row.remove(0)));
+    }
+    let mut document = Document::default();
+    document.table(table);
+    Ok(document)
 }
 
 /// Every solver's fitted growth.
@@ -153,19 +201,27 @@ pub(crate) fn document(
     overall: &[Comparison],
     grouped: &[Comparison],
 ) -> Document {
-    let all_findings = || {
-        let pairs = overall.iter().zip(grouped);
-        pairs.flat_map(|(overall, grouped)| findings(data, overall, &[grouped])).collect()
+    let conclude = || {
+        let (mut answer, mut all_findings) = (Document::default(), Vec::new());
+        for (overall @ Comparison { problem, measure, .. }, grouped) in overall.iter().zip(grouped) {
+            let line_ups = Leaders::all(data, *problem, measure);
+            rankings(data, *problem, measure, &line_ups).iter().for_each(|it| it.add_to(&mut answer, data, *problem));
+            all_findings.extend(findings(&line_ups, overall, &[grouped]));
+        }
+        (answer, all_findings)
     };
-    let (mut document, findings) = rayon::join(|| tables(data, caveats, grouped), all_findings);
+    let (tables, (answer, findings)) = rayon::join(|| tables(data, grouped), conclude);
+    let mut document = Document::default();
+    caveats.into_iter().for_each(|caveat| document.paragraph(caveat));
+    document.append(answer);
+    document.append(tables);
     document.heading("Findings");
     document.list(findings);
     document
 }
 
-fn tables(data: &Dataset, caveats: Vec<String>, grouped: &[Comparison]) -> Document {
+fn tables(data: &Dataset, grouped: &[Comparison]) -> Document {
     let mut document = Document::default();
-    caveats.into_iter().for_each(|caveat| document.paragraph(caveat));
     for comparison in grouped {
         document.heading(format!("{}, against {}", capitalised(comparison.problem.name()), comparison.baseline));
         let counts = (comparison.problem == Problem::Count).then(|| FewCounts::of(data).table());

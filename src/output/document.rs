@@ -43,6 +43,10 @@ impl Document {
         self.0.push(Element::Paragraph(one_line(&text.into())));
     }
 
+    pub(super) fn append(&mut self, mut later: Self) {
+        self.0.append(&mut later.0);
+    }
+
     pub(super) fn command(&mut self, line: String) {
         self.0.push(Element::Command(one_line(&line)));
     }

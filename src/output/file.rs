@@ -209,6 +209,10 @@ impl Inputs {
         inputs
     }
 
+    pub fn of_folders(folders: &[PathBuf], registry: &Registry) -> Self {
+        Self(folders.iter().flat_map(|folder| Self::of_folder(folder, registry).0).collect())
+    }
+
     pub fn add(&mut self, file: &Path, role: &'static str) {
         if let Ok(real) = file.canonicalize()
             && real.is_file()

@@ -4,7 +4,7 @@ use super::caveats::{describe_checks, describe_clocks, how_each_was_timed, mixed
 use super::words::{bound, capitalised, figures, listed, named, p_is, percent, range};
 use crate::analysis::stats::{Interval, SIGNIFICANT, TIE};
 use crate::analysis::{
-    CaseColumn, Cheapest, Comparison, Dataset, Key, LEAST_LEAD_IN_TIME, Leaders, Measure, Reliable, Score, Unlimited,
+    CaseColumn, Cheapest, Comparison, Key, LEAST_LEAD_IN_TIME, Leaders, Measure, Reliable, Score, Unlimited,
 };
 use crate::text::{counted, grouped};
 
@@ -16,7 +16,7 @@ const MAX_LINE_UPS: usize = 4;
 const ALIKE: f64 = 1.25;
 
 /// The findings on one problem. `grouped` are the same cases by some columns, which tell where a solver does best.
-pub(super) fn findings(data: &Dataset, overall: &Comparison, grouped: &[&Comparison]) -> Vec<String> {
+pub(super) fn findings(line_ups: &[Leaders], overall: &Comparison, grouped: &[&Comparison]) -> Vec<String> {
     let mut ranked: Vec<&Score> = overall.scores.iter().filter(|score| score.counts.cases > 0).collect();
     ranked.sort_by(|a, b| a.rank(b));
     let problem = capitalised(overall.problem.name());
@@ -31,7 +31,7 @@ pub(super) fn findings(data: &Dataset, overall: &Comparison, grouped: &[&Compari
     if wrong.len() > MAX_SOLVERS {
         sentences.push(format!("{problem}: so did {}.", counted((wrong.len() - MAX_SOLVERS) as u64, "more solver")));
     }
-    let leaders = leaders(&Leaders::all(data, overall.problem, &overall.measure), overall);
+    let leaders = leaders(line_ups, overall);
     sentences.extend(leaders.into_iter().map(|sentence| format!("{problem}: {sentence}")));
     for score in right.iter().take(MAX_SOLVERS) {
         let mut parts = Vec::new();
@@ -308,7 +308,11 @@ mod tests {
         let data = dataset(
             (5..5 + boards).flat_map(|side| [Fake::tour("a", side, 1.0), Fake::tour("b", side, time_of_b(side))]),
         );
-        findings(&data, &Comparison::all(&data, &[], &[], &Measure::Time).unwrap()[0], &[]).pop().unwrap()
+        findings_of(&data, &Comparison::all(&data, &[], &[], &Measure::Time).unwrap()[0], &[]).pop().unwrap()
+    }
+
+    fn findings_of(data: &crate::analysis::Dataset, overall: &Comparison, grouped: &[&Comparison]) -> Vec<String> {
+        findings(&Leaders::all(data, overall.problem, &overall.measure), overall, grouped)
     }
 
     #[test]
@@ -321,7 +325,7 @@ mod tests {
             Fake::tour("quick", 60, 0.1).ending(Status::GaveUp),
         ]);
         assert_eq!(
-            findings(&data, &Comparison::all(&data, &[], &[], &Measure::Time).unwrap()[0], &[])[..3],
+            findings_of(&data, &Comparison::all(&data, &[], &[], &Measure::Time).unwrap()[0], &[])[..3],
             [
                 "Tour: on the 2 solvable instances that sure and quick met, no one solver is clearly the most reliable: \
                  sure (100%) and quick (50.0%) tie, as their gaps are not significant.",
@@ -337,7 +341,7 @@ mod tests {
         let told = |times: [f64; 3], measure: &Measure| {
             let solvers = ["a", "b", "c"].into_iter().zip(times);
             let data = dataset(solvers.flat_map(|(name, time)| (5..15).map(move |side| Fake::tour(name, side, time))));
-            findings(&data, &Comparison::all(&data, &[], &[], measure).unwrap()[0], &[]).join("\n")
+            findings_of(&data, &Comparison::all(&data, &[], &[], measure).unwrap()[0], &[]).join("\n")
         };
         let all = told([2.0; 3], &Measure::Time);
         assert!(
@@ -353,7 +357,7 @@ mod tests {
     fn no_order_is_best_where_all_succeed_alike() {
         let data = dataset(["12345678", "21345678"].map(|order| Fake { order, ..Fake::tour("a", 5, 1.0) }));
         let compare = |by: &[CaseColumn]| Comparison::all(&data, &[], by, &Measure::Time).unwrap().remove(0);
-        let told = findings(&data, &compare(&[]), &[&compare(&[CaseColumn::named("order", &data).unwrap()])]);
+        let told = findings_of(&data, &compare(&[]), &[&compare(&[CaseColumn::named("order", &data).unwrap()])]);
         assert_eq!(told[1], "By order, a's success is 100% with each of the 2.");
     }
 
@@ -364,7 +368,7 @@ mod tests {
             let status = move |seed| if seed < solved { Status::Solved } else { Status::GaveUp };
             (0..10).map(move |seed| Fake { seed: Some(seed), ..Fake::tour(name, side, 1.0).ending(status(seed)) })
         }));
-        let told = findings(&data, &Comparison::all(&data, &[], &[], &Measure::Time).unwrap()[0], &[]).join("\n");
+        let told = findings_of(&data, &Comparison::all(&data, &[], &[], &Measure::Time).unwrap()[0], &[]).join("\n");
         assert!(told.contains("b succeeds as often as a."), "{told}");
     }
 
@@ -388,7 +392,9 @@ mod tests {
             Fake::tour("b", 6, 10.0).ending(Status::Timeout),
         ]);
         let told = |baseline| {
-            findings(&data, &Comparison::all(&data, &[baseline], &[], &Measure::Time).unwrap()[0], &[]).pop().unwrap()
+            findings_of(&data, &Comparison::all(&data, &[baseline], &[], &Measure::Time).unwrap()[0], &[])
+                .pop()
+                .unwrap()
         };
         assert!(told(0).ends_with("Counting the 1 where it hit a limit, it takes at least 5.00 times as long."));
         assert!(told(1).ends_with("Counting the 1 where b hit a limit, it is at least 5.00 times as fast."));

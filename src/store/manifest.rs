@@ -46,6 +46,8 @@ struct ListedSolver {
 #[serde(default)]
 pub(crate) struct RunEntry {
     pub run_id: String,
+    /// The name that the user gave the folder's run, or else the commit of the config's repository, or the date.
+    pub label: String,
     pub command: String,
     pub version: String,
     pub commit: Option<String>,
@@ -59,6 +61,12 @@ pub(crate) struct RunEntry {
     pub platform: String,
     pub cpu: String,
     pub vector_instructions: String,
+    /// The frequency governors of the CPUs that the run could use, with spaces between them. Empty if unknown.
+    pub governor: String,
+    /// The number of those CPUs.
+    pub cpus: usize,
+    /// How many of those CPUs other processes kept busy, on average. None if that is unknown, or the run too short.
+    pub other_load: Option<f64>,
     pub jobs: usize,
     pub pinned: bool,
     pub memory_limit: u64,
@@ -94,6 +102,16 @@ impl RunEntry {
             cpu: [&self.cpu, &self.vector_instructions],
             jobs: (self.jobs, self.pinned),
         }
+    }
+
+    /// The load of other processes, if it was enough to change times: a tenth of the CPUs, and nearly half of one.
+    pub fn disturbing_load(&self) -> Option<f64> {
+        self.other_load.filter(|&load| load >= (0.1 * self.cpus as f64).max(0.4))
+    }
+
+    /// The governors that let the clock rate vary with the load.
+    pub fn varying_governors(&self) -> impl Iterator<Item = &str> {
+        self.governor.split_whitespace().filter(|name| !["performance", "userspace"].contains(name))
     }
 
     /// Whether `cpu_ns` is CPU time, and not a copy of the wall time. `protocol` is None for a solver in the process.
@@ -139,6 +157,13 @@ impl Manifest {
             solvers: plan.sweep.solvers().map(listed).collect(),
             sweep: plan.sweep.snapshot.clone(),
         }
+    }
+
+    /// The label of the last run. For a folder of an earlier release it is that run's date.
+    pub fn label(&self) -> &str {
+        self.runs
+            .last()
+            .map_or("", |run| if run.label.is_empty() { run.started.get(..10).unwrap_or("") } else { &run.label })
     }
 
     /// Each problem's solvers, in the order in which the config names them.

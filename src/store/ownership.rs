@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
+use std::io::Write;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -101,7 +102,11 @@ impl Lock {
             let file = file.map_err(StoreError::writing(folder))?;
             match file.try_lock() {
                 // The last holder may have removed the file since it was opened.
-                Ok(()) if is_same_file(&file, &path) => return Ok(Self { path, file }),
+                Ok(()) if is_same_file(&file, &path) => {
+                    // A run that crashed may have left its expected end here.
+                    file.set_len(0).ok();
+                    return Ok(Self { path, file });
+                }
                 Ok(()) | Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
                 Err(TryLockError::Error(cause)) => return Err(StoreError::Unlockable { path: folder.into(), cause }),
             }
@@ -134,6 +139,20 @@ impl Drop for Lock {
 /// Whether a run is writing to the folder now.
 pub(crate) fn is_live(folder: &Path) -> bool {
     File::open(folder.join(LOCK)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// Tells `status` when the run expects to end. The lock file holds that time, since it goes away with the run.
+pub(crate) fn post_time_left(folder: &Path, seconds: f64) {
+    let end = jiff::Timestamp::now().as_duration().as_secs_f64() + seconds;
+    // The text has one length, so that it can be overwritten in place while it is read.
+    let text = format!("{end:24.1}");
+    File::options().write(true).open(folder.join(LOCK)).and_then(|mut file| file.write_all(text.as_bytes())).ok();
+}
+
+/// The seconds that a live run expects still to take, once it has an estimate.
+pub(crate) fn time_left(folder: &Path) -> Option<f64> {
+    let end: f64 = fs::read_to_string(folder.join(LOCK)).ok()?.trim().parse().ok()?;
+    is_live(folder).then(|| (end - jiff::Timestamp::now().as_duration().as_secs_f64()).max(0.0))
 }
 
 /// Refuses a folder that another config filled. This is for a default folder, whose name is only the config's stem.

@@ -13,6 +13,7 @@ import json
 import math
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -32,7 +33,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 HERE = Path(__file__).resolve().parent
 BINARY = sys.argv[1] if len(sys.argv) > 1 else str(HERE.parents[1] / "target/release/knightsweep")
-DESKTOP, PHONE = 1280, 375
+DESKTOP, PHONE = 1280, 390
 FLAGS = [
     "--headless",
     "--disable-gpu",
@@ -47,6 +48,25 @@ return [...document.querySelectorAll("svg text")].filter(text => {
     const inner = text.getBoundingClientRect(), outer = text.closest("svg").getBoundingClientRect();
     return inner.left < outer.left || inner.right > outer.right || inner.top < outer.top || inner.bottom > outer.bottom;
 }).map(text => text.textContent);
+"""
+# The headings of the columns that do not fit beside the names that stick.
+UNREADABLE_COLUMNS = """
+return [...document.querySelectorAll(".scrolls")].flatMap(frame => {
+    const cells = [...frame.querySelectorAll("th")];
+    const stuck = cells.filter(cell => getComputedStyle(cell).position == "sticky");
+    const room = stuck.reduce((room, cell) => room - cell.offsetWidth, frame.clientWidth);
+    return cells.filter(cell => !stuck.includes(cell) && cell.offsetWidth > room).map(cell => cell.textContent);
+});
+"""
+BROKEN_WORDS = r"""
+return [...document.querySelectorAll("td.name, [role=rowheader]")].flatMap(cell => [...cell.childNodes])
+    .filter(node => node.nodeType == Node.TEXT_NODE)
+    .flatMap(node => [...node.data.matchAll(/\w+/g)].filter(word => {
+        const range = new Range();
+        range.setStart(node, word.index);
+        range.setEnd(node, word.index + word[0].length);
+        return range.getClientRects().length > 1;
+    }).map(word => word[0]));
 """
 COLOURS = """
 const style = selector => getComputedStyle(document.querySelector(selector));
@@ -103,6 +123,7 @@ class Report(unittest.TestCase):
         return [entry["message"] for entry in self.browser.execute("getLog", {"type": kind})["value"]]
 
     def test_it_logs_no_error_and_requests_nothing(self) -> None:
+        self.log("performance")  # This drops the requests of earlier tests.
         self.open(DESKTOP)
         self.assertEqual(self.log("browser"), [])
         events = [json.loads(message)["message"] for message in self.log("performance")]
@@ -163,23 +184,82 @@ class Report(unittest.TestCase):
         self.assertLess(corner, 0.01)
         self.assertIn(f"{corner:#.3g}", [text.text for text in self.figure(name).find_elements(By.TAG_NAME, "text")])
 
-    def test_row_names_stay_in_view_on_a_phone(self) -> None:
+    def test_every_column_can_be_read_whole_on_a_phone(self) -> None:
         self.open(PHONE)
-        for frame in self.all(".scrolls"):
-            self.browser.execute_script("arguments[0].scrollLeft = 1e4", frame)
-            names = [cell.rect for cell in frame.find_elements(By.CSS_SELECTOR, "tbody tr:first-child .name")]
-            edge = frame.rect["x"]
-            for name in names:
-                self.assertAlmostEqual(name["x"], edge, delta=1)
-                edge += name["width"]
-            self.assertTrue(names and edge < 0.7 * PHONE, edge)
+        self.assertEqual(self.browser.execute_script(UNREADABLE_COLUMNS), [])
+        self.assertEqual(self.browser.execute_script(BROKEN_WORDS), [])
+        frame = self.all(".scrolls:not(.loose)")[0]
+        self.browser.execute_script("arguments[0].scrollLeft = 1e4", frame)
+        self.assertAlmostEqual(frame.find_element(By.CSS_SELECTOR, "td.name").rect["x"], frame.rect["x"], delta=1)
 
-    def test_printing_on_a4_cuts_no_column_or_command(self) -> None:
-        self.open(DESKTOP, "dark")
+    def test_the_first_screen_has_an_answer_with_bars_and_a_figure(self) -> None:
+        self.open(DESKTOP)
+        for selector in (".verdict", ".ranking .bar", ".answer figure svg"):
+            box = self.all(selector)[0].rect
+            self.assertLess(box["y"] + box["height"], 800)
+        self.assertFalse(self.all("#findings li")[0].is_displayed())
+
+    def test_a_legend_hides_and_isolates_a_curve(self) -> None:
+        self.open(DESKTOP)
+        figure = self.figure("tour-time-by-size-rect")
+        entries = figure.find_elements(By.CSS_SELECTOR, ".switches *")
+
+        def shown() -> set[str | None]:
+            return {it.get_attribute("data-curve") for it in figure.find_elements(By.CSS_SELECTOR, "path:not(.off)")}
+
+        every = shown()
+        entries[0].click()
+        self.assertEqual(every - shown(), {entries[0].get_attribute("data-curve")})
+        ActionChains(self.browser).double_click(entries[1]).perform()
+        self.assertEqual(shown(), {None, entries[1].get_attribute("data-curve")})
+        ActionChains(self.browser).double_click(entries[1]).perform()
+        self.assertEqual(shown(), every)
+
+    def test_a_pinned_point_has_a_command_that_replays_it(self) -> None:
+        self.open(DESKTOP)
+        self.figure("tour-time-by-size-rect").find_elements(By.CSS_SELECTOR, ".points > *")[-1].click()
+        ActionChains(self.browser).move_to_element(self.all("h1")[0]).perform()
+        self.all("#pin .copy")[0].click()
+        words = shlex.split(self.browser.execute_script("return getSelection().toString()"))
+        self.assertIn("rect 10x10", subprocess.check_output([BINARY, *words[1:]], text=True))
+
+    def test_arrow_keys_go_their_own_way_in_a_heat_map(self) -> None:
+        self.open(DESKTOP)
+        cells = self.figure("probability-by-start-rect-5x5-k-8").find_elements(By.CSS_SELECTOR, ".points > *")
+        self.browser.execute_script("arguments[0].focus()", cells[0])
+        for key, square in ((Keys.DOWN, "1, 0"), (Keys.RIGHT, "1, 1"), (Keys.UP, "0, 1"), (Keys.UP, "0, 1")):
+            ActionChains(self.browser).send_keys(key).perform()
+            self.assertIn(f"from ({square})", self.all("#tip")[0].text)
+
+    def test_a_printed_table_repeats_its_heading(self) -> None:
+        self.open(DESKTOP)
+        self.browser.execute_script(
+            "const body = document.querySelector('#comparison-tour tbody');"
+            "for (let row = 0; row < 300; row++) body.append(body.rows[0].cloneNode(true));"
+            "document.body.replaceChildren(body.closest('.scrolls'));"
+        )
+        pages = self.printed().split("\f")[:-1]
+        self.assertTrue(len(pages) > 2 and all("PAR2" in page for page in pages))
+
+    def test_a_live_page_reloads_and_keeps_its_place(self) -> None:
+        live = self.folder / "live.html"
+        live.write_text((self.folder / "index.html").read_text().replace("<body ", "<body data-live "))
+        self.open(DESKTOP)
+        self.browser.get(live.as_uri())
+        self.all("summary")[0].click()
+        self.browser.execute_script("scrollTo(0, 900); window.isOld = true")
+        WebDriverWait(self.browser, 30).until(lambda it: it.execute_script("return !window.isOld && scrollY == 900"))
+        self.assertTrue(self.all("details")[0].get_property("open"))
+
+    def printed(self) -> str:
         a4 = {"paperWidth": 8.27, "paperHeight": 11.69}
         pdf = base64.b64decode(self.browser.execute_cdp_cmd("Page.printToPDF", a4)["data"])
         text = subprocess.run([program("pdftotext"), "-raw", "-", "-"], input=pdf, capture_output=True, check=True)
-        printed = "".join(text.stdout.decode().split())
+        return text.stdout.decode()
+
+    def test_printing_on_a4_cuts_no_column_or_command(self) -> None:
+        self.open(DESKTOP, "dark")
+        printed = "".join(self.printed().split())
         wanted = "return [...document.querySelectorAll('code, tr')].map(element => element.textContent)"
         self.assertEqual([it for it in self.browser.execute_script(wanted) if "".join(it.split()) not in printed], [])
 

@@ -229,7 +229,9 @@ fn every_case_replays_and_so_do_the_commands_of_the_report() {
     }
     sandbox.ok("report out");
     let page = sandbox.read("out/report/index.html").replace("<span>", "").replace("</span>", "");
-    let codes: Vec<_> = page.split("<code>").skip(1).map(|rest| rest.split('<').next().unwrap()).collect();
+    let hardest = page.split("Hardest cases").skip(1).map(|rest| rest.split("</table>").next().unwrap());
+    let hardest = String::from_iter(hardest);
+    let codes: Vec<_> = hardest.split("<code>").skip(1).map(|rest| rest.split('<').next().unwrap()).collect();
     assert!(codes.len() >= 20, "{codes:?}");
     for [command, id] in codes.as_chunks().0 {
         let row = rows.iter().find(|row| row["case_id"] == *id).unwrap();

@@ -98,8 +98,9 @@ fn a_bound_on_a_ratio_holds_without_the_limit() {
     let mut bounds = 0;
     for limit in ["22", "30", "300", "3000"] {
         let told = told(&swept(&config(limit)), "--measure nodes");
+        let findings = told.split("Findings").last().unwrap();
         let after =
-            |words| told.split(words).nth(1).map(|rest| rest.split(' ').next().unwrap().parse::<f64>().unwrap());
+            |words| findings.split(words).nth(1).map(|rest| rest.split(' ').next().unwrap().parse::<f64>().unwrap());
         let (least, most) = (after("at least "), after("at most "));
         assert!(least.is_none_or(|least| least <= truth) && most.is_none_or(|most| most >= truth), "{truth}: {told}");
         bounds += least.iter().chain(&most).count();
@@ -268,7 +269,7 @@ fn every_figure_of_an_unfinished_sweep_says_so() {
     sandbox.write("out/results.csv", rows.split_inclusive('\n').take(13).collect::<String>());
     sandbox.ok("report out");
     let figures = Vec::from_iter(sandbox.files("out/report").into_keys().filter(|name| name.ends_with(".svg")));
-    assert!(figures.len() >= 4 && figures.iter().all(|name| sandbox.read(name).contains("unfinished")));
+    assert!(figures.len() >= 3 && figures.iter().all(|name| sandbox.read(name).contains("unfinished")));
 }
 
 #[test]

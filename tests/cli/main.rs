@@ -15,6 +15,7 @@ mod edits;
 mod export;
 mod external;
 mod growth;
+mod history;
 mod interference;
 mod layers;
 mod limits;

@@ -19,7 +19,7 @@ node_limit = 1000
 
 [[tour]]
 shapes = "torus"
-n = "6..9"
+n = "6..14"
 solvers = "warnsdorff:off"
 params = { a = [0, 0.5, 1], b = [0.25, 2] }
 

@@ -81,8 +81,16 @@ impl Engine<'_> {
         self.announce_race(&candidates, &split, goal);
         // A race needs real results, so the cases of `skipped` rows must run.
         redo.retries.push(Retry::Status(Status::Skipped));
-        let options =
-            RunOptions { folder, is_fresh, redo, shard: None, is_wanted: &|_| true, elsewhere: None, withheld: &[] };
+        let options = RunOptions {
+            folder,
+            is_fresh,
+            redo,
+            label: None,
+            shard: None,
+            is_wanted: &|_| true,
+            elsewhere: None,
+            withheld: &[],
+        };
         let mut scheduler = RaceScheduler::new(self, &candidates, &split, goal);
         let audit = match self.run_into_folder(&options, &mut scheduler)? {
             RunEnd::Complete(audit) => audit,

@@ -1,7 +1,10 @@
 //! Charts: curves with their intervals, in panels that share two axes.
 
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
 use super::axis::{Axis, Scale, Ticks, Unit};
-use super::scene::{GRID_LINE, INK, Marker, Outline, Point, Rect, Scene, Shape, Style, Tooltip};
+use super::scene::{GRID_LINE, INK, Marker, Outline, Point, Rect, Scene, Segment, Shape, Style, Tooltip};
 use super::sheet::{FigureSheet, Legend, LegendSymbol, PanelGrid, SheetLayout};
 use crate::analysis::stats::Interval;
 use crate::text::InputError;
@@ -20,6 +23,16 @@ const MAX_UNCROWDED_POINTS: usize = 24;
 const MARKERS_PER_SHAPE: usize = 256;
 /// How near to a point the pointer must be for its tooltip to show.
 const TOOLTIP_RADIUS: f64 = 3.0;
+
+/// Bars that would hide each other are moved sideways: by up to this much from one to the next, and by up to this much
+/// in all. A smaller step than the least would not tell them apart. Points and lines stay at their true values.
+const DODGE_STEP: f64 = 1.8;
+const DODGE_WIDTH: f64 = 8.0;
+const LEAST_DODGE_STEP: f64 = 0.5;
+/// Points that are nearer than this look like one.
+const SAME_PLACE: f64 = 1.0;
+/// The dashes of a line that lies on one, two or more others. Each is shorter than the last, so that all show.
+const OVERLAID_DASHES: [&[f64]; 4] = [&[7.0, 5.0], &[4.5, 7.5], &[2.2, 9.8], &[0.3, 11.7]];
 
 pub(crate) struct Chart {
     pub sheet: FigureSheet,
@@ -90,6 +103,11 @@ impl Chart {
         self.panels.iter().flat_map(|panel| &panel.series)
     }
 
+    /// A number that a curve has in every panel.
+    fn number_of(&self, series: &Series) -> usize {
+        self.series().position(|other| other.label == series.label).unwrap_or(0)
+    }
+
     fn points(&self) -> impl Iterator<Item = &ChartPoint> {
         self.series().flat_map(|series| &series.points)
     }
@@ -151,8 +169,11 @@ impl Chart {
     fn legend(&self, on_axis: &[String]) -> Legend {
         let mut legend = Legend::default();
         let (has_line, has_marker) = (self.join != Join::Nothing, self.join.has_markers());
-        for Series { label, style, .. } in self.series().filter(|series| !on_axis.contains(&series.label)) {
-            legend.add(LegendSymbol::Curve { style: *style, has_line, has_marker }, label);
+        for series @ Series { label, style, .. } in self.series().filter(|series| !on_axis.contains(&series.label)) {
+            legend.add(
+                LegendSymbol::Curve { number: self.number_of(series), style: *style, has_line, has_marker },
+                label,
+            );
         }
         if self.points().any(|point| point.bound) {
             legend.add(LegendSymbol::Marker(Marker::Bound), "at a limit: lower bound");
@@ -206,23 +227,69 @@ impl PlotArea<'_> {
         let Chart { y, join, .. } = self.chart;
         // Shares have wide intervals, which would overlap too much to be read as bands.
         let has_bars = y.unit == Unit::Share || *join == Join::Nothing;
-        let mut shapes =
-            Vec::from_iter(panel.series.iter().map(|it| if has_bars { self.bars(it) } else { self.band(it) }));
-        shapes.extend(panel.series.iter().map(|series| series.style.line(self.line(series))));
+        let step = self.dodge_step(panel);
         let is_crowded = panel.series.iter().any(|series| series.points.len() > MAX_UNCROWDED_POINTS);
+        let [mut spreads, mut lines, mut points] = [(); 3].map(|()| Vec::new());
+        let mut drawn = HashMap::new();
         for (index, series) in panel.series.iter().enumerate() {
+            let dodge = step * (index as f64 - (panel.series.len() - 1) as f64 / 2.0);
+            let curve = Some(self.chart.number_of(series));
+            let of_curve = |shape| Shape { curve, ..shape };
+            spreads.push(of_curve(if has_bars { self.bars(series, dodge) } else { self.band(series) }));
+            lines.extend(self.overlaid(series, &mut drawn).into_iter().map(of_curve));
             let visible = self.visible_points(series);
             // Later markers are smaller, so that one on top of another leaves it a rim.
-            let shrinkage =
-                if *join == Join::Nothing { 0.3 } else { index as f64 / (panel.series.len().max(4) - 1) as f64 };
-            let radius = (2.2 - 0.9 * shrinkage) * if is_crowded { 0.55 } else { 1.0 };
+            let is_apart = *join == Join::Nothing;
+            let shrinkage = if is_apart { 0.3 } else { index as f64 / (panel.series.len().max(4) - 1) as f64 };
+            let radius = (2.4 - 1.3 * shrinkage) * if is_crowded { 0.55 } else { 1.0 };
             if join.has_markers() {
-                shapes.extend(markers(&visible, series.style, radius));
+                points.extend(markers(&visible, series.style, radius).into_iter().map(of_curve));
             }
             let with_tips = visible.iter().filter(|(point, _)| !point.tip.is_empty());
-            scene.tooltips.extend(with_tips.map(|&(point, at)| tooltip(point, at)));
+            scene.tooltips.extend(with_tips.map(|&(point, at)| tooltip(point, at, curve)));
         }
-        scene.window(self.rect, self.rect, shapes);
+        scene.window(self.rect, self.rect, [spreads, lines, points].concat());
+    }
+
+    /// How far each curve's bars are moved from those of the one before, so that none hides another.
+    fn dodge_step(&self, panel: &ChartPanel) -> f64 {
+        let extent = |point: &ChartPoint| {
+            let [(x, top), (_, bottom)] = [point.spread?.high, point.spread?.low].map(|y| self.position(point.x, y));
+            Some([x, top, bottom])
+        };
+        let mut all = Vec::from_iter(panel.series.iter().flat_map(|series| &series.points).filter_map(extent));
+        all.sort_by(|one, other| one.partial_cmp(other).unwrap_or(Ordering::Equal));
+        let is_hidden = all.array_windows().any(|[one, next]| one[0] == next[0] && next[1] < one[2] + SAME_PLACE);
+        let gaps = all.array_windows().map(|[one, next]| next[0] - one[0]).filter(|&gap| gap > 0.0);
+        let room = gaps.fold(2.0 * DODGE_WIDTH, f64::min) / 2.0;
+        let step = DODGE_STEP.min(room / (panel.series.len() as f64 - 1.0));
+        if self.chart.join == Join::Lines && is_hidden && step >= LEAST_DODGE_STEP { step } else { 0.0 }
+    }
+
+    /// A curve's line, dashed wherever it runs on top of earlier ones. `drawn` counts the lines along each stretch.
+    fn overlaid(&self, series: &Series, drawn: &mut HashMap<[i32; 4], usize>) -> Vec<Shape> {
+        let mut layers = [(); 1 + OVERLAID_DASHES.len()].map(|()| Outline::default());
+        let (mut from, mut last_depth) = ((0.0, 0.0), None);
+        for segment in self.line(series).0 {
+            match segment {
+                Segment::Line(x, y) => {
+                    let to = (f64::from(x), f64::from(y));
+                    let stretch = [from.0, from.1, to.0, to.1].map(|length: f64| (length / SAME_PLACE).round() as i32);
+                    let earlier = drawn.entry(stretch).or_default();
+                    let depth = OVERLAID_DASHES.len().min(*earlier);
+                    *earlier += 1;
+                    if last_depth.replace(depth) != Some(depth) {
+                        layers[depth].move_to(from);
+                    }
+                    layers[depth].line_to(to);
+                    from = to;
+                }
+                Segment::Move(x, y) => (from, last_depth) = ((x.into(), y.into()), None),
+                Segment::Close | Segment::Circle { .. } => {}
+            }
+        }
+        let dashes = [series.style.dashes].into_iter().chain(OVERLAID_DASHES);
+        layers.into_iter().zip(dashes).map(|(outline, dashes)| series.style.line(outline).dashed(dashes)).collect()
     }
 
     /// Draws a row of crosses above the panel for each curve that has failures.
@@ -231,8 +298,9 @@ impl PlotArea<'_> {
             let y = self.rect.top - (row as f64 + 0.7) * FAILURE_ROW_HEIGHT;
             let at = |point: &ChartPoint| (self.x_position(point.x), y);
             let failures = || series.failures().filter(|point| self.chart.x.range.holds(point.x));
-            scene.draw(Marker::Cross.at(failures().map(at), 1.4, series.style.colour));
-            scene.tooltips.extend(failures().map(|point| tooltip(point, at(point))));
+            let curve = Some(self.chart.number_of(series));
+            scene.draw(Shape { curve, ..Marker::Cross.at(failures().map(at), 1.4, series.style.colour) });
+            scene.tooltips.extend(failures().map(|point| tooltip(point, at(point), curve)));
         }
     }
 
@@ -250,15 +318,14 @@ impl PlotArea<'_> {
         visible
     }
 
-    fn bars(&self, Series { style, points, .. }: &Series) -> Shape {
+    fn bars(&self, Series { style, points, .. }: &Series, dodge: f64) -> Shape {
         let mut outline = Outline::default();
         for (x, Interval { low, high }) in points.iter().filter_map(|point| Some((point.x, point.spread?))) {
-            let ends = [low, high].map(|y| self.position(x, y));
+            let ends = [low, high].map(|y| self.position(x, y)).map(|(x, y)| (x + dodge, y));
             outline.line(ends);
-            // Caps tell the bars of several curves apart.
-            ends.into_iter().for_each(|(x, y)| outline.line([(x - 1.3, y), (x + 1.3, y)]));
+            ends.into_iter().for_each(|(x, y)| outline.line([(x - 0.9, y), (x + 0.9, y)]));
         }
-        Shape { opacity: 0.5, ..outline.stroked(style.colour, 0.5) }
+        Shape { opacity: 0.7, ..outline.stroked(style.colour, 0.5) }
     }
 
     /// A band along each run of points that have a spread, and a bar at a lone one.
@@ -319,8 +386,8 @@ fn markers(points: &[(&ChartPoint, Point)], style: Style, radius: f64) -> Vec<Sh
     shapes
 }
 
-fn tooltip(point: &ChartPoint, at: Point) -> Tooltip {
-    Tooltip { area: Rect::around(at, TOOLTIP_RADIUS), content: point.tip.clone() }
+fn tooltip(point: &ChartPoint, at: Point, curve: Option<usize>) -> Tooltip {
+    Tooltip { area: Rect::around(at, TOOLTIP_RADIUS), content: point.tip.clone(), curve }
 }
 
 #[cfg(test)]
@@ -347,5 +414,7 @@ mod tests {
             let [Segment::Move(from, _), Segment::Line(to, _)] = line.outline.0[..] else { panic!("{line:?}") };
             assert_eq!((from, to), (tick("25"), tick("64")));
         }
+        // The lines coincide, so each of the first few has dashes of its own.
+        assert!(shapes[..5].windows(2).all(|pair| pair[0].stroke.unwrap().dashes != pair[1].stroke.unwrap().dashes));
     }
 }

@@ -10,6 +10,8 @@ use super::sheet::{
 };
 use crate::text::InputError;
 
+/// A red that stands out against every shade of viridis.
+const BEST: Colour = Colour(0xe8002d);
 const BAR_HEIGHT: f64 = 6.0;
 /// The height of the colour bar with its ticks and its label.
 const BAR_ROOM: f64 = 34.0;
@@ -63,6 +65,8 @@ pub(crate) struct HeatMap {
 pub(crate) struct HeatPanel {
     pub heading: String,
     pub cells: Vec<HeatCell>,
+    /// The cells with this value are framed as the best.
+    pub best: Option<f64>,
 }
 
 pub(crate) struct HeatCell {
@@ -91,6 +95,9 @@ impl HeatMap {
         for (_, label, colour, marker) in ENDINGS.into_iter().filter(|it| self.cells().any(|cell| cell.heat == it.0)) {
             legend.add(LegendSymbol::Swatch(colour, marker), label);
         }
+        if self.panels.iter().any(|panel| panel.best.is_some()) {
+            legend.add(LegendSymbol::Frame(BEST), "best");
+        }
         let x_ticks = name_ticks(&self.x.names);
         let mut y_ticks = name_ticks(&self.y.names);
         if self.is_board {
@@ -117,6 +124,8 @@ impl HeatMap {
         for (index, (panel, &rect)) in self.panels.iter().zip(&panels).enumerate() {
             self.draw_cells(&mut scene, &panel.cells, rect, &scale);
             self.write_values(&mut scene, &panel.cells, rect, &scale);
+            let best = panel.cells.iter().filter(|cell| panel.best.is_some() && cell.value() == panel.best);
+            scene.draw(Outline::of_rects(best.map(|cell| self.area(cell, rect))).stroked(BEST, 1.2));
             x_ticks.write_below(&mut scene, rect);
             if index % columns == 0 {
                 y_ticks.write_beside(&mut scene, rect);
@@ -148,7 +157,7 @@ impl HeatMap {
                 shades.entry(viridis((scale.share(value) * SHADES).round() / SHADES)).or_default().rect(area);
             }
             if !cell.tip.is_empty() {
-                scene.tooltips.push(Tooltip { area, content: cell.tip.clone() });
+                scene.tooltips.push(Tooltip { area, content: cell.tip.clone(), curve: None });
             }
         }
         for (heat, _, colour, marker) in ENDINGS {

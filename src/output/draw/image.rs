@@ -126,9 +126,15 @@ fn png(scene: &Scene, dpi: u32) -> anyhow::Result<Vec<u8>> {
 pub(crate) fn interactive_svg(scene: &Scene) -> Markup {
     let tooltips = html! {
         g.points fill="none" pointer-events="all" {
-            @for (index, Tooltip { area, content }) in scene.tooltips.iter().enumerate() {
+            @for (index, Tooltip { area, content, curve }) in scene.tooltips.iter().enumerate() {
                 rect x=(rounded(area.left)) y=(rounded(area.top)) width=(rounded(area.width)) height=(rounded(area.height))
-                    tabindex=(if index == 0 { 0 } else { -1 }) role="img" aria-label=(content) {}
+                    tabindex=(if index == 0 { 0 } else { -1 }) role="img" aria-label=(content) data-curve=[curve] {}
+            }
+        }
+        g.switches fill=(PAPER) {
+            @for Tooltip { area, content, curve } in &scene.switches {
+                rect x=(rounded(area.left)) y=(rounded(area.top)) width=(rounded(area.width)) height=(rounded(area.height))
+                    tabindex="0" role="switch" aria-checked="true" aria-label=(content) data-curve=[curve] {}
             }
         }
     };
@@ -165,14 +171,14 @@ fn window(frame: Rect, view: Rect, shapes: &[Shape]) -> Markup {
     }
 }
 
-fn shape(Shape { outline, fill, stroke, opacity }: &Shape) -> Markup {
+fn shape(Shape { outline, fill, stroke, opacity, curve }: &Shape) -> Markup {
     let dashes = stroke.filter(|stroke| !stroke.dashes.is_empty()).map(|stroke| {
         Vec::from_iter(stroke.dash_lengths().into_iter().map(|length| rounded(length).to_string())).join(" ")
     });
     html! {
         path d=(path_data(outline)) fill=(fill.map_or("none".into(), |colour| colour.to_string()))
             stroke=[stroke.map(|stroke| stroke.colour)] stroke-width=[stroke.map(|stroke| (stroke.width * 1e3).round() / 1e3)]
-            stroke-dasharray=[dashes] opacity=[(*opacity < 1.0).then_some(opacity)] {}
+            stroke-dasharray=[dashes] opacity=[(*opacity < 1.0).then_some(opacity)] data-curve=[curve] {}
     }
 }
 

@@ -105,11 +105,17 @@ impl Outline {
     }
 
     pub fn filled(self, colour: Colour) -> Shape {
-        Shape { outline: self, fill: Some(colour), stroke: None, opacity: 1.0 }
+        Shape { outline: self, fill: Some(colour), stroke: None, opacity: 1.0, curve: None }
     }
 
     pub fn stroked(self, colour: Colour, width: f64) -> Shape {
-        Shape { outline: self, fill: None, stroke: Some(Stroke { colour, width, dashes: &[] }), opacity: 1.0 }
+        Shape {
+            outline: self,
+            fill: None,
+            stroke: Some(Stroke { colour, width, dashes: &[] }),
+            opacity: 1.0,
+            curve: None,
+        }
     }
 }
 
@@ -134,6 +140,8 @@ pub(super) struct Shape {
     pub fill: Option<Colour>,
     pub stroke: Option<Stroke>,
     pub opacity: f64,
+    /// The number of the curve that it belongs to, by which the web page hides it.
+    pub curve: Option<usize>,
 }
 
 impl Shape {
@@ -187,6 +195,7 @@ pub(super) enum Item {
 pub(super) struct Tooltip {
     pub area: Rect,
     pub content: String,
+    pub curve: Option<usize>,
 }
 
 /// A drawing on white, with its items from back to front.
@@ -197,6 +206,8 @@ pub(crate) struct Scene {
     pub(super) height: f64,
     pub(super) items: Vec<Item>,
     pub(super) tooltips: Vec<Tooltip>,
+    /// The legend's entry for each curve, which the web page makes a switch.
+    pub(super) switches: Vec<Tooltip>,
 }
 
 impl Scene {

@@ -1,7 +1,7 @@
 //! The layout of a figure: its title, panels, axis labels, legend and notes.
 
 use super::font::{self, HALF_HEIGHT};
-use super::scene::{Anchor, Colour, FAINT_INK, INK, Marker, Outline, Point, Rect, Scene, Style, Text};
+use super::scene::{Anchor, Colour, FAINT_INK, INK, Marker, Outline, Point, Rect, Scene, Style, Text, Tooltip};
 use crate::text::{InputError, input_error};
 
 /// Font sizes in points, for a figure that is printed at its own size.
@@ -183,17 +183,18 @@ pub(super) fn fitted_label(content: &str, at: (f64, f64), room: f64) -> Text {
 /// The symbol that stands before a label in the legend.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum LegendSymbol {
-    Curve { style: Style, has_line: bool, has_marker: bool },
+    Curve { number: usize, style: Style, has_line: bool, has_marker: bool },
     Marker(Marker),
     Swatch(Colour, Option<Marker>),
     Ring(Colour),
+    Frame(Colour),
 }
 
 impl LegendSymbol {
     fn draw(self, scene: &mut Scene, (x, y): Point) {
         let near_label = (x + 3.0, y);
         match self {
-            Self::Curve { style, has_line, has_marker } => {
+            Self::Curve { style, has_line, has_marker, .. } => {
                 if has_line {
                     scene.draw(style.line(Outline::of_line([(x - 6.0, y), (x + 6.0, y)])));
                 }
@@ -208,6 +209,7 @@ impl LegendSymbol {
                     scene.draw(marker.at([near_label], 1.7, INK));
                 }
             }
+            Self::Frame(colour) => scene.draw(Outline::of_rects([Rect::around(near_label, 3.0)]).stroked(colour, 1.2)),
             Self::Ring(colour) => {
                 let mut ring = Outline::default();
                 ring.circle(near_label, 2.8);
@@ -254,6 +256,11 @@ impl Legend {
             let room = columns[column] - SYMBOL_WIDTH - LEGEND_GAP + 0.01;
             let size = (room / font::width(label)).clamp(MIN_FONT_SIZE, SMALL_FONT_SIZE);
             symbol.draw(scene, (x + 7.0, y));
+            if let &LegendSymbol::Curve { number, .. } = symbol {
+                let (top, width) = (y - LEGEND_LINE_HEIGHT / 2.0, SYMBOL_WIDTH + room);
+                let area = Rect { left: x, top, width, height: LEGEND_LINE_HEIGHT };
+                scene.switches.push(Tooltip { area, content: label.clone(), curve: Some(number) });
+            }
             let label = font::shortened(label, room / size + 1e-6);
             scene.write(Text::new(&label, (x + SYMBOL_WIDTH, y + HALF_HEIGHT * size), size, Anchor::Start));
         }

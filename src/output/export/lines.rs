@@ -15,7 +15,7 @@ const CHUNK_ROWS: usize = 4096;
 /// The fewest rows that a reader looks at to guess a type: polars takes 100, and DuckDB 20,480.
 const GUESSED_ROWS: usize = 100;
 
-pub(super) fn write_csv(table: &ExportTable, batches: &mut Batches, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn write_csv(table: &ExportTable, batches: &mut Batches, out: &mut dyn Write) -> io::Result<()> {
     let names = table.columns.iter().map(|column| column.source.name());
     let mut header = csv::Writer::from_writer(&mut *out);
     header.write_record(names.chain(table.has_paths.then_some(PATH_COLUMN)))?;
@@ -24,14 +24,14 @@ pub(super) fn write_csv(table: &ExportTable, batches: &mut Batches, out: &mut im
     write_lines(batches, out, |rows| csv_lines(table, rows))
 }
 
-pub(super) fn write_json(table: &ExportTable, batches: &mut Batches, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn write_json(table: &ExportTable, batches: &mut Batches, out: &mut dyn Write) -> io::Result<()> {
     write_lines(batches, out, |rows| json_lines(table, rows))
 }
 
 /// Encodes the chunks of each batch in parallel, and writes them in order.
 fn write_lines(
     batches: &mut Batches,
-    out: &mut impl Write,
+    out: &mut dyn Write,
     encode: impl Fn(&[ExportRow]) -> io::Result<Vec<u8>> + Sync,
 ) -> io::Result<()> {
     for batch in batches {

@@ -5,13 +5,13 @@
 mod lines;
 mod parquet;
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use rayon::prelude::*;
 
 use crate::analysis::{CaseColumn, Dataset, Key, Record};
 use crate::experiment::Replayer;
-use crate::output::Output;
 use crate::record::{Outcome, ResultRow};
 use crate::solver::{Answer, Limits, Problem};
 use crate::text::table::Cell;
@@ -68,10 +68,10 @@ pub(crate) fn has_path(data: &Dataset, record: &Record) -> bool {
 /// Writes the cases of `data`. With a replayer, it adds their paths.
 pub(crate) fn export(
     data: &Dataset,
-    out: &Output,
+    out: &mut (dyn Write + Send),
     format: ExportFormat,
     replayer: Option<Replayer>,
-) -> anyhow::Result<Mismatches> {
+) -> io::Result<Mismatches> {
     let columns = CaseColumn::all(data).into_iter().map(|source| ExportColumn::new(source, data)).collect();
     let table = ExportTable { data, columns, has_paths: replayer.is_some() };
     let records = match format {
@@ -79,11 +79,11 @@ pub(crate) fn export(
         ExportFormat::Parquet => data.records.iter().collect(),
     };
     let mut batches = Batches { data, remaining: &records, replayer, mismatches: Mismatches::default() };
-    out.write(|file| match format {
-        ExportFormat::Csv => lines::write_csv(&table, &mut batches, file),
-        ExportFormat::JsonLines => lines::write_json(&table, &mut batches, file),
-        ExportFormat::Parquet => Ok(parquet::write(&table, &mut batches, file)?),
-    })?;
+    match format {
+        ExportFormat::Csv => lines::write_csv(&table, &mut batches, out),
+        ExportFormat::JsonLines => lines::write_json(&table, &mut batches, out),
+        ExportFormat::Parquet => Ok(parquet::write(&table, &mut batches, out)?),
+    }?;
     Ok(batches.mismatches)
 }
 

@@ -1,6 +1,6 @@
 //! Exports as Parquet, with a row group for each batch.
 
-use std::fs::File;
+use std::io::Write;
 use std::sync::Arc;
 
 use parquet::basic::{Compression, LogicalType, Repetition, Type as PhysicalType};
@@ -18,7 +18,7 @@ use super::{Batches, ExportColumn, ExportRow, ExportTable, PATH_COLUMN};
 use crate::record::ColumnType;
 use crate::text::table::Cell;
 
-pub(super) fn write(table: &ExportTable, batches: &mut Batches, file: &File) -> Result<()> {
+pub(super) fn write(table: &ExportTable, batches: &mut Batches, file: &mut (dyn Write + Send)) -> Result<()> {
     let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_statistics_enabled(EnabledStatistics::None)

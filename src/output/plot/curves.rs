@@ -8,8 +8,9 @@ use super::labels::{caption, cell};
 use super::points::{Point, PointSet, nothing_for};
 use super::thinning::{keep_best_curves, leave_out, thin};
 use super::{Figure, Plot, labels};
-use crate::analysis::{Cases, Factor, FactorKind, Level, Mark, Measure, Quantity};
+use crate::analysis::{Cases, Factor, Key, Level, Mark, Measure, Quantity};
 use crate::output::draw::{Axis, Chart, ChartPanel, ChartPoint, Join, Series, Style, Unit};
+use crate::output::words::listed;
 use crate::record::Status;
 use crate::text::table::{Cell, Table};
 use crate::text::{InputError, counted, input_error};
@@ -23,7 +24,7 @@ const SLOT_SHARE: f64 = 0.7;
 pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     let data = cases.data;
     let mut set = shown_points(plot, cases)?;
-    let is_cut = keep_best_curves(&mut set, plot.top.unwrap_or(Plot::DEFAULT_TOP));
+    keep_best_curves(&mut set, plot.top.unwrap_or(Plot::DEFAULT_TOP));
 
     let values = set.points.iter().filter_map(|point| point.estimate.value);
     let y = plot.y.applied_to(labels::quantity_axis(&set.quantity, values), "y")?;
@@ -56,10 +57,12 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     }
 
     let join = join(&mut set, &x, &y);
-    let panels = panels(&set, &xs, join, y.unit, is_cut);
+    let panels = panels(&set, &xs, join, y.unit);
+    note_half_way(&mut set, &xs);
+    let is_flat = set.points.iter().map(|point| (point.estimate.value, point.estimate.mark)).all_equal();
     let sheet = plot.sheet(set.title(!set.row.factor.is_solver()), &set.comments);
     let points = table(plot, &set, y.unit);
-    Ok(Figure { scene: Chart { sheet, x, y, join, panels }.draw()?, points, comments: set.comments })
+    Ok(Figure { scene: Chart { sheet, x, y, join, panels }.draw()?, points, comments: set.comments, is_flat })
 }
 
 /// The points that have a value or a failure to show.
@@ -88,9 +91,30 @@ fn shown_points<'a>(plot: &Plot, cases: &Cases<'a>) -> Result<PointSet<'a>, Inpu
     Ok(set)
 }
 
-/// The chart's panels. `xs` has the position of each level of x. A solver keeps one style throughout a sweep, unless
-/// some curves were left out, since the few that remain might then look alike.
-fn panels(set: &PointSet, xs: &[f64], join: Join, unit: Unit, is_cut: bool) -> Vec<ChartPanel> {
+/// For tours against holes, says where each curve first falls through one half, by a straight line between two points.
+fn note_half_way(set: &mut PointSet, xs: &[f64]) {
+    if set.quantity.measure != Measure::Exists || set.x.factor.column() != "holes" || set.panels().count() > 1 {
+        return;
+    }
+    let crossing = |curve: &[Point]| {
+        let places = Vec::from_iter(curve.iter().filter_map(|point| Some((xs[point.x], point.estimate.value?))));
+        let &[(left, above), (right, below)] =
+            places.array_windows().find(|[one, next]| one.1 >= 0.5 && next.1 < 0.5)?;
+        let holes = left + (right - left) * (above - 0.5) / (above - below);
+        let holes = if labels::is_percent(&set.x) { format!("{:.1}%", 100.0 * holes) } else { format!("{holes:.1}") };
+        Some(match caption(set.data, &set.row, curve[0].row).as_str() {
+            "" => format!("{holes} holes"),
+            curve => format!("{holes} holes for {curve}"),
+        })
+    };
+    let crossings = Vec::from_iter(set.points.chunk_by(|a, b| a.row == b.row).filter_map(crossing));
+    if !crossings.is_empty() {
+        set.comments.remarks.insert(0, format!("Half of the boards have a tour at about {}.", listed(crossings)));
+    }
+}
+
+/// The chart's panels. `xs` has the position of each level of x. A solver keeps one style throughout a sweep.
+fn panels(set: &PointSet, xs: &[f64], join: Join, unit: Unit) -> Vec<ChartPanel> {
     let data = set.data;
     let shown = set.points.iter().map(|point| point.row).sorted().dedup().collect_vec();
     let series = |points: &[Point], rows_at: &HashMap<usize, Vec<usize>>| {
@@ -101,10 +125,10 @@ fn panels(set: &PointSet, xs: &[f64], join: Join, unit: Unit, is_cut: bool) -> V
             bound: point.estimate.mark == Some(Mark::LowerBound),
             tip: set.tip(point, unit),
         };
-        let (row, solver) = (points[0].row, points[0].records[0].solver());
+        let row = points[0].row;
         let rank = shown.partition_point(|&other| other < row);
-        let style = match &set.row.factor.kind {
-            FactorKind::Solver(names) if !is_cut && *names == data.solvers => Style::of_index(solver),
+        let style = match set.row.all[row].keys[..] {
+            [Key::Listed(solver, _)] if set.row.factor.is_solver() => Style::of_index(solver),
             _ if set.row.span().is_some() => Style::of_rank(rank, shown.len()),
             _ => Style::of_index(rank),
         };
@@ -123,7 +147,8 @@ fn join(set: &mut PointSet, x: &Axis, y: &Axis) -> Join {
     let curves = set.points.chunk_by(|a, b| (a.panel, a.row) == (b.panel, b.row));
     let longest = curves.map(<[Point]>::len).max().unwrap_or(0);
     let sparse = set.points.iter().filter(|point| point.estimate.count <= FEW_CASES).count();
-    if !x.names.is_empty() {
+    // Labels are names, but they follow one another in time.
+    if !x.names.is_empty() && set.x.factor.column() != "label" {
         Join::Nothing
     } else if y.unit == Unit::Share && longest > DENSE && 2 * sparse > set.points.len() {
         let reach = (longest / 20).max(5);

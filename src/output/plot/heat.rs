@@ -1,9 +1,11 @@
 //! A heat map of a measure over two columns.
 
+use itertools::Itertools;
+
 use super::labels::cell;
 use super::points::{Point, PointSet};
 use super::{AxisRequest, Figure, Plot, PlotKind, labels};
-use crate::analysis::{Cases, Factor, Levels, Mark, Quantity};
+use crate::analysis::{Cases, Factor, Levels, Mark, Measure, Quantity};
 use crate::output::draw::{Axis, Heat, HeatCell, HeatMap, HeatPanel, Range, Unit};
 use crate::record::Instance;
 use crate::text::table::{Cell, Table};
@@ -11,6 +13,9 @@ use crate::text::{InputError, counted, input_error};
 
 /// A board with a longer side shows only the rows and columns that have a case.
 const MAX_SIDE: u32 = 1000;
+
+/// The most panels whose best cell is named.
+const MAX_REMARKS: usize = 4;
 
 pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     let data = cases.data;
@@ -56,9 +61,13 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
             heat: heat(point),
             tip: set.tip(point, fill.unit),
         };
-        HeatPanel { heading, cells: points.iter().map(cell).collect() }
+        let best = best_points(&set, points).first().and_then(|point| point.estimate.value);
+        HeatPanel { heading, cells: points.iter().map(cell).collect(), best }
     };
     let panels = set.panels().map(panel).collect();
+    let remarks = Vec::from_iter(set.panels().filter_map(|(_, points)| describe_best(&set, points, fill.unit)));
+    let is_flat = set.points.iter().map(heat).all_equal();
+    set.comments.remarks.extend(remarks.into_iter().take(MAX_REMARKS));
     let unranged = |request: &AxisRequest| AxisRequest { range: Range::default(), ..request.clone() };
     let (x, y) = (unranged(&plot.x).applied_to(x.axis, "x")?, unranged(&plot.y).applied_to(y.axis, "y")?);
     let (sheet, points) = (plot.sheet(set.title(true), &set.comments), table(plot, &set, fill.unit, heat));
@@ -71,7 +80,30 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
         has_words: [&set.x, &set.row].map(|levels| levels.span().is_none()),
         panels,
     };
-    Ok(Figure { scene: map.draw()?, points, comments: set.comments })
+    Ok(Figure { scene: map.draw()?, points, comments: set.comments, is_flat })
+}
+
+/// The best points of a panel over two parameters. Other maps have none, and nor has a panel whose points are all equal.
+fn best_points<'s, 'a>(set: &PointSet, points: &'s [Point<'a>]) -> Vec<&'s Point<'a>> {
+    let sign = match &set.quantity.measure {
+        _ if [&set.x, &set.row].iter().any(|levels| levels.factor.parameter().is_none()) => return Vec::new(),
+        Measure::Success | Measure::Coverage => 1.0,
+        Measure::Failure | Measure::Time | Measure::Wall | Measure::Nodes | Measure::Memory => -1.0,
+        _ => return Vec::new(),
+    };
+    let valued = points.iter().filter(|point| point.estimate.mark.is_none() && point.estimate.value.is_some());
+    let merit = |point: &Point| sign * point.estimate.value.unwrap_or_default();
+    let best = valued.max_set_by(|one, other| merit(one).total_cmp(&merit(other)));
+    if best.len() == points.len() { Vec::new() } else { best }
+}
+
+fn describe_best(set: &PointSet, points: &[Point], unit: Unit) -> Option<String> {
+    let best = best_points(set, points);
+    let (place, value) = (set.position_of(best.first()?), unit.format(best[0].estimate.value?));
+    Some(match best.len() {
+        1 => format!("The best cell is {place}, with {value}. Part of its lead may be luck."),
+        tied => format!("{} tie as the best, with {value}. One is {place}.", counted(tied as u64, "cell")),
+    })
 }
 
 /// A heat map has a line of cells for each value, so a range chooses among the values.

@@ -115,6 +115,8 @@ pub(crate) struct Figure {
     pub scene: Scene,
     pub points: Table,
     pub comments: Comments,
+    /// Whether all its points or cells are the same, so that it shows no more than one number would.
+    pub is_flat: bool,
 }
 
 /// What a reader should know of a figure.

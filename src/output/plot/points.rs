@@ -150,7 +150,7 @@ impl<'a> PointSet<'a> {
     }
 
     /// As in `warnsdorff, n = 8`.
-    fn position_of(&self, point: &Point) -> String {
+    pub fn position_of(&self, point: &Point) -> String {
         let levels = [(&self.facet, point.panel[1]), (&self.row, point.row), (&self.x, point.x)];
         let mut captions = Vec::from_iter(levels.map(|(levels, index)| caption(self.data, levels, index)));
         captions.dedup();

@@ -87,7 +87,7 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     comments.notes.extend(figure_notes(data, &drawn, true));
     comments.remarks.dedup();
     let (sheet, x, y) = (plot.sheet(title, &comments), plot.x.applied_to(x, "x")?, plot.y.applied_to(y, "y")?);
-    Ok(Figure { scene: Chart { sheet, x, y, join, panels }.draw()?, points: table, comments })
+    Ok(Figure { scene: Chart { sheet, x, y, join, panels }.draw()?, points: table, is_flat: false, comments })
 }
 
 struct LineUpPanel<'a> {
@@ -118,8 +118,7 @@ impl LineUpPanel<'_> {
                 .push(format!("None was solved by {}.", listed(absent.iter().map(|&&it| &data.solvers[it])))),
             count => comments.notes.push(format!("None was solved by {}.", counted(count as u64, "other solver"))),
         }
-        let kept = self.keep_best(&mut curves, limit, comments);
-        let style_index = |solver| kept.as_ref().map_or(solver, |kept| kept.partition_point(|&other| other < solver));
+        self.keep_best(&mut curves, limit, comments);
         let end = 1.2 * curves.iter().filter_map(|curve| curve.points.last()).map(|step| step.cost).fold(1.0, f64::max);
         let series = |StepCurve { solver, points: mut steps }| {
             // Of steps at one cost, the last has their sum.
@@ -130,7 +129,7 @@ impl LineUpPanel<'_> {
                 .remarks
                 .extend((steps.len() > MAX_STEPS).then(|| format!("Curves are thinned to {MAX_STEPS} steps.")));
             let (label, style) = match solver {
-                Some(solver) => (data.solvers[solver].clone(), Style::of_index(style_index(solver))),
+                Some(solver) => (data.solvers[solver].clone(), Style::of_index(solver)),
                 None => ("virtual best".into(), Style::reference()),
             };
             Series { points: self.points(&label, &thinned(steps, MAX_STEPS), end), label, style }

@@ -53,10 +53,11 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
             let count = [solver.into(), at.row.into(), at.col.into(), (walks.len() as u64).into()];
             points.push(count.into_iter().chain(has_facet.then(|| cell(data, &facets, facet, first))));
         }
-        let name = if has_facet { format!("{solver}, {}", caption(data, &facets, facet)) } else { solver.into() };
+        let shown = &data.solvers[first.solver()];
+        let name = if has_facet { format!("{shown}, {}", caption(data, &facets, facet)) } else { shown.into() };
         let stuck: usize = ends.values().map(Vec::len).sum();
         let heading = format!("{name}: {} of {}", grouped(stuck as u64), grouped(group.records.len() as u64));
-        panels.push(HeatPanel { heading, cells: grid.cells(group, &ends) });
+        panels.push(HeatPanel { heading, cells: grid.cells(group, &ends), best: None });
     }
 
     let axis = |label: &str, cells: u32| Axis {
@@ -74,7 +75,7 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
         has_words: [false; 2],
         panels,
     };
-    Ok(Figure { scene: map.draw()?, points, comments })
+    Ok(Figure { scene: map.draw()?, points, comments, is_flat: false })
 }
 
 /// Whether a case gave up on a square that the folder has recorded.

@@ -20,11 +20,23 @@ const MAX_FIGURES: usize = 12;
 /// A lower bound on a figure's bytes for each point, so that one which cannot fit is not rendered.
 const LEAST_BYTES_PER_POINT: usize = 200;
 
+/// The sections whose first figure may open the page, from the one that says the most of a sweep's purpose.
+const LEADING_SECTIONS: [&str; 7] = [
+    "by-parameters",
+    "exists-by-holes",
+    "success-by-size",
+    "time-by-size",
+    "time-by-k",
+    "probability-by-k",
+    "instances",
+];
+
 pub(super) struct Gallery<'a> {
     /// The results folder as the user named it, for the commands that remake the figures.
     pub folder: &'a Path,
     /// The user's `--where`.
     pub condition: Option<&'a str>,
+    pub renames: &'a [String],
     pub data: &'a Dataset,
 }
 
@@ -56,6 +68,9 @@ impl Gallery<'_> {
                     drawn.left_out += usize::from(draft.selection.cases.records.len() > MAX_GROUPS);
                     continue;
                 };
+                if figure.is_flat {
+                    continue;
+                }
                 let name =
                     unique_name(&format!("{}-{}-{}", section.problem, section.text.name, draft.subject), &mut names);
                 let may_fit = figure.points.rows.len() * LEAST_BYTES_PER_POINT <= room;
@@ -83,7 +98,7 @@ impl Gallery<'_> {
             figure {
                 (interactive_svg(&figure.scene))
                 figcaption {
-                    @for remark in &figure.comments.remarks { (remark) " " }
+                    @for remark in &figure.comments.remarks { span.remark { (remark) } " " }
                     span.downloads {
                         a.figure-file href=(svg_file) { "SVG" } " · "
                         a.figure-file href=(csv_file) data-csv=(String::from_utf8_lossy(&csv)) { "CSV" }
@@ -101,6 +116,7 @@ impl Gallery<'_> {
         let condition = Vec::from_iter(users.into_iter().chain(selection.conditions.iter().cloned())).join(" and ");
         let mut words = vec!["knightsweep".into(), "plot".into(), folder_argument(self.folder)];
         words.extend(plot.arguments());
+        words.extend(self.renames.iter().map(|pair| format!("--rename={pair}")));
         if !condition.is_empty() {
             // A condition that began with a minus would be taken for an option.
             words.extend([
@@ -110,6 +126,15 @@ impl Gallery<'_> {
         }
         command_line(words.into_iter().chain(["--out".into(), file.into()]))
     }
+}
+
+/// Takes out the figure that matters most for a problem, for the first screen.
+pub(super) fn take_lead(sections: &mut Vec<DrawnSection>, problem: Problem) -> Option<Markup> {
+    let own = sections.iter_mut().filter(|section| section.problem == problem && !section.figures.is_empty());
+    let rank = |section: &DrawnSection| LEADING_SECTIONS.iter().position(|name| *name == section.text.name);
+    let lead = own.filter(|section| rank(section).is_some()).min_by_key(|section| rank(section))?.figures.remove(0);
+    sections.retain(|section| !section.figures.is_empty() || section.left_out > 0);
+    Some(lead)
 }
 
 impl DrawnSection {

@@ -42,7 +42,7 @@ fn document(data: &Dataset, solvers: &BTreeMap<usize, Shortlist>, folder: &Path)
         let case = data.case(record);
         let replay = direct_command(&case, data.limits(record));
         table.push([
-            case.variant.solver.into(),
+            data.solvers[record.solver()].as_str().into(),
             describe(&case.instance).into(),
             record.answer().with_status(record.status).into(),
             Cell::from(record.seconds().map(format_seconds)),

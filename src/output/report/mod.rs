@@ -2,25 +2,30 @@
 
 mod gallery;
 mod hardest;
+mod opening;
+mod paths;
 mod sections;
 mod selection;
 mod setup;
 
 use std::path::Path;
 
-use gallery::{DrawnSection, Gallery};
+use gallery::{Gallery, take_lead};
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::Document;
-use super::comparison::{add_growth, add_scores, notes};
+use super::answer::rankings;
+use super::comparison::{add_growth, add_scores, notes, warnings};
 use super::draw::Style;
 use super::findings::findings;
+use super::replay::folder_argument;
 use super::words::capitalised;
-use crate::analysis::{CaseColumn, Comparison, Dataset, Measure, fit_growth, grades};
+use crate::analysis::{CaseColumn, Comparison, Dataset, FewCounts, Leaders, Measure, fit_growth, grades};
+use crate::experiment::Replayer;
 use crate::solver::Problem;
 use crate::store::Manifest;
-use crate::text::counted;
+use crate::text::{counted, shell_word};
 
 const MAX_ROWS: usize = 80;
 /// The columns that a report groups by, where they vary.
@@ -36,11 +41,17 @@ pub(crate) struct Report<'a> {
     pub folder: &'a Path,
     /// The user's `--where`.
     pub condition: Option<&'a str>,
+    /// The user's `--rename`s, which `data` already has.
+    pub renames: &'a [String],
     pub data: &'a Dataset,
     pub manifest: &'a Manifest,
     pub baselines: &'a [usize],
     /// Sentences on how the cases fall short of the whole sweep.
     pub caveats: Vec<String>,
+    /// Whether the page will be written again, and so is to reload itself.
+    pub is_live: bool,
+    /// Whether the user's programs may be run, for pictures of their paths.
+    pub runs_programs: bool,
 }
 
 /// The names and contents of a report's files.
@@ -52,42 +63,55 @@ struct Chapter<'a> {
     grouped: Vec<(&'static str, Comparison<'a>)>,
 }
 
+struct WrittenChapter {
+    problem: Problem,
+    /// What the first screen has of it.
+    answer: Markup,
+    tables: Markup,
+}
+
 impl Report<'_> {
     pub const PAGE: &'static str = "index.html";
 
+    /// Whether the page would show a path, for which [`Self::files`] needs a replayer.
+    pub fn has_paths(data: &Dataset) -> bool {
+        data.records.iter().any(|record| paths::is_drawable(data, record))
+    }
+
     /// The report's files. The page comes last, so that it never links to a file that is not yet written.
-    pub fn files(&self) -> Files {
-        let gallery = Gallery { folder: self.folder, condition: self.condition, data: self.data };
-        let tabulate = || {
-            let chapters = self.chapters();
-            let tables = Vec::from_iter(chapters.iter().map(|it| (it.overall.problem, self.tables(it))));
-            (tables, self.summary(&chapters))
-        };
-        let draw = || {
-            let (sections, files) = gallery.draw();
-            (sections, files, hardest::hardest(self.data, self.folder), setup::setup(self.manifest, self.data))
-        };
-        let ((chapters, summary), (sections, mut files, hardest, setup)) = rayon::join(tabulate, draw);
-        let chapter = |(problem, tables): &(Problem, Document)| {
-            html! {
-                section id=(problem) {
-                    h2 { (capitalised(problem.name())) }
-                    div id={ "comparison-" (problem) } { (self.html(tables)) }
-                    @for section in sections.iter().filter(|it: &&DrawnSection| it.problem == *problem) { (section.html()) }
-                    @if let Some(hardest) = hardest.get(problem) { (self.html(hardest)) }
-                }
-            }
-        };
+    pub fn files(&self, replayer: Option<Replayer>) -> Files {
+        let gallery =
+            Gallery { folder: self.folder, condition: self.condition, renames: self.renames, data: self.data };
+        let tabulate = || Vec::from_iter(self.chapters().iter().map(|chapter| self.written(chapter)));
+        let draw =
+            || (gallery.draw(), hardest::hardest(self.data, self.folder), setup::setup(self.manifest, self.data));
+        let (chapters, ((mut sections, mut files), hardest, setup)) = rayon::join(tabulate, draw);
+        let leads = Vec::from_iter(chapters.iter().map(|chapter| take_lead(&mut sections, chapter.problem)));
+        let paths = replayer.map(|mut replayer| paths::paths(self, &mut replayer));
         let grades = grades(self.data);
         let body = html! {
+            @for caveat in &self.caveats { p.caveat { (caveat) } }
             @if !grades.is_empty() {
                 section #grades { h2 { "Grades" } (self.html(&super::grades::document(self.data, &grades, self.folder))) }
             }
-            section #findings { h2 { "Findings" } (self.html(&summary)) }
-            @for one in &chapters { (chapter(one)) }
+            section #findings {
+                @for (chapter, lead) in chapters.iter().zip(leads) {
+                    h2 { (capitalised(chapter.problem.name())) }
+                    .answer { div { (chapter.answer) } @if let Some(lead) = lead { (lead) } }
+                }
+            }
+            @for WrittenChapter { problem, tables, .. } in &chapters {
+                section id=(problem) {
+                    h2 { (capitalised(problem.name())) " in detail" }
+                    div id={ "comparison-" (problem) } { (tables) }
+                    @if let Some(paths) = paths.as_ref().filter(|_| *problem == Problem::Tour) { (paths) }
+                    @for section in sections.iter().filter(|it| it.problem == *problem) { (section.html()) }
+                    @if let Some(hardest) = hardest.get(problem) { (self.html(hardest)) }
+                }
+            }
             section #set-up { h2 { "Set-up" } (setup) }
         };
-        let page = self.page(chapters.iter().map(|(problem, _)| *problem), body);
+        let page = self.page(chapters.iter().map(|chapter| chapter.problem), body);
         files.push((Self::PAGE.into(), page.into_string().into()));
         files
     }
@@ -116,14 +140,22 @@ impl Report<'_> {
         chapters
     }
 
-    fn summary(&self, chapters: &[Chapter]) -> Document {
-        let mut summary = Document::default();
-        self.caveats.iter().for_each(|caveat| summary.paragraph(caveat));
-        for Chapter { overall, grouped } in chapters {
-            let grouped = Vec::from_iter(grouped.iter().map(|(_, comparison)| comparison));
-            summary.list(findings(self.data, overall, &grouped));
+    fn written(&self, chapter @ Chapter { overall, grouped }: &Chapter) -> WrittenChapter {
+        let (data, problem) = (self.data, overall.problem);
+        let line_ups = Leaders::all(data, problem, &overall.measure);
+        let (mut counts, mut sentences) = (Document::default(), Document::default());
+        if let Some(table) = (problem == Problem::Count).then(|| FewCounts::of(data).table()).flatten() {
+            counts.table(table);
         }
-        summary
+        sentences.list(findings(&line_ups, overall, &Vec::from_iter(grouped.iter().map(|(_, comparison)| comparison))));
+        let rankings = rankings(data, problem, &overall.measure, &line_ups);
+        let answer = html! {
+            (self.html(&counts))
+            @for ranking in &rankings { (opening::ranking(data, ranking)) }
+            @for warning in warnings(data, overall) { p.scope { (warning) } }
+            details open[rankings.is_empty()] { summary { "Solver by solver" } (self.html(&sentences)) }
+        };
+        WrittenChapter { problem, answer, tables: self.html(&self.tables(chapter)) }
     }
 
     fn page(&self, problems: impl Iterator<Item = Problem>, body: Markup) -> Markup {
@@ -139,10 +171,10 @@ impl Report<'_> {
                     link rel="icon" href="data:,";
                     style { (PreEscaped(include_str!("page.css"))) }
                 }
-                body {
+                body data-show={ "knightsweep show " (shell_word(&folder_argument(self.folder))) } data-live[self.is_live] {
                     h1 { "Sweep " (name) }
                     nav {
-                        span { (counted(self.data.records.len() as u64, "case")) }
+                        span { (counted(self.data.records.len() as u64, "case")) " · " (self.manifest.label()) }
                         a href="#findings" { "Findings" }
                         @for problem in problems {
                             a href={ "#" (problem) } { (capitalised(problem.name())) }
@@ -151,6 +183,9 @@ impl Report<'_> {
                     }
                     (body)
                     #tip role="tooltip" hidden {}
+                    #pin role="dialog" aria-label="The pinned point" hidden {
+                        p {} code {} button.copy { "Copy" } " " button.close { "Close" }
+                    }
                     script { (PreEscaped(include_str!("page.js"))) }
                 }
             }
@@ -177,12 +212,24 @@ impl Report<'_> {
     fn html(&self, document: &Document) -> Markup {
         let row_names = Vec::from_iter(GROUPINGS.map(|(name, _)| name).into_iter().chain(["solver"]));
         document.html(&row_names, &|column, text| {
-            let solver = self.data.solvers.iter().position(|name| column == "solver" && name == text);
             html! {
-                @if let Some(solver) = solver { i style={ "background:" (Style::of_index(solver).colour) } {} }
-                @if ["replay", "case"].contains(&column) { code { (command(text)) } } @else { (text) }
+                @match column {
+                    "replay" | "case" => code { (command(text)) },
+                    "solver" => (solver_name(self.data, text)),
+                    _ => (text),
+                }
             }
         })
+    }
+}
+
+/// A solver's name after a dot of its colour.
+fn solver_name(data: &Dataset, name: &str) -> Markup {
+    html! {
+        @if let Some(solver) = data.solvers.iter().position(|known| known == name) {
+            i style={ "background:" (Style::of_index(solver).colour) } {}
+        }
+        (name)
     }
 }
 

@@ -194,7 +194,7 @@ fn success_against_size<'a>(all: &Selection, shapes: &[Selection<'a>]) -> Sectio
         name: "success-by-size",
         heading: "Success against board size",
         guide: "The share of the solvable cases that were solved. The bar is its 95% interval. Where solvers \
-         agree, their markers lie one on another.",
+         agree, their markers lie one on another, their lines are dashed, and their bars stand side by side.",
     };
     let draft = |shape: &Selection<'a>| {
         // Only tours are expected to fail, so only there does a flat 100% tell anything.

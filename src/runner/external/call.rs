@@ -64,30 +64,35 @@ impl Call {
             self.arguments.iter().map(|value| format!(" {}", value.fill(setting, Some(case)))).collect();
         format!("{} {}{values}\n", case.task.board.rows(), case.task.board.cols()).into()
     }
+}
 
-    /// The answer that a returned value stands for. `json` is that value as the driver wrote it.
-    pub(super) fn answer(&self, json: &str, spec: &ProgramSpec, task: &Task) -> Result<Answer, BadOutput> {
-        let unfit = |wanted: &str| BadOutput::Invalid(format!("returns {}, which is no {wanted}", excerpt(json)));
-        // Drivers quote the numbers that JSON cannot hold.
-        let number = json.trim_matches('"');
-        match task.problem {
-            Problem::Probability => self.probability(number.parse().map_err(|_| unfit("probability"))?, spec),
-            Problem::Count if json == "null" => Ok(no_tour(None)),
-            Problem::Count => tour_count(number).map(Answer::from).map_err(|_| unfit("exact count")),
-            Problem::Tour => tour(json, task).unwrap_or_else(|| Err(unfit("numbered board or list of squares"))),
-        }
+/// The answer that a function's returned value stands for. `json` is that value as the reply has it.
+pub(super) fn answer(json: &str, spec: &ProgramSpec, task: &Task) -> Result<Answer, BadOutput> {
+    let unfit = |wanted: &str| BadOutput::Invalid(format!("returns {}, which is no {wanted}", excerpt(json)));
+    // Drivers quote the numbers that JSON cannot hold.
+    let number = json.trim_matches('"');
+    match task.problem {
+        Problem::Probability => probability(number.parse().map_err(|_| unfit("probability"))?, spec),
+        Problem::Count if json == "null" => Ok(no_tour(None)),
+        Problem::Count => tour_count(number).map(Answer::from).map_err(|_| unfit("exact count")),
+        Problem::Tour => match tour(json, task).ok_or_else(|| unfit("numbered board or list of squares"))? {
+            // Unless the function is a heuristic, a board that is not filled is a claim that there is no tour.
+            Ok(Answer::GaveUp(..)) if !spec.is_heuristic => Ok(no_tour(None)),
+            answer => answer,
+        },
     }
+}
 
-    fn probability(&self, number: f64, spec: &ProgramSpec) -> Result<Answer, BadOutput> {
-        if !self.returns_percent && (2.0..=100.0).contains(&number) {
-            let hint = "if that is a percentage, set returns = \"percent\"";
-            return Err(BadOutput::Invalid(format!("the probability {number} is not between 0 and 1; {hint}")));
-        }
-        // Adding 0 turns -0 into 0.
-        let value = 0.0 + if self.returns_percent { number / 100.0 } else { number };
-        let rounding = spec.decimals.map_or(0.0, |places| half_unit(places.into()));
-        Ok(Answer::Probability(Probability { rounding, ..value.into() }))
+fn probability(number: f64, spec: &ProgramSpec) -> Result<Answer, BadOutput> {
+    let is_percent = spec.call().is_some_and(|call| call.returns_percent);
+    if !is_percent && (2.0..=100.0).contains(&number) {
+        let hint = "if that is a percentage, set returns = \"percent\"";
+        return Err(BadOutput::Invalid(format!("the probability {number} is not between 0 and 1; {hint}")));
     }
+    // Adding 0 turns -0 into 0.
+    let value = 0.0 + if is_percent { number / 100.0 } else { number };
+    let rounding = spec.decimals.map_or(0.0, |places| half_unit(places.into()));
+    Ok(Answer::Probability(Probability { rounding, ..value.into() }))
 }
 
 /// Splits at the commas that stand in no brackets.
@@ -130,7 +135,6 @@ fn tour(json: &str, task: &Task) -> Option<Result<Answer, BadOutput>> {
         return Some(Ok(no_tour(None)));
     }
     if !is_tour && let Some(so_far) = unfilled_board(&value, task) {
-        // Only a heuristic may give up, and then the path tells where.
         let path = Some(Path::from(so_far)).filter(|path| path.visited() > 0 && check_path_of(task, path).is_ok());
         return Some(Ok(Answer::GaveUp(path, "".into())));
     }

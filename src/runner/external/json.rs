@@ -79,7 +79,7 @@ pub(super) struct Reply {
     tours: Option<TourCount>,
     detail: Option<String>,
     figures: OwnFigures,
-    /// What a function returned, as JSON. Only a driver is trusted with this key.
+    /// What a function returned, as JSON.
     returned: Option<String>,
     /// A key that looks like a time, in no known unit.
     unread_time: Option<String>,
@@ -173,7 +173,7 @@ impl Reply {
     }
 
     fn of(fields: &Fields) -> Result<Self, String> {
-        let mut reply = Self::default();
+        let mut reply = Self { returned: fields.get("returned").map(|raw| raw.get().into()), ..Self::default() };
         for (key, raw) in fields.iter().map(|(key, raw)| (&**key, raw.get())).filter(|(_, raw)| *raw != "null") {
             match key {
                 "case_id" => reply.case_id = serde_json::from_str(raw).ok(),
@@ -190,7 +190,6 @@ impl Reply {
                     reply.figures.nodes =
                         whole_count(raw).or_else(|_| parse_amount(key, raw).map(|nodes| nodes as u64))?
                 }
-                "returned" => reply.returned = Some(raw.into()),
                 "iterations" => reply.iterations = raw.parse().ok(),
                 "log10_probability" => reply.log10_probability = raw.parse().ok(),
                 "metrics" => {
@@ -233,15 +232,15 @@ impl Reply {
         }
         let mut figures = std::mem::take(&mut reply.figures);
         let iterations = reply.iterations.filter(|_| figures.elapsed.is_some());
-        let result = match (reply.status, attempt.limits.nodes, program.spec.call()) {
+        let has_answer = reply.path.is_some() || reply.probability.is_some() || reply.tours.is_some();
+        let result = match (reply.status, attempt.limits.nodes, &reply.returned) {
             (Some(ReplyStatus::NodeLimit), Some(limit), _) => {
                 figures.nodes = limit;
                 Err(Stop::NodeLimit.into())
             }
             (Some(ReplyStatus::Timeout), ..) => Err(Stop::Timeout.into()),
-            (Some(ReplyStatus::Solved), _, Some(call)) => {
-                let answer = call.answer(reply.returned.as_deref().unwrap_or("null"), &program.spec, attempt.task);
-                answer.or_else(|fault| fault.outcome(output))
+            (Some(ReplyStatus::Solved), _, Some(json)) if !has_answer => {
+                super::call::answer(json, &program.spec, attempt.task).or_else(|fault| fault.outcome(output))
             }
             _ => reply.answer(attempt).or_else(|fault| fault.outcome(output)),
         };

@@ -177,8 +177,6 @@ impl Program {
             {
                 Answer::GaveUp(Some(path), "".into())
             }
-            // A function gives up only by returning a board that is not filled.
-            Answer::GaveUp(..) if spec.call().is_some() && !spec.is_heuristic => json::no_tour(None),
             Answer::Error(fault) if let Some(hint) = spec.shell_hint() => {
                 Answer::Error(format!("{fault}; {hint}").into())
             }

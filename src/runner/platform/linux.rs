@@ -4,6 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use parking_lot::Mutex;
 use rustix::process::{Resource, getrlimit};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
@@ -26,6 +27,33 @@ pub(crate) fn free_address_space() -> Option<u64> {
 /// The size on a `key: 123 kB` line.
 fn proc_bytes(file: &str, key: &str) -> Option<u64> {
     Some(proc_field(file, key)?.trim_end_matches(" kB").parse::<u64>().ok()? * 1024)
+}
+
+/// The numbers of the CPUs that this process may run on.
+fn own_cpus() -> Vec<usize> {
+    let allowed = sched_getaffinity(Some(rustix::process::getpid())).unwrap_or_default();
+    (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).collect()
+}
+
+/// The different frequency governors of this process's CPUs. A virtual machine has none.
+pub(crate) fn governors() -> Vec<String> {
+    let read = |cpu| fs::read_to_string(format!("/sys/devices/system/cpu/cpu{cpu}/cpufreq/scaling_governor")).ok();
+    own_cpus().into_iter().filter_map(read).map(|name| name.trim().into()).unique().collect()
+}
+
+/// A clock of the time that this process's CPUs have spent on anything but it and its programs that have ended.
+pub(crate) fn cpu_seconds_of_others() -> Option<f64> {
+    let ticks = |line: &str| Vec::from_iter(line.split_whitespace().map(|word| word.parse().unwrap_or(0.0)));
+    let (machine, own) = (fs::read_to_string("/proc/stat").ok()?, fs::read_to_string("/proc/self/stat").ok()?);
+    let mut busy = 0.0;
+    for cpu in own_cpus() {
+        let line = machine.lines().find_map(|line| line.strip_prefix(&format!("cpu{cpu} ")))?;
+        let [user, nice, system, _idle, _waiting, _hard, _soft, stolen, ..] = ticks(line)[..] else { return None };
+        busy += user + nice + system + stolen;
+    }
+    // The times of the process and of its ended children are the 12th to the 15th field after its name.
+    let own: f64 = ticks(own.rsplit_once(')')?.1).get(11..15)?.iter().sum();
+    Some((busy - own) / rustix::param::clock_ticks_per_second() as f64)
 }
 
 pub(crate) fn cpu_name() -> String {

@@ -21,7 +21,9 @@ pub(crate) use macos::*;
 #[cfg(platform = "portable")]
 pub(crate) use portable::*;
 #[cfg(platform = "posix")]
-pub(crate) use portable::{claim_cpus, free_address_space, pin_thread, pin_thread_here};
+pub(crate) use portable::{
+    claim_cpus, cpu_seconds_of_others, free_address_space, governors, pin_thread, pin_thread_here,
+};
 #[cfg(all(platform = "posix", not(target_os = "macos")))]
 pub(crate) use portable::{cpu_name, free_memory};
 #[cfg(not(platform = "portable"))]

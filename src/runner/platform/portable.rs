@@ -21,6 +21,14 @@ pub(crate) fn thread_cpu_time() -> Duration {
     FIRST_CALL.elapsed()
 }
 
+pub(crate) fn governors() -> Vec<String> {
+    Vec::new()
+}
+
+pub(crate) fn cpu_seconds_of_others() -> Option<f64> {
+    None
+}
+
 pub(crate) fn claim_cpus(_workers: usize) -> io::Result<Cpus> {
     cannot_pin()
 }

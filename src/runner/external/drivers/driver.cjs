@@ -85,7 +85,7 @@ async function answer(request, source, count) {
     let returned = call(...values);
     if (returned instanceof Promise) returned = await returned;
     const elapsed = Number(process.hrtime.bigint() - began);
-    return JSON.stringify({ status: "solved", returned, elapsed_ns: Math.max(elapsed, 1) }, plain);
+    return JSON.stringify({ status: "solved", returned: returned ?? null, elapsed_ns: Math.max(elapsed, 1) }, plain);
   } catch (error) {
     const detail = error instanceof NotBuilt ? `not built: ${error.message}` : describe(error) + remark;
     return JSON.stringify({ status: "error", detail });
