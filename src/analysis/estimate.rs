@@ -198,7 +198,7 @@ impl Quantity {
             (Err(_), "log10-tours") => (Measure::Tours, true),
             (measure, _) => (measure?, false),
         };
-        Ok(Self { measure, is_logarithm, counts_give_ups: false })
+        Ok(Self { is_logarithm, ..Self::of(measure) })
     }
 
     /// Whether the quantity is something that a solver spends, which a limit cuts short.

@@ -1,4 +1,4 @@
-//! Ranking solvers: the most reliable and the cheapest, among those that met the same instances.
+//! LineUpRanker solvers: the most reliable and the cheapest, among those that met the same instances.
 //!
 //! The best of many solvers owes part of its lead to luck. So each of the others is tested against it, and those that
 //! it does not clearly beat tie with it. A solver with a wrong answer takes no part.
@@ -101,21 +101,21 @@ impl<'a> Leaders<'a> {
     pub fn all(data: &'a Dataset, problem: Problem, measure: &Measure) -> Vec<Self> {
         let line_ups = line_ups(data, problem, data.records.iter());
         let leaders = |line_up: LineUp<'a>| {
-            let leaders = Ranking { data, measure, line_up: &line_up }.leaders(problem);
+            let leaders = LineUpRanker { data, measure, line_up: &line_up }.leaders(problem);
             Self { records: line_up.records, ..leaders }
         };
         line_ups.into_iter().map(leaders).collect()
     }
 }
 
-/// The ranking of one line-up. Here a solver is an index into the line-up's solvers.
-struct Ranking<'a, 'b> {
+/// Ranks the solvers of one line-up. Here a solver is an index into the line-up's solvers.
+struct LineUpRanker<'a, 'b> {
     data: &'a Dataset,
     measure: &'b Measure,
     line_up: &'b LineUp<'b>,
 }
 
-impl<'a> Ranking<'a, '_> {
+impl<'a> LineUpRanker<'a, '_> {
     fn leaders(&self, problem: Problem) -> Leaders<'a> {
         let Self { data, measure, line_up } = *self;
         let count = line_up.solvers.len();

@@ -16,9 +16,12 @@ use crate::runner::platform::usable_memory;
 use crate::runner::{BoardFacts, CaseSettings, Executors, SolverHandle, Trial, judge_probability};
 use crate::solver::check::ReferenceProbabilities;
 use crate::solver::probability::{Queries, TabulationPass, is_beyond_dp};
-use crate::solver::{Answer, Budget, Limits, Problem, Registry, SharedProgress, Stop, Task};
+use crate::solver::{Answer, Budget, Limits, Path as TourPath, Problem, Registry, SharedProgress, Stop, Task};
 use crate::store::{CaseLookup, Manifest, read};
 use crate::text::{InputError, counted, format_seconds, format_size, input_error};
+
+/// A case is solved again with this multiple of its time limit, so that a slow moment does not lose its tour.
+const TIME_LIMIT_FACTOR: u32 = 10;
 
 static NEVER_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -319,5 +322,19 @@ impl<'a> Replayer<'a> {
         let executor = self.executors.of(planned.solver_index(), solver);
         let (outcome, answer) = trial.run_alone(executor, self.memory, None);
         (outcome, answer, board)
+    }
+
+    /// Solves a stored case again for its checked path. The error says how the case now differs from its row.
+    pub fn path(&mut self, stored: &ResultRow) -> Result<(TourPath, &Board), String> {
+        let planned = self.find(stored.case.id).ok_or("the folder's config does not plan it")?;
+        let limits = Limits { time: stored.limits.time.saturating_mul(TIME_LIMIT_FACTOR), ..stored.limits };
+        let (outcome, answer, board) = self.solve(planned, limits);
+        let ending = |outcome: &Outcome| (outcome.status, outcome.visited, outcome.nodes);
+        let has_same_end = stored.outcome.last_square().is_none_or(|last| outcome.last_square() == Some(last));
+        let is_as_stored = ending(&outcome) == ending(&stored.outcome) && has_same_end;
+        match answer {
+            Some(Answer::Tour(path) | Answer::GaveUp(Some(path), _)) if is_as_stored => Ok((path, board)),
+            _ => Err(format!("it is stored as {}, and now ends as {outcome}", stored.outcome)),
+        }
     }
 }

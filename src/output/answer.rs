@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Document;
-use super::words::{capitalised, figures, listed, named, percent, with_interval};
+use super::words::{capitalised, figures, kind_of_shape, listed, named, percent, with_interval};
 use crate::analysis::{Dataset, Estimate, Leaders, Mark, Measure, Quantity, by_instance, group_by};
 use crate::board::Piece;
 use crate::solver::Problem;
@@ -108,7 +108,7 @@ fn describe_instances(data: &Dataset, leaders: &Leaders) -> String {
     let span = |ends: Option<(String, String)>| {
         ends.map(|(least, most)| if least == most { least } else { format!("{least} to {most}") })
     };
-    let shapes = instances().map(|instance| super::words::kind_of_shape(&instance)).unique().collect_vec();
+    let shapes = instances().map(|instance| kind_of_shape(&instance)).unique().collect_vec();
     let shapes = if shapes.len() > MAX_SHAPES { counted(shapes.len() as u64, "shape") } else { listed(shapes) };
     let sizes =
         instances().map(|it| (u64::from(it.rows) * u64::from(it.cols), it.rows, it.cols)).minmax().into_option();
@@ -135,9 +135,7 @@ fn sentence(leaders: &Leaders, measure: &Measure) -> String {
             return format!("{} solved {} of its cases.", first.solver, percent(first.success[0]));
         }
         _ if leaders.ranked == 1 => return format!("Only {} gave no wrong answer.", first.solver),
-        _ if is_all_solved => {
-            format!("Every {all} solved every case")
-        }
+        _ if is_all_solved => format!("Every {all} solved every case"),
         _ if are_all_tied => format!("No {all} is clearly the most reliable"),
         1..=3 => format!("{} the most reliable", is(&reliable)),
         tied => format!("{} tie as the most reliable", counted(tied as u64, "solver")),

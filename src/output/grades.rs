@@ -25,21 +25,14 @@ pub(crate) fn table(data: &Dataset, grades: &[Grade]) -> Table {
 /// A table of the verdicts, and then each solver's failure with the command that replays it from `folder`.
 pub(crate) fn document(data: &Dataset, grades: &[Grade], folder: &Path) -> Document {
     let mut table = Table::new(["problem", "solver", "verdict", "passed", "cases", "largest_solved"]);
-    let mut failures = Vec::new();
     for grade in grades {
         table.push(summary(data, grade).into_iter().chain([largest_solved(data, grade)]));
-        failures.extend(grade.first_failure.map(|record| {
-            (
-                format!("{} {}", data.solvers[grade.solver], reason(data, record)),
-                show_command(folder, &data.case(record)),
-            )
-        }));
     }
     let mut document = Document::default();
     document.table(table);
-    for (sentence, command) in failures {
-        document.paragraph(sentence);
-        document.command(command);
+    for record in grades.iter().filter_map(|grade| grade.first_failure) {
+        document.paragraph(format!("{} {}", data.solvers[record.solver()], reason(data, record)));
+        document.command(show_command(folder, &data.case(record)));
     }
     document
 }

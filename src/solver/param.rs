@@ -186,7 +186,7 @@ impl Count {
         let is_name = |name: &String| !name.eq_ignore_ascii_case("all");
         match param_name(text).ok().filter(is_name) {
             Some(name) => Ok(Self::Param(name)),
-            None => range.check(&text.parse().map_err(|_| range.refusal(&text))?).map(Self::Fixed),
+            None => range.check(&text.parse().map_err(|_| range.error(&text))?).map(Self::Fixed),
         }
     }
 
@@ -227,11 +227,11 @@ impl CountRange {
             {
                 Ok(count as u64)
             }
-            _ => Err(self.refusal(value)),
+            _ => Err(self.error(value)),
         }
     }
 
-    fn refusal(self, value: &dyn fmt::Display) -> InputError {
+    fn error(self, value: &dyn fmt::Display) -> InputError {
         let Self { what, least, most } = self;
         let upper = if most == ALL { "up or \"all\"".into() } else { format!("to {}", grouped(most)) };
         input_error!(

@@ -12,8 +12,8 @@ use rayon::prelude::*;
 
 use crate::analysis::{CaseColumn, Dataset, Key, Record};
 use crate::experiment::Replayer;
-use crate::record::{Outcome, ResultRow};
-use crate::solver::{Answer, Limits, Problem};
+use crate::record::ResultRow;
+use crate::solver::Problem;
 use crate::text::table::Cell;
 use crate::text::{InputError, input_error};
 
@@ -26,8 +26,6 @@ const UNBOUNDED_COLUMNS: [&str; 3] = ["tours", "nodes", "node_limit"];
 const BATCH_ROWS: usize = 1 << 16;
 /// A batch ends early once its tours have this many squares.
 const BATCH_SQUARES: usize = 4 << 20;
-/// A case is solved again with this multiple of its time limit, so that a slow moment does not lose its tour.
-const TIME_LIMIT_FACTOR: u32 = 10;
 const MAX_MISMATCHES_SHOWN: usize = 5;
 
 #[derive(Clone, Copy)]
@@ -175,8 +173,8 @@ impl<'a> Batches<'a, '_> {
             if let Some(replayer) = &mut self.replayer
                 && has_path(self.data, record)
             {
-                match replay_path(&row.result, replayer) {
-                    Ok(path) => row.path = Some(path),
+                match replayer.path(&row.result) {
+                    Ok((path, board)) => row.path = Some(path.squares(board).map(|at| [at.row, at.col]).collect()),
                     Err(reason) => self.mismatches.add(&row.result, &reason),
                 }
             }
@@ -187,23 +185,6 @@ impl<'a> Batches<'a, '_> {
             }
         }
         rows
-    }
-}
-
-/// Solves a stored case again for its checked path. The error says how the case now differs from its row.
-fn replay_path(stored: &ResultRow, replayer: &mut Replayer) -> Result<TourSquares, String> {
-    let planned = replayer.find(stored.case.id).ok_or("the folder's config does not plan it")?;
-    let limits = Limits { time: stored.limits.time.saturating_mul(TIME_LIMIT_FACTOR), ..stored.limits };
-    let (outcome, answer, board) = replayer.solve(planned, limits);
-    let ending = |outcome: &Outcome| (outcome.status, outcome.visited, outcome.nodes);
-    let has_same_end = stored.outcome.last_square().is_none_or(|last| outcome.last_square() == Some(last));
-    match answer {
-        Some(Answer::Tour(path) | Answer::GaveUp(Some(path), _))
-            if ending(&outcome) == ending(&stored.outcome) && has_same_end =>
-        {
-            Ok(path.squares(board).map(|square| [square.row, square.col]).collect())
-        }
-        _ => Err(format!("it is stored as {}, and now ends as {outcome}", stored.outcome)),
     }
 }
 

@@ -9,8 +9,7 @@ use crate::output::draw::interactive_svg;
 use crate::output::draw_case;
 use crate::output::export::has_path;
 use crate::output::replay::show_command;
-use crate::record::{ResultRow, Status, Variant};
-use crate::solver::{Answer, Limits};
+use crate::record::Status;
 
 /// A larger or slower case would hold up the report, and its picture would be a blur.
 const MAX_SQUARES: u64 = 40_000;
@@ -55,15 +54,10 @@ pub(super) fn paths(report: &Report, replayer: &mut Replayer) -> Markup {
 
 /// None if the case no longer ends as its row says.
 fn figure(report: &Report, record: &Record, replayer: &mut Replayer) -> Option<Markup> {
-    let (data, planned) = (report.data, replayer.find(record.id)?);
-    let stored = data.row(record);
-    let (outcome, answer, board) = replayer.solve(planned, Limits { time: 2 * stored.limits.time, ..stored.limits });
-    let (Answer::Tour(path) | Answer::GaveUp(Some(path), _)) = answer? else { return None };
-    if (outcome.status, outcome.visited) != (record.status, record.visited()) {
-        return None;
-    }
-    let mut shown = ResultRow { outcome, ..stored };
-    shown.case.variant = Variant { solver: &data.solvers[record.solver()], ..shown.case.variant };
+    let data = report.data;
+    let mut shown = data.row(record);
+    let (path, board) = replayer.path(&shown).ok()?;
+    shown.case.variant.solver = &data.solvers[record.solver()];
     let scene = draw_case(&shown, board, Some(&path), None).ok()?;
     let command = show_command(report.folder, &data.case(record));
     Some(html! { figure { (interactive_svg(&scene)) figcaption { code { (super::command(&command)) } } } })

@@ -13,6 +13,7 @@ use super::ProgramSpec;
 use super::json::{no_tour, tour_count};
 use super::messages::excerpt;
 use super::process::BadOutput;
+use super::sources::regex;
 use super::template::{CaseValues, Placeholders, Template, VARIABLES};
 use super::text::half_unit;
 use crate::board::Square;
@@ -41,10 +42,8 @@ pub(crate) struct Call {
 impl Call {
     /// `is_parameter` tells the names to which the config gives values.
     pub fn parse(text: &str, is_parameter: &dyn Fn(&str) -> bool) -> Result<Self, InputError> {
-        static FORM: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = r"(?s)^\s*(?:([A-Za-z_]\w*)(?:\(\))?(?:\.|::))?([A-Za-z_]\w*)\s*\((.*)\)\s*$";
-            Regex::new(pattern).expect("the pattern is valid")
-        });
+        static FORM: LazyLock<Regex> =
+            LazyLock::new(|| regex(r"(?s)^\s*(?:([A-Za-z_]\w*)(?:\(\))?(?:\.|::))?([A-Za-z_]\w*)\s*\((.*)\)\s*$"));
         let parts = FORM.captures(text).ok_or_else(|| input_error!("`{text}` is not a call; write as in {EXAMPLE}"))?;
         let typed = split_arguments(&parts[3]);
         if typed.len() > MAX_ARGUMENTS {

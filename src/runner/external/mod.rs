@@ -35,6 +35,8 @@ use crate::solver::param::Setting;
 use crate::solver::{About, Answer, EXTERNAL, Problem, Task};
 use crate::text::{InputError, command_line, input_error, unknown};
 
+const MAX_TRANSCRIPT_BYTES: usize = 100_000_000;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Protocol {
     /// A process for each sample, with JSON in and JSON out.
@@ -233,8 +235,6 @@ impl ProgramSpec {
         }
     }
 }
-
-const MAX_TRANSCRIPT_BYTES: usize = 100_000_000;
 
 /// A command's first word as a path from `folder`, unless the PATH is to be searched for it.
 fn own_path(folder: &Path, word: &str) -> Option<PathBuf> {

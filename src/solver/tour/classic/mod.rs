@@ -151,7 +151,8 @@ impl Strategy {
     }
 
     fn solve_from_start(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        let try_once = if task.piece.steps().len() <= 8 { Self::try_once::<8> } else { Self::try_once::<MANY_MOVES> };
+        let try_once =
+            if task.piece.steps().len() <= 8 { Self::try_once::<8> } else { Self::try_once::<{ Piece::MAX_MOVES }> };
         let mut answer = try_once(self, task, 0, budget)?;
         for restart in 1..=self.restarts.at(task.setting) {
             if !matches!(answer, Answer::GaveUp(..)) {
@@ -179,8 +180,6 @@ impl Strategy {
         depth_first::search::<MOVES>(chooser(), task, discrepancies, budget)
     }
 }
-
-const MANY_MOVES: usize = Piece::MAX_MOVES;
 
 impl Solver for Strategy {
     fn about(&self) -> About {
