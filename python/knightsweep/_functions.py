@@ -35,7 +35,9 @@ def reduce_code(code: types.CodeType) -> object:
 
 
 class Pickler(cloudpickle.Pickler):  # type: ignore[misc]  # cloudpickle has no type annotations.
-    dispatch_table: ClassVar[Mapping[type, Any]] = ChainMap({types.CodeType: reduce_code}, cloudpickle.Pickler.dispatch_table)
+    dispatch_table: ClassVar[Mapping[type, Any]] = ChainMap(
+        {types.CodeType: reduce_code}, cloudpickle.Pickler.dispatch_table
+    )
 
     def reducer_override(self, value: Any) -> object:
         # A function with `@cache` would be saved by its name, which means nothing outside a notebook.

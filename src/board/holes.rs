@@ -209,7 +209,7 @@ mod tests {
         }
     }
 
-    /// Floyd's sample of some squares, as `docs/boards.md` defines it.
+    /// Floyd's sample of some squares, as `rng.rs` defines it.
     fn plain_sample(rng: &mut SeededRng, count: u64, squares: &[Square]) -> HashSet<Square> {
         let mut taken = HashSet::new();
         for last in squares.len() - count as usize..squares.len() {

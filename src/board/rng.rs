@@ -1,10 +1,26 @@
 //! Seeded draws that are the same on every platform and in every release.
+//!
+//! A stream has a purpose and some keys. Let h be the 64-bit XXH3 hash of the purpose with seed 0. For each key in
+//! turn, h becomes the hash of the key's 8 little-endian bytes with seed h. The stream is xoshiro256++, whose state is
+//! the first four outputs of SplitMix64 from h. A number below b is the high word of b times the next output, drawn
+//! again while the low word is below 2^64 mod b (Lemire's method).
+//!
+//! - `holes` has the keys board seed, m, n. Floyd's sample of H places among the N in reading order: for j from N - H
+//!   to N - 1, a number below j + 1, or j itself if that is taken.
+//! - `balanced-holes` has the keys board seed, m, n. The sample of `holes`, first among the squares with r + c even,
+//!   then among the others.
+//! - `start` has the keys board seed, m, n. A number below the count of squares, as a place in reading order.
+//! - `tie-break` has the keys seed, m, n, start row, start column. One output, which seeds SplitMix64. After p
+//!   placements, its output p (from 0) picks among t tied moves in reading order: the top 32 bits times t, over 2^32.
+//! - `monte-carlo` has the keys seed, m, n, start row, start column, k. Each walk begins on a new output. An output
+//!   gives 21 moves, 3 bits each from the lowest up; 0 is move 1. For any piece but the knight, each move is a number
+//!   below its count of steps, which picks among them in reading order.
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// A stream of random numbers, fixed by a purpose and some keys. `docs/boards.md` defines it.
+/// A stream of random numbers, fixed by a purpose and some keys.
 #[derive(Clone, Debug)]
 pub(crate) struct SeededRng(Xoshiro256PlusPlus);
 

@@ -15,9 +15,9 @@ use crate::output::{Inputs, Output};
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Run a sweep", &["init", "plan", "run", "status"]),
     ("Read its results", &["compare", "grade", "plot", "report", "export", "show"]),
-    ("Judge a variant or a build", &["tune", "duel", "diff", "calibrate", "serve"]),
+    ("Judge a variant or a build", &["tune", "duel", "diff", "calibrate"]),
     ("Ask one question", &["tour", "count", "probability", "verify", "board"]),
-    ("Use a cluster", &["submit", "merge", "task"]),
+    ("Use a cluster", &["submit", "merge"]),
     ("Look things up", &["solvers", "man", "completions"]),
 ];
 
@@ -96,13 +96,15 @@ mod tests {
     #[test]
     fn every_command_has_one_line_of_a_narrow_terminal() {
         let page = with_grouped_commands(Cli::command()).render_help().to_string();
-        for command in Cli::command().get_subcommands() {
+        let cli = Cli::command();
+        let shown = Vec::from_iter(cli.get_subcommands().filter(|command| !command.is_hide_set()));
+        for command in &shown {
             let about = command.get_about().unwrap().to_string();
             let is_own = |line: &&str| line.trim().strip_prefix(command.get_name()).map(str::trim) == Some(&about);
             let lines = Vec::from_iter(page.lines().filter(is_own));
             assert!(matches!(lines[..], [line] if line.len() <= 80), "{}: {lines:?}", command.get_name());
         }
         let listed: usize = GROUPS.iter().map(|(_, names)| names.len()).sum();
-        assert_eq!(listed, Cli::command().get_subcommands().count());
+        assert_eq!(listed, shown.len());
     }
 }

@@ -86,7 +86,7 @@ fn add(table: &mut Table, about: &About, argument: Option<&str>, description: &s
 /// The command speaks protocol = "lines": it reads a request from each line of stdin, and prints a reply on a line of
 /// stdout, until stdin ends.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  knightsweep serve --solver warnsdorff:roth")]
+#[command(hide = true, after_help = "Example:\n  knightsweep serve --solver warnsdorff:roth")]
 pub(super) struct ServeArgs {
     /// The solver; `knightsweep solvers` lists them
     #[arg(long)]

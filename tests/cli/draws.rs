@@ -1,4 +1,4 @@
-//! Seeded draws and ids, which no release may change. The draws come from a second implementation of `docs/boards.md`.
+//! Seeded draws and ids, which no release may change. The draws come from a second implementation of `src/board/rng.rs`.
 
 use crate::common::Sandbox;
 

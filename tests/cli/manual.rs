@@ -12,7 +12,7 @@ fn files_in(folder: &str) -> Vec<PathBuf> {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let pages = [".", "docs", "results", "results/study"].into_iter().flat_map(files_in);
+    let pages = [".", "docs", "docs/guides", "results", "results/study"].into_iter().flat_map(files_in);
     pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
 }
 
@@ -26,38 +26,90 @@ fn blocks(page: &Path, language: &str) -> Vec<String> {
     prose_and_blocks(page).1.iter().filter_map(|block| block.strip_prefix(language)).map(String::from).collect()
 }
 
-/// A sandbox with copies of the checkout's configs and, beside them, the example programs.
+/// A sandbox with copies of the checkout's configs and examples, and the programs that the pages' configs name.
 fn checkout() -> Sandbox {
     let sandbox = Sandbox::new();
-    for config in files_in("configs") {
-        sandbox.write(&format!("configs/{}", config.file_name().unwrap().display()), fs::read(&config).unwrap());
+    let files = ["configs", "examples", "examples/class"].into_iter().flat_map(files_in);
+    for file in files.filter(|path| path.is_file()) {
+        sandbox.write(file.strip_prefix(ROOT).unwrap().to_str().unwrap(), fs::read(&file).unwrap());
     }
     sandbox.write("my_solver.py", include_str!("../../examples/my_solver.py"));
     sandbox.write("student.c", include_str!("../../examples/student.c"));
     sandbox
 }
 
-#[test]
-fn the_commands_in_the_pages_run() {
-    for page in ["README.md", "docs/boards.md", "docs/budget.md", "docs/running.md", "docs/solvers.md"] {
-        let (sandbox, script) = (checkout(), blocks(&Path::new(ROOT).join(page), "sh").concat());
-        let commands: Vec<_> = script.lines().filter(|line| line.starts_with("knightsweep ")).collect();
-        assert!(!commands.is_empty(), "{page} has no command");
-        for command in commands {
-            let ran = Ran::from(sandbox.shell(command).output().unwrap());
-            assert_eq!(ran.code, Some(0), "{page}: {command}\n{}", ran.stderr);
-        }
-        if page == "README.md" {
-            assert_eq!(blocks(&Path::new(ROOT).join(page), "toml\n"), [sandbox.read("configs/edge.toml")]);
-            assert!(sandbox.read("edge.svg") == include_str!("../../docs/edge.svg"), "docs/edge.svg is stale");
-        }
+/// Runs a page's commands in turn, and returns all that they printed.
+fn run_commands(sandbox: &Sandbox, page: &Path) -> String {
+    let script = blocks(page, "sh").concat();
+    let commands = Vec::from_iter(script.lines().filter(|line| line.starts_with("knightsweep ")));
+    assert!(!commands.is_empty(), "{} has no command", page.display());
+    let mut printed = String::new();
+    for command in commands {
+        let ran = Ran::from(sandbox.shell(command).output().unwrap());
+        let expected = i32::from(command.contains("# exits with 1"));
+        assert_eq!(ran.code, Some(expected), "{}: {command}\n{}", page.display(), ran.stderr);
+        printed += &ran.stdout;
     }
+    printed
+}
+
+/// Checks that a guide's commands print the output that it shows, and that its config is that of the file `config`.
+fn follow_guide(name: &str, config: Option<&str>) {
+    let (sandbox, page) = (checkout(), Path::new(ROOT).join("docs/guides").join(name));
+    let printed = run_commands(&sandbox, &page);
+    let [output] = &blocks(&page, "text\n")[..] else { panic!("{name} should show one output") };
+    assert!(printed.contains(output), "{name} shows other output than this:\n{printed}");
+    if let Some(config) = config {
+        assert!(sandbox.read(config).ends_with(&blocks(&page, "toml\n")[0]), "{name} differs from {config}");
+    }
+}
+
+#[test]
+fn the_commands_in_the_reference_run() {
+    for page in ["boards.md", "budget.md", "running.md", "solvers.md"] {
+        run_commands(&checkout(), &Path::new(ROOT).join("docs").join(page));
+    }
+}
+
+#[test]
+fn the_readme_makes_its_figure_from_its_config() {
+    let (sandbox, page) = (checkout(), Path::new(ROOT).join("README.md"));
+    run_commands(&sandbox, &page);
+    assert_eq!(blocks(&page, "toml\n")[0], sandbox.read("configs/edge.toml"));
+    assert!(sandbox.read("edge.svg") == include_str!("../../docs/edge.svg"), "docs/edge.svg is stale");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn the_readmes_own_program_is_right() {
+    let sandbox = checkout();
+    sandbox.write("mine.toml", &blocks(&Path::new(ROOT).join("README.md"), "toml\n")[1]);
+    sandbox.ok("run mine.toml");
+    let rows = sandbox.rows("results/mine/results.csv");
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row["status"].as_str())), ["solved"; 8]);
+}
+
+#[test]
+fn the_guide_to_a_paper_can_be_followed() {
+    follow_guide("paper.md", Some("configs/paper.toml"));
+}
+
+#[test]
+#[cfg(unix)]
+fn the_guide_to_a_night_can_be_followed() {
+    follow_guide("overnight.md", None);
+}
+
+#[test]
+#[ignore = "needs the compilers"]
+fn the_guide_to_grading_can_be_followed() {
+    follow_guide("grading.md", Some("examples/class.toml"));
 }
 
 #[test]
 fn every_config_in_the_checkout_and_the_pages_plans_without_a_warning() {
     let sandbox = checkout();
-    // A `source` needs its compilers, so `sources.rs` runs those configs.
+    // A `source` needs its compilers, so other tests run those configs.
     let shown = pages().into_iter().flat_map(|page| blocks(&page, "toml"));
     let shown: Vec<_> = shown.filter(|config| !config.contains("source =")).collect();
     assert!(!shown.is_empty());

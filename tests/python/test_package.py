@@ -14,7 +14,8 @@ import knightsweep
 import nbclient
 import nbformat
 
-NOTEBOOK = Path(__file__).resolve().parents[2] / "examples/notebook.ipynb"
+ROOT = Path(__file__).resolve().parents[2]
+NOTEBOOK = ROOT / "examples/notebook.ipynb"
 
 SLOW_SWEEP = """
 import functools, time, knightsweep
@@ -80,6 +81,13 @@ class Package(unittest.TestCase):
         second = subprocess.run([sys.executable, "-c", "\n" + SLOW_SWEEP], capture_output=True, text=True, check=False)
         self.assertEqual(second.returncode, 0, second.stderr)
         self.assertIn("done before", second.stderr)
+
+    def test_the_guide_prints_what_it_shows(self):
+        script, output = (ROOT / "docs/guides/python.md").read_text().split("```")[1:4:2]
+        Path("guide.py").write_text(script.removeprefix("python\n"))
+        ran = subprocess.run([sys.executable, "guide.py"], capture_output=True, text=True, check=False)
+        self.assertEqual(ran.stdout, output.removeprefix("text\n"), ran.stderr)
+        self.assertTrue(Path("time.pdf").exists())
 
     def test_the_example_notebook_runs_and_shows_its_figure(self):
         notebook = nbclient.execute(nbformat.read(NOTEBOOK, as_version=4), cwd=".")
