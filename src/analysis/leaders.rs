@@ -1,4 +1,4 @@
-//! LineUpRanker solvers: the most reliable and the cheapest, among those that met the same instances.
+//! Ranking solvers: the most reliable and the cheapest, among those that met the same instances.
 //!
 //! The best of many solvers owes part of its lead to luck. So each of the others is tested against it, and those that
 //! it does not clearly beat tie with it. A solver with a wrong answer takes no part.

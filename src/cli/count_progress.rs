@@ -19,20 +19,20 @@ const SECONDS_PER_YEAR: f64 = 365.0 * 24.0 * 3600.0;
 pub(super) fn with_progress<T>(time_limit: Duration, work: impl FnOnce(&SharedProgress) -> T) -> T {
     let (shared, began) = (&SharedProgress::default(), Instant::now());
     std::thread::scope(|scope| {
-        let (_at_work, finished) = mpsc::channel::<()>();
+        let (_sender, finished) = mpsc::channel::<()>();
         scope.spawn(move || {
-            let mut narrator = Narrator::new(time_limit);
+            let mut messages = ProgressMessages::new(time_limit);
             while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
                 let Ok(progress) = shared.lock().map(|progress| Progress::clone(&progress)) else { break };
-                narrator.lines(&progress, began.elapsed()).into_iter().for_each(console::note);
+                messages.lines(&progress, began.elapsed()).into_iter().for_each(console::note);
             }
         });
         work(shared)
     })
 }
 
-/// Remembers what has been said, and when to speak next.
-struct Narrator {
+/// Remembers which messages have been printed, and when the next is due.
+struct ProgressMessages {
     time_limit: Duration,
     has_warned: bool,
     splits: u32,
@@ -40,7 +40,7 @@ struct Narrator {
     next_line: Duration,
 }
 
-impl Narrator {
+impl ProgressMessages {
     fn new(time_limit: Duration) -> Self {
         Self { time_limit, has_warned: false, splits: 0, pause: FIRST_PAUSE, next_line: FIRST_PAUSE }
     }
@@ -98,17 +98,17 @@ mod tests {
 
     #[test]
     fn a_hopeless_count_is_named_at_once_and_only_once() {
-        let mut narrator = Narrator::new(Duration::from_secs(3600));
-        assert!(narrator.lines(&progress(0.0, 7200.0, 0), POLL).is_empty());
-        assert!(narrator.lines(&progress(0.0, 1e50, 0), POLL)[0].contains("over a thousand years"));
-        assert_eq!(narrator.lines(&progress(1e-40, 1e50, 0), FIRST_PAUSE), ["under 0.0001% counted in 2 s"]);
+        let mut messages = ProgressMessages::new(Duration::from_secs(3600));
+        assert!(messages.lines(&progress(0.0, 7200.0, 0), POLL).is_empty());
+        assert!(messages.lines(&progress(0.0, 1e50, 0), POLL)[0].contains("over a thousand years"));
+        assert_eq!(messages.lines(&progress(1e-40, 1e50, 0), FIRST_PAUSE), ["under 0.0001% counted in 2 s"]);
     }
 
     #[test]
     fn the_share_falls_when_work_is_dropped_and_the_cause_is_given() {
-        let mut narrator = Narrator::new(Duration::from_secs(3600));
-        assert!(narrator.lines(&progress(0.5, 600.0, 0), FIRST_PAUSE)[0].starts_with("about 50.0%"));
-        let lines = narrator.lines(&progress(0.125, 600.0, 1), 3 * FIRST_PAUSE);
+        let mut messages = ProgressMessages::new(Duration::from_secs(3600));
+        assert!(messages.lines(&progress(0.5, 600.0, 0), FIRST_PAUSE)[0].starts_with("about 50.0%"));
+        let lines = messages.lines(&progress(0.125, 600.0, 1), 3 * FIRST_PAUSE);
         assert!(lines[0].starts_with("memory ran short") && lines[1].starts_with("about 12.5%"), "{lines:?}");
     }
 }

@@ -286,14 +286,15 @@ pub(super) fn diff(args: DiffArgs, out: &mut dyn Write) -> anyhow::Result<Exit> 
             .iter()
             .for_each(|sentence| console::warning(format!("{}: {sentence}", dir.display())));
     }
+    let exit = Exit::negative_if(history.has_change);
     match args.output.audience() {
         Audience::Program(format) => {
             format.write(&history.table, out)?;
             history.notes.iter().for_each(console::note);
         }
-        Audience::Reader(write) => write(&history.document(), out)?,
+        Audience::Reader(write) => write(&history.into_document(), out)?,
     }
-    Ok(Exit::negative_if(history.has_change))
+    Ok(exit)
 }
 
 #[cfg(test)]

@@ -33,11 +33,13 @@ impl History {
         let (mut table, omitted) = table(diff, new);
         let prefix = if self.is_labelled { format!("At {label}: ") } else { String::new() };
         self.has_change |= diff.found_change();
-        self.notes.extend(omitted.into_iter().chain([conclusion(diff)]).map(|note| format!("{prefix}{note}")));
+        let conclusion = format!("{prefix}{}", conclusion(diff));
+        self.notes.extend(omitted.map(|note| format!("{prefix}{note}")));
+        self.notes.push(conclusion.clone());
         if self.is_labelled {
             table.columns.push("label".into());
             table.rows.iter_mut().for_each(|row| row.push(label.to_owned().into()));
-            self.conclusions.push(format!("{prefix}{}", conclusion(diff)));
+            self.conclusions.push(conclusion);
         }
         if !self.is_labelled || diff.found_change() {
             let suffix = if self.is_labelled { format!(" at {label}") } else { String::new() };
@@ -47,10 +49,10 @@ impl History {
         self.table.rows.append(&mut table.rows);
     }
 
-    pub fn document(&mut self) -> Document {
+    pub fn into_document(self) -> Document {
         let mut document = Document::default();
-        document.list(std::mem::take(&mut self.conclusions));
-        document.append(std::mem::take(&mut self.details));
+        document.list(self.conclusions);
+        document.append(self.details);
         document
     }
 }

@@ -89,8 +89,8 @@ impl Program {
         let spec = &self.spec;
         let mut search =
             Search { root: canonical(&spec.folder), is_built: !spec.build.is_empty(), ..Search::default() };
-        let fellows = spec.pattern_files().into_iter().flatten();
-        search.fellows.extend(fellows.map(|(_, path)| canonical(&spec.folder.join(path))));
+        let pattern_files = spec.pattern_files().into_iter().flatten();
+        search.pattern_files.extend(pattern_files.map(|(_, path)| canonical(&spec.folder.join(path))));
         search.words.extend(ENTRY_POINTS.map(String::from));
         let root = search.root.clone();
         let words = spec.templates().map(|template| template.fill(&self.setting, None));
@@ -127,7 +127,7 @@ struct Search {
     /// The words of the table and of the sources so far.
     words: HashSet<String>,
     /// The files of a `source` pattern, which are other people's solutions unless they are imported.
-    fellows: HashSet<PathBuf>,
+    pattern_files: HashSet<PathBuf>,
     /// The words of the lines that import something, and the file names of the classes that Java may find unasked.
     imported: HashSet<String>,
     /// The words that may be whole file names, in the sources that are not build scripts.
@@ -166,7 +166,7 @@ impl Search {
     /// Whether a candidate is a source, or a folder to look into, by what has been read so far.
     fn counts_now(&self, path: &Path) -> bool {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        if !self.fellows.is_empty() && self.fellows.contains(&canonical(path)) {
+        if !self.pattern_files.is_empty() && self.pattern_files.contains(&canonical(path)) {
             return words_in(&stem).all(|word| self.imported.contains(word))
                 || self.imported.contains(&*file_name(path));
         }

@@ -31,8 +31,11 @@ fn proc_bytes(file: &str, key: &str) -> Option<u64> {
 
 /// The numbers of the CPUs that this process may run on.
 fn own_cpus() -> Vec<usize> {
-    let allowed = sched_getaffinity(Some(rustix::process::getpid())).unwrap_or_default();
-    (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).collect()
+    cpus_in(&sched_getaffinity(Some(rustix::process::getpid())).unwrap_or_default())
+}
+
+fn cpus_in(set: &CpuSet) -> Vec<usize> {
+    (0..CpuSet::MAX_CPU).filter(|&cpu| set.is_set(cpu)).collect()
 }
 
 /// The different frequency governors of this process's CPUs. A virtual machine has none.
@@ -131,8 +134,7 @@ struct Claims(Vec<(usize, Option<File>)>);
 /// works between users, and ends with the process. All runs go through the CPUs in one order: the first thread of every
 /// core, then the second. So two workers share a core only when no core is free.
 pub(crate) fn claim_cpus(workers: usize) -> io::Result<Cpus> {
-    let affinity = sched_getaffinity(None)?;
-    let allowed = (0..CpuSet::MAX_CPU).filter(|&cpu| affinity.is_set(cpu)).collect();
+    let allowed = cpus_in(&sched_getaffinity(None)?);
     let mut claims = CLAIMS.lock();
     Ok(claims.choose(Path::new("/sys/devices/system/cpu"), allowed, workers))
 }

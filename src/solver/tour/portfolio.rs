@@ -54,7 +54,7 @@ impl Solver for Portfolio {
             let answer = budget.lend(*node_limit, |budget| solver.solve(&Task { setting, ..*task }, budget))?;
             match answer.unwrap_or(Answer::GaveUp(None, "every solver gave up or used its nodes".into())) {
                 stuck @ Answer::GaveUp(..) => furthest = Some(further(furthest, stuck)),
-                refusal @ Answer::Unsupported(_) => unsupported = Some(refusal),
+                answer @ Answer::Unsupported(_) => unsupported = Some(answer),
                 decided => return Ok(decided),
             }
         }
