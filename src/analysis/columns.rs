@@ -10,7 +10,7 @@ use super::{Dataset, Key, Measure, Record};
 use crate::board::ShapeName;
 use crate::record::{Column, ColumnType, CsvSchema, ResultRow, Results, Role};
 use crate::solver::param::{ParamValue, Setting, value_text};
-use crate::solver::{SolverName, metrics};
+use crate::solver::{SolverName, TourCount, metrics};
 use crate::text::table::Cell;
 use crate::text::{InputError, input_error, unknown};
 
@@ -60,7 +60,7 @@ const OUTCOME_GETTERS: [(&str, Getter); 10] = [
     ("last_row", |_, record| Key::int(record.last_square().map(|last| last.row.into()))),
     ("last_col", |_, record| Key::int(record.last_square().map(|last| last.col.into()))),
     ("node_limit", |data, record| Key::int(data.limits(record).nodes)),
-    ("time_limit_s", |data, record| Key::of(data.limits(record).time.into())),
+    ("time_limit_s", |data, record| Key::decimal(Some(data.limits(record).time.as_nanos() as f64 / 1e9))),
 ];
 
 const DERIVED: [(&str, ColumnType, Getter); 4] = [
@@ -78,7 +78,9 @@ const DERIVED: [(&str, ColumnType, Getter); 4] = [
 ];
 
 const MEASURED: [(&str, ColumnType, Getter); 7] = [
-    ("log10_tours", ColumnType::Decimal, |_, record| Key::decimal(record.answer().log10_tours())),
+    ("log10_tours", ColumnType::Decimal, |_, record| {
+        Key::decimal(record.tours().map(TourCount::log10).filter(|log| log.is_finite()))
+    }),
     ("samples", ColumnType::Integer, |_, record| Key::Int(record.samples.count.into())),
     ("cpu_s", ColumnType::Decimal, |_, record| Key::decimal(record.seconds())),
     ("wall_s", ColumnType::Decimal, |_, record| Key::decimal(record.samples.wall_seconds())),

@@ -45,10 +45,6 @@ pub(crate) struct Score<'a> {
     /// The timing of the baseline's cases that the ratio is against.
     pub baseline_timing: Timing<'a>,
     pub checks: Checks,
-    /// The most squares, or in a probability the largest k, among the cases that it solved.
-    pub largest_solved: Option<u64>,
-    /// The solved cases that have no cost above 0, and so take no part in a ratio.
-    pub unmeasured: u64,
     /// The number of instances that both the solver and the baseline solved with a cost above 0.
     pub common: u64,
     pub ratio: Option<f64>,
@@ -93,10 +89,18 @@ pub(crate) struct CaseCounts {
     pub par2: Option<f64>,
     /// PAR2 if the skipped cases had taken no time. `par2` counts them as unsolved.
     pub least_par2: Option<f64>,
+    /// The most squares, or in a probability the largest k, among the solved cases.
+    pub largest_solved: Option<u64>,
+    /// The solved cases that have no cost above 0, and so take no part in a ratio.
+    pub unmeasured: u64,
+    /// The instances with a solved case that has a cost above 0.
+    measured_instances: u64,
 }
 
 impl CaseCounts {
-    pub fn of(data: &Dataset, records: &[&Record]) -> Self {
+    /// Counts some cases, which are sorted by instance.
+    fn of(data: &Dataset, measure: &Measure, records: &[&Record]) -> Self {
+        let mut last_measured = None;
         let (mut counts, mut penalised, mut of_skipped) = (Self::default(), Mean::default(), Mean::default());
         for record in records.iter().filter(|record| record.is_supported()) {
             let (status, solvable) = (record.status, data.instance_info(record).solvable);
@@ -109,6 +113,15 @@ impl CaseCounts {
             counts.failed += u64::from(status.is_failure());
             counts.solvable += u64::from(solvable != Some(false));
             counts.undecided += u64::from(solvable.is_none());
+            if status == Status::Solved {
+                let instance = data.instance(record);
+                counts.largest_solved = counts.largest_solved.max(Some(instance.k.unwrap_or(instance.squares)));
+                if measure.of(data, record).is_none_or(|cost| cost <= 0.0) {
+                    counts.unmeasured += 1;
+                } else if last_measured.replace(record.instance_index) != Some(record.instance_index) {
+                    counts.measured_instances += 1;
+                }
+            }
             match (solvable, status, record.seconds()) {
                 (Some(false), ..) | (_, Status::Solved, None) => {}
                 (_, Status::Solved, Some(seconds)) => penalised.add(seconds),
@@ -119,31 +132,6 @@ impl CaseCounts {
         let par2 = Mean::merged([penalised, of_skipped]).value();
         let least_par2 = Mean::merged([penalised, Mean { sum: 0.0, ..of_skipped }]).value();
         Self { par2, least_par2, ..counts }
-    }
-}
-
-/// What a solver's solved cases show. The fields are those of a [`Score`].
-#[derive(Default)]
-struct SolvedCases {
-    largest_solved: Option<u64>,
-    unmeasured: u64,
-    common: u64,
-}
-
-impl SolvedCases {
-    fn of(data: &Dataset, measure: &Measure, records: &[&Record]) -> Self {
-        let mut found = Self::default();
-        let mut last_measured = None;
-        for record in records.iter().filter(|record| record.status == Status::Solved) {
-            let instance = data.instance(record);
-            found.largest_solved = found.largest_solved.max(Some(instance.k.unwrap_or(instance.squares)));
-            if measure.of(data, record).is_none_or(|cost| cost <= 0.0) {
-                found.unmeasured += 1;
-            } else if last_measured.replace(record.instance_index) != Some(record.instance_index) {
-                found.common += 1;
-            }
-        }
-        found
     }
 }
 
@@ -177,9 +165,9 @@ impl HeadToHead {
     fn unlimited(&self) -> Unlimited {
         let (ours, theirs) = (&self.ours_over_theirs, &self.theirs_over_ours);
         match (ours.ratio(), theirs.ratio()) {
-            _ if ours.stopped() + theirs.stopped() == 0 => Unlimited::Same,
-            (Some(ratio), _) => Unlimited::AtLeast { ratio, stopped: ours.stopped() },
-            (_, Some(inverse)) => Unlimited::AtMost { ratio: 1.0 / inverse, stopped: theirs.stopped() },
+            _ if ours.stopped + theirs.stopped == 0 => Unlimited::Same,
+            (Some(ratio), _) => Unlimited::AtLeast { ratio, stopped: ours.stopped },
+            (_, Some(inverse)) => Unlimited::AtMost { ratio: 1.0 / inverse, stopped: theirs.stopped },
             (None, None) => Unlimited::Unknown,
         }
     }
@@ -204,14 +192,11 @@ impl<'a> Score<'a> {
     /// A solver's score before it is compared with the baseline. `records` are sorted by instance.
     fn alone(data: &'a Dataset, measure: &Measure, keys: Vec<Key<'a>>, records: &[&Record]) -> Self {
         // Over millions of cases, these passes are most of a comparison's time.
-        let ((success, checks), (counts, timing, solved)) = rayon::join(
+        let ((success, checks), (counts, timing)) = rayon::join(
             || (Share::solved(data, records), Checks::of(data, records.iter().copied())),
-            || {
-                let timing = Timing::of(data, records.iter().copied());
-                (CaseCounts::of(data, records), timing, SolvedCases::of(data, measure, records))
-            },
+            || (CaseCounts::of(data, measure, records), Timing::of(data, records.iter().copied())),
         );
-        let SolvedCases { largest_solved, unmeasured, common } = solved;
+        let common = counts.measured_instances;
         Self {
             solver: &data.solvers[records[0].solver()],
             keys,
@@ -221,8 +206,6 @@ impl<'a> Score<'a> {
             timing,
             baseline_timing: Timing::default(),
             checks,
-            largest_solved,
-            unmeasured,
             common,
             ratio: (common > 0).then_some(1.0),
             ratio_interval: (common >= MIN_UNITS as u64).then_some(Interval { low: 1.0, high: 1.0 }),
@@ -238,8 +221,8 @@ impl<'a> Score<'a> {
         let both = HeadToHead::between(own, &baseline.instance_scores);
         Self {
             baseline_timing: baseline.timing.clone(),
-            common: both.log_cost.total().count as u64,
-            ratio: both.log_cost.total().value().map(f64::exp),
+            common: both.log_cost.total.count as u64,
+            ratio: both.log_cost.total.value().map(f64::exp),
             ratio_interval: both.log_cost.interval().map(Interval::exp),
             unlimited: both.unlimited(),
             success_gain: both.success.range(),
@@ -294,7 +277,7 @@ impl<'a> Comparison<'a> {
         let Some(baseline) = choose_baseline(&cases, baselines) else { return Ok(None) };
         let columns = [by, &[CaseColumn::solver_groups(&data.solvers)]].concat();
         let groups = cases.group(&columns, MAX_SCORES).ok_or_else(|| {
-            let limit = grouped(MAX_SCORES as u64);
+            let limit = grouped(MAX_SCORES);
             input_error!("the table is past the limit of {limit} rows; use fewer --by columns, or --where")
         })?;
         // A baseline that takes no order or seed is in none of their groups, so each group meets all of its cases.
@@ -331,7 +314,7 @@ impl<'a> Comparison<'a> {
 
     /// A sentence on the solved cases that the ratios leave out, if there are any.
     pub fn omission(&self) -> Option<String> {
-        let unmeasured = self.scores.iter().map(|score| score.unmeasured).sum();
+        let unmeasured = self.scores.iter().map(|score| score.counts.unmeasured).sum::<u64>();
         let (cases, label) = (counted(unmeasured, "solved case"), self.measure.label());
         (unmeasured > 0).then(|| format!("The ratios leave out {cases} with no value above 0 for {label}."))
     }
@@ -400,6 +383,8 @@ mod tests {
             failed: 1,
             solvable: 3,
             undecided: 1,
+            largest_solved: Some(25),
+            measured_instances: 1,
             ..CaseCounts::default()
         };
         assert_eq!(quick.counts, CaseCounts { par2: Some(41.0 / 3.0), least_par2: Some(41.0 / 3.0), ..expected });

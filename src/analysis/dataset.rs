@@ -12,7 +12,7 @@ use crate::record::{AnswerSummary, Case, CaseId, Instance, InstanceId, Outcome, 
 use crate::solver::param::Setting;
 use crate::solver::{Limits, Probability, Problem, SolverName, TourCount};
 use crate::store::RunEntry;
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail};
 
 /// Distinct values, numbered in the order in which they were first seen.
 pub(super) type Numbered<T> = indexmap::IndexSet<T, DefaultHashBuilder>;
@@ -72,7 +72,7 @@ pub(crate) struct InstanceInfo {
     pub is_answered_twice: bool,
 }
 
-/// A case, and what came of it. A cell that differs from case to case is a field here, and one with few distinct values
+/// A case, and what came of it.  A cell that differs from case to case is a field here, and one with few distinct values
 /// is in [`CommonCells`].
 pub(crate) struct Record {
     pub id: CaseId,
@@ -83,7 +83,7 @@ pub(crate) struct Record {
     pub(super) seed: Option<u64>,
     pub status: Status,
     pub nodes: Option<u64>,
-    pub(super) answer: StoredAnswer,
+    pub answer: AnswerSummary,
     pub(super) common_cells_index: u32,
     pub samples: SampleSummary,
 }
@@ -93,33 +93,9 @@ pub(crate) struct Record {
 pub(super) struct CommonCells {
     pub limits: Limits,
     pub tour_exists: Option<bool>,
-    pub detail: Option<Cow<'static, str>>,
+    pub detail: Cow<'static, str>,
     /// Whether another program has dropped digits from the row.
     pub is_rounded: bool,
-}
-
-/// The cells that answer a case. A row has only those of its own problem.
-pub(super) enum StoredAnswer {
-    Nothing,
-    Visited(u64),
-    /// The squares of a path, and the last of them.
-    Path(u32, Square),
-    Probability(Box<Probability>),
-    Tours(Box<TourCount>),
-}
-
-impl From<&Outcome> for StoredAnswer {
-    fn from(outcome: &Outcome) -> Self {
-        match outcome {
-            Outcome { probability: Some(probability), .. } => Self::Probability(Box::new(probability.clone())),
-            Outcome { tours: Some(tours), .. } => Self::Tours(Box::new(tours.clone())),
-            Outcome { visited: Some(squares), .. } => match (u32::try_from(*squares), outcome.last_square()) {
-                (Ok(squares), Some(last)) => Self::Path(squares, last),
-                _ => Self::Visited(*squares),
-            },
-            _ => Self::Nothing,
-        }
-    }
 }
 
 impl Record {
@@ -143,39 +119,21 @@ impl Record {
         matches!(self.status, Status::Solved | Status::NoTour)
     }
 
-    pub fn answer(&self) -> AnswerSummary {
-        match &self.answer {
-            StoredAnswer::Nothing => AnswerSummary::Nothing,
-            StoredAnswer::Visited(squares) => AnswerSummary::Visited(*squares),
-            StoredAnswer::Path(squares, _) => AnswerSummary::Visited((*squares).into()),
-            StoredAnswer::Tours(tours) => AnswerSummary::Tours(TourCount::clone(tours)),
-            StoredAnswer::Probability(found) => AnswerSummary::Probability {
-                value: found.value,
-                log10: found.log10,
-                sampled: found.std_error.is_some(),
-            },
-        }
-    }
-
     pub fn probability(&self) -> Option<&Probability> {
-        if let StoredAnswer::Probability(probability) = &self.answer { Some(probability) } else { None }
+        if let AnswerSummary::Probability(probability) = &self.answer { Some(probability) } else { None }
     }
 
     pub fn tours(&self) -> Option<&TourCount> {
-        if let StoredAnswer::Tours(tours) = &self.answer { Some(tours) } else { None }
+        if let AnswerSummary::Tours(tours) = &self.answer { Some(tours) } else { None }
     }
 
     pub fn visited(&self) -> Option<u64> {
-        match self.answer {
-            StoredAnswer::Visited(squares) => Some(squares),
-            StoredAnswer::Path(squares, _) => Some(squares.into()),
-            _ => None,
-        }
+        if let AnswerSummary::Path(squares, _) = self.answer { Some(squares) } else { None }
     }
 
     /// Where the tour ended, or the path that gave up.
     pub fn last_square(&self) -> Option<Square> {
-        if let StoredAnswer::Path(_, last) = self.answer { Some(last) } else { None }
+        if let AnswerSummary::Path(_, last) = self.answer { last } else { None }
     }
 }
 
@@ -188,7 +146,7 @@ impl Dataset {
             let open = self.settings[index].iter().filter(|(param, _)| given.get(param).is_none());
             let shown = open.fold(text.to_owned(), |shown, (param, value)| format!("{shown}@{param}={value}"));
             if self.solvers.iter().enumerate().any(|(other, taken)| other != index && *taken == shown) {
-                return Err(input_error!("two solvers would both be called `{shown}`; give each its own name"));
+                bail!("two solvers would both be called `{shown}`; give each its own name");
             }
             self.solvers[index] = shown;
         }
@@ -227,7 +185,7 @@ impl Dataset {
             tour_exists: common.tour_exists,
             tours: record.tours().cloned(),
             nodes: record.nodes,
-            detail: common.detail.clone().unwrap_or_default(),
+            detail: common.detail.clone(),
             last_row: record.last_square().map(|last| last.row),
             last_col: record.last_square().map(|last| last.col),
         }

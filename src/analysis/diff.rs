@@ -26,7 +26,7 @@ impl CaseSummary {
         Self {
             shared_id: shared_id(data, record),
             status: record.status,
-            answer: record.answer(),
+            answer: record.answer.clone(),
             nodes: record.nodes,
             is_rounded: data.common_cells(record).is_rounded,
             fastest: median.and(Some(fastest)),
@@ -96,7 +96,7 @@ impl<'a> Diff<'a> {
         self.ended_timeouts += usize::from(old.status == Status::Timeout && new.status != Status::Timeout);
         self.other_nodes += usize::from(has_same_decision && old.nodes != new.nodes);
         let is_comparable = old.status != new.status || !(old.is_rounded || new.is_rounded);
-        if is_comparable && is_changed((old.status, old.answer.clone()), (new.status, new.answer)) {
+        if is_comparable && is_changed((old.status, &old.answer), (new.status, &new.answer)) {
             self.changed += 1;
             self.first_changed.extend((self.changed <= Self::MOST_KEPT).then_some(ChangedCase { old, new: record }));
         }
@@ -109,15 +109,17 @@ impl<'a> Diff<'a> {
 
 /// Whether two endings of a case disagree. A time-out or a skip says nothing of the answer, and so agrees with anything.
 pub(crate) fn is_changed(
-    (old_status, old_answer): (Status, AnswerSummary),
-    (new_status, new_answer): (Status, AnswerSummary),
+    (old_status, old_answer): (Status, &AnswerSummary),
+    (new_status, new_answer): (Status, &AnswerSummary),
 ) -> bool {
     let near = |a: f64, b: f64, scale: f64| a == b || (a - b).abs() <= ROUNDING * scale;
     let same_answer = match (old_answer, new_answer) {
-        (
-            AnswerSummary::Probability { value, log10, .. },
-            AnswerSummary::Probability { value: other, log10: other_log10, .. },
-        ) => near(value, other, value) && near(log10, other_log10, log10.abs().min(other_log10.abs()).max(1.0)),
+        (AnswerSummary::Probability(old), AnswerSummary::Probability(new)) => {
+            let log_scale = old.log10.abs().min(new.log10.abs()).max(1.0);
+            near(old.value, new.value, old.value) && near(old.log10, new.log10, log_scale)
+        }
+        // Older formats have no last square.
+        (AnswerSummary::Path(old, _), AnswerSummary::Path(new, _)) => old == new,
         (old, new) => old == new,
     };
     let timed_out = [old_status, new_status].iter().any(|status| matches!(status, Status::Timeout | Status::Skipped));

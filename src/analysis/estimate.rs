@@ -122,28 +122,6 @@ impl CaseCost {
     }
 }
 
-/// The middle of some cases' costs, failures included.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct CostSummary {
-    pub median: CaseCost,
-    /// The middle cost, or the greater of two.
-    pub middle: CaseCost,
-    /// None for a single case, and where the upper quartile is not known.
-    pub quartiles: Option<Interval>,
-}
-
-impl CostSummary {
-    /// Sums up some costs, and leaves them in another order.
-    pub fn of(costs: &mut [CaseCost]) -> Option<Self> {
-        let (median, middle) = CaseCost::quantile(costs, 0.5)?;
-        let quartiles = match (CaseCost::quantile(costs, 0.25)?.0, CaseCost::quantile(costs, 0.75)?.0) {
-            (CaseCost::Took(low), CaseCost::Took(high)) if costs.len() > 1 => Some(Interval { low, high }),
-            _ => None,
-        };
-        Some(Self { median, middle, quartiles })
-    }
-}
-
 /// A user's solver may have any tolerance, so its probability ranks behind every computed one of a built-in solver.
 const USERS_ERROR: f64 = 1e-6;
 
@@ -249,19 +227,23 @@ impl Quantity {
             spent => CaseCost::of(record, spent),
         };
         let mut costs = Vec::from_iter(records.clone().filter_map(cost));
-        let CostSummary { median, middle, mut quartiles } = CostSummary::of(&mut costs)?;
+        let (median, middle) = CaseCost::quantile(&mut costs, 0.5)?;
         let example = records.clone().find(|record| cost(record) == Some(middle))?;
-        if costs.len() == 1 && self.measure == Measure::Time && example.is_decided() {
-            let [low, high] = example.samples.cpu_range();
-            quartiles = Some(Interval { low, high });
-        }
+        let quartiles = match (CaseCost::quantile(&mut costs, 0.25)?.0, CaseCost::quantile(&mut costs, 0.75)?.0) {
+            (CaseCost::Took(low), CaseCost::Took(high)) if costs.len() > 1 => Some([low, high]),
+            _ if costs.len() == 1 && self.measure == Measure::Time && example.is_decided() => {
+                Some(example.samples.cpu_range())
+            }
+            _ => None,
+        };
+        let spread = quartiles.map(|[low, high]| Interval { low, high });
         let mark = match median {
             CaseCost::Took(_) => None,
             CaseCost::Over(_) => Some(Mark::LowerBound),
             CaseCost::Unknown | CaseCost::Stopped | CaseCost::Failed => Some(Mark::of_unsolved(example)),
         };
         let (count, lacking) = (costs.len() as u64, (records.count() - costs.len()) as u64);
-        Some(Estimate { value: median.value(), spread: quartiles, mark, count, lacking, example })
+        Some(Estimate { value: median.value(), spread, mark, count, lacking, example })
     }
 
     fn median<'a>(&self, data: &Dataset, records: &[&'a Record]) -> Option<Estimate<'a>> {
@@ -280,9 +262,9 @@ impl Quantity {
 
     /// Each instance counts once, with the answer of its most accurate solver, or the mean over that solver's seeds.
     fn mean_answer<'a>(&self, data: &Dataset, records: &[&'a Record]) -> Option<Estimate<'a>> {
-        let value = |record: &Record| match record.answer() {
-            AnswerSummary::Probability { log10, .. } if self.is_logarithm => Some(log10),
-            count @ AnswerSummary::Tours(_) if self.is_logarithm => count.log10_tours().or(Some(f64::NEG_INFINITY)),
+        let value = |record: &Record| match &record.answer {
+            AnswerSummary::Probability(found) if self.is_logarithm => Some(found.log10),
+            AnswerSummary::Tours(tours) if self.is_logarithm => Some(tours.log10()),
             _ => self.measure.of(data, record),
         };
         let (mut answers, mut example, mut lacking) = (Vec::new(), None, 0);
@@ -294,14 +276,12 @@ impl Quantity {
                 continue;
             };
             example.get_or_insert(best);
-            let is_sampled = matches!(best.answer(), AnswerSummary::Probability { sampled: true, .. });
+            let is_sampled = best.probability().is_some_and(|found| found.std_error.is_some());
             let alike = answered.filter(|record| record.solver() == best.solver());
             let values = if is_sampled { alike.filter_map(value).collect() } else { Vec::from_iter(value(best)) };
             answers.push(self.mean(&values));
         }
-        let Some(example) = example else {
-            return Some(Estimate::marked(Mark::of_unsolved(records[0]), records[0], 0));
-        };
+        let Some(example) = example else { return Some(Estimate::unsolved(records)) };
         let (mean, count) = (self.mean(&answers), answers.len() as u64);
         if mean == f64::NEG_INFINITY {
             return Some(Estimate::marked(Mark::Impossible, example, count));
@@ -335,6 +315,11 @@ impl Mark {
 }
 
 impl<'a> Estimate<'a> {
+    /// The estimate for cases of which none has a value.
+    fn unsolved(records: &[&'a Record]) -> Self {
+        Self::marked(Mark::of_unsolved(records[0]), records[0], 0)
+    }
+
     fn marked(mark: Mark, example: &'a Record, count: u64) -> Self {
         Self { value: None, spread: None, mark: Some(mark), count, lacking: 0, example }
     }
@@ -353,7 +338,7 @@ fn error_bound(data: &Dataset, record: &Record) -> f64 {
 fn mean_coverage<'a>(data: &Dataset, solvable: &[&'a Record]) -> Option<Estimate<'a>> {
     let covered = Vec::from_iter(solvable.iter().filter_map(|&record| Some((record, data.coverage(record)?))));
     let Some(&(example, low)) = covered.iter().min_by(|one, other| one.1.total_cmp(&other.1)) else {
-        return Some(Estimate::marked(Mark::of_unsolved(solvable[0]), solvable[0], 0));
+        return Some(Estimate::unsolved(solvable));
     };
     let shares = || covered.iter().map(|&(_, share)| share);
     let spread = (covered.len() > 1).then(|| Interval { low, high: shares().fold(low, f64::max) });
@@ -370,9 +355,8 @@ fn existence<'a>(data: &Dataset, records: &[&'a Record]) -> Option<Estimate<'a>>
     let instances = Vec::from_iter(by_instance(records).map(witness));
     let decided: Mean = instances.iter().filter_map(|record| has_tour(record)).map(f64::from).collect();
     let (count, lacking) = (decided.count as u64, instances.len() as u64 - decided.count as u64);
-    let Some(example) = instances.iter().copied().find(|record| has_tour(record).is_some()) else {
-        return Some(Estimate::marked(Mark::of_unsolved(records[0]), records[0], 0));
-    };
+    let example = instances.iter().copied().find(|record| has_tour(record).is_some());
+    let Some(example) = example else { return Some(Estimate::unsolved(records)) };
     let spread = Some(Share::of(data, &instances, has_tour)?.interval);
     Some(Estimate { value: decided.value(), spread, mark: None, count, lacking, example })
 }
@@ -388,7 +372,7 @@ mod tests {
             let lost = |side| Fake::tour("a", side, 4.0).ending(status);
             let data = dataset([lost(5), Fake::tour("a", 6, 2.0), Fake::tour("a", 7, 1.0), lost(8), lost(9)]);
             let times = |count| Vec::from_iter(data.records[..count].iter().filter_map(CaseCost::time));
-            let median = |count| CostSummary::of(&mut times(count)).unwrap().median;
+            let median = |count| CaseCost::quantile(&mut times(count), 0.5).unwrap().0;
             assert_eq!((median(3), median(5)), (CaseCost::Took(2.0), expected));
         }
     }

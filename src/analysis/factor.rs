@@ -163,5 +163,5 @@ pub(crate) fn split_by_all<'a>(cases: &Cases<'a>, factors: &[&Factor]) -> Result
 }
 
 fn too_many(things: &str) -> InputError {
-    input_error!("the figure is past the limit of {} {things}; choose fewer with --where", grouped(MAX_GROUPS as u64))
+    input_error!("the figure is past the limit of {} {things}; choose fewer with --where", grouped(MAX_GROUPS))
 }

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use strum::VariantNames;
 
 use super::columns::ALIASES;
 use super::{CaseColumn, Dataset, Record};
@@ -13,9 +14,9 @@ use crate::board::{MoveOrder, Piece, Shape, ShapeName};
 use crate::record::{CaseId, ColumnType, InstanceId, StartKind, Status};
 use crate::solver::expr::{ExprError, Filter, Number, Variable};
 use crate::solver::param::{ParamValue, Setting};
-use crate::solver::{EXTERNAL, Problem, Registry, STRATEGY, SolverName};
+use crate::solver::{BUILT_IN, EXTERNAL, Problem, STRATEGY, SolverName};
 use crate::text::table::Cell;
-use crate::text::{InputError, input_error, nearest, normal_name, same_name, unknown};
+use crate::text::{InputError, bail, input_error, nearest, normal_name, same_name, unknown};
 
 pub(crate) struct RowFilter {
     filter: Filter,
@@ -96,7 +97,7 @@ fn stored_spelling(column: &CaseColumn, text: &str, data: &Dataset, masks: &[Str
         _ if let Some(param) = column.parameter() => parameter_value(param, text, data),
         "problem" => one_of(name, text, &Problem::ALL.map(Problem::name)),
         "status" => one_of(name, text, &Status::ALL.map(Status::name)),
-        "start" => one_of(name, text, &StartKind::ALL.map(StartKind::name)),
+        "start" => one_of(name, text, StartKind::VARIANTS),
         "order" => Ok(text.parse::<MoveOrder>()?.to_string()),
         "piece" => Ok(text.parse::<Piece>()?.to_string()),
         "shape" => shape_without_number(text, masks),
@@ -119,7 +120,7 @@ fn shape(text: &str, masks: &[String]) -> Result<String, InputError> {
     };
     let with_prefix = ShapeName::Mask(text).to_string();
     if let Some(mask) = masks.iter().find(|mask| same_name(mask, &with_prefix)) {
-        return Err(input_error!("unknown shape `{text}`; did you mean `{mask}`?"));
+        bail!("unknown shape `{text}`; did you mean `{mask}`?");
     }
     match ShapeName::of(&normal_name(text)) {
         ShapeName::Named(_) => Err(no_shape),
@@ -145,7 +146,7 @@ fn solver(text: &str, data: &Dataset) -> Result<String, InputError> {
     let params = BTreeSet::from_iter(settings.flat_map(|(_, setting)| setting.iter()).map(|(param, _)| param));
     for (param, value) in given.iter() {
         if params.is_empty() {
-            return Err(input_error!("`{name}` has no parameters here; write just `{name}`"));
+            bail!("`{name}` has no parameters here; write just `{name}`");
         }
         one_of("parameter", param, &Vec::from_iter(&params))?;
         parameter_value(param, &value.to_string(), data)?;
@@ -155,13 +156,12 @@ fn solver(text: &str, data: &Dataset) -> Result<String, InputError> {
 
 /// Accepts one of the sweep's solvers, a family of them, or a built-in solver that the sweep does not use.
 fn solver_without_params(text: &str, data: &Dataset) -> Result<String, InputError> {
-    let registry = Registry::default();
     let mut names = BTreeSet::from([EXTERNAL, STRATEGY].map(String::from));
     names.extend(data.solvers.iter().map(|solver| SolverName::of(solver).without_params.into()));
-    names.extend(registry.families().iter().map(|(about, _)| about.name.clone()));
-    names.extend(registry.rules().iter().map(|rule| format!("warnsdorff:{}", rule.name)));
+    names.extend(BUILT_IN.families().iter().map(|(about, _)| about.name.clone()));
+    names.extend(BUILT_IN.rules().iter().map(|rule| format!("warnsdorff:{}", rule.name)));
     // No list has every number of walks or chain of rules.
-    let built_in = |cause| registry.unset_solver(text).map(|solver| solver.about().name).map_err(|_| cause);
+    let built_in = |cause| BUILT_IN.unset_solver(text).map(|solver| solver.about().name).map_err(|_| cause);
     one_of("solver", text, &Vec::from_iter(names)).or_else(built_in)
 }
 

@@ -12,7 +12,7 @@ use crate::record::{Results, Timings};
 use crate::runner::platform::usable_memory;
 use crate::solver::expr::{ExprError, Filter};
 use crate::store::{Manifest, ReadSummary, check_memory, describe_repeats, read, rows_at_most};
-use crate::text::{InputError, counted, grouped, input_error};
+use crate::text::{InputError, bail, counted, grouped};
 
 /// The memory to allow for each case: its record, and the lists that an analysis makes of it.
 const BYTES_PER_CASE: u64 = 300;
@@ -46,18 +46,14 @@ impl LoadedFolder {
         // A typing error is reported before the long read.
         Filter::check_syntax(condition).map_err(|error| error.explain(condition))?;
         let mut folder = Self::read_whole(dirs)?;
-        let all = counted(folder.data.records.len() as u64, "case");
+        let all = counted(folder.data.records.len(), "case");
         let filter = RowFilter::parse(condition, &folder.data, &mask_shapes(&folder.manifest))?;
         filter.apply(&mut folder.data)?;
         if folder.data.records.is_empty() {
             refuse_unknown_values(filter.unknown_values, Some(condition))?;
-            return Err(input_error!(
-                "none of the {all} in {} passes --where; loosen it",
-                dirs.iter().map(|dir| dir.display()).join(", ")
-            )
-            .into());
+            bail!("none of the {all} in {} passes --where; loosen it", dirs.iter().map(|dir| dir.display()).join(", "));
         }
-        let kept = grouped(folder.data.records.len() as u64);
+        let kept = grouped(folder.data.records.len());
         folder.caveats.push(format!("This covers the {kept} of {all} where {condition}."));
         Ok((folder, filter.unknown_values))
     }
@@ -85,7 +81,7 @@ impl LoadedFolder {
 /// The folders' manifests, and a label for each. Folders that share a label have their paths added to it.
 pub(crate) fn labelled_manifests(dirs: &[&Path]) -> anyhow::Result<(Vec<Manifest>, Vec<String>)> {
     if dirs.len() > MAX_FOLDERS {
-        return Err(input_error!("that is past the limit of {} folders", grouped(MAX_FOLDERS as u64)).into());
+        bail!("that is past the limit of {} folders", grouped(MAX_FOLDERS));
     }
     let manifests: Vec<_> = dirs.iter().map(|dir| Manifest::read(dir)).try_collect()?;
     let uses = manifests.iter().map(Manifest::label).counts();
@@ -144,10 +140,7 @@ fn missing_cases(manifest: &Manifest, rows: u64) -> Vec<String> {
 }
 
 pub(crate) fn refuse_unknown_values(values: Vec<ExprError>, condition: Option<&str>) -> Result<(), InputError> {
-    match values.into_iter().next().zip(condition) {
-        Some((value, condition)) => Err(value.explain(condition)),
-        None => Ok(()),
-    }
+    values.into_iter().next().zip(condition).map_or(Ok(()), |(value, condition)| Err(value.explain(condition)))
 }
 
 /// The `board_shape` of each of the sweep's masks.

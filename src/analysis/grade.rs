@@ -5,7 +5,8 @@ use crate::record::{NOT_BUILT, Status};
 use crate::solver::Problem;
 
 /// A solver's verdict is the gravest that any of its cases has, which is the greatest in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Verdict {
     Right,
     GaveUp,
@@ -16,26 +17,14 @@ pub(crate) enum Verdict {
 }
 
 impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Right => "right",
-            Self::GaveUp => "gave_up",
-            Self::TooSlow => "too_slow",
-            Self::NotBuilt => "not_built",
-            Self::Crashed => "crashed",
-            Self::Wrong => "wrong",
-        }
-    }
-
     fn of(data: &Dataset, record: &Record) -> Self {
-        let detail = data.common_cells(record).detail.as_deref().unwrap_or_default();
         match record.status {
             Status::Solved | Status::NoTour => Self::Right,
             // A heuristic can do no better where there is no tour.
             Status::GaveUp if !data.is_solvable(record) => Self::Right,
             Status::GaveUp | Status::Unsupported => Self::GaveUp,
             Status::Timeout | Status::NodeLimit | Status::MemoryLimit | Status::Skipped => Self::TooSlow,
-            Status::Error if detail.starts_with(NOT_BUILT) => Self::NotBuilt,
+            Status::Error if data.common_cells(record).detail.starts_with(NOT_BUILT) => Self::NotBuilt,
             Status::Error => Self::Crashed,
             Status::Invalid => Self::Wrong,
         }

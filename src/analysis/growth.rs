@@ -7,20 +7,14 @@ use super::{CaseCost, Dataset, Record, group_by};
 use crate::solver::Problem;
 
 /// What a time may grow with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum GrowthVariable {
     Squares,
     K,
 }
 
 impl GrowthVariable {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Squares => "squares",
-            Self::K => "k",
-        }
-    }
-
     /// A case's value, or None if it has none above 0.
     pub fn of(self, data: &Dataset, record: &Record) -> Option<u64> {
         let instance = data.instance(record);
@@ -40,14 +34,10 @@ pub(crate) struct Fit<'a> {
 
 /// Fits each solver's median times along every curve on which only the variable changes.
 pub(crate) fn fit_growth(data: &Dataset, problem: Problem) -> Vec<Fit<'_>> {
-    let variables = if problem == Problem::Probability {
-        &[GrowthVariable::Squares, GrowthVariable::K][..]
-    } else {
-        &[GrowthVariable::Squares]
-    };
+    let variables = [Some(GrowthVariable::Squares), (problem == Problem::Probability).then_some(GrowthVariable::K)];
     let solvable = || data.attempts(problem).filter(|record| data.is_solvable(record));
     let mut fits: BTreeMap<usize, Vec<Fit>> = BTreeMap::new();
-    for &variable in variables {
+    for variable in variables.into_iter().flatten() {
         for (solver, curves) in curves(data, solvable(), variable) {
             let fit = Fit { solver: &data.solvers[solver], variable, growth: Growth::fit(curves) };
             fits.entry(solver).or_default().push(fit);
@@ -75,11 +65,8 @@ fn curves<'a>(
     for ((solver, curve, size), records) in group_by(records, |record| point(record)) {
         let mut costs = Vec::from_iter(records.into_iter().filter_map(CaseCost::time));
         let observation = size.zip(CaseCost::quantile(&mut costs, 0.5)).and_then(|(size, (median, _))| {
-            Some(Observation {
-                size: size as f64,
-                seconds: median.value()?,
-                censored: matches!(median, CaseCost::Over(_)),
-            })
+            let censored = matches!(median, CaseCost::Over(_));
+            Some(Observation { size: size as f64, seconds: median.value()?, censored })
         });
         curves.entry(solver).or_default().entry(curve).or_default().extend(observation);
     }

@@ -1,8 +1,9 @@
 //! A cell that can be sorted and grouped by.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
 use std::fmt;
+
+use ordered_float::OrderedFloat;
 
 use crate::solver::TourCount;
 use crate::solver::param::ParamValue;
@@ -13,7 +14,7 @@ use crate::text::table::{Cell, Code};
 pub(crate) enum Key<'a> {
     Empty,
     Int(u64),
-    Decimal(Decimal),
+    Decimal(OrderedFloat<f64>),
     Bool(bool),
     Text(&'a str),
     /// A number of tours that no `u64` holds.
@@ -23,27 +24,9 @@ pub(crate) enum Key<'a> {
     Listed(usize, &'a str),
 }
 
-/// A double that is never NaN or -0, and so has a total order.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Decimal(pub f64);
-
-impl Eq for Decimal {}
-
-impl PartialOrd for Decimal {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Ord for Decimal {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.total_cmp(&other.0)
-    }
-}
-
 impl<'a> Key<'a> {
     pub fn decimal(number: Option<f64>) -> Self {
-        number.map_or(Self::Empty, |number| Self::Decimal(Decimal(number + 0.0)))
+        number.map_or(Self::Empty, |number| Self::Decimal(OrderedFloat(number + 0.0)))
     }
 
     pub fn int(number: Option<u64>) -> Self {
@@ -65,7 +48,7 @@ impl<'a> Key<'a> {
     pub fn number(self) -> Option<f64> {
         match self {
             Self::Int(number) => Some(number as f64),
-            Self::Decimal(Decimal(number)) => Some(number),
+            Self::Decimal(OrderedFloat(number)) => Some(number),
             _ => None,
         }
     }
@@ -76,7 +59,7 @@ impl<'a> From<Key<'a>> for Cell<'a> {
         match key {
             Key::Empty => Self::Empty,
             Key::Int(number) => number.into(),
-            Key::Decimal(Decimal(number)) => number.into(),
+            Key::Decimal(OrderedFloat(number)) => number.into(),
             Key::Bool(truth) => truth.into(),
             Key::Text(text) | Key::Listed(_, text) => text.into(),
             Key::LargeCount(tours) => tours.to_string().into(),
@@ -89,7 +72,7 @@ impl<'a> From<Key<'a>> for Cell<'a> {
 impl fmt::Display for Key<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match *self {
-            Self::Decimal(Decimal(number)) => out.pad(&ParamValue::Number(number).to_string()),
+            Self::Decimal(OrderedFloat(number)) => out.pad(&ParamValue::Number(number).to_string()),
             key => Cell::from(key).format(|text| out.pad(text)),
         }
     }

@@ -100,11 +100,7 @@ impl<'a> Leaders<'a> {
     /// The leaders of each of a problem's line-ups.
     pub fn all(data: &'a Dataset, problem: Problem, measure: &Measure) -> Vec<Self> {
         let line_ups = line_ups(data, problem, data.records.iter());
-        let leaders = |line_up: LineUp<'a>| {
-            let leaders = LineUpRanker { data, measure, line_up: &line_up }.leaders(problem);
-            Self { records: line_up.records, ..leaders }
-        };
-        line_ups.into_iter().map(leaders).collect()
+        line_ups.into_iter().map(|line_up| LineUpRanker { data, measure, line_up }.leaders(problem)).collect()
     }
 }
 
@@ -112,12 +108,12 @@ impl<'a> Leaders<'a> {
 struct LineUpRanker<'a, 'b> {
     data: &'a Dataset,
     measure: &'b Measure,
-    line_up: &'b LineUp<'b>,
+    line_up: LineUp<'a>,
 }
 
 impl<'a> LineUpRanker<'a, '_> {
-    fn leaders(&self, problem: Problem) -> Leaders<'a> {
-        let Self { data, measure, line_up } = *self;
+    fn leaders(self, problem: Problem) -> Leaders<'a> {
+        let Self { data, measure, ref line_up } = self;
         let count = line_up.solvers.len();
         let mut successes = vec![[0.0; 2]; count];
         let mut has_cost = vec![false; count];
@@ -138,7 +134,7 @@ impl<'a> LineUpRanker<'a, '_> {
             instances: line_up.instances as u64,
             most_reliable: self.most_reliable(&ranked, &successes),
             cheapest: self.cheapest(&contenders),
-            records: Vec::new(),
+            records: self.line_up.records,
         }
     }
 
@@ -170,9 +166,9 @@ impl<'a> LineUpRanker<'a, '_> {
         self.line_up.each_instance(self.data, self.measure, |instance_scores| {
             has_skips |= contenders.iter().any(|&solver| instance_scores[solver].skipped > 0);
             if contenders.iter().all(|&solver| instance_scores[solver].log_cost.is_some()) {
-                contenders
-                    .iter()
-                    .for_each(|&solver| log_costs[solver].add(instance_scores[solver].log_cost.unwrap_or(0.0)));
+                for &solver in contenders {
+                    log_costs[solver].add(instance_scores[solver].log_cost.unwrap_or(0.0));
+                }
                 let instance = &self.data.instances[instance_scores[0].instance_index as usize];
                 most_squares = most_squares.max(instance.unnamed.squares);
             }
@@ -182,7 +178,7 @@ impl<'a> LineUpRanker<'a, '_> {
         let &(best, least) = by_cost.first()?;
 
         let leads = self.leads(contenders, best);
-        let p_value = |lead: &PairedDifferences| sign_flip_test(&lead.sums()).filter(|_| lead.total().sum > TIE);
+        let p_value = |lead: &PairedDifferences| sign_flip_test(&lead.sums()).filter(|_| lead.total.sum > TIE);
         let tied = not_beaten(contenders, best, leads.iter().map(p_value));
         let runner_up = by_cost.iter().find(|(solver, _)| tied.binary_search(solver).is_err());
         // The least p-value that the test can give, where every unit agrees.
@@ -234,7 +230,7 @@ pub(crate) fn by_merit(data: &Dataset, solvers: &[Vec<&Record>], cost: &Measure)
     };
     let mut usual: HashMap<u32, Mean> = HashMap::new();
     for (instance, sum) in solvers.iter().flatten().filter_map(|record| log_cost(record)) {
-        usual.entry(instance).or_default().merge(Mean { sum, count: 1.0 });
+        usual.entry(instance).or_default().add(sum);
     }
     let merits = Vec::from_iter(solvers.iter().map(|records| {
         let solvable = records.iter().filter(|record| data.is_solvable(record));

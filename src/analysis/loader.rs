@@ -3,12 +3,14 @@
 use hashbrown::{HashMap, HashSet};
 use rayon::slice::ParallelSliceMut;
 
-use super::dataset::{CommonCells, InstanceInfo, StoredAnswer, number_name, stable_hash};
+use super::dataset::{CommonCells, InstanceInfo, number_name, stable_hash};
 use super::same_board::BoardFinder;
 use super::samples::{RunSample, SampleSummary};
 use super::{Dataset, Record, SolverKind};
 use crate::config::protocols;
-use crate::record::{Case, IdLookup, IdMap, Instance, InstanceId, ResultRow, SampleRow, StartKind, Status};
+use crate::record::{
+    AnswerSummary, Case, IdLookup, IdMap, Instance, InstanceId, ResultRow, SampleRow, StartKind, Status,
+};
 use crate::runner::external::Protocol;
 use crate::solver::{Problem, SolverName};
 use crate::store::{Manifest, RunEntry};
@@ -59,7 +61,7 @@ impl Loader {
             Status::NoTour => Some(false),
             _ => info.solvable.or(outcome.tour_exists),
         };
-        let detail = (!outcome.detail.is_empty()).then(|| outcome.detail.clone());
+        let detail = outcome.detail.clone();
         let common = CommonCells { limits: *limits, tour_exists: outcome.tour_exists, detail, is_rounded };
         let record = Record {
             id: case.id,
@@ -157,20 +159,10 @@ impl Loader {
         let record = &mut records[index as usize];
         // A run that was cut short may have stored a wrong sample, and not yet have rewritten the case's row.
         if record.status != Status::Invalid && samples.iter().any(|it| it.sample.status == Status::Invalid) {
-            let detail = Some("a later sample gave a wrong answer".into());
+            let detail = "a later sample gave a wrong answer".into();
             let common = CommonCells { detail, tour_exists: None, ..common_cells[record.common_cells_index as usize] };
-            *record = Record {
-                id: record.id,
-                instance_index: record.instance_index,
-                solver_index: record.solver_index,
-                order: record.order,
-                seed: record.seed,
-                status: Status::Invalid,
-                nodes: None,
-                answer: StoredAnswer::Nothing,
-                common_cells_index: common_cells.insert_full(common).0 as u32,
-                samples: SampleSummary::default(),
-            };
+            record.common_cells_index = common_cells.insert_full(common).0 as u32;
+            (record.status, record.nodes, record.answer) = (Status::Invalid, None, AnswerSummary::Nothing);
         }
         record.samples = SampleSummary::new(samples, record.status, runs, metrics);
     }
@@ -244,7 +236,7 @@ mod tests {
         let (mut rng, mut loader) = (SeededRng::new("instances", &[]), Loader::default());
         let (mut instances, mut boards) = (HashMap::new(), HashMap::new());
         for _ in 0..3000 {
-            let mut row = Results::blank();
+            let mut row = Results::parse(std::iter::empty()).unwrap();
             let instance = &mut row.case.instance;
             instance.board_shape = ["rect", "holes:0.1"][rng.below(2) as usize];
             (instance.rows, instance.cols) = (5, 5 + rng.below(2) as u32);

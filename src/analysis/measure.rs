@@ -3,7 +3,7 @@
 use super::{CaseColumn, Dataset, Record};
 use crate::record::Status;
 use crate::solver::Problem;
-use crate::text::{InputError, input_error, unknown};
+use crate::text::{InputError, bail, unknown};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Measure {
@@ -61,12 +61,10 @@ impl Measure {
         let measure = Self::named(text, data)?;
         if !measure.only_grows() && !matches!(measure, Self::Metric(..)) {
             let name = measure.name();
-            return Err(input_error!(
-                "`{name}` is no cost, so it has no ratios; use time, wall, nodes, memory or a metric"
-            ));
+            bail!("`{name}` is no cost, so it has no ratios; use time, wall, nodes, memory or a metric");
         }
         if data.records.iter().all(|record| measure.of(data, record).is_none()) && measure != Self::Time {
-            return Err(input_error!("no case here has a value for `{}`; choose another measure", measure.name()));
+            bail!("no case here has a value for `{}`; choose another measure", measure.name());
         }
         Ok(measure)
     }

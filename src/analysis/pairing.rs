@@ -41,13 +41,11 @@ impl InstanceScore {
         let of_solved = log_costs(|status| status == Status::Solved);
         let of_stopped = log_costs(Status::is_limit);
         let stopped = count(Status::is_limit);
+        let info = data.instance_info(cases[0]);
         let has_bound = stopped == 0 || (measure.only_grows() && of_stopped.count == f64::from(stopped));
         Some(Self {
             instance_index: cases[0].instance_index,
-            keys: UnitKeys {
-                board: data.instance_info(cases[0]).board,
-                instance: data.instance_info(cases[0]).content_hash,
-            },
+            keys: UnitKeys { board: info.board, instance: info.content_hash },
             cases: attempts,
             solved: count(|status| status == Status::Solved),
             skipped: count(|status| status == Status::Skipped),
@@ -101,7 +99,7 @@ impl SuccessGap {
     /// The worst and the best mean difference over the instances.
     pub fn range(&self) -> Option<Interval> {
         let [worst, best] = &self.differences;
-        Some(Interval { low: worst.total().value()?, high: best.total().value()? })
+        Some(Interval { low: worst.total.value()?, high: best.total.value()? })
     }
 
     /// The p-value of a difference that is to hold however the skipped cases go.
@@ -124,7 +122,8 @@ impl SuccessGap {
 #[derive(Default)]
 pub(super) struct RatioBound {
     log_ratio: Mean,
-    stopped: u64,
+    /// The number of instances on which the solver in the numerator was stopped.
+    pub stopped: u64,
     is_unbounded: bool,
 }
 
@@ -138,11 +137,6 @@ impl RatioBound {
             Some((numerator, denominator)) => self.log_ratio.add(numerator - denominator),
             None => self.is_unbounded = true,
         }
-    }
-
-    /// The number of instances on which the solver in the numerator was stopped.
-    pub fn stopped(&self) -> u64 {
-        self.stopped
     }
 
     pub fn ratio(&self) -> Option<f64> {
@@ -194,7 +188,8 @@ impl Units {
 pub(crate) struct PairedDifferences {
     by_instance: Units,
     by_board: Units,
-    total: Mean,
+    /// The sum and the number of the differences.
+    pub total: Mean,
 }
 
 impl PairedDifferences {
@@ -217,11 +212,6 @@ impl PairedDifferences {
 
     fn units(&self) -> &[Mean] {
         if self.unit() == TestUnit::Board { &self.by_board.means } else { &self.by_instance.means }
-    }
-
-    /// The sum and the number of the differences.
-    pub fn total(&self) -> Mean {
-        self.total
     }
 
     /// The mean difference of each unit.

@@ -1,13 +1,13 @@
 //! How the times behind a figure were taken, and how its answers were checked.
 
+use std::borrow::Borrow;
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use super::{Dataset, Record};
 use crate::record::Status;
 use crate::runner::external::Protocol;
 use crate::solver::check::ReferenceProbabilities;
-use crate::solver::{Accuracy, Problem, Registry, STRATEGY, SolverName};
+use crate::solver::{Accuracy, BUILT_IN, Problem, STRATEGY, SolverName};
 use crate::store::RunEntry;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +21,6 @@ pub(crate) enum SolverKind {
 impl SolverKind {
     /// The kind of the solver with this name. `protocols` has the protocol of each of the config's programs, under its name.
     pub(super) fn of(name: &str, protocols: &[(String, Protocol)]) -> Self {
-        static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::default);
         let name = SolverName::of(name);
         if let Some(program) = name.program() {
             let declared = protocols.iter().find(|(known, _)| known == program);
@@ -35,12 +34,13 @@ impl SolverKind {
 }
 
 /// What a time covers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Clock {
     InProcess,
     WholeProcess,
     /// From a request to the reply of a process that stays.
-    Request,
+    PerRequest,
     SelfReported,
     /// A program on a system where a measured time looks like a self-reported one.
     Unknown,
@@ -52,20 +52,9 @@ impl Clock {
         match kind {
             SolverKind::BuiltIn(_) | SolverKind::Linked => Self::InProcess,
             SolverKind::Program(Protocol::Json | Protocol::Text) if !has_equal_times => Self::WholeProcess,
-            SolverKind::Program(Protocol::Lines) if !has_equal_times => Self::Request,
+            SolverKind::Program(Protocol::Lines) if !has_equal_times => Self::PerRequest,
             SolverKind::Program(protocol) if run.measures_cpu_time(Some(protocol)) => Self::SelfReported,
             SolverKind::Program(_) => Self::Unknown,
-        }
-    }
-
-    /// The word for it in a table.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::InProcess => "in-process",
-            Self::WholeProcess => "whole-process",
-            Self::Request => "per-request",
-            Self::SelfReported => "self-reported",
-            Self::Unknown => "unknown",
         }
     }
 }
@@ -74,7 +63,7 @@ impl Clock {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Timing<'a> {
     pub clocks: BTreeSet<Clock>,
-    /// A run for each [set-up](RunEntry::setup).
+    /// A run for each [set-up](RunEntry::has_setup_of).
     setups: Vec<&'a RunEntry>,
     /// The run on which other processes weighed most, if they may have changed its times.
     busiest: Option<&'a RunEntry>,
@@ -108,32 +97,25 @@ impl<'a> Timing<'a> {
         if run.disturbing_load() > self.busiest.and_then(RunEntry::disturbing_load) {
             self.busiest = Some(run);
         }
-        if self.setups.iter().all(|known| known.setup() != run.setup()) {
+        if !self.setups.iter().any(|known| known.has_setup_of(run)) {
             self.setups.push(run);
         }
     }
 
-    pub fn merged<'t>(parts: impl IntoIterator<Item = &'t Self>) -> Self
-    where
-        'a: 't,
-    {
+    pub fn merged(parts: impl IntoIterator<Item = impl Borrow<Self>>) -> Self {
         let mut all = Self::default();
         for part in parts {
-            all.clocks.extend(&part.clocks);
-            part.runs().for_each(|run| all.add_setup(run));
+            all.clocks.extend(&part.borrow().clocks);
+            part.borrow().runs().for_each(|run| all.add_setup(run));
         }
         all
     }
 
     /// What the runs differ in: some of `builds`, `CPUs` and `numbers of jobs`.
     pub fn differences(&self) -> Vec<&'static str> {
-        let differs = |test: fn(&RunEntry, &RunEntry) -> bool| self.setups.iter().any(|run| test(run, self.setups[0]));
-        let kinds = [
-            ("builds", differs(|one, other| one.setup().build != other.setup().build)),
-            ("CPUs", differs(|one, other| one.setup().cpu != other.setup().cpu)),
-            ("numbers of jobs", differs(|one, other| one.setup().jobs != other.setup().jobs)),
-        ];
-        kinds.into_iter().filter(|&(_, differs)| differs).map(|(name, _)| name).collect()
+        let differs = |kind: usize| self.setups.iter().any(|run| run.differences(self.setups[0])[kind]);
+        let kinds = ["builds", "CPUs", "numbers of jobs"].into_iter().enumerate();
+        kinds.filter(|&(kind, _)| differs(kind)).map(|(_, name)| name).collect()
     }
 
     pub fn is_mixed(&self) -> bool {

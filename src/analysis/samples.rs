@@ -105,12 +105,9 @@ fn median_metrics<'a>(samples: impl Iterator<Item = &'a Sample>, names: &mut Num
 impl SampleSource {
     fn of(samples: &[RunSample], runs: &[RunEntry]) -> Option<Self> {
         let first = samples.iter().rfind(|it| it.sample.repetition == 0).or(samples.first())?;
-        let setup = |it: &RunSample| runs[it.run as usize].setup();
-        let other = samples.iter().rfind(|it| it.run != first.run && setup(it) != setup(first));
-        Some(Self {
-            first_run: first.run,
-            other_run: other.unwrap_or(first).run,
-            has_equal_times: first.sample.cpu_ns == first.sample.wall_ns,
-        })
+        let run = |it: &RunSample| &runs[it.run as usize];
+        let other = samples.iter().rfind(|it| it.run != first.run && !run(it).has_setup_of(run(first)));
+        let has_equal_times = first.sample.cpu_ns == first.sample.wall_ns;
+        Some(Self { first_run: first.run, other_run: other.unwrap_or(first).run, has_equal_times })
     }
 }

@@ -26,7 +26,8 @@ pub(crate) struct Speed<'a> {
     pub verdict: SpeedVerdict,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum SpeedVerdict {
     /// The whole interval lies within the threshold.
     Same,
@@ -34,17 +35,6 @@ pub(crate) enum SpeedVerdict {
     Inconclusive,
     Slower,
     Faster,
-}
-
-impl SpeedVerdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Same => "same",
-            Self::Inconclusive => "inconclusive",
-            Self::Slower => "slower",
-            Self::Faster => "faster",
-        }
-    }
 }
 
 /// The times of the cases that two runs share, by problem and solver.
@@ -113,8 +103,8 @@ struct LogRatios<'a> {
 
 impl<'a> LogRatios<'a> {
     fn new(problem: Problem, solver: &'a str, Sums { ratios, squared_ratios, jitters }: Sums) -> Option<Self> {
-        let mean = ratios.total().value()?;
-        let variance = Mean { sum: (squared_ratios.sum - mean * ratios.total().sum).max(0.0), ..squared_ratios };
+        let mean = ratios.total.value()?;
+        let variance = Mean { sum: (squared_ratios.sum - mean * ratios.total.sum).max(0.0), ..squared_ratios };
         let jitter = jitters.into_iter().filter_map(median).fold(1.0, f64::max);
         Some(Self { problem, solver, ratios, mean, variance, jitter })
     }
@@ -137,7 +127,7 @@ impl<'a> LogRatios<'a> {
         } else {
             SpeedVerdict::Inconclusive
         };
-        let cases = self.ratios.total().count as u64;
+        let cases = self.ratios.total.count as u64;
         Speed { problem: self.problem, solver: self.solver, cases, ratio, interval, noise, verdict }
     }
 }

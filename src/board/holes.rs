@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Board, Builder, SeededRng, Sides, prefetch};
-use crate::text::{InputError, input_error, parse_scaled};
+use crate::text::{InputError, bail, input_error, parse_scaled};
 
 const DECIMALS: usize = 12;
 const WHOLE: u64 = 10u64.pow(DECIMALS as u32);
@@ -25,7 +25,7 @@ impl FromStr for HoleShare {
 
     fn from_str(text: &str) -> Result<Self, InputError> {
         if text.contains(',') {
-            return Err(input_error!("`{text}` has a comma; write {}", text.replace(',', ".")));
+            bail!("`{text}` has a comma; write {}", text.replace(',', "."));
         }
         let scaled = match text.strip_suffix('%') {
             Some(percent) => parse_scaled(percent, WHOLE / 100),

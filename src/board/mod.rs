@@ -27,7 +27,7 @@ pub(crate) use shape::{Shape, ShapeName};
 pub(crate) use spec::{BoardName, BoardSpec};
 pub(crate) use start::{End, Start};
 
-use crate::text::{InputError, grouped, input_error};
+use crate::text::{InputError, bail, grouped, input_error};
 
 /// A square of a board, counted from 0 at the top left. Squares sort in reading order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -146,7 +146,7 @@ impl Board {
         Sides::new(rows.into(), cols.into())?;
         let board = Self::from_square_fn(rows, cols, |square| has_square(square.row, square.col));
         if board.square_count == 0 {
-            return Err(input_error!("the board has no square, since the function is false on all of {rows}x{cols}"));
+            bail!("the board has no square, since the function is false on all of {rows}x{cols}");
         }
         Ok(board)
     }

@@ -14,7 +14,7 @@ use crate::board::{
 use crate::config::check_seed;
 use crate::output::Inputs;
 use crate::runner::platform::usable_memory;
-use crate::text::{InputError, STDIN, grouped, input_error, parse_integer};
+use crate::text::{InputError, STDIN, bail, grouped, input_error, parse_integer};
 
 /// A TSP file has a length for each pair of squares, which makes 100 MB at this many.
 const MAX_TSP_SQUARES: u64 = 10_000;
@@ -126,9 +126,7 @@ pub(super) fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Exit> {
         BoardFormat::Hcp => write_hcp(&graph_name(&spec, piece), &NumberedBoard::new(board), piece, out)?,
         BoardFormat::Tsp if board.square_count() > MAX_TSP_SQUARES => {
             let (squares, limit) = (grouped(board.square_count()), grouped(MAX_TSP_SQUARES));
-            return Err(
-                input_error!("{squares} squares are past the limit of {limit} for tsp; use --format hcp").into()
-            );
+            bail!("{squares} squares are past the limit of {limit} for tsp; use --format hcp");
         }
         BoardFormat::Tsp => write_tsp(&graph_name(&spec, piece), &NumberedBoard::new(board), piece, out)?,
         BoardFormat::Dimacs => write_dimacs(&graph_name(&spec, piece), &NumberedBoard::new(board), piece, out)?,

@@ -16,9 +16,9 @@ use crate::experiment::{self, Engine, MergeEnd, RunOptions, StopToken, build_and
 use crate::plan::{Plan, Shard};
 use crate::runner::platform::process::WARNING_SIGNAL;
 use crate::solver::Registry;
-use crate::store::{self, MergeSource, Redo, check_for_run, sample_bytes, shard_folder};
-use crate::text::table::Table;
-use crate::text::{InputError, command_line, counted, grouped, input_error, parse_integer};
+use crate::store::{self, MergeSource, check_for_run, sample_bytes, shard_folder};
+use crate::text::table::{Table, row};
+use crate::text::{InputError, command_line, counted, grouped, input_error, parse_within};
 
 /// Submit a sweep, or its unfinished part, to Slurm
 ///
@@ -32,10 +32,10 @@ pub(super) struct SubmitArgs {
     /// The sweep's TOML file
     config: PathBuf,
     /// The number of array tasks to divide the sweep among
-    #[arg(long, value_name = "N", value_parser = parse_count)]
+    #[arg(long, value_name = "N", value_parser = parse_shards)]
     shards: u32,
     /// Run at most this many tasks at once, as `%N` does in sbatch's --array
-    #[arg(long, value_name = "N", value_parser = parse_throttle)]
+    #[arg(long, value_name = "N", value_parser = |text: &str| parse_within::<u32>(text, 1..=Shard::MAX_COUNT, "tasks"))]
     throttle: Option<u32>,
     /// The results folder, which every node must see [default: results/<the config's stem>]
     #[arg(short, long, value_name = "DIR")]
@@ -53,18 +53,8 @@ pub(super) struct SubmitArgs {
     sbatch: Vec<String>,
 }
 
-fn parse_count(text: &str) -> Result<u32, InputError> {
-    match parse_integer(text)? {
-        0 => Err(input_error!("0 shards would run nothing; give a number from 1 up")),
-        count => Ok(Shard::new(1, count)?.count),
-    }
-}
-
-fn parse_throttle(text: &str) -> Result<u32, InputError> {
-    match u32::try_from(parse_integer(text)?) {
-        Ok(tasks @ 1..) => Ok(tasks),
-        _ => Err(input_error!("give a number of tasks from 1 up to the number of shards")),
-    }
+fn parse_shards(text: &str) -> Result<u32, InputError> {
+    parse_within(text, 1..=Shard::MAX_COUNT, "shards")
 }
 
 pub(super) fn submit(args: SubmitArgs, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
@@ -101,7 +91,7 @@ pub(super) fn submit(args: SubmitArgs, registry: &Registry, out: &mut dyn Write)
         if !args.wait {
             let mut table = Table::new(["job", "role"]);
             for job in &queued {
-                table.push([job.id.as_str().into(), job.shard_offset.map_or("merge", |_| "array").into()]);
+                table.push(row![job.id.as_str(), job.shard_offset.map_or("merge", |_| "array")]);
             }
             return Ok(format.write(&table, out).map(|()| Exit::Done)?);
         }
@@ -179,14 +169,11 @@ pub(super) fn task(
     }
     let is_wanted = &|index| submission.is_due(index);
     let options = RunOptions {
-        folder: &folder,
-        is_fresh: false,
-        redo: Redo::default(),
-        label: None,
         shard: Some(shard),
         is_wanted,
         withheld: &withheld,
         elsewhere: Some(&dir),
+        ..RunOptions::whole(&folder)
     };
     let progress_bar = ProgressBar::new(Verbosity::Progress);
     let resources = Resources::default();
@@ -257,7 +244,7 @@ fn merge_and_print(
     out: &mut dyn Write,
 ) -> anyhow::Result<Exit> {
     let folder = path.to_string_lossy();
-    let planned = counted(plan.case_count().into(), "case");
+    let planned = counted(plan.case_count(), "case");
     match experiment::merge_folders(plan, sources, path, &ProgressBar::new(Verbosity::Notes))? {
         MergeEnd::Complete(audit) => {
             let exit = print_audit(&audit, format, out)?;

@@ -63,9 +63,9 @@ pub(super) struct FormatArg {
 impl Format {
     pub fn write(self, table: &Table, out: &mut dyn Write) -> io::Result<()> {
         match self {
-            Self::Text => table.write_text(out),
-            Self::Json => table.write_json(out),
-            Self::Csv => table.write_csv(out),
+            Self::Text => out.write_all(table.text().as_bytes()),
+            Self::Json => table.json_rows().try_for_each(|row| writeln!(out, "{row}")),
+            Self::Csv => out.write_all(&table.csv()),
         }
     }
 }

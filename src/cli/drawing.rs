@@ -8,7 +8,7 @@ use crate::board::Board;
 use crate::output::{DEFAULT_DPI, ImageFormat, Inputs, Output, Scene, draw_case};
 use crate::record::{ResultRow, Status};
 use crate::solver::{Answer, Path};
-use crate::text::{InputError, grouped, input_error};
+use crate::text::{InputError, bail, grouped};
 
 /// The largest board to draw. A path takes about 5 bytes a square, and viewers give up on much larger files.
 const MAX_SQUARES: u64 = 4_000_000;
@@ -48,7 +48,7 @@ impl SvgArg {
             _ => (MAX_SQUARES, "--svg", "use --format json"),
         };
         if board.square_count() > limit {
-            return Err(input_error!("the board is past the limit of {} squares for {what}; {fix}", grouped(limit)));
+            bail!("the board is past the limit of {} squares for {what}; {fix}", grouped(limit));
         }
         Ok(())
     }

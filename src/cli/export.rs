@@ -12,7 +12,7 @@ use crate::output::export::{ExportFormat, export, has_path};
 use crate::output::{Inputs, Output};
 use crate::plan::Plan;
 use crate::solver::Registry;
-use crate::text::{InputError, counted, input_error};
+use crate::text::{InputError, bail, counted};
 
 /// Write a row for each case as CSV, Parquet or JSON lines
 ///
@@ -41,7 +41,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, registry: &Registry) -> anyhow::Result<Exit> {
     if args.paths && args.dirs.len() > 1 {
-        return Err(input_error!("--paths solves one folder's cases again; export each folder on its own").into());
+        bail!("--paths solves one folder's cases again; export each folder on its own");
     }
     let file = Some(&args.out).filter(|out| out.as_os_str() != "-");
     let format = file.map_or(Ok(ExportFormat::Csv), |file| ExportFormat::of(file))?;
@@ -57,7 +57,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> anyhow::Result<Exit> {
         None => write(&mut io::stdout())?,
     };
     if let Some(file) = file {
-        console::note(format!("wrote {} to {}", counted(data.records.len() as u64, "row"), file.display()));
+        console::note(format!("wrote {} to {}", counted(data.records.len(), "row"), file.display()));
     }
     mismatches.first.iter().for_each(console::error);
     if mismatches.count > 0 {

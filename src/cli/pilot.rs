@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::console::Format;
 use crate::experiment::{EstimateRange, PilotEstimates, ResourceEstimate};
 use crate::text::table::Cell;
-use crate::text::{counted, format_seconds, format_size, grouped};
+use crate::text::{counted, format_duration, format_seconds, format_size, grouped};
 
 const COLUMNS: [&str; 6] = [
     "estimate_s",
@@ -50,17 +50,15 @@ pub(super) fn write_text(estimates: &PilotEstimates, jobs: &str, out: &mut dyn W
 
 /// Whether a sweep of this many seconds ends within `--stop-after`, or None if in doubt, with a sentence that says so.
 pub(super) fn fit(seconds: EstimateRange, stop_after: Duration) -> (Option<bool>, String) {
-    let (allowed, time) = (stop_after.as_secs_f64(), format_seconds(stop_after.as_secs_f64()));
+    let (allowed, time) = (stop_after.as_secs_f64(), format_duration(stop_after));
     if seconds.high <= allowed {
         (Some(true), format!("the sweep fits in --stop-after {time}"))
     } else if seconds.low > allowed {
         let runs = counted((seconds.value / allowed.max(1e-3)).ceil() as u64, "such run");
         (Some(false), format!("the sweep does not fit in --stop-after {time}: it needs about {runs}"))
     } else {
-        (
-            None,
-            format!("the sweep may not fit in --stop-after {time}: it can take up to {}", format_seconds(seconds.high)),
-        )
+        let most = format_seconds(seconds.high);
+        (None, format!("the sweep may not fit in --stop-after {time}: it can take up to {most}"))
     }
 }
 

@@ -19,9 +19,10 @@ use crate::plan::{Cost, Costs, Plan, distinct_values};
 use crate::runner::{Pool, memory_needed, platform};
 use crate::solver::{Problem, Registry};
 use crate::store::check_for_run;
-use crate::text::table::Table;
+use crate::text::table::{Table, row};
 use crate::text::{
-    InputError, counted, format_seconds, format_size, grouped, input_error, parse_duration, parse_integer, parse_size,
+    InputError, counted, ensure, format_duration, format_seconds, format_size, grouped, parse_duration, parse_size,
+    parse_within,
 };
 
 const MAX_JOBS: u64 = 4096;
@@ -53,7 +54,7 @@ pub(super) struct Args {
 #[derive(Clone, Copy, Default, clap::Args)]
 pub(super) struct Resources {
     /// Cases to run at once [default: the CPUs that this process may use]
-    #[arg(short, long, value_name = "N", value_parser = parse_jobs)]
+    #[arg(short, long, value_name = "N", value_parser = |text: &str| parse_within::<usize>(text, 1..=MAX_JOBS, "jobs"))]
     jobs: Option<usize>,
     /// Memory for the cases in flight, as in 4GB [default: most of what is free]
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
@@ -72,23 +73,20 @@ impl Resources {
     pub fn pool(self, jobs: usize, pin: bool) -> anyhow::Result<Pool> {
         let pool = Pool::new(jobs, self.memory(), pin);
         let pool = pool.context("cannot start the workers; try fewer --jobs, or no --pin")?;
-        pool.warning().into_iter().for_each(console::warning);
+        if pool.contested > 0 {
+            let workers = counted(pool.contested, "worker");
+            console::warning(format!(
+                "{workers} must share a CPU with another pinned run, which spoils times; give each run fewer --jobs"
+            ));
+        }
         Ok(pool)
     }
 }
 
-fn parse_jobs(text: &str) -> Result<usize, InputError> {
-    match parse_integer(text)? {
-        0 => Err(input_error!("0 jobs would run nothing; give a number from 1 up")),
-        jobs @ ..=MAX_JOBS => Ok(jobs as usize),
-        _ => Err(input_error!("{text} is past the limit of {MAX_JOBS} jobs")),
-    }
-}
-
 pub(super) fn parse_memory(text: &str) -> Result<u64, InputError> {
-    Some(parse_size(text)?)
-        .filter(|&bytes| bytes > 0)
-        .ok_or_else(|| input_error!("no case fits in 0 bytes; give, say, 4GB"))
+    let bytes = parse_size(text)?;
+    ensure!(bytes > 0, "no case fits in 0 bytes; give, say, 4GB");
+    Ok(bytes)
 }
 
 /// Reads and plans a config, and prints its warnings.
@@ -127,7 +125,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     match args.output.format {
         Format::Text => summary.write_text(out)?,
         Format::Json => writeln!(out, "{}", summary.json(fit.as_ref().map(|(fits, _)| *fits)))?,
-        Format::Csv => summary.solver_table(Format::Csv).write_csv(out)?,
+        Format::Csv => Format::Csv.write(&summary.solver_table(Format::Csv), out)?,
     }
     out.flush()?;
     match fit {
@@ -151,9 +149,8 @@ struct Summary<'a> {
 impl Summary<'_> {
     /// The wall time. Without a pilot, only its worst case is known.
     fn seconds(&self) -> EstimateRange {
-        self.pilot.as_ref().map_or(EstimateRange { high: self.worst_seconds(), ..EstimateRange::default() }, |pilot| {
-            pilot.total.seconds
-        })
+        let worst = EstimateRange { high: self.worst_seconds(), ..EstimateRange::default() };
+        self.pilot.as_ref().map_or(worst, |pilot| pilot.total.seconds)
     }
 
     fn worst_seconds(&self) -> f64 {
@@ -209,14 +206,14 @@ impl Summary<'_> {
             }
             writeln!(out)?;
         }
-        self.solver_table(Format::Text).write_text(out)?;
+        write!(out, "{}", self.solver_table(Format::Text).text())?;
         let Cost { cases, largest_bytes, too_large, disk_bytes, .. } = self.costs.total;
         writeln!(out, "\ncases    {}", grouped(cases))?;
         for reason in self.plan.skipped.reasons() {
             writeln!(out, "skipped  {reason}")?;
         }
         let worst = format_seconds(self.worst_seconds());
-        let jobs = counted(self.jobs as u64, "job");
+        let jobs = counted(self.jobs, "job");
         writeln!(out, "time     {worst} on {jobs} in the worst case, where every sample takes its whole limit")?;
         let [largest, allowed, disk] = [largest_bytes, self.memory, disk_bytes].map(format_size);
         writeln!(out, "memory   {largest} for the largest case, of {allowed} allowed")?;
@@ -246,9 +243,7 @@ impl Summary<'_> {
                 self.pilot.iter().map(|pilot| pilot.by_solver.get(&(problem, solver)).copied().unwrap_or_default());
             let estimated = needs.flat_map(|needs| pilot::cells(needs, format));
             let solver = self.plan.solvers[solver].about.name.as_str();
-            table.push(
-                [problem.name().into(), solver.into(), cost.cases.into(), time, memory].into_iter().chain(estimated),
-            );
+            table.push(row![problem.name(), solver, cost.cases].into_iter().chain([time, memory]).chain(estimated));
         }
         table
     }
@@ -297,7 +292,7 @@ fn describe_axes(block: &Block) -> Vec<(&'static str, String)> {
     }
     let settings = block.settings;
     add("repeats", &|| settings.repeats.to_string());
-    add("time_limit", &|| format_seconds(settings.limits.time.as_secs_f64()));
+    add("time_limit", &|| format_duration(settings.limits.time));
     if let Some(nodes) = settings.limits.nodes {
         add("node_limit", &|| grouped(nodes));
     }
@@ -336,5 +331,5 @@ fn abridged(len: usize, format: impl Fn(usize) -> String) -> String {
     if len <= MOST_SHOWN {
         return comma_list((0..len).map(format));
     }
-    format!("{}, ..., {} ({} values)", comma_list((0..4).map(&format)), format(len - 1), grouped(len as u64))
+    format!("{}, ..., {} ({} values)", comma_list((0..4).map(&format)), format(len - 1), grouped(len))
 }

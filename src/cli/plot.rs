@@ -9,7 +9,7 @@ use super::stored::{RenameArg, WhereArg};
 use crate::analysis::{Cases, LoadedFolder};
 use crate::output::{AxisRequest, DEFAULT_DPI, Figure, ImageFormat, Inputs, Output, Plot, PlotKind, Range};
 use crate::solver::Registry;
-use crate::text::{InputError, input_error, parse_duration, parse_size, same_name};
+use crate::text::{InputError, bail, input_error, parse_duration, parse_size, same_name};
 
 /// Draw any column against any measure, as SVG, PDF or PNG
 ///
@@ -53,7 +53,7 @@ pub(super) struct Args {
     out: PathBuf,
     /// Draw another kind of figure than curves or a plain heat map
     #[arg(long, value_enum)]
-    kind: Option<Kind>,
+    kind: Option<PlotKind>,
     /// For a cactus plot or a profile, draw only this set of solvers that ran on the same instances, counting from 1
     /// [default: a panel for each set]
     #[arg(long, value_name = "NUMBER", value_parser = at_least_one)]
@@ -71,18 +71,6 @@ pub(super) struct Args {
     output: FormatArg,
     #[command(flatten)]
     look: Box<LookArgs>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Kind {
-    /// The instances solved within each time
-    Cactus,
-    /// The share solved within a factor of the fastest time
-    Profile,
-    /// With --fill, only how each cell's cases ended
-    Endings,
-    /// Where the walks that gave up ended, with a map for each solver
-    Stuck,
 }
 
 fn at_least_one(text: &str) -> Result<usize, InputError> {
@@ -110,9 +98,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
     let other_caveats = caveats.iter().filter(|caveat| !comments.notes.contains(caveat));
     other_caveats.chain(&comments.notes).chain(&comments.remarks).for_each(console::note);
 
-    let mut csv = Vec::new();
-    points.write_csv(&mut csv)?;
-    Output::write_together(&[(image_output, encode_image(&scene, format)?), (csv_output, csv)])?;
+    Output::write_together(&[(image_output, encode_image(&scene, format)?), (csv_output, points.csv())])?;
     match args.output.format {
         Format::Text => writeln!(out, "{}\n{}", args.out.display(), csv_file.display())?,
         format => format.write(&points, out)?,
@@ -125,26 +111,21 @@ impl Args {
         let kind = match (self.kind, &self.fill) {
             (None, None) => PlotKind::Curves,
             (None, Some(_)) => PlotKind::Heat,
-            (Some(Kind::Endings), Some(_)) if self.x.is_some() && self.y.is_some() => PlotKind::Endings,
-            (Some(Kind::Endings), _) => {
-                return Err(input_error!("--kind endings is a heat map; give --x, --y and --fill"));
-            }
-            (Some(Kind::Cactus), _) => PlotKind::Cactus,
-            (Some(Kind::Profile), _) => PlotKind::Profile,
-            (Some(Kind::Stuck), _) => PlotKind::Stuck,
+            (Some(kind), _) => kind,
         };
+        if kind == PlotKind::Endings && [&self.x, &self.y, &self.fill].iter().any(|name| name.is_none()) {
+            bail!("--kind endings is a heat map; give --x, --y and --fill");
+        }
         let has_own_axes = matches!(kind, PlotKind::Cactus | PlotKind::Profile);
         let has_columns = [&self.x, &self.y, &self.fill, &self.color].iter().any(|name| name.is_some());
         if kind == PlotKind::Stuck && (has_columns || self.max_points.is_some()) {
-            return Err(input_error!(
-                "--kind stuck maps the board; choose its cases with --where, and split them with --facet"
-            ));
+            bail!("--kind stuck maps the board; choose its cases with --where, and split them with --facet");
         }
         if has_own_axes && (has_columns || self.facet.is_some() || self.max_points.is_some() || self.with_impossible) {
-            return Err(input_error!("this --kind has its own axes and curves; choose its cases with --where alone"));
+            bail!("this --kind has its own axes and curves; choose its cases with --where alone");
         }
         if !has_own_axes && self.line_up.is_some() {
-            return Err(input_error!("--line-up needs --kind cactus or --kind profile"));
+            bail!("--line-up needs --kind cactus or --kind profile");
         }
         let axis = |name: &Option<String>| name.as_deref().unwrap_or_default().into();
         self.look.applied_to(Plot {
@@ -253,22 +234,14 @@ impl LookArgs {
 
 /// Parses a length with its unit into the points of PDF.
 fn parse_length(text: &str, dpi: u32) -> Result<f64, InputError> {
-    let units = [
-        ("in", 1.0),
-        ("cm", 2.54),
-        ("mm", 25.4),
-        ("pt", TEX_POINTS_PER_INCH),
-        ("bp", POINTS_PER_INCH),
-        ("px", dpi.into()),
-    ];
+    let (pt, bp) = (TEX_POINTS_PER_INCH, POINTS_PER_INCH);
+    let units = [("in", 1.0), ("cm", 2.54), ("mm", 25.4), ("pt", pt), ("bp", bp), ("px", dpi.into())];
     let in_inches = |(unit, per_inch): (&str, f64)| Some(number(text.trim().strip_suffix(unit)?)? / per_inch);
     match units.into_iter().find_map(in_inches) {
         Some(inches) if LENGTHS.contains(&inches) => Ok(inches * POINTS_PER_INCH),
-        Some(_) => Err(input_error!(
-            "`{text}` is not between {}in and {}in; an inch is {dpi} px (--dpi)",
-            LENGTHS.start(),
-            LENGTHS.end()
-        )),
+        Some(_) => {
+            bail!("`{text}` is not between {}in and {}in; an inch is {dpi} px (--dpi)", LENGTHS.start(), LENGTHS.end())
+        }
         None => Err(input_error!("`{text}` is not a length; give it a unit, as in 3.5in, 88mm, 252pt or 1200px")),
     }
 }

@@ -11,7 +11,7 @@ use crate::experiment::Probabilities;
 use crate::record::{CsvSchema, Outcome, ResultRow, Results};
 use crate::solver::{Probability, Problem, Registry, Task, check_k};
 use crate::text::counted;
-use crate::text::table::{Cell, Table, write_csv_line};
+use crate::text::table::{Cell, Table, row, write_csv_line};
 
 /// Find the chance that a randomly moving piece stays on the board
 ///
@@ -57,7 +57,7 @@ fn explain_gaps(answers: &Probabilities) {
     if questions == 1 {
         console::note(cause);
     } else {
-        let (gaps, questions) = (1 + gaps.count(), counted(questions as u64, "question"));
+        let (gaps, questions) = (1 + gaps.count(), counted(questions, "question"));
         console::note(format!("no answer to {gaps} of {questions}, first at k = {k} from {start}: {cause}"));
     }
 }
@@ -68,7 +68,7 @@ fn write_answers(answers: &Probabilities, case: &CaseArgs, out: &mut dyn Write) 
         (Format::Csv, _) => write_csv(answers, out),
         (Format::Text, _) if case.start == Start::All => write_grids(answers, out),
         (Format::Text, [only]) => write_line(only, out),
-        (Format::Text, _) => curve(answers).write_text(out),
+        (Format::Text, _) => Format::Text.write(&curve(answers), out),
     }
 }
 
@@ -124,7 +124,7 @@ fn curve(answers: &Probabilities) -> Table {
     for (&k, outcome) in answers.ks.iter().zip(&answers.outcomes) {
         if let Some(Probability { value, log10, percent, std_error, .. }) = outcome.probability {
             let extra = std_error.map(Cell::from).or_else(|| fraction(outcome).map(Cell::from));
-            table.push([k.into(), value.into(), log10.into(), u32::from(percent).into()].into_iter().chain(extra));
+            table.push(row![k, value, log10, percent].into_iter().chain(extra));
         }
     }
     table

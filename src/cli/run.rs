@@ -15,8 +15,10 @@ use crate::record::Status;
 use crate::runner::Pool;
 use crate::solver::{Registry, SolverName};
 use crate::store::{Redo, Retry, check_owner};
-use crate::text::table::{Cell, Table, one_line};
-use crate::text::{InputError, command_line, counted, format_seconds, grouped, input_error, parse_duration};
+use crate::text::table::{Table, one_line, row};
+use crate::text::{
+    InputError, bail, command_line, counted, format_duration, format_seconds, grouped, input_error, parse_duration,
+};
 
 const STARTER: &str = include_str!("../../configs/quick.toml");
 
@@ -31,7 +33,7 @@ pub(super) struct InitArgs {
 pub(super) fn init(InitArgs { file }: InitArgs) -> anyhow::Result<Exit> {
     let name = file.display().to_string();
     if file.symlink_metadata().is_ok() {
-        return Err(input_error!("{name} exists already, and `init` never overwrites; give another name").into());
+        bail!("{name} exists already, and `init` never overwrites; give another name");
     }
     Output::unnamed(&file, &Inputs::default(), |_| false)?.write(|file| file.write_all(STARTER.as_bytes()))?;
     console::note(format!("wrote {name}; next: {}", command_line(["knightsweep", "run", &name])));
@@ -85,12 +87,15 @@ pub(super) struct SweepArgs {
     retry: Vec<Retry>,
     /// Move the old folder aside, to DIR.old-N, and start from nothing
     #[arg(long)]
-    pub fresh: bool,
+    fresh: bool,
 }
 
 /// A sweep whose programs are built, with all that an engine needs to run it.
 pub(super) struct PreparedSweep {
     pub plan: Plan,
+    pub folder: PathBuf,
+    is_fresh: bool,
+    redo: Redo,
     pool: Pool,
     stop: StopToken,
     pub progress_bar: ProgressBar,
@@ -98,30 +103,31 @@ pub(super) struct PreparedSweep {
 }
 
 impl PreparedSweep {
+    pub fn options(&self) -> RunOptions<'_> {
+        RunOptions { is_fresh: self.is_fresh, redo: self.redo.clone(), ..RunOptions::whole(&self.folder) }
+    }
+
     pub fn engine(&self) -> Engine<'_> {
         Engine { plan: &self.plan, pool: &self.pool, stop: &self.stop, observer: &self.progress_bar }
     }
 }
 
 impl SweepArgs {
-    pub fn folder(&self) -> PathBuf {
-        self.out.clone().unwrap_or_else(|| default_folder(&self.config))
-    }
-
-    /// Plans the sweep, starts its pool and builds its programs. Also returns which rows are to run again.
-    pub fn prepare(&self, is_quiet: bool, registry: &Registry) -> anyhow::Result<(PreparedSweep, Redo)> {
+    /// Plans the sweep, starts its pool and builds its programs.
+    pub fn prepare(&self, is_quiet: bool, registry: &Registry) -> anyhow::Result<PreparedSweep> {
         let how_to_resume = format!("to resume, run: {}", resume_command());
         let stop = stop_token(self.stop_after, format!("stopped; {how_to_resume}"), drop)?;
         let plan = load(&self.config, registry)?;
+        let folder = self.out.clone().unwrap_or_else(|| default_folder(&self.config));
         if self.out.is_none() && !self.fresh {
-            check_owner(&self.folder(), &plan.sweep.snapshot)?;
+            check_owner(&folder, &plan.sweep.snapshot)?;
         }
         let redo =
             Redo { solvers: solver_indices(&plan, &self.rerun)?, retries: self.retry.clone(), ..Redo::default() };
         let pool = self.resources.pool(self.resources.jobs(), self.pin)?;
         let progress_bar = ProgressBar::new(if is_quiet { Verbosity::Quiet } else { Verbosity::Progress });
         let plan = build_and_replan(plan, registry, &stop, &progress_bar)?;
-        Ok((PreparedSweep { plan, pool, stop, progress_bar, how_to_resume }, redo))
+        Ok(PreparedSweep { plan, folder, is_fresh: self.fresh, redo, pool, stop, progress_bar, how_to_resume })
     }
 }
 
@@ -143,17 +149,8 @@ pub(super) fn parse_name(text: &str) -> Result<String, InputError> {
 }
 
 pub(super) fn run(args: RunArgs, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let (prepared, redo) = args.sweep.prepare(args.quiet, registry)?;
-    let options = RunOptions {
-        folder: &args.sweep.folder(),
-        is_fresh: args.sweep.fresh,
-        redo,
-        label: args.label.as_deref(),
-        shard: args.shard,
-        is_wanted: &|_| true,
-        withheld: &[],
-        elsewhere: None,
-    };
+    let prepared = args.sweep.prepare(args.quiet, registry)?;
+    let options = RunOptions { label: args.label.as_deref(), shard: args.shard, ..prepared.options() };
     let ending = prepared.engine().run_sweep(&options)?;
     print_run_end(ending, options.folder, &prepared.progress_bar, &prepared.how_to_resume, args.output.format, out)
 }
@@ -169,18 +166,14 @@ pub(super) fn print_run_end(
 ) -> anyhow::Result<Exit> {
     match ending {
         RunEnd::Stopped { reason, done, planned } => {
-            console::note(format!(
-                "stopped with {} of {} done; {how_to_resume}",
-                grouped(done),
-                counted(planned, "case")
-            ));
+            let (done, planned) = (grouped(done), counted(planned, "case"));
+            console::note(format!("stopped with {done} of {planned} done; {how_to_resume}"));
             Ok(reason.map_or(Exit::Resumable, Exit::from))
         }
         RunEnd::Complete(audit) => {
             let exit = print_audit(&audit, (!progress_bar.is_quiet()).then_some(format), out)?;
             let next = command_line(["knightsweep", "report", &folder.to_string_lossy()]);
-            progress_bar
-                .note(format!("finished in {}; next: {next}", format_seconds(progress_bar.elapsed().as_secs_f64())));
+            progress_bar.note(format!("finished in {}; next: {next}", format_duration(progress_bar.elapsed())));
             Ok(exit)
         }
     }
@@ -215,7 +208,7 @@ pub(super) fn tally_table(tally: &StatusCounts, format: Format) -> Table {
     let mut table =
         Table::new(["problem", "solver", "cases"].into_iter().chain(statuses.iter().map(|status| status.name())));
     for line in tally.lines() {
-        let head: [Cell; 3] = [line.problem.into(), line.solver.as_str().into(), line.cases().into()];
+        let head = row![line.problem.name(), &*line.solver, line.cases()];
         table.push(head.into_iter().chain(statuses.iter().map(|&status| line.by_status[status as usize].into())));
     }
     table
@@ -235,8 +228,7 @@ pub(super) fn print_audit(audit: &Audit, format: Option<Format>, out: &mut dyn W
     }
     let mut print = || {
         if let Some(counts) = audit.counts.table().filter(|_| format == Format::Text) {
-            counts.write_text(out)?;
-            writeln!(out)?;
+            writeln!(out, "{}", counts.text())?;
         }
         format.write(&table, out)?;
         out.flush()

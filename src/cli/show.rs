@@ -16,8 +16,8 @@ use crate::runner::external::Program;
 use crate::solver;
 use crate::solver::Registry;
 use crate::store::Manifest;
-use crate::text::table::Table;
-use crate::text::{InputError, command_line, counted, input_error};
+use crate::text::table::{Cell, write_csv_line};
+use crate::text::{InputError, bail, command_line, counted, input_error};
 
 /// Run a stored case again, and draw its path or where it got stuck
 ///
@@ -65,17 +65,16 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
         Format::Text => write_text(&row, stored, board, path, out)?,
         Format::Json => write_tour_json(&row, board, path, out)?,
         Format::Csv => {
-            let mut table = Table::new(Results::names());
-            table.push(Results::cells(&row));
-            table.write_csv(out)?;
+            write_csv_line(Results::names().map(Cell::from), out)?;
+            write_csv_line(Results::cells(&row), out)?;
         }
     }
     if let Some(program) = program {
         let mut stderr = io::stderr();
         write_transcript(program, if args.output.format == Format::Text { out } else { &mut stderr })?;
     }
-    let ending = |outcome: &Outcome| (outcome.status, AnswerSummary::from(outcome));
-    let differs = !is_rounded && is_changed(ending(stored), ending(&row.outcome));
+    let (old, new) = (AnswerSummary::from(stored), AnswerSummary::from(&row.outcome));
+    let differs = !is_rounded && is_changed((stored.status, &old), (row.outcome.status, &new));
     if is_rounded {
         console::warning("the stored row lost digits when another program saved it; `run` works it out again");
     } else if differs {
@@ -91,7 +90,7 @@ pub(super) fn prepare_trusted_program(program: &Program, is_trusted: bool) -> Re
         let variables = program.spec.env.iter().map(|(name, _)| format!("{name}=... "));
         let command = String::from_iter(variables) + &Vec::from_iter(commands.map(command_line)).join(" && ");
         let folder = program.spec.folder.display();
-        return Err(input_error!("solving again runs `{command}` in {folder}; add --trust to allow that"));
+        bail!("solving again runs `{command}` in {folder}; add --trust to allow that");
     }
     program.build(&AtomicBool::new(false))?;
     program.check_unchanged().map_err(|cause| input_error!("cannot run {} again: {cause}", program.about.name))

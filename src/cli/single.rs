@@ -17,8 +17,8 @@ use crate::record::{Case, CsvSchema, Outcome, ResultRow, Results, Status, Varian
 use crate::solver::check::{Checked, check_reading};
 use crate::solver::notation::{check_length, read_tour};
 use crate::solver::{Limits, Path, Problem, Registry, Task};
-use crate::text::table::{Cell, Table, write_csv_line};
-use crate::text::{InputError, STDIN, counted, format_seconds, input_error, read_text};
+use crate::text::table::{Cell, Table, row, write_csv_line};
+use crate::text::{InputError, STDIN, bail, counted, format_duration, input_error, read_text};
 
 #[derive(clap::Args)]
 pub(super) struct CaseArgs {
@@ -84,7 +84,7 @@ impl TourKindArgs {
     pub fn tasks<'a>(&self, single: &'a SingleBoard, seed: u64) -> Result<impl Iterator<Item = Task<'a>>, InputError> {
         let (order, piece) = (self.order, &single.setup.piece);
         if order != MoveOrder::READING && !piece.has_orders() {
-            return Err(input_error!("{} moves go in reading order; leave out --order", piece.possessive()));
+            bail!("{} moves go in reading order; leave out --order", piece.possessive());
         }
         Ok(single.tours(self.closed, self.end)?.map(move |task| Task { order, seed, ..task }))
     }
@@ -92,18 +92,13 @@ impl TourKindArgs {
 
 /// Why a row has no answer, and what might get one.
 pub(super) fn explain(ResultRow { case, outcome, limits }: &ResultRow) -> String {
-    let solver = case.variant.solver;
+    let (solver, squares, time) = (case.variant.solver, case.instance.squares, format_duration(limits.time));
     let what = match (outcome.status, outcome.visited) {
         (Status::NoTour, _) => format!("there is no tour {}", case.instance.format_ends()),
-        (Status::GaveUp, Some(visited)) => {
-            format!("{solver} gave up after {visited} of {} squares", case.instance.squares)
-        }
+        (Status::GaveUp, Some(visited)) => format!("{solver} gave up after {visited} of {squares} squares"),
         (Status::GaveUp, None) => format!("{solver} gave up"),
         (Status::Timeout, _) => {
-            format!(
-                "{solver} reached the time limit of {}; raise --time-limit, or try another --solver",
-                format_seconds(limits.time.as_secs_f64())
-            )
+            format!("{solver} reached the time limit of {time}; raise --time-limit, or try another --solver")
         }
         (Status::NodeLimit, _) => format!("{solver} reached the node limit; raise --node-limit"),
         (Status::MemoryLimit, _) => format!("{solver} would need more memory than is free or allowed"),
@@ -144,11 +139,11 @@ pub(super) fn tour(args: TourArgs, registry: &Registry, out: &mut dyn Write) -> 
     }
     args.svg.admit(board, &inputs)?;
     if args.svg.is_given() && (args.case.start == Start::All || args.tours.end == End::All) {
-        return Err(input_error!("--svg draws one path; give one square as --start or --end, in place of `all`").into());
+        bail!("--svg draws one path; give one square as --start or --end, in place of `all`");
     }
     let (mut tours, mut failures) = (0, 0);
     for task in args.tours.tasks(&single, args.case.seed)? {
-        let (row, answer) = single.solve(&solver, task, single.setup.limits);
+        let (row, answer) = single.solve(&solver, task, single.setup.limits, None);
         let path = drawable_path(row.outcome.status, answer.as_ref());
         args.svg.draw(&row, board, path)?;
         let tour = path.filter(|_| row.outcome.status == Status::Solved);
@@ -247,7 +242,7 @@ pub(super) fn count(args: CountArgs, registry: &Registry, out: &mut dyn Write) -
     let mut is_complete = true;
     for task in tasks {
         let task = Task { problem: Problem::Count, ..task };
-        let (row, _) = with_progress(limits.time, |progress| single.solve_watched(&solver, task, limits, progress));
+        let (row, _) = with_progress(limits.time, |progress| single.solve(&solver, task, limits, Some(progress)));
         write_count(&row, format, is_one_of_many, out)?;
         out.flush()?;
         if row.outcome.tours.is_none() {
@@ -308,10 +303,10 @@ pub(super) struct VerifyArgs {
 
 pub(super) fn verify(args: VerifyArgs, out: &mut dyn Write) -> anyhow::Result<Exit> {
     if args.start == Start::All || args.end == End::All {
-        return Err(input_error!("one tour has one start and one end; give a square or `any` in place of `all`").into());
+        bail!("one tour has one start and one end; give a square or `any` in place of `all`");
     }
     if args.board.reads_stdin() && args.file == std::path::Path::new(STDIN) {
-        return Err(input_error!("standard input can hold the board or the tour; give the other as a file").into());
+        bail!("standard input can hold the board or the tour; give the other as a file");
     }
     let single = SingleBoard::new(BoardSetup {
         spec: args.board.spec(args.start, args.end)?,
@@ -365,7 +360,7 @@ fn format_verdict(Checked { legal, is_closed, fault }: &Checked) -> String {
     match (fault, legal.first().zip(legal.last())) {
         (None, Some((first, last))) => {
             let kind = if *is_closed { "a closed" } else { "an open" };
-            format!("{kind} tour of {}, from {first} to {last}", counted(legal.len() as u64, "square"))
+            format!("{kind} tour of {}, from {first} to {last}", counted(legal.len(), "square"))
         }
         (fault, _) => format!("not a tour: {}", fault.as_deref().unwrap_or_default()),
     }
@@ -373,26 +368,9 @@ fn format_verdict(Checked { legal, is_closed, fault }: &Checked) -> String {
 
 /// The verdict as one row. The start, the end and `visited` describe the path as far as it is legal.
 fn verdict_table(Checked { legal, is_closed, fault }: &Checked, task: &Task) -> Table {
-    let mut table = Table::new([
-        "is_tour",
-        "closed",
-        "visited",
-        "squares",
-        "start_row",
-        "start_col",
-        "end_row",
-        "end_col",
-        "fault",
-    ]);
-    let coordinates = |square: Option<&Square>| [square.map(|at| at.row).into(), square.map(|at| at.col).into()];
-    let closed = fault.is_none().then_some(*is_closed);
-    let head: [Cell; 4] =
-        [fault.is_none().into(), closed.into(), (legal.len() as u64).into(), task.board.square_count().into()];
-    table.push(
-        head.into_iter()
-            .chain(coordinates(legal.first()))
-            .chain(coordinates(legal.last()))
-            .chain([fault.clone().into()]),
-    );
+    let mut table = Table::new("is_tour,closed,visited,squares,start_row,start_col,end_row,end_col,fault".split(','));
+    let [start, end] = [legal.first(), legal.last()].map(|at| row![at.map(|at| at.row), at.map(|at| at.col)]);
+    let head = row![fault.is_none(), fault.is_none().then_some(*is_closed), legal.len(), task.board.square_count()];
+    table.push([head, start, end, row![fault.clone()]].concat());
     table
 }

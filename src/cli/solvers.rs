@@ -4,12 +4,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 
+use itertools::Itertools;
+
 use super::console::{Exit, Format, FormatArg};
 use crate::config::{solver_of, with_strategies_of};
 use crate::runner::{SolverHandle, external};
 use crate::solver::{About, Problem, Registry, Scope};
 use crate::text::InputError;
-use crate::text::table::Table;
+use crate::text::table::{Table, row};
 
 #[derive(clap::Args)]
 pub(super) struct RulesArg {
@@ -65,20 +67,13 @@ pub(super) fn solvers(args: SolversArgs, registry: &Registry, out: &mut dyn Writ
 }
 
 fn add(table: &mut Table, about: &About, argument: Option<&str>, description: &str) {
-    let problems: Vec<_> = about.problems.iter().map(|problem| problem.name()).collect();
     let params = about.params.iter().map(|param| format!("params.{param}"));
     let axes = [about.ordered.then_some("orders"), about.seeded.then_some("seeds")];
-    let axes: Vec<_> = axes.into_iter().flatten().map(String::from).chain(params).collect();
+    let axes = axes.into_iter().flatten().map(String::from).chain(params).join(" ");
     let Scope { any_piece, given_end, any_start } = about.scope;
     let takes = [any_piece.then_some("pieces"), given_end.then_some("ends"), any_start.then_some("any-start")];
-    table.push([
-        about.name.as_str().into(),
-        problems.join(" ").into(),
-        axes.join(" ").into(),
-        argument.into(),
-        description.into(),
-        Vec::from_iter(takes.into_iter().flatten()).join(" ").into(),
-    ]);
+    let (problems, takes) = (about.problems.iter().join(" "), takes.into_iter().flatten().join(" "));
+    table.push(row![&*about.name, problems, axes, argument, description, takes]);
 }
 
 /// Run one of this build's solvers as a program for another build

@@ -104,7 +104,7 @@ pub(super) fn status(StatusArgs { dir, wait, output }: StatusArgs, out: &mut dyn
     let estimates = unmerged.iter().chain([&dir]).filter_map(|folder| time_left(folder));
     let seconds_left = estimates.reduce(f64::max).filter(|_| !is_queued);
     match output.format {
-        Format::Csv => table.write_csv(out)?,
+        Format::Csv => Format::Csv.write(&table, out)?,
         Format::Json => {
             let solvers: Vec<_> = table.json_rows().collect();
             let (shard, runs) = (&manifest.shard, manifest.runs.len());
@@ -143,8 +143,7 @@ pub(super) fn status(StatusArgs { dir, wait, output }: StatusArgs, out: &mut dyn
                 writeln!(out, "{}: {}", counted(shards.count(), "shard"), states.join("; "))?;
             }
             if !table.rows.is_empty() {
-                writeln!(out)?;
-                table.write_text(out)?;
+                write!(out, "\n{}", table.text())?;
             }
         }
     }

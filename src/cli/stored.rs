@@ -1,6 +1,6 @@
 //! `compare`, `grade` and `diff`, which read results folders, and the flags that select and format their rows.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -14,7 +14,7 @@ use crate::analysis::{
 use crate::output::changes::History;
 use crate::output::{Document, comparison, disturbances, grades};
 use crate::solver::SolverName;
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail, input_error};
 
 /// A results folder, and the part of it to look at.
 #[derive(clap::Args)]
@@ -75,9 +75,7 @@ impl SelectionArgs {
             let exact = data.solvers.iter().position(|solver| solver == name);
             let index = exact.map_or_else(|| SolverName::of(name).find_one("baseline", &data.solvers), Ok)?;
             if data.records.iter().all(|record| record.solver() != index) {
-                return Err(input_error!(
-                    "the baseline `{name}` has no result here; choose another, or loosen --where"
-                ));
+                bail!("the baseline `{name}` has no result here; choose another, or loosen --where");
             }
             Ok(index)
         };
@@ -105,7 +103,7 @@ enum PaperFormat {
 /// Whether a format is a bare table for programs, or a document with prose for people.
 pub(super) enum Audience {
     Program(Format),
-    Reader(fn(&Document, &mut dyn Write) -> io::Result<()>),
+    Reader(fn(&Document) -> String),
 }
 
 impl PaperFormatArg {
@@ -113,9 +111,9 @@ impl PaperFormatArg {
         match self.format {
             PaperFormat::Json => Audience::Program(Format::Json),
             PaperFormat::Csv => Audience::Program(Format::Csv),
-            PaperFormat::Text => Audience::Reader(Document::write_text),
-            PaperFormat::Markdown => Audience::Reader(Document::write_markdown),
-            PaperFormat::Latex => Audience::Reader(Document::write_latex),
+            PaperFormat::Text => Audience::Reader(Document::text),
+            PaperFormat::Markdown => Audience::Reader(Document::markdown),
+            PaperFormat::Latex => Audience::Reader(Document::latex),
         }
     }
 }
@@ -171,14 +169,15 @@ pub(super) fn compare(args: CompareArgs, out: &mut dyn Write) -> anyhow::Result<
             print_notes();
             format.write(&table, out)?;
         }
-        Audience::Reader(write) if !args.columns.is_empty() => {
+        Audience::Reader(format) if !args.columns.is_empty() => {
             let document = comparison::chosen_columns(&by, &grouped, &args.columns)?;
             print_notes();
-            write(&document, out)?;
+            write!(out, "{}", format(&document))?;
         }
-        Audience::Reader(write) => {
+        Audience::Reader(format) => {
             let overall = if by.is_empty() { None } else { Some(Comparison::all(&data, &baselines, &[], &measure)?) };
-            write(&comparison::document(&data, caveats, overall.as_ref().unwrap_or(&grouped), &grouped), out)?;
+            let document = comparison::document(&data, caveats, overall.as_ref().unwrap_or(&grouped), &grouped);
+            write!(out, "{}", format(&document))?;
         }
     }
     Ok(Exit::Done)
@@ -208,7 +207,7 @@ pub(super) fn grade(args: GradeArgs, out: &mut dyn Write) -> anyhow::Result<Exit
     }
     match args.output.audience() {
         Audience::Program(format) => format.write(&grades::table(&data, &all), out)?,
-        Audience::Reader(write) => write(&grades::document(&data, &all, &args.dir), out)?,
+        Audience::Reader(format) => write!(out, "{}", format(&grades::document(&data, &all, &args.dir)))?,
     }
     Ok(Exit::Done)
 }
@@ -270,7 +269,7 @@ pub(super) fn diff(args: DiffArgs, out: &mut dyn Write) -> anyhow::Result<Exit> 
         if diff.shared == 0 {
             refuse_unknown_values(unknown_values, condition)?;
             let (old, new) = (old_dir.display(), new_dir.display());
-            return Err(input_error!("{old} and {new} have no case in common; give two runs of the same config").into());
+            bail!("{old} and {new} have no case in common; give two runs of the same config");
         }
         history.add(label, &diff, &new, args.threshold);
         old = new;
@@ -282,9 +281,9 @@ pub(super) fn diff(args: DiffArgs, out: &mut dyn Write) -> anyhow::Result<Exit> 
         console::warning("the runs differ in their CPU, jobs or optimisation, which alone can change their speed");
     }
     for (dir, manifest) in dirs.iter().zip(&manifests) {
-        disturbances(&manifest.runs)
-            .iter()
-            .for_each(|sentence| console::warning(format!("{}: {sentence}", dir.display())));
+        for sentence in disturbances(&manifest.runs) {
+            console::warning(format!("{}: {sentence}", dir.display()));
+        }
     }
     let exit = Exit::negative_if(history.has_change);
     match args.output.audience() {
@@ -292,7 +291,7 @@ pub(super) fn diff(args: DiffArgs, out: &mut dyn Write) -> anyhow::Result<Exit> 
             format.write(&history.table, out)?;
             history.notes.iter().for_each(console::note);
         }
-        Audience::Reader(write) => write(&history.into_document(), out)?,
+        Audience::Reader(format) => write!(out, "{}", format(&history.into_document()))?,
     }
     Ok(exit)
 }

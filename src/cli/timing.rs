@@ -8,6 +8,7 @@ use super::console::{self, Exit, Format, FormatArg};
 use super::plan::{Resources, load};
 use super::progress::{ProgressBar, Verbosity, stop_token};
 use super::stored::parse_threshold;
+use crate::analysis::stats::Interval;
 use crate::analysis::{SpeedVerdict, safe_jobs};
 use crate::config::{Sweep, parse_time_limit};
 use crate::experiment::duel::{Contest, ContestResult, DuelOptions, Opponents};
@@ -16,8 +17,8 @@ use crate::output::duel::DuelReport;
 use crate::output::{Inputs, Output};
 use crate::plan::Plan;
 use crate::solver::Registry;
-use crate::text::table::{Cell, Table};
-use crate::text::{InputError, format_seconds, input_error};
+use crate::text::table::{Table, row};
+use crate::text::{InputError, bail, format_duration, input_error};
 
 /// Time solvers in turns on one CPU, to tell whether one is slower
 ///
@@ -77,7 +78,7 @@ fn parse_precision(text: &str) -> Result<f64, InputError> {
 /// Checks the file for `--samples` before the duel, so that a bad path costs no time.
 fn samples_file(path: &Path, plan: &Plan, other_build: Option<&Path>) -> Result<Output, InputError> {
     if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")) {
-        return Err(input_error!("--samples writes a CSV, and would overwrite {}; name a .csv file", path.display()));
+        bail!("--samples writes a CSV, and would overwrite {}; name a .csv file", path.display());
     }
     let mut inputs = Inputs::of_sweep(&plan.sweep);
     if let Some(binary) = other_build {
@@ -115,7 +116,7 @@ pub(super) fn duel(args: DuelArgs, registry: &Registry, out: &mut dyn Write) -> 
 
 fn print_duel(report: &DuelReport, format: Format, out: &mut dyn Write) -> anyhow::Result<()> {
     match format {
-        Format::Text => report.document().write_text(out)?,
+        Format::Text => write!(out, "{}", report.document().text())?,
         format => {
             format.write(&report.table(), out)?;
             report.caveats().into_iter().for_each(console::note);
@@ -159,7 +160,7 @@ pub(super) struct CalibrateArgs {
 pub(super) fn calibrate(args: CalibrateArgs, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let most_jobs = args.resources.jobs();
     if most_jobs == 1 {
-        return Err(input_error!("one job has nothing to be compared with; give --jobs 2 or more").into());
+        bail!("one job has nothing to be compared with; give --jobs 2 or more");
     }
     let stop = stop_token(None, "stopped".into(), drop)?;
     let sweep = Sweep::load(&args.config, registry)?;
@@ -175,7 +176,7 @@ pub(super) fn calibrate(args: CalibrateArgs, registry: &Registry, out: &mut dyn 
     let measured = lines.iter().filter_map(|line| Some((line, line.distortion?)));
     let Some((line, worst)) = measured.clone().max_by(|(_, one), (_, other)| one.size().total_cmp(&other.size()))
     else {
-        let limit = format_seconds(args.time_limit.as_secs_f64());
+        let limit = format_duration(args.time_limit);
         console::error(format!("no sampled case ended within {limit} and the config's own limit; raise them"));
         return Ok(Exit::Negative);
     };
@@ -204,18 +205,14 @@ fn calibration_table(lines: &[PoolTiming], advised: usize, format: Format) -> Ta
     let mut table = Table::new(["problem", "solver", "jobs", "cases"].iter().chain(figures).copied());
     for &PoolTiming { problem, solver, jobs, distortion } in lines {
         let (ratio, interval) = (distortion.map(|it| it.ratio), distortion.and_then(|it| it.interval));
-        let cases = distortion.map_or(0, |it| it.cases as u64);
-        let head: [Cell; 4] = [problem.name().into(), solver.into(), (jobs as u64).into(), cases.into()];
-        table.push(head.into_iter().chain(match format {
-            Format::Text => vec![
-                ratio.map(|ratio| format!("{ratio:.3}x")).into(),
-                interval.map(|it| format!("{:.3} to {:.3}", it.low, it.high)).into(),
-            ],
-            _ => {
-                let (low, high) = interval.map(|it| (it.low, it.high)).unzip();
-                vec![ratio.into(), low.into(), high.into(), (advised as u64).into()]
+        let [low, high] = Interval::ends(interval);
+        let figures = match format {
+            Format::Text => {
+                row![ratio.map(|it| format!("{it:.3}x")), interval.map(|it| format!("{:.3} to {:.3}", it.low, it.high))]
             }
-        }));
+            _ => row![ratio, low, high, advised],
+        };
+        table.push([row![problem.name(), solver, jobs, distortion.map_or(0, |it| it.cases)], figures].concat());
     }
     table
 }

@@ -5,6 +5,7 @@ use std::io::Write;
 use super::console::{self, Exit, Format, FormatArg};
 use super::run::{PreparedSweep, SweepArgs, print_audit};
 use crate::analysis::LoadedFolder;
+use crate::analysis::stats::Interval;
 use crate::experiment::Observer;
 use crate::experiment::tune::{
     Eliminations, FailureKind, Finalist, Goal, HeldOutStanding, Holdout, ShapeScores, TuneCandidate, TuneEnd,
@@ -14,8 +15,8 @@ use crate::output::{describe_variant, figures, mixed_times, percent};
 use crate::plan::Plan;
 use crate::record::Variant;
 use crate::solver::Registry;
-use crate::text::table::{Cell, Table};
-use crate::text::{counted, format_seconds, grouped};
+use crate::text::table::{Cell, Table, row};
+use crate::text::{counted, format_duration, format_seconds, grouped};
 
 /// Find the best solver, parameters and order without a full sweep
 ///
@@ -50,12 +51,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let (prepared, redo) = args.sweep.prepare(args.quiet, registry)?;
-    let PreparedSweep { plan, progress_bar, how_to_resume, .. } = &prepared;
-    let folder = &args.sweep.folder();
+    let prepared = args.sweep.prepare(args.quiet, registry)?;
+    let PreparedSweep { plan, folder, progress_bar, how_to_resume, .. } = &prepared;
     let (goal, holdout, baselines) = (args.goal, args.holdout, &args.baseline);
-    let options = TuneOptions { folder, is_fresh: args.sweep.fresh, redo, goal, holdout, baselines };
-    match prepared.engine().tune(options)? {
+    match prepared.engine().tune(TuneOptions { run: prepared.options(), goal, holdout, baselines })? {
         TuneEnd::Stopped { reason, done, round } => {
             console::note(format!("stopped with {} done, and {round}; {how_to_resume}", counted(done, "case")));
             Ok(reason.map_or(Exit::Resumable, Exit::from))
@@ -70,7 +69,7 @@ pub(super) fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> anyho
                 mixed_times(&data, &data.records).into_iter().for_each(console::warning);
             }
             let printed = print_race(Printer { plan, tuning: &tuning }, &args, out);
-            let elapsed = format_seconds(progress_bar.elapsed().as_secs_f64());
+            let elapsed = format_duration(progress_bar.elapsed());
             progress_bar.note(format!("finished in {elapsed}; the cases are in {}", folder.display()));
             // A closed pipe must not hide a wrong answer from the exit status.
             if exit == Exit::Done { printed.map(|()| exit) } else { Ok(exit) }
@@ -111,16 +110,9 @@ impl Printer<'_> {
         let mut table = Table::new(COLUMNS);
         for Finalist { candidate, training, held_out, interval, .. } in &self.tuning.finalists {
             let Variant { solver, order, .. } = self.variant(*candidate);
-            table.push([
-                solver.into(),
-                order.map(|order| order.to_string()).into(),
-                training.cases.into(),
-                score(training.value),
-                held_out.cases.into(),
-                score(held_out.value),
-                score(interval.map(|interval| interval.low)),
-                score(interval.map(|interval| interval.high)),
-            ]);
+            let [low, high] = Interval::ends(*interval).map(score);
+            let trained = row![solver, order.map(|order| order.to_string()), training.cases, score(training.value)];
+            table.push([trained, row![held_out.cases, score(held_out.value), low, high]].concat());
         }
         table
     }
@@ -145,7 +137,7 @@ impl Printer<'_> {
         lines.extend(baselines.filter_map(|baseline| self.against_baseline(baseline)));
         lines.extend(self.standings());
         if self.tuning.shapes.len() > 1 {
-            lines.push(self.shapes_text()?);
+            lines.push(self.shapes_text());
             lines.extend(self.losing_shapes());
         }
         let TuneCandidate { solver, order } = self.tuning.candidates[candidate];
@@ -157,7 +149,7 @@ impl Printer<'_> {
         let TuneResult { goal, candidates, eliminations, cases, .. } = self.tuning;
         let (all, &Eliminations { clear_losers, cut, cut_while_level }) = (self.plan.case_count(), eliminations);
         let [candidates, clear_losers, cut, level] =
-            [candidates.len(), clear_losers, cut, cut_while_level].map(|count| grouped(count as u64));
+            [candidates.len(), clear_losers, cut, cut_while_level].map(grouped);
         let level =
             if cut_while_level > 0 { format!(", {level} of them while level with the leader") } else { "".into() };
         let share = percent(*cases as f64 / f64::from(all));
@@ -167,7 +159,7 @@ impl Printer<'_> {
             Goal::Nodes => "the mean number of nodes, with a failure counted as twice the limit",
         };
         vec![
-            format!("The race used {} of the sweep's {} ({share}).", grouped(*cases), counted(all.into(), "case")),
+            format!("The race used {} of the sweep's {} ({share}).", grouped(*cases), counted(all, "case")),
             format!("Of {candidates} candidates, {clear_losers} left as clear losers and {cut} by rank{level}."),
             format!("A score is {meaning}."),
         ]
@@ -210,28 +202,24 @@ impl Printer<'_> {
         for ShapeScores { shape, scores } in &self.tuning.shapes {
             for score in scores {
                 let Variant { solver, order, .. } = self.variant(score.candidate);
-                let (low, high) = score.interval.map(|interval| (interval.low, interval.high)).unzip();
-                let names = [shape.as_str().into(), solver.into(), order.map(|order| order.to_string()).into()];
-                let figures = [score.held_out.cases.into(), score.held_out.value.into(), low.into(), high.into()];
-                table.push(names.into_iter().chain(figures));
+                let ([low, high], order) = (Interval::ends(score.interval), order.map(|order| order.to_string()));
+                table.push(row![&**shape, solver, order, score.held_out.cases, score.held_out.value, low, high]);
             }
         }
         table
     }
 
     /// A line for each shape, with a column for the winner and for each baseline.
-    fn shapes_text(&self) -> anyhow::Result<String> {
+    fn shapes_text(&self) -> String {
         let baselines = self.tuning.shapes[0].scores[1..].iter().map(|score| self.name(score.candidate));
         let mut table =
             Table::new(["shape", "boards", "cases", "winner"].map(String::from).into_iter().chain(baselines));
         for ShapeScores { shape, scores } in &self.tuning.shapes {
-            let head = [shape.as_str().into(), scores[0].held_out.boards.into(), scores[0].held_out.cases.into()];
+            let head = row![&**shape, scores[0].held_out.boards, scores[0].held_out.cases];
             let values = scores.iter().map(|score| score.held_out.value.map(|value| self.format(value)).into());
             table.push(head.into_iter().chain(values));
         }
-        let mut text = Vec::new();
-        table.write_text(&mut text)?;
-        Ok(format!("\nThe held-out scores by shape:\n{}", String::from_utf8(text)?.trim_end()))
+        format!("\nThe held-out scores by shape:\n{}", table.text().trim_end())
     }
 
     /// A sentence for each shape and baseline on which the winner scores worse.
@@ -244,11 +232,9 @@ impl Printer<'_> {
                 let is_clear = baseline.standing == Some(HeldOutStanding::Ahead);
                 let caveat = if is_clear { "" } else { ", though that may be chance" };
                 let (name, own, theirs) = (self.name(baseline.candidate), self.format(own), self.format(theirs));
-                lines.extend(
-                    is_worse.then(|| {
-                        format!("On {shape} the winner is worse than {name}: {own} against {theirs}{caveat}.")
-                    }),
-                );
+                if is_worse {
+                    lines.push(format!("On {shape} the winner is worse than {name}: {own} against {theirs}{caveat}."));
+                }
             }
         }
         if lines.is_empty() && self.tuning.shapes[0].scores.len() > 1 {
@@ -260,20 +246,14 @@ impl Printer<'_> {
     fn standings(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for (standing, heading) in [
-            (HeldOutStanding::Behind, "On those boards the winner is better than"),
-            (
-                HeldOutStanding::NotToldApart,
-                "On those boards the winner ties with these, and cannot be told apart from them",
-            ),
-            (
-                HeldOutStanding::Ahead,
-                "On those boards the winner is worse than these, which need new boards for a fair score",
-            ),
+            (HeldOutStanding::Behind, "is better than"),
+            (HeldOutStanding::NotToldApart, "ties with these, and cannot be told apart from them"),
+            (HeldOutStanding::Ahead, "is worse than these, which need new boards for a fair score"),
         ] {
             let rivals = self.tuning.finalists.iter().filter(|finalist| finalist.standing == Some(standing));
             let names: Vec<_> = rivals.map(|rival| self.name(rival.candidate)).collect();
             if !names.is_empty() {
-                lines.push(format!("{heading}:\n  {}", names.join("\n  ")));
+                lines.push(format!("On those boards the winner {heading}:\n  {}", names.join("\n  ")));
             }
         }
         if (1..FEWEST_SIGNIFICANT_BOARDS).contains(&self.winner().held_out.boards) {
@@ -292,8 +272,8 @@ impl Printer<'_> {
                 FailureKind::Uncounted => "had an answer but no count of nodes",
                 FailureKind::Timeout => "timed out, which may not happen again",
             };
-            let cases = counted(by_candidate.values().sum(), "case");
-            let candidates = counted(by_candidate.len() as u64, "candidate");
+            let cases = counted(by_candidate.values().sum::<u64>(), "case");
+            let candidates = counted(by_candidate.len(), "candidate");
             let example = match by_candidate.get(&self.winner().candidate) {
                 Some(&own) => format!("The leading finalist has {}", grouped(own)),
                 None => format!("The first is {}", self.name(by_candidate.keys().next().copied().unwrap_or(0))),

@@ -17,7 +17,10 @@ use crate::board::{BoardName, End, Legend, Mask, MoveOrder, Piece, Shape, Sides,
 use crate::runner::{CaseSettings, SolverHandle};
 use crate::solver::expr::{ExprError, Filter};
 use crate::solver::{Limits, MAX_SEED, Problem, check_k};
-use crate::text::{InputError, grouped, input_error, is_number, normal_name, parse_duration, parse_integer, unknown};
+use crate::text::{
+    InputError, bail, ensure, grouped, input_error, is_number, normal_name, parse_duration, parse_integer,
+    parse_within, unknown,
+};
 
 pub(super) const AXES: [&str; 16] = [
     "pieces",
@@ -104,25 +107,24 @@ impl Block {
         if ends.contains(&End::All) {
             ends.retain(|end| matches!(end, End::All | End::Any));
         }
-        let square_marks = section.with("square_marks", |value| value.read(str::parse))?;
+        let square_marks = section.read("square_marks", str::parse)?;
         let legend = Legend::new(square_marks.or(resolver.square_marks.clone()), &starts, &ends);
         let filter = section.with("where", |value| Condition::parse(value, problem, config))?;
         let ks = match section.with("k", |value| integers(value, check_k))? {
             None if problem == Problem::Probability => {
-                return Err(
-                    block.error(input_error!("this block lacks `k`, the number of moves; add, say, k = \"1..10\""))
-                );
+                Err(block.error("this block lacks `k`, the number of moves; add, say, k = \"1..10\""))?
             }
             ks => ks.unwrap_or_else(Integers::zero),
         };
         let seeds = |key| Ok(section.with(key, |value| integers(value, check_seed))?.unwrap_or_else(Integers::zero));
         let SolverAxes { names: solver_names, params, solvers } =
             SolverAxes::parse(block, &section, problem, resolver)?;
+        let shapes = section.with("shapes", |value| each_name(value, shapes_of))?;
         let mut parsed = Self {
             problem,
             span: block.span(),
             pieces: section.with("pieces", parse_pieces)?.unwrap_or(vec![Piece::KNIGHT.clone()]),
-            shapes: section.with("shapes", parse_shapes)?.unwrap_or(vec![Shape::Rect]),
+            shapes: shapes.map_or(vec![Shape::Rect], |lists| unique(lists.concat())),
             sizes: parse_sizes(block, &section, filter.is_some(), &legend, resolver)?,
             board_seeds: seeds("board_seeds")?,
             starts,
@@ -132,7 +134,7 @@ impl Block {
             solvers,
             solver_names,
             params,
-            orders: section.with("orders", parse_orders)?.unwrap_or_else(reading_order),
+            orders: section.with("orders", parse_orders)?.unwrap_or(Integers(vec![rank_of(MoveOrder::READING)])),
             seeds: seeds("seeds")?,
             filter,
             settings: outer.overridden_by(&section)?,
@@ -143,29 +145,23 @@ impl Block {
     }
 
     /// An error that points at this block.
-    pub fn error(&self, cause: InputError) -> ConfigError {
-        ConfigError { span: self.span.clone(), cause }
+    pub fn error(&self, cause: impl std::fmt::Display) -> ConfigError {
+        ConfigError::at(self.span.clone(), cause)
     }
 
     /// The keys whose values multiply no case.
     pub fn unused_axes(&self) -> impl Iterator<Item = &'static str> {
+        let has_holes = self.shapes.iter().any(|shape| shape.is_seeded());
+        let has_orders = self.pieces.iter().any(Piece::has_orders);
         let used = [
             ("shapes", self.uses_shapes()),
             ("square_marks", self.has_listed(|one| matches!(one, ListedBoard::Mask(_)))),
-            ("board_seeds", self.uses_board_seeds()),
+            ("board_seeds", self.starts.contains(&Start::Random) || (self.uses_shapes() && has_holes)),
             ("ends", self.closed.contains(&false)),
-            (
-                "orders",
-                self.solvers.iter().any(|solver| solver.about.ordered) && self.pieces.iter().any(Piece::has_orders),
-            ),
+            ("orders", has_orders && self.solvers.iter().any(|solver| solver.about.ordered)),
             ("seeds", self.solvers.iter().any(|solver| solver.about.seeded)),
         ];
         used.into_iter().filter(|(_, used)| !used).map(|(key, _)| key)
-    }
-
-    pub fn uses_board_seeds(&self) -> bool {
-        let has_holes = self.uses_shapes() && self.shapes.iter().any(|shape| shape.is_seeded());
-        has_holes || self.starts.contains(&Start::Random)
     }
 
     /// Whether some board is given by its sides. `shapes` does not apply to a mask.
@@ -224,16 +220,8 @@ fn integers(value: Value, check: impl Fn(u64) -> Result<u64, InputError>) -> Par
 }
 
 pub(crate) fn check_seed(seed: u64) -> Result<u64, InputError> {
-    if seed <= MAX_SEED {
-        Ok(seed)
-    } else {
-        Err(input_error!("seed {seed} is past the limit of {MAX_SEED} (2^53 - 1)"))
-    }
-}
-
-/// Refuses a side of 0. A side that is too long is not refused here, since `where` may drop it.
-fn check_side(side: u64) -> Result<u64, InputError> {
-    if side > 0 { Ok(side) } else { Err(input_error!("a board with a side of 0 has no square; give sides from 1 up")) }
+    ensure!(seed <= MAX_SEED, "seed {seed} is past the limit of {MAX_SEED} (2^53 - 1)");
+    Ok(seed)
 }
 
 fn parse_sizes(
@@ -243,6 +231,11 @@ fn parse_sizes(
     legend: &Legend,
     resolver: &mut Resolver,
 ) -> Parsed<Sizes> {
+    // A side that is too long is not refused here, since `where` may drop it.
+    let check_side = |side| {
+        ensure!(side > 0, "a board with a side of 0 has no square; give sides from 1 up");
+        Ok(side)
+    };
     let side = |value| integers(value, check_side);
     match (section.get("boards")?, section.get("m")?, section.get("n")?) {
         (Some(boards), None, None) => {
@@ -258,9 +251,7 @@ fn parse_sizes(
             }
             Ok(Sizes::Listed(listed))
         }
-        (Some(boards), ..) => {
-            Err(boards.error(input_error!("`boards` stands in place of `m` and `n`; keep one or the other")))
-        }
+        (Some(boards), ..) => Err(boards.error("`boards` stands in place of `m` and `n`; keep one or the other")),
         (None, rows, Some(cols)) => {
             let m = rows.map(side).transpose()?;
             let n = side(cols)?;
@@ -270,12 +261,8 @@ fn parse_sizes(
             }
             Ok(Sizes::Product { m, n })
         }
-        (None, _, None) => Err(block.error(input_error!("this block lacks `n` or `boards`; add, say, n = \"5..8\""))),
+        (None, _, None) => Err(block.error("this block lacks `n` or `boards`; add, say, n = \"5..8\"")),
     }
-}
-
-fn parse_shapes(value: Value) -> Parsed<Vec<Shape>> {
-    Ok(unique(each_name(value, shapes_of)?.concat()))
 }
 
 /// Reads one shape, or a shape for each number of a range, as in `holes:0%..30% step 2%`.
@@ -283,10 +270,7 @@ fn shapes_of(text: &str) -> Result<Vec<Shape>, InputError> {
     let (name, argument) = text.split_once(':').unwrap_or((text, ""));
     let Some(numbers) = decimal_range(argument, MAX_SHAPES + 1)? else { return Ok(vec![text.parse()?]) };
     if numbers.len() > MAX_SHAPES {
-        return Err(input_error!(
-            "`{text}` is past the limit of {} shapes; give a larger step",
-            grouped(MAX_SHAPES as u64)
-        ));
+        bail!("`{text}` is past the limit of {} shapes; give a larger step", grouped(MAX_SHAPES));
     }
     numbers.iter().map(|number| format!("{name}:{number}").parse()).collect()
 }
@@ -300,9 +284,7 @@ fn parse_pieces(value: Value) -> Parsed<Vec<Piece>> {
 fn parse_starts(value: Value, problem: Problem) -> Parsed<Vec<Start>> {
     let starts = parse_squares(value)?;
     if problem == Problem::Probability && starts.contains(&Start::Any) {
-        return Err(
-            value.error(input_error!("a probability depends on its start; give \"all\" for one from each square"))
-        );
+        return Err(value.error("a probability depends on its start; give \"all\" for one from each square"));
     }
     Ok(starts)
 }
@@ -320,7 +302,7 @@ fn parse_squares<T: FromStr<Err = InputError> + Clone + Eq + Hash>(value: Value)
 
 fn parse_square<T: FromStr<Err = InputError>>(pair: Value) -> Parsed<T> {
     let [row, col] = pair.items()?[..] else {
-        return Err(pair.error(input_error!("a square is a row and a column; write several as [[2, 3], [4, 5]]")));
+        return Err(pair.error("a square is a row and a column; write several as [[2, 3], [4, 5]]"));
     };
     format!("{},{}", row.text()?, col.text()?).parse().map_err(|cause| pair.error(cause))
 }
@@ -345,10 +327,6 @@ fn parse_orders(value: Value) -> Parsed<Integers> {
     Ok(Integers(unique(each_name(value, ranks)?)))
 }
 
-fn reading_order() -> Integers {
-    Integers(vec![rank_of(MoveOrder::READING)])
-}
-
 fn rank_of(order: MoveOrder) -> IntRange {
     u64::from(order.rank()).into()
 }
@@ -371,20 +349,14 @@ impl Condition {
         let variables = if problem == Problem::Probability { &VARIABLES[..] } else { &VARIABLES[..K_INDEX] };
         let text = value.text()?;
         let position = ExpressionSpan::of(value, config)?;
-        let filter = Filter::parse(&text, variables).map_err(|error| position.error(error))?;
-        Ok(Self {
-            reads_squares: filter.reads(SQUARES_INDEX),
-            reads_k: filter.reads(K_INDEX),
-            filter,
-            text: text.to_lowercase(),
-            position,
-        })
+        let filter = Filter::parse(&text, variables).map_err(|error| position.error(&error.span, error.cause))?;
+        let (reads_squares, reads_k) = (filter.reads(SQUARES_INDEX), filter.reads(K_INDEX));
+        Ok(Self { reads_squares, reads_k, filter, text: text.to_lowercase(), position })
     }
 
     pub fn holds(&self, m: u64, n: u64, squares: u64, k: u64) -> Result<bool, ConfigError> {
-        self.filter.holds(&[m, n, squares, k].map(i128::from)).map_err(|ExprError { span, cause }| {
-            self.position.error(ExprError { span, cause: input_error!("on {m}x{n}, {cause}") })
-        })
+        let verdict = self.filter.holds(&[m, n, squares, k].map(i128::from));
+        verdict.map_err(|ExprError { span, cause }| self.position.error(&span, format!("on {m}x{n}, {cause}")))
     }
 }
 
@@ -397,12 +369,13 @@ pub(super) fn is_duration_key(typed: &str) -> bool {
 impl CaseSettings {
     /// These settings, with any that the section gives in their place.
     pub(super) fn overridden_by(self, section: &Section) -> Parsed<Self> {
-        let time = section.with("time_limit", |value| value.read(parse_time_limit))?;
-        let nodes = section.with("node_limit", |value| value.read(parse_node_limit))?;
+        let time = section.read("time_limit", parse_time_limit)?;
+        let nodes = section.read("node_limit", parse_node_limit)?;
+        let repeats = section.read("repeats", |text| parse_within(text, 1..=MAX_REPEATS, "repeats"))?;
         Ok(Self {
             limits: Limits { time: time.unwrap_or(self.limits.time), nodes: nodes.unwrap_or(self.limits.nodes) },
-            repeats: section.with("repeats", |value| value.read(parse_repeats))?.unwrap_or(self.repeats),
-            min_sample: section.with("min_sample", |value| value.read(parse_duration))?.unwrap_or(self.min_sample),
+            repeats: repeats.unwrap_or(self.repeats),
+            min_sample: section.read("min_sample", parse_duration)?.unwrap_or(self.min_sample),
             skip_after: section.with("skip_after", parse_skip_after)?.unwrap_or(self.skip_after),
         })
     }
@@ -419,33 +392,18 @@ pub(crate) fn parse_node_limit(text: &str) -> Result<Option<u64>, InputError> {
     if normal_name(text) == "none" {
         return Ok(None);
     }
-    match parse_integer(text)? {
-        0 => Err(input_error!("a node limit of 0 lets nothing run; give one from 1 up, or \"none\"")),
-        limit => Ok(Some(limit)),
-    }
+    parse_within(text, 1..=u64::MAX, "nodes").map(Some)
 }
 
 fn parse_skip_after(value: Value) -> Parsed<Option<NonZeroU32>> {
     match normal_name(&value.text()?).as_str() {
-        "none" => return Ok(None),
+        "none" => Ok(None),
         // Earlier releases accepted these words too.
-        "never" | "false" if value.origin == Origin::Snapshot => return Ok(None),
-        "never" | "false" => return Err(value.error(input_error!("`skip_after` is a number of sizes, or \"none\""))),
-        _ => {}
-    }
-    match value.read(parse_integer)?.try_into().unwrap_or(u32::MAX) {
-        0 => {
-            Err(value
-                .error(input_error!("skipping after 0 sizes would run nothing; give a number from 1 up, or \"none\"")))
-        }
-        sizes => Ok(NonZeroU32::new(sizes)),
-    }
-}
-
-fn parse_repeats(text: &str) -> Result<u32, InputError> {
-    match parse_integer(text)? {
-        0 => Err(input_error!("`repeats` is the number of timed samples; give one from 1 up")),
-        repeats @ ..=MAX_REPEATS => Ok(repeats as u32),
-        _ => Err(input_error!("`{text}` is past the limit of {} repeats", grouped(MAX_REPEATS))),
+        "never" | "false" if value.origin == Origin::Snapshot => Ok(None),
+        "never" | "false" => Err(value.error("`skip_after` is a number of sizes, or \"none\"")),
+        _ => match value.read(parse_integer)?.try_into().unwrap_or(u32::MAX) {
+            0 => Err(value.error("skipping after 0 sizes would run nothing; give a number from 1 up, or \"none\"")),
+            sizes => Ok(NonZeroU32::new(sizes)),
+        },
     }
 }

@@ -1,13 +1,13 @@
 //! A config's TOML as keys and values that know where they are in the file, so that an error can point at them.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::ops::Range;
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::block::is_duration_key;
-use crate::solver::expr::ExprError;
 use crate::text::{InputError, check_list_commas, input_error, is_grouped, normal_name, parse_integer, unknown};
 
 /// An error in a config, with the range of bytes that it points at.
@@ -15,6 +15,12 @@ use crate::text::{InputError, check_list_commas, input_error, is_grouped, normal
 pub(crate) struct ConfigError {
     pub span: Range<usize>,
     pub cause: InputError,
+}
+
+impl ConfigError {
+    pub(super) fn at(span: Range<usize>, cause: impl Display) -> Self {
+        Self { span, cause: input_error!("{cause}") }
+    }
 }
 
 pub(super) type Parsed<T> = Result<T, ConfigError>;
@@ -112,8 +118,8 @@ impl<'a> Value<'a> {
         self.node.span()
     }
 
-    pub fn error(self, cause: InputError) -> ConfigError {
-        ConfigError { span: self.span(), cause }
+    pub fn error(self, cause: impl Display) -> ConfigError {
+        ConfigError::at(self.span(), cause)
     }
 
     pub fn is_table(self) -> bool {
@@ -122,10 +128,6 @@ impl<'a> Value<'a> {
 
     pub fn is_list(self) -> bool {
         self.node.get_ref().is_array()
-    }
-
-    pub fn is_empty_list(self) -> bool {
-        self.node.get_ref().as_array().is_some_and(|items| items.is_empty())
     }
 
     pub fn is_number(self) -> bool {
@@ -137,10 +139,10 @@ impl<'a> Value<'a> {
         Ok(match self.node.get_ref() {
             DeValue::String(text) => text.as_ref().into(),
             DeValue::Integer(number) if number.radix() == 10 => number.as_str().into(),
-            DeValue::Integer(_) => return Err(self.error(input_error!("write this number in decimal"))),
+            DeValue::Integer(_) => return Err(self.error("write this number in decimal")),
             DeValue::Float(number) => self.ambiguous_thousands().unwrap_or(number.as_str()).into(),
             DeValue::Boolean(truth) => truth.to_string().into(),
-            other => return Err(self.error(input_error!("a single value belongs here, not this {}", other.type_str()))),
+            other => return Err(self.error(format!("a single value belongs here, not this {}", other.type_str()))),
         })
     }
 
@@ -155,9 +157,7 @@ impl<'a> Value<'a> {
     /// have decimals.
     pub fn warnings(self) -> Vec<ConfigError> {
         if let Some(units) = self.ambiguous_thousands() {
-            return vec![
-                self.error(input_error!("`{units}.000` is read as {units}; write {units}000 if you meant that")),
-            ];
+            return vec![self.error(format!("`{units}.000` is read as {units}; write {units}000 if you meant that"))];
         }
         match self.node.get_ref() {
             DeValue::Array(items) => items.iter().flat_map(|item| Self::new(item, self.origin).warnings()).collect(),
@@ -179,7 +179,7 @@ impl<'a> Value<'a> {
     pub fn items(self) -> Parsed<Vec<Self>> {
         match self.node.get_ref() {
             DeValue::Array(items) if items.is_empty() => {
-                Err(self.error(input_error!("this list is empty; give a value, or leave the key out")))
+                Err(self.error("this list is empty; give a value, or leave the key out"))
             }
             DeValue::Array(items) => Ok(items.iter().map(|item| Self::new(item, self.origin)).collect()),
             _ => Ok(vec![self]),
@@ -193,15 +193,18 @@ impl<'a> Value<'a> {
 
     /// A table's keys as they were written, each with its value.
     pub fn entries(self) -> Parsed<Vec<(Spanned<&'a str>, Self)>> {
-        let table = self.node.get_ref().as_table();
-        let table = table
-            .ok_or_else(|| self.error(input_error!("a block belongs here: a line such as [[tour]], then keys")))?;
+        let not_a_table = || self.error("a block belongs here: a line such as [[tour]], then keys");
         let mut entries = Vec::new();
-        for (key, value) in table {
+        for (key, value) in self.node.get_ref().as_table().ok_or_else(not_a_table)? {
             entries.push((Spanned::new(key.span(), key.get_ref().as_ref()), Self::new(value, self.origin)));
         }
         entries.sort_by_key(|(key, _)| key.span().start);
         Ok(entries)
+    }
+
+    /// The [entries](Self::entries) of a key's table. `example` shows how such a table is written.
+    pub fn entries_like(self, key: &str, example: &str) -> Parsed<Vec<(Spanned<&'a str>, Self)>> {
+        self.entries().map_err(|_| self.error(format!("`{key}` is a table; write {example}")))
     }
 
     /// A table's values under every spelling of a key. Nothing is checked, and what is no table has no values.
@@ -254,9 +257,19 @@ impl<'a> Section<'a> {
     /// The value of a key, which must not be given in two spellings.
     pub fn get(&self, name: &str) -> Parsed<Option<Value<'a>>> {
         match self.all(name).nth(1) {
-            Some(again) => Err(again.error(input_error!("`{name}` is given twice, in two spellings; keep one"))),
+            Some(again) => Err(again.error(format!("`{name}` is given twice, in two spellings; keep one"))),
             None => Ok(self.all(name).next()),
         }
+    }
+
+    /// Reads a key's single value, if it has one.
+    pub fn read<T>(&self, name: &str, read: impl FnOnce(&str) -> Result<T, InputError>) -> Parsed<Option<T>> {
+        self.with(name, |value| value.read(read))
+    }
+
+    /// Refuses a key, if it is given.
+    pub fn refuse(&self, name: &str, cause: impl Display) -> Parsed<()> {
+        self.all(name).next().map_or(Ok(()), |value| Err(value.error(cause)))
     }
 
     /// Reads a key's value if it has one.
@@ -280,8 +293,8 @@ impl ExpressionSpan {
         Ok(Self { span, text_start })
     }
 
-    pub fn error(&self, ExprError { span, cause }: ExprError) -> ConfigError {
+    pub fn error(&self, span: &Range<usize>, cause: impl Display) -> ConfigError {
         let span = self.text_start.map_or(self.span.clone(), |start| start + span.start..start + span.end);
-        ConfigError { span, cause }
+        ConfigError::at(span, cause)
     }
 }

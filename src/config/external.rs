@@ -5,7 +5,6 @@ use std::path::{Component, Path};
 use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
-use toml::Spanned;
 
 use super::document::{ConfigError, Origin, Parsed, Section, Value, parse};
 use super::resolver::Listings;
@@ -17,50 +16,17 @@ use crate::runner::external::{
 use crate::solver::metrics::Metrics;
 use crate::solver::param::{Setting, param_name};
 use crate::solver::{About, EXTERNAL, Problem, Scope, is_plain_name};
-use crate::text::{InputError, input_error, normal_name, parse_integer, parse_size, unknown};
+use crate::text::{InputError, choose, input_error, normal_name, parse_size, parse_within, unknown};
 
-const KEYS: [&str; 25] = [
-    "command",
-    "source",
-    "call",
-    "returns",
-    "heuristic",
-    "output_file",
-    "elapsed",
-    "nodes",
-    "metrics",
-    "protocol",
-    "build",
-    "files",
-    "env",
-    "params",
-    "seeded",
-    "ordered",
-    "tolerance",
-    "memory",
-    "exit_codes",
-    "warmup",
-    "stdin",
-    "answer",
-    "decimals",
-    "no_tour",
-    "gave_up",
-];
+const KEYS: &str = "command source call returns heuristic output_file elapsed nodes metrics protocol build files env params \
+                    seeded ordered tolerance memory exit_codes warmup stdin answer decimals no_tour gave_up";
 const PROTOCOLS: [(&str, Protocol); 3] =
     [("json", Protocol::Json), ("lines", Protocol::Lines), ("text", Protocol::Text)];
-/// The keys that only one protocol has, each with that protocol.
-const PROTOCOL_KEYS: [(&str, &str); 10] = [
-    ("warmup", "lines"),
-    ("stdin", "text"),
-    ("answer", "text"),
-    ("decimals", "text"),
-    ("no_tour", "text"),
-    ("gave_up", "text"),
-    ("output_file", "text"),
-    ("elapsed", "text"),
-    ("nodes", "text"),
-    ("metrics", "text"),
-];
+const FLAGS: [(&str, bool); 2] = [("true", true), ("false", false)];
+
+/// The keys that only `text` programs have.
+const TEXT_KEYS: [&str; 9] =
+    ["stdin", "answer", "decimals", "no_tour", "gave_up", "output_file", "elapsed", "nodes", "metrics"];
 const DEFAULT_TOLERANCE: f64 = 1e-9;
 const MAX_WARMUP: u64 = 1_000_000;
 const MAX_DECIMALS: u64 = 300;
@@ -79,8 +45,14 @@ pub(super) struct Context<'a> {
 pub(super) fn declare(top: &Section, mut context: Context) -> Parsed<Vec<Program>> {
     let mut all = Vec::new();
     for (name, table) in named_tables(top, EXTERNAL, EXAMPLE)? {
-        let name = check_name(&name, &all).map_err(|cause| ConfigError { span: name.span(), cause })?;
-        all.push(parse_program(&name, table, &mut context)?);
+        let refuse = |cause| Err(ConfigError::at(name.span(), cause));
+        let name = *name.get_ref();
+        if let Some(other) = all.iter().find(|other| has_name(other, name)) {
+            return refuse(format!("`{name}` and `{}` are spellings of one name; rename one", other.name()));
+        } else if !is_plain_name(name) {
+            return refuse(format!("`{name}` cannot name a program; use letters, digits, `-` and `_`"));
+        }
+        all.push(parse_program(name, table, &mut context)?);
     }
     Ok(all)
 }
@@ -96,20 +68,22 @@ pub(super) struct ProgramTable<'a> {
 pub(super) fn program_tables(root: Value<'_>) -> Vec<ProgramTable<'_>> {
     let mut programs = Vec::new();
     for (name, table) in root.values_of(EXTERNAL).into_iter().flat_map(Value::entries).flatten() {
-        let given = table.values_of("protocol").into_iter().find_map(|value| value.read(parse_protocol).ok());
-        let (_, protocol) = given.unwrap_or(default_protocol(table));
-        programs.push(ProgramTable { name: name.into_inner(), protocol, table });
+        programs.push(ProgramTable {
+            name: name.into_inner(),
+            protocol: protocol_of(table).unwrap_or_default(),
+            table,
+        });
     }
     programs
 }
 
-/// A function is called by a driver that speaks `lines`, and a `source` without one is a program as it is.
-fn default_protocol(table: Value) -> (&'static str, Protocol) {
-    let [json, lines, text] = PROTOCOLS;
-    match ["call", "source"].map(|key| !table.values_of(key).is_empty()) {
-        [true, _] => lines,
-        [false, true] => text,
-        [false, false] => json,
+/// By default, a function is called by a driver that speaks `lines`, and a `source` without one is a program as it is.
+fn protocol_of(table: Value) -> Parsed<Protocol> {
+    match ["protocol", "call", "source"].map(|key| table.values_of(key).first().copied()) {
+        [Some(given), ..] => given.read(|text| choose("protocol", text, &PROTOCOLS)),
+        [_, Some(_), _] => Ok(Protocol::Lines),
+        [.., Some(_)] => Ok(Protocol::Text),
+        _ => Ok(Protocol::Json),
     }
 }
 
@@ -132,26 +106,17 @@ pub(super) fn find<'a>(all: &'a [Program], name: &str) -> Result<&'a Program, In
     })
 }
 
-fn check_name(name: &Spanned<&str>, others: &[Program]) -> Result<String, InputError> {
-    let name = *name.get_ref();
-    match others.iter().find(|other| has_name(other, name)) {
-        Some(other) => Err(input_error!("`{name}` and `{}` are spellings of one name; rename one", other.name())),
-        None if is_plain_name(name) => Ok(name.into()),
-        None => Err(input_error!("`{name}` cannot name a program; use letters, digits, `-` and `_`")),
-    }
-}
-
 fn parse_program(name: &str, table: Value, context: &mut Context) -> Parsed<Program> {
-    let section = table.section(&KEYS, |_| None)?;
+    let section = table.section(&Vec::from_iter(KEYS.split(' ')), |_| None)?;
     let spec = parse_spec(table, &section, context)?;
     if let Some((hint, command)) = spec.shell_hint().zip(section.get("command")?) {
-        context.warnings.push(command.error(InputError(hint)));
+        context.warnings.push(command.error(hint));
     }
     let flag = |key, variable| {
         let is_implied = spec.templates().any(|template| template.has_variable(variable));
-        Ok(section.with(key, |value| value.read(parse_flag))?.unwrap_or(is_implied))
+        Ok(section.read(key, |text| choose("value", text, &FLAGS))?.unwrap_or(is_implied))
     };
-    let tolerance = section.with("tolerance", |value| value.read(parse_tolerance))?.unwrap_or(DEFAULT_TOLERANCE);
+    let tolerance = section.read("tolerance", parse_tolerance)?.unwrap_or(DEFAULT_TOLERANCE);
     let mut params =
         BTreeSet::from_iter(section.with("params", |list| list.read_each(param_name))?.unwrap_or_default());
     params.extend(spec.templates().flat_map(Template::params).map(String::from));
@@ -169,9 +134,8 @@ fn parse_program(name: &str, table: Value, context: &mut Context) -> Parsed<Prog
 }
 
 fn parse_spec(table: Value, section: &Section, context: &mut Context) -> Parsed<ProgramSpec> {
-    let (protocol_name, protocol) =
-        section.with("protocol", |value| value.read(parse_protocol))?.unwrap_or(default_protocol(table));
-    check_keys_agree(table, section, protocol_name)?;
+    let protocol = section.get("protocol").and(protocol_of(table))?;
+    check_keys_agree(table, section, protocol.into())?;
     let (config, declared) = (context.config, context.params);
     let template = |text: &str| parse_template(text, protocol, declared);
     let build_word = |text: &str| Template::parse(text, Placeholders::Build(&|name| declared.contains(name)));
@@ -187,27 +151,29 @@ fn parse_spec(table: Value, section: &Section, context: &mut Context) -> Parsed<
     let is_percent = source.iter().flat_map(|source| &source.call).any(|call| call.returns_percent);
     let phrases = |key| Ok(section.with(key, |list| list.read_each(parse_phrase))?.unwrap_or_default());
     let pattern = |key| section.with(key, |value| value.read(|text| parse_pattern(key, text)));
+    let exit_code = |text: &str| parse_within(text, 0..=255, "for an exit status");
+    let decimals = section.read("decimals", |text| parse_within(text, 1..=MAX_DECIMALS, "decimal places"))?;
     Ok(ProgramSpec {
         protocol,
         command: command.unwrap_or_default(),
         source,
         env: section.with("env", |table| parse_env(table, template))?.unwrap_or_default(),
-        stdin: section.with("stdin", |value| value.read(template))?,
+        stdin: section.read("stdin", template)?,
         build,
         case_build: if is_built_by_case { case_build } else { Vec::new() },
         output_file: section.with("output_file", |value| value.read(|text| template(relative_file(text)?)))?,
         files: section.with("files", words)?.unwrap_or_default(),
         folder: config.parent().unwrap_or(config).into(),
         config: config.into(),
-        warmup: section.with("warmup", |value| value.read(parse_warmup))?.unwrap_or(1),
-        exit_codes: section.with("exit_codes", |list| list.read_each(parse_exit_code))?.unwrap_or(vec![0]),
-        memory: section.with("memory", |value| value.read(parse_memory))?,
+        warmup: section.read("warmup", |text| parse_within(text, 0..=MAX_WARMUP, "requests"))?.unwrap_or(1),
+        exit_codes: section.with("exit_codes", |list| list.read_each(exit_code))?.unwrap_or(vec![0]),
+        memory: section.read("memory", parse_memory)?,
         answer: pattern("answer")?,
         elapsed: pattern("elapsed")?,
         nodes: pattern("nodes")?,
         metrics: section.with("metrics", parse_metrics)?.unwrap_or_default(),
-        is_heuristic: section.with("heuristic", |value| value.read(parse_flag))?.unwrap_or(false),
-        decimals: section.with("decimals", |value| value.read(parse_decimals))?.or(is_percent.then_some(2)),
+        is_heuristic: section.read("heuristic", |text| choose("value", text, &FLAGS))?.unwrap_or(false),
+        decimals: decimals.or(is_percent.then_some(2)),
         no_tour: phrases("no_tour")?,
         gave_up: phrases("gave_up")?,
         ..ProgramSpec::default()
@@ -217,27 +183,30 @@ fn parse_spec(table: Value, section: &Section, context: &mut Context) -> Parsed<
 /// Refuses a key that the table's other keys leave no use for.
 fn check_keys_agree(table: Value, section: &Section, protocol: &str) -> Parsed<()> {
     let has = |key| section.all(key).next().is_some();
-    let refuse = |key, cause: InputError| section.all(key).next().map_or(Ok(()), |value| Err(value.error(cause)));
     if has("source") {
         for key in ["command", "build"] {
-            refuse(key, input_error!("`source` stands in place of `command` and `build`; keep one or the other"))?;
+            section.refuse(key, "`source` stands in place of `command` and `build`; keep one or the other")?;
         }
     } else {
-        refuse("call", input_error!("`call` needs the function's file; give it as `source`, in place of `command`"))?;
+        section.refuse("call", "`call` needs the function's file; give it as `source`, in place of `command`")?;
         if !has("command") {
-            return Err(table.error(input_error!("this program lacks `command` or `source`; write {EXAMPLE}")));
+            return Err(table.error(format!("this program lacks `command` or `source`; write {EXAMPLE}")));
         }
     }
     if has("call") {
-        refuse("protocol", input_error!("a function is called, and needs no `protocol`; remove it"))?;
+        section.refuse("protocol", "a function is called, and needs no `protocol`; remove it")?;
     } else {
-        refuse("returns", input_error!("`returns` belongs with `call`; for a printed percentage, set decimals = 2"))?;
+        section.refuse("returns", "`returns` belongs with `call`; for a printed percentage, set decimals = 2")?;
     }
-    for (key, owner) in PROTOCOL_KEYS.into_iter().filter(|(_, owner)| *owner != protocol) {
+    let owned = TEXT_KEYS.into_iter().map(|key| (key, "text")).chain([("warmup", "lines")]);
+    for (key, owner) in owned.filter(|(_, owner)| *owner != protocol) {
         match key {
             "decimals" if has("call") => {}
-            _ if has("call") => refuse(key, input_error!("`{key}` belongs to a whole program; remove it, or `call`"))?,
-            _ => refuse(key, input_error!("`{key}` belongs to protocol = \"{owner}\"; add that, or remove the key"))?,
+            _ if has("call") => {
+                section.refuse(key, format!("`{key}` belongs to a whole program; remove it, or `call`"))?
+            }
+            _ => section
+                .refuse(key, format!("`{key}` belongs to protocol = \"{owner}\"; add that, or remove the key"))?,
         }
     }
     Ok(())
@@ -247,25 +216,22 @@ fn parse_source(value: Value, section: &Section, context: &mut Context) -> Parse
     let is_parameter = |name: &str| context.params.contains(name);
     let mut call = section.with("call", |value| value.read(|text| Call::parse(text, &is_parameter)))?;
     if let Some(call) = &mut call {
-        call.returns_percent = section.with("returns", |value| value.read(parse_returns))?.is_some();
+        call.returns_percent =
+            section.read("returns", |text| choose("kind of number", text, &[("percent", ())]))?.is_some();
     }
     let text = value.read(word)?;
     let extensions = Language::EXTENSIONS;
     let Some(paths) = value.read(|text| context.listings.list(text))? else {
-        let unknown = value.error(input_error!("the extension names the language, and must be {extensions}"));
+        let unknown = value.error(format!("the extension names the language, and must be {extensions}"));
         return Language::of(&text).map(|_| Source { text, files: None, call }).ok_or(unknown);
     };
     let (sources, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| Language::of(path).is_some());
     if !others.is_empty() {
         let others = others.join(", ");
-        context.warnings.push(value.error(input_error!("these files are left out, as none is {extensions}: {others}")));
+        context.warnings.push(value.error(format!("these files are left out, as none is {extensions}: {others}")));
     }
     let files = Source::name_files(&text, &sources).map_err(|cause| value.error(cause))?;
     Ok(Source { text, files: Some(files), call })
-}
-
-fn parse_returns(text: &str) -> Result<(), InputError> {
-    if normal_name(text) == "percent" { Ok(()) } else { Err(unknown("kind of number", text, &["percent"])) }
 }
 
 fn relative_file(text: &str) -> Result<&str, InputError> {
@@ -277,12 +243,11 @@ fn relative_file(text: &str) -> Result<&str, InputError> {
 }
 
 fn parse_metrics(table: Value) -> Parsed<Vec<(String, Regex)>> {
-    let example = r"metrics = { restarts = '(\d+) restarts' }";
-    let entries = table.entries().map_err(|_| table.error(input_error!("`metrics` is a table; write {example}")))?;
+    let entries = table.entries_like("metrics", r"metrics = { restarts = '(\d+) restarts' }")?;
     let (mut metrics, mut checked) = (Vec::new(), Metrics::default());
     for (key, value) in entries {
         let name = *key.get_ref();
-        checked.insert(name, 0.0).map_err(|cause| ConfigError { span: key.span(), cause: InputError(cause) })?;
+        checked.insert(name, 0.0).map_err(|cause| ConfigError::at(key.span(), cause))?;
         metrics.push((name.to_owned(), value.read(|text| parse_pattern(name, text))?));
     }
     metrics.sort_by(|one, other| one.0.cmp(&other.0));
@@ -307,11 +272,9 @@ fn word(text: &str) -> Result<String, InputError> {
     if text.contains('\0') { Err(input_error!("remove the NUL character")) } else { Ok(text.into()) }
 }
 
+/// Unlike other lists, a list of words may be empty.
 fn words(list: Value) -> Parsed<Vec<String>> {
-    if list.is_empty_list() {
-        return Ok(Vec::new());
-    }
-    list.read_each(word)
+    if list.is_list() && list.items().is_err() { Ok(Vec::new()) } else { list.read_each(word) }
 }
 
 fn parse_command(key: &str, value: Value) -> Parsed<Vec<String>> {
@@ -319,26 +282,21 @@ fn parse_command(key: &str, value: Value) -> Parsed<Vec<String>> {
     match command.first() {
         Some(line) if !value.is_list() && line.contains(' ') => {
             let words = shlex::split(line).unwrap_or_default();
-            Err(value.error(input_error!("no shell reads `{key}`, so give it as a list of words: {words:?}")))
+            Err(value.error(format!("no shell reads `{key}`, so give it as a list of words: {words:?}")))
         }
         Some(program) if !program.is_empty() => Ok(command),
-        _ => Err(value.error(input_error!("`{key}` must begin with a program; write {EXAMPLE}"))),
+        _ => Err(value.error(format!("`{key}` must begin with a program; write {EXAMPLE}"))),
     }
 }
 
 fn parse_env(table: Value, template: impl Fn(&str) -> Result<Template, InputError>) -> Parsed<Vec<(String, Template)>> {
-    let entries = table
-        .entries()
-        .map_err(|_| table.error(input_error!("`env` is a table; write env = {{ THREADS = \"1\" }}")))?;
     let mut env = Vec::new();
-    for (key, value) in entries {
+    for (key, value) in table.entries_like("env", r#"env = { THREADS = "1" }"#)? {
         let name = *key.get_ref();
         let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
         if name.is_empty() || name.starts_with(|first: char| first.is_ascii_digit()) || !name.chars().all(is_in_name) {
-            let cause = input_error!(
-                "`{name}` cannot name a variable; use letters, digits and `_`, and do not begin with a digit"
-            );
-            return Err(ConfigError { span: key.span(), cause });
+            let rule = "use letters, digits and `_`, and do not begin with a digit";
+            return Err(ConfigError::at(key.span(), format!("`{name}` cannot name a variable; {rule}")));
         }
         env.push((name.to_owned(), value.read(&template)?));
     }
@@ -346,32 +304,9 @@ fn parse_env(table: Value, template: impl Fn(&str) -> Result<Template, InputErro
     Ok(env)
 }
 
-fn parse_protocol(text: &str) -> Result<(&'static str, Protocol), InputError> {
-    let known = PROTOCOLS.into_iter().find(|(name, _)| *name == normal_name(text));
-    known.ok_or_else(|| unknown("protocol", text, &PROTOCOLS.map(|(name, _)| name)))
-}
-
-fn parse_flag(text: &str) -> Result<bool, InputError> {
-    normal_name(text).parse().map_err(|_| unknown("value", text, &["true", "false"]))
-}
-
 fn parse_tolerance(text: &str) -> Result<f64, InputError> {
     let tolerance = text.trim().parse().ok().filter(|tolerance: &f64| tolerance.is_finite() && *tolerance >= 0.0);
     tolerance.ok_or_else(|| input_error!("`{text}` is not a tolerance; give a relative error from 0 up, as in 1e-6"))
-}
-
-fn parse_warmup(text: &str) -> Result<u32, InputError> {
-    match parse_integer(text)? {
-        requests @ ..=MAX_WARMUP => Ok(requests as u32),
-        _ => Err(input_error!("`{text}` is past the limit of {MAX_WARMUP} requests for `warmup`")),
-    }
-}
-
-fn parse_exit_code(text: &str) -> Result<i32, InputError> {
-    match parse_integer(text)? {
-        code @ ..=255 => Ok(code as i32),
-        _ => Err(input_error!("an exit status is at most 255")),
-    }
 }
 
 fn parse_memory(text: &str) -> Result<u64, InputError> {
@@ -392,13 +327,6 @@ fn parse_pattern(key: &str, text: &str) -> Result<Regex, InputError> {
         groups => {
             Err(input_error!("`{key}` has {groups} groups; keep one for the value, and write the others as (?:...)"))
         }
-    }
-}
-
-fn parse_decimals(text: &str) -> Result<u16, InputError> {
-    match parse_integer(text)? {
-        places @ 1..=MAX_DECIMALS => Ok(places as u16),
-        _ => Err(input_error!("`decimals` must be from 1 to {MAX_DECIMALS}; a whole percentage has 2")),
     }
 }
 

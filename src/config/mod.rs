@@ -28,7 +28,7 @@ use crate::runner::external::Program;
 use crate::runner::{CaseSettings, SolverHandle};
 use crate::solver::param::split_setting;
 use crate::solver::{EXTERNAL, Problem, Registry, STRATEGY};
-use crate::text::{InputError, STDIN, input_error, read_text};
+use crate::text::{InputError, STDIN, bail, input_error, read_text};
 
 const MAX_FILE_BYTES: u64 = 16_000_000;
 const BLOCKS: [&str; 3] = ["probability", "tour", "count"];
@@ -89,7 +89,7 @@ fn parse_blocks(text: &str, origin: Origin, resolver: &mut Resolver) -> Parsed<(
     let root = Value::new(&root, origin);
     let top = top_section(root)?;
     let settings = CaseSettings::default().overridden_by(&top)?;
-    resolver.square_marks = top.with("square_marks", |value| value.read(str::parse))?;
+    resolver.square_marks = top.read("square_marks", str::parse)?;
     resolver.declare(root)?;
 
     let mut tables = Vec::new();
@@ -99,7 +99,7 @@ fn parse_blocks(text: &str, origin: Origin, resolver: &mut Resolver) -> Parsed<(
         }
     }
     if tables.is_empty() {
-        return Err(root.error(input_error!("the config has no block; add [[probability]], [[tour]] or [[count]]")));
+        return Err(root.error("the config has no block; add [[probability]], [[tour]] or [[count]]"));
     }
     tables.sort_by_key(|(_, table)| table.span().start);
     let mut blocks = Vec::new();
@@ -124,35 +124,28 @@ fn top_section(root: Value) -> Parsed<Section> {
     })
 }
 
-/// Adds a config's rules and strategies to a copy of the registry. The config's blocks are not read.
+/// Adds a config's rules and strategies to a copy of the registry.
 pub(crate) fn with_strategies_of(path: &Path, registry: &Registry) -> Result<Registry, InputError> {
-    let snapshot = read(path)?;
-    let mut registry = registry.clone();
-    let root = document::parse(&snapshot.config);
-    let declared =
-        root.and_then(|root| strategies::declare(Value::new(&root, Origin::Disk), &snapshot.config, &mut registry));
-    declared.map_err(|error| snapshot.explain(error))?;
-    Ok(registry)
+    Ok(declared_in(&read(path)?, registry)?.registry)
 }
 
-/// Finds a solver by its whole name, which may be one of a config's programs. The config's blocks are not read.
-pub(crate) fn solver_of(
-    path: &Path,
-    name: &str,
-    problem: Problem,
-    registry: &Registry,
-) -> Result<SolverHandle, InputError> {
-    let snapshot = read(path)?;
-    let mut resolver = Resolver::new(registry, &snapshot, Origin::Disk);
-    let root = document::parse(&snapshot.config).map_err(|error| snapshot.explain(error))?;
-    resolver.declare(Value::new(&root, Origin::Disk)).map_err(|error| snapshot.explain(error))?;
-    let (name, setting) = split_setting(name);
+/// Finds a solver by its whole name, which may be one of a config's programs.
+pub(crate) fn solver_of(path: &Path, name: &str, problem: Problem, all: &Registry) -> Result<SolverHandle, InputError> {
+    let (snapshot, (name, setting)) = (read(path)?, split_setting(name));
+    let resolver = declared_in(&snapshot, all)?;
     resolver.solver_at(&resolver.solver(name, problem)?, &setting.parse()?)
+}
+
+/// Reads the tables of a config that define solvers, and none of its blocks.
+fn declared_in<'a>(snapshot: &'a Snapshot, registry: &Registry) -> Result<Resolver<'a>, InputError> {
+    let mut resolver = Resolver::new(registry, snapshot, Origin::Disk);
+    let declared = document::parse(&snapshot.config).and_then(|root| resolver.declare(Value::new(&root, Origin::Disk)));
+    declared.map(|()| resolver).map_err(|error| snapshot.explain(error))
 }
 
 fn read(path: &Path) -> Result<Snapshot, InputError> {
     if path == Path::new(STDIN) {
-        return Err(input_error!("a config is read again later, so it cannot come from standard input; give a file"));
+        bail!("a config is read again later, so it cannot come from standard input; give a file");
     }
     Ok(Snapshot { path: path.into(), config: read_text(path, MAX_FILE_BYTES)?, ..Snapshot::default() })
 }

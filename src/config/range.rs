@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::iter::successors;
 use std::str::FromStr;
 
-use crate::text::{InputError, check_list_commas, input_error, is_number, parse_integer};
+use crate::text::{InputError, bail, check_list_commas, input_error, is_number, parse_integer};
 
 /// A rising range of integers. Its values are not stored, so that its length can be checked before any memory is spent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -105,7 +105,7 @@ impl FromStr for IntRange {
             };
         };
         if first.is_empty() || bound.is_empty() {
-            return Err(input_error!("`{text}` lacks an end; write a range like \"5..8\""));
+            bail!("`{text}` lacks an end; write a range like \"5..8\"");
         }
         let first = parse_integer(first)?;
         let bound = parse_integer(bound)?;
@@ -169,7 +169,7 @@ pub(super) fn list_items(text: &str) -> Result<Vec<&str>, InputError> {
     let items = items.strip_suffix(',').unwrap_or(items).split(',');
     let items: Vec<_> = items.map(|item| item.trim().trim_matches(['"', '\''])).collect();
     if items.contains(&"") {
-        return Err(input_error!("`{text}` lacks a number; write one like 12, \"5..8\" or \"[5, 8]\""));
+        bail!("`{text}` lacks a number; write one like 12, \"5..8\" or \"[5, 8]\"");
     }
     Ok(items)
 }
@@ -194,7 +194,7 @@ impl Decimal {
             return Self::parse(percent).map(|percent| Self { exponent: percent.exponent - 2, ..percent });
         }
         if !is_number(text) {
-            return Err(input_error!("`{text}` is not a number; write a range like \"0..1 step 0.25\""));
+            bail!("`{text}` is not a number; write a range like \"0..1 step 0.25\"");
         }
         let number = Self::of_number(&text.replace('_', "")).filter(|number| number.fits() && number.is_in_range());
         number.ok_or_else(|| {
@@ -245,11 +245,11 @@ pub(super) fn decimal_range(text: &str, max_count: usize) -> Result<Option<Vec<f
         return Ok(None);
     };
     if first.is_empty() || bound.is_empty() {
-        return Err(input_error!("`{text}` lacks an end; write a range like \"0..1 step 0.25\""));
+        bail!("`{text}` lacks an end; write a range like \"0..1 step 0.25\"");
     }
     let ends = [Decimal::parse(first)?, Decimal::parse(bound)?];
     if ends[0].to_f64() > ends[1].to_f64() {
-        return Err(input_error!("`{text}` runs backwards; write \"{bound}..{first}\""));
+        bail!("`{text}` runs backwards; write \"{bound}..{first}\"");
     }
     let values = match range.stride {
         Some(Stride::Step(step)) => stepped(ends, Decimal::parse(step)?, max_count),

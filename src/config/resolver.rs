@@ -14,12 +14,12 @@ use crate::runner::SolverHandle;
 use crate::runner::external::{Language, Program, Source};
 use crate::solver::param::Setting;
 use crate::solver::{About, EXTERNAL, Problem, Registry, SolverName};
-use crate::text::{InputError, STDIN, input_error, normal_name};
+use crate::text::{InputError, STDIN, bail, ensure, input_error, normal_name};
 
 /// Turns the names in a config into solvers and masks, and remembers what it found for the snapshot.
 pub(super) struct Resolver<'a> {
     /// The registry, with the config's rules and strategies added.
-    registry: Registry,
+    pub registry: Registry,
     snapshot: &'a Snapshot,
     origin: Origin,
     pub masks: Masks<'a>,
@@ -36,18 +36,9 @@ pub(super) struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn new(registry: &Registry, snapshot: &'a Snapshot, origin: Origin) -> Self {
-        let registry = registry.clone();
-        Self {
-            registry,
-            snapshot,
-            origin,
-            masks: Masks::new(snapshot, origin),
-            square_marks: None,
-            declared: Vec::new(),
-            identified: RefCell::default(),
-            formulas: Vec::new(),
-            warnings: Vec::new(),
-        }
+        let (registry, masks) = (registry.clone(), Masks::new(snapshot, origin));
+        let (square_marks, declared, identified, formulas, warnings) = Default::default();
+        Self { registry, snapshot, origin, masks, square_marks, declared, identified, formulas, warnings }
     }
 
     /// Reads the tables that define rules, strategies and programs.
@@ -63,30 +54,21 @@ impl<'a> Resolver<'a> {
     /// Finds the solver with this name. Any parameters that it has are still without values.
     pub fn solver(&self, name: &str, problem: Problem) -> Result<SolverHandle, InputError> {
         let normal = normal_name(name);
-        match SolverName::of(&normal).program() {
-            Some(name) => {
-                let program = external::find(&self.declared, name)?;
-                match &program.spec.source {
-                    Some(Source { files: Some(files), text, .. }) if files.is_empty() => Err(input_error!(
-                        "`{text}` gives no {} file; paths count from the config's folder, {}",
-                        Language::EXTENSIONS,
-                        program.spec.folder.display()
-                    )),
-                    // Each file of a pattern is identified on its own.
-                    Some(Source { files: Some(_), .. }) => Ok(Arc::new(program.clone()).into()),
-                    _ => self.identify(program),
-                }
+        let Some(name) = SolverName::of(&normal).program() else {
+            let solver = self.registry.unset_solver(name).map(SolverHandle::from);
+            let is_program = solver.is_err() && self.declared.iter().any(|it| external::has_name(it, &normal));
+            ensure!(!is_program, "a program's name has a prefix; write `{EXTERNAL}:{}`", name.trim());
+            return solver.and_then(|solver| self.registry.check_problem(problem, &solver.about).map(|()| solver));
+        };
+        let program = external::find(&self.declared, name)?;
+        match &program.spec.source {
+            Some(Source { files: Some(files), text, .. }) if files.is_empty() => {
+                let (extensions, folder) = (Language::EXTENSIONS, program.spec.folder.display());
+                bail!("`{text}` gives no {extensions} file; paths count from the config's folder, {folder}")
             }
-            _ if self.declared.iter().any(|program| external::has_name(program, &normal))
-                && self.registry.unset_solver(name).is_err() =>
-            {
-                Err(input_error!("a program's name has a prefix; write `{EXTERNAL}:{}`", name.trim()))
-            }
-            _ => {
-                let solver = SolverHandle::from(self.registry.unset_solver(name)?);
-                self.registry.check_problem(problem, &solver.about)?;
-                Ok(solver)
-            }
+            // Each file of a pattern is identified on its own.
+            Some(Source { files: Some(_), .. }) => Ok(Arc::new(program.clone()).into()),
+            _ => self.identify(program),
         }
     }
 
@@ -106,12 +88,9 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.identified.borrow().get(name) {
             return Ok(known.clone().into());
         }
-        let identity = match self.origin {
-            Origin::Disk => program.identify()?,
-            Origin::Snapshot => self
-                .snapshot
-                .identity(name)
-                .ok_or_else(|| input_error!("the saved sweep lacks the fingerprint of `{name}`"))?,
+        let identity = match (self.origin, self.snapshot.identity(name)) {
+            (Origin::Disk, _) => program.identify()?,
+            (_, saved) => saved.ok_or_else(|| input_error!("the saved sweep lacks the fingerprint of `{name}`"))?,
         };
         let about = About { fingerprint: identity.fingerprint, ..program.about.clone() };
         let program = Arc::new(Program { about, identity, ..program.clone() });
@@ -144,10 +123,7 @@ impl<'a> Masks<'a> {
         let listed = self.listings.list(&item)?;
         if listed.as_ref().is_some_and(Vec::is_empty) {
             let base = std::path::absolute(self.snapshot.folder().join(".")).unwrap_or_default();
-            return Err(input_error!(
-                "`{item}` gives no mask file; paths count from the config's folder, {}",
-                base.display()
-            ));
+            bail!("`{item}` gives no mask file; paths count from the config's folder, {}", base.display());
         }
         listed.unwrap_or(vec![item]).into_iter().map(|name| self.mask(name, legend)).collect()
     }
@@ -209,7 +185,7 @@ impl Listings {
 /// single file.
 fn list(base: &Path, item: &str) -> Result<Option<Vec<String>>, InputError> {
     if item == STDIN {
-        return Err(input_error!("a config is read again later, so it takes no file from standard input; name one"));
+        bail!("a config is read again later, so it takes no file from standard input; name one");
     }
     let base = std::path::absolute(base.join(".")).unwrap_or(base.into());
     let escaped = |path: &Path| PathBuf::from(glob::Pattern::escape(&path.to_string_lossy()));

@@ -15,7 +15,7 @@ use crate::runner::SolverHandle;
 use crate::runner::external::FILE;
 use crate::solver::param::{ParamValue, Setting, param_name, split_setting};
 use crate::solver::{About, Problem, RULE_VARIABLES};
-use crate::text::{InputError, check_decimal_commas, grouped, input_error};
+use crate::text::{InputError, bail, check_decimal_commas, ensure, grouped, input_error};
 
 /// The two axes that together make a block's solvers.
 #[derive(Default)]
@@ -63,13 +63,14 @@ impl SolverAxes {
         });
         let axis = |param: &&str| {
             let axis = self.params.iter().chain(&every_file).find(|axis| axis.name == *param);
-            axis.ok_or_else(|| self.missing_value_error(&solver.about, param, &span, resolver))
+            axis.ok_or_else(|| self.missing_value(&solver.about, param, span.clone(), resolver))
         };
         let axes = unset.iter().map(axis).collect::<Parsed<Vec<_>>>()?;
-        if count_settings(&axes) > MAX_SETTINGS - self.solvers.len() {
-            let count = |axis: &&ParamAxis| format!("{} of `{}`", grouped(axis.values.len() as u64), axis.name);
+        if axes.iter().map(|axis| axis.values.len()).fold(1, usize::saturating_mul) > MAX_SETTINGS - self.solvers.len()
+        {
+            let count = |axis: &&ParamAxis| format!("{} of `{}`", grouped(axis.values.len()), axis.name);
             let counts = axes.iter().map(count).join(" by ");
-            let limit = grouped(MAX_SETTINGS as u64);
+            let limit = grouped(MAX_SETTINGS);
             return Err(here(input_error!(
                 "`{name}` passes the limit of {limit} settings in a block, with {counts}; give fewer values"
             )));
@@ -82,22 +83,14 @@ impl SolverAxes {
     }
 
     /// The error for a parameter without values. It points at the formula that uses the parameter, if there is one.
-    fn missing_value_error(
-        &self,
-        solver: &About,
-        param: &str,
-        span: &Range<usize>,
-        resolver: &Resolver,
-    ) -> ConfigError {
+    fn missing_value(&self, solver: &About, param: &str, span: Range<usize>, resolver: &Resolver) -> ConfigError {
         let name = &solver.name;
-        let cause = input_error!(
+        let cause = format!(
             "`{name}` lacks a value for `{param}`; give it in its block, as in params = {{ {param} = [1, 2] }}"
         );
-        let given: Vec<_> = self.params.iter().map(|axis| axis.name.as_str()).collect();
+        let given = Vec::from_iter(self.params.iter().map(|axis| axis.name.as_str()));
         let mut formulas = resolver.formulas.iter().filter(|formula| formula.is_used_by(solver));
-        formulas
-            .find_map(|formula| formula.missing_value_error(param, &given, &cause))
-            .unwrap_or(ConfigError { span: span.clone(), cause })
+        formulas.find_map(|it| it.missing_value_error(param, &given, &cause)).unwrap_or(ConfigError::at(span, cause))
     }
 }
 
@@ -130,7 +123,6 @@ fn defaults(problem: Problem) -> &'static [&'static str] {
 }
 
 const MAX_SETTINGS: usize = 100_000;
-const PARAMS_EXAMPLE: &str = "params = { a = \"0..1 step 0.25\", b = [0.5, 2] }";
 
 /// A parameter and its values.
 pub(crate) struct ParamAxis {
@@ -144,23 +136,17 @@ pub(crate) struct ParamAxis {
 
 impl ParamAxis {
     pub(super) fn unused_warning(&self) -> Option<ConfigError> {
-        if self.is_used {
-            return None;
-        }
         let name = &self.name;
-        let cause =
-            input_error!("the parameter `{name}` multiplies nothing: no solver of its block needs a value for it");
-        Some(ConfigError { span: self.span.clone(), cause })
+        let cause = format!("the parameter `{name}` multiplies nothing: no solver of its block needs a value for it");
+        (!self.is_used).then(|| ConfigError::at(self.span.clone(), cause))
     }
 }
 
 fn parse_params(table: Value) -> Parsed<Vec<ParamAxis>> {
-    let entries =
-        table.entries().map_err(|_| table.error(input_error!("`params` is a table; write {PARAMS_EXAMPLE}")))?;
     let mut axes: Vec<ParamAxis> = Vec::new();
-    for (key, value) in entries {
-        let name = new_param_name(key.get_ref(), &axes, table.origin)
-            .map_err(|cause| ConfigError { span: key.span(), cause })?;
+    for (key, value) in table.entries_like("params", "params = { a = \"0..1 step 0.25\", b = [0.5, 2] }")? {
+        let name = new_param_name(key.get_ref(), &axes, table.origin);
+        let name = name.map_err(|cause| ConfigError::at(key.span(), cause))?;
         axes.push(ParamAxis { name, values: param_values(value)?, is_used: false, span: key.span() });
     }
     Ok(axes)
@@ -169,7 +155,7 @@ fn parse_params(table: Value) -> Parsed<Vec<ParamAxis>> {
 fn new_param_name(typed: &str, others: &[ParamAxis], origin: Origin) -> Result<String, InputError> {
     let name = param_name(typed)?;
     if others.iter().any(|other| other.name == name) {
-        return Err(input_error!("`{name}` is given twice, in two spellings; keep one"));
+        bail!("`{name}` is given twice, in two spellings; keep one");
     }
     check_unreserved(&name, origin)?;
     Ok(name)
@@ -195,26 +181,20 @@ fn param_values(list: Value) -> Parsed<Vec<ParamValue>> {
     let mut values = Vec::new();
     list.read_each(|text| {
         check_decimal_commas(text)?;
-        list_items(text)?.into_iter().try_for_each(|item| add_item(item, &mut values))
+        for item in list_items(text)? {
+            match decimal_range(item, MAX_SETTINGS + 1)? {
+                Some(numbers) => values.extend(numbers.into_iter().map(ParamValue::Number)),
+                None => values.push(item.parse()?),
+            }
+            let limit = grouped(MAX_SETTINGS);
+            ensure!(
+                values.len() <= MAX_SETTINGS,
+                "`{item}` passes the limit of {limit} settings in a block; give a larger step"
+            );
+        }
+        Ok(())
     })?;
     Ok(values.into_iter().unique_by(ParamValue::to_string).collect())
-}
-
-fn add_item(item: &str, values: &mut Vec<ParamValue>) -> Result<(), InputError> {
-    match decimal_range(item, MAX_SETTINGS + 1)? {
-        Some(numbers) => values.extend(numbers.into_iter().map(ParamValue::Number)),
-        None => values.push(item.parse()?),
-    }
-    if values.len() > MAX_SETTINGS {
-        let limit = grouped(MAX_SETTINGS as u64);
-        return Err(input_error!("`{item}` passes the limit of {limit} settings in a block; give a larger step"));
-    }
-    Ok(())
-}
-
-/// The number of settings that these axes make, or `usize::MAX` if there are more.
-fn count_settings(axes: &[&ParamAxis]) -> usize {
-    axes.iter().fold(1, |product, axis| product.saturating_mul(axis.values.len()))
 }
 
 /// Extends `given` by every combination of a value from each axis. The last axis changes fastest.

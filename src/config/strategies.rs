@@ -6,11 +6,11 @@ use super::block::{parse_node_limit, split_names};
 use super::document::{ConfigError, ExpressionSpan, Origin, Parsed, Section, Value, is_key};
 use super::solvers::{check_unreserved, params_given};
 use super::top_section;
-use crate::solver::expr::{ExprError, Formula, FormulaParameter};
+use crate::solver::expr::{Formula, FormulaParameter};
 use crate::solver::param::{Count, CountRange, Setting, split_setting};
 use crate::solver::tour::{DISCREPANCIES, Portfolio, PortfolioEntry, RESTARTS, Strategy, why_no_ranking};
 use crate::solver::{About, EXTERNAL, Problem, RULE_VARIABLES, Registry, STRATEGY, SolverName};
-use crate::text::{InputError, input_error, nearest, normal_name, same_name};
+use crate::text::{InputError, bail, input_error, nearest, normal_name, same_name};
 
 pub(super) const RULE: &str = "rule";
 const STRATEGY_KEYS: [&str; 4] = ["keys", "discrepancies", "restarts", "try"];
@@ -30,20 +30,19 @@ pub(super) struct DeclaredFormula {
 
 impl DeclaredFormula {
     pub fn is_used_by(&self, solver: &About) -> bool {
-        solver
-            .names_involved()
-            .any(|name| name.without_params == self.owner || name.rules().any(|rule| rule == self.owner))
+        let is_owner = |name: SolverName| name.without_params == self.owner || name.rules().any(|it| it == self.owner);
+        solver.names_involved().any(is_owner)
     }
 
     /// The error for `param` having no value, if this formula uses it. The name may be a typo for a variable or for one
     /// of the `given` parameters.
-    pub fn missing_value_error(&self, param: &str, given: &[&str], otherwise: &InputError) -> Option<ConfigError> {
-        let span = self.params.iter().find(|own| own.name == param)?.span.clone();
+    pub fn missing_value_error(&self, param: &str, given: &[&str], otherwise: &str) -> Option<ConfigError> {
+        let span = &self.params.iter().find(|own| own.name == param)?.span;
         let cause = match nearest(param, &[&RULE_VARIABLES[..], given].concat()) {
             Some(meant) => input_error!("unknown name `{param}`; did you mean `{meant}`? If not, {otherwise}"),
             None => input_error!("{otherwise}. A formula's own names are {}", RULE_VARIABLES.join(", ")),
         };
-        Some(self.position.error(ExprError { span, cause }))
+        Some(self.position.error(span, cause))
     }
 }
 
@@ -71,7 +70,7 @@ pub(super) type NamedTable<'a> = (Spanned<&'a str>, Value<'a>);
 
 /// The tables `[kind.NAME]`, in the order of the file.
 pub(super) fn named_tables<'a>(top: &Section<'a>, kind: &str, example: &str) -> Parsed<Vec<NamedTable<'a>>> {
-    let not_a_table = |value: Value| value.error(input_error!("`{kind}` needs a table with its name: {example}"));
+    let not_a_table = |value: Value| value.error(format!("`{kind}` needs a table with its name: {example}"));
     let mut named = Vec::new();
     for tables in top.all(kind) {
         named.extend(tables.entries().map_err(|_| not_a_table(tables))?);
@@ -95,14 +94,13 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn rule(&mut self, name: Spanned<&str>, table: Value) -> Parsed<()> {
-        let name =
-            self.registry.new_rule_name(name.get_ref()).map_err(|cause| ConfigError { span: name.span(), cause })?;
+        let name = self.registry.new_rule_name(name.get_ref()).map_err(|cause| ConfigError::at(name.span(), cause))?;
         let section = table.section(&["key"], |key| match STRATEGY_KEYS.contains(&key) {
             true => Some(input_error!("a rule has one `key`; `{key}` belongs in a [{STRATEGY}.NAME] table")),
             false => misplaced_params(key),
         })?;
         let key = section.get("key")?;
-        let key = key.ok_or_else(|| table.error(input_error!("this rule lacks `key`; write {RULE_EXAMPLE}")))?;
+        let key = key.ok_or_else(|| table.error(format!("this rule lacks `key`; write {RULE_EXAMPLE}")))?;
         let formula = self.formula(&name, key, true)?;
         self.registry.add_formula(&name, formula);
         Ok(())
@@ -110,22 +108,18 @@ impl Reader<'_> {
 
     fn formula(&mut self, owner: &str, key: Value, is_after_degree: bool) -> Parsed<Formula> {
         let position = ExpressionSpan::of(key, self.config)?;
-        let formula = Formula::parse(&key.text()?, &self.variables).map_err(|error| position.error(error))?;
+        let formula = Formula::parse(&key.text()?, &self.variables).map_err(|it| position.error(&it.span, it.cause))?;
         for FormulaParameter { name, span, .. } in formula.parameters() {
-            check_unreserved(name, key.origin)
-                .map_err(|cause| position.error(ExprError { span: span.clone(), cause }))?;
+            check_unreserved(name, key.origin).map_err(|cause| position.error(span, cause))?;
         }
         // Earlier releases accepted such a rule, so a saved config may have one.
         if let Some(reason) = why_no_ranking(&formula, is_after_degree).filter(|_| key.origin == Origin::Disk) {
-            let typo =
-                formula.parameters().iter().find_map(|param| Some((param, nearest(&param.name, &RULE_VARIABLES)?)));
-            return Err(match typo {
-                Some((FormulaParameter { name, span, .. }, meant)) => position.error(ExprError {
-                    span: span.clone(),
-                    cause: input_error!("unknown name `{name}`; did you mean `{meant}`?"),
-                }),
-                None => key.error(input_error!("this key can break no tie, since {reason}")),
-            });
+            for FormulaParameter { name, span, .. } in formula.parameters() {
+                if let Some(meant) = nearest(name, &RULE_VARIABLES) {
+                    return Err(position.error(span, format!("unknown name `{name}`; did you mean `{meant}`?")));
+                }
+            }
+            return Err(key.error(format!("this key can break no tie, since {reason}")));
         }
         self.formulas.push(DeclaredFormula { owner: owner.into(), params: formula.parameters().to_vec(), position });
         Ok(formula)
@@ -134,21 +128,14 @@ impl Reader<'_> {
     /// Reads the waiting strategy at this index.
     fn strategy(&mut self, index: usize) -> Parsed<()> {
         let (name, table) = self.waiting.remove(index);
-        let name = self
-            .registry
-            .new_strategy_name(name.get_ref())
-            .map_err(|cause| ConfigError { span: name.span(), cause })?;
+        let here = |cause| ConfigError::at(name.span(), cause);
+        let name = self.registry.new_strategy_name(name.get_ref()).map_err(here)?;
         let section = table.section(&STRATEGY_KEYS, misplaced_params)?;
         match (section.get("keys")?, section.get("try")?) {
             (_, Some(list)) => {
-                if let Some(other) =
-                    ["keys", "discrepancies", "restarts"].iter().find_map(|key| section.all(key).next())
-                {
-                    return Err(other.error(input_error!(
-                        "`try` stands in place of `keys`, `discrepancies` and `restarts`; give those to a strategy of \
-                         their own, and name it in `try`"
-                    )));
-                }
+                let conflict = "`try` stands in place of `keys`, `discrepancies` and `restarts`; give those to a \
+                                strategy of their own, and name it in `try`";
+                ["keys", "discrepancies", "restarts"].iter().try_for_each(|key| section.refuse(key, conflict))?;
                 let portfolio = self.portfolio(name, list)?;
                 self.registry.add_strategy(portfolio);
             }
@@ -157,7 +144,7 @@ impl Reader<'_> {
                 self.registry.add_strategy(strategy);
             }
             (None, None) => {
-                return Err(table.error(input_error!("this strategy lacks `keys` or `try`; write {STRATEGY_EXAMPLE}")));
+                return Err(table.error(format!("this strategy lacks `keys` or `try`; write {STRATEGY_EXAMPLE}")));
             }
         }
         Ok(())
@@ -169,7 +156,7 @@ impl Reader<'_> {
             let has_key = |text: &str| keys.iter().any(|earlier| earlier.normalised_text() == text);
             let formula = self.formula(&name, key, has_key("degree"))?;
             if has_key(formula.normalised_text()) {
-                return Err(key.error(input_error!("this key is repeated, and can break no more ties; name it once")));
+                return Err(key.error("this key is repeated, and can break no more ties; name it once"));
             }
             keys.push(formula);
         }
@@ -177,12 +164,14 @@ impl Reader<'_> {
         let (discrepancies, restarts) = (count("discrepancies", DISCREPANCIES)?, count("restarts", RESTARTS)?);
         let has_restarts = restarts != Count::Fixed(0);
         let strategy = Strategy::new(name, &keys, discrepancies, restarts);
-        match section.get("restarts")? {
-            Some(value) if has_restarts && !strategy.is_seeded() => Err(value.error(input_error!(
-                "no key has `random`, so each restart would repeat the first try; add it, as in \"degree + random\""
-            ))),
-            _ => Ok(strategy),
+        if has_restarts && !strategy.is_seeded() {
+            let fix = "add it, as in \"degree + random\"";
+            section.refuse(
+                "restarts",
+                format!("no key has `random`, so each restart would repeat the first try; {fix}"),
+            )?;
         }
+        Ok(strategy)
     }
 
     fn portfolio(&mut self, name: String, list: Value) -> Parsed<Portfolio> {
@@ -198,7 +187,7 @@ impl Reader<'_> {
                 entries.push(entry);
             }
             if members > MAX_MEMBERS {
-                return Err(item.error(input_error!("this `try` is past the limit of {MAX_MEMBERS} solvers")));
+                return Err(item.error(format!("this `try` is past the limit of {MAX_MEMBERS} solvers")));
             }
         }
         self.in_progress.pop();
@@ -210,10 +199,10 @@ impl Reader<'_> {
         let normal = normal_name(split_setting(typed).0);
         if self.in_progress.contains(&normal) {
             let circle = self.in_progress.join(" tries ");
-            return Err(entry.error(input_error!("a strategy cannot try itself, but {circle} tries {normal}")));
+            return Err(entry.error(format!("a strategy cannot try itself, but {circle} tries {normal}")));
         }
         if self.in_progress.len() > MAX_NESTING {
-            return Err(entry.error(input_error!("`try` is nested past the limit of {MAX_NESTING} levels")));
+            return Err(entry.error(format!("`try` is nested past the limit of {MAX_NESTING} levels")));
         }
         let member = SolverName::of(&normal);
         let is_named = |(name, _): &NamedTable| {
@@ -225,7 +214,7 @@ impl Reader<'_> {
     fn entry(&self, typed: &str, node_limit: Option<u64>) -> Result<PortfolioEntry, InputError> {
         let (name, setting) = split_setting(typed);
         if SolverName::of(&normal_name(name)).family == EXTERNAL {
-            return Err(input_error!("a program runs in a process of its own, so `try` cannot name one"));
+            bail!("a program runs in a process of its own, so `try` cannot name one");
         }
         let (solver, setting): (_, Setting) = (self.registry.unset_solver(name)?, setting.parse()?);
         let about = solver.about();
@@ -242,9 +231,7 @@ fn misplaced_params(key: &str) -> Option<InputError> {
 
 fn parse_count(value: Value, range: CountRange) -> Parsed<Count> {
     if value.is_list() {
-        return Err(
-            value.error(input_error!("to try several values, name a parameter here, and list them in `params`"))
-        );
+        return Err(value.error("to try several values, name a parameter here, and list them in `params`"));
     }
     value.read(|text| {
         let count = Count::parse(text, range)?;
@@ -260,7 +247,7 @@ fn parse_limited_entry(table: Value<'_>) -> Parsed<(Value<'_>, Option<u64>)> {
             .then(|| input_error!("a time would make the result differ between runs; use `node_limit`"))
     })?;
     let solver = section.get("solver")?.ok_or_else(|| {
-        table.error(input_error!("this entry lacks `solver`; write {{ solver = \"backtracking\", node_limit = 1e5 }}"))
+        table.error("this entry lacks `solver`; write { solver = \"backtracking\", node_limit = 1e5 }".to_string())
     })?;
-    Ok((solver, section.with("node_limit", |value| value.read(parse_node_limit))?.flatten()))
+    Ok((solver, section.read("node_limit", parse_node_limit)?.flatten()))
 }

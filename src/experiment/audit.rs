@@ -15,6 +15,7 @@ use crate::store::{
 };
 
 /// A folder's rows, counted by problem, solver and status.
+#[derive(Default)]
 pub(crate) struct StatusCounts {
     lines: Vec<SolverCounts>,
     /// The index in `lines` of each solver and problem.
@@ -33,7 +34,7 @@ pub(crate) struct SolverCounts {
 impl StatusCounts {
     /// An empty tally, with each problem's solvers in the config's order.
     fn new<'a>(solvers: impl Iterator<Item = (Problem, &'a str)>) -> Self {
-        let mut tally = Self { lines: Vec::new(), indices: HashMap::new() };
+        let mut tally = Self::default();
         solvers.for_each(|(problem, solver)| _ = tally.line(problem, solver));
         tally
     }
@@ -98,14 +99,15 @@ impl SolverCounts {
 const MOST_CONFLICTS_KEPT: usize = 10;
 
 /// What the last reading of a finished folder found.
+#[derive(Default)]
 pub(crate) struct Audit {
     pub tally: StatusCounts,
     /// The number of cases whose answer conflicts with another solver's.
     pub conflicts: u64,
     /// Descriptions of the first few conflicts.
     pub first_conflicts: Vec<String>,
-    pub samples: SampleAudit,
     pub counts: FewCounts,
+    pub samples: SampleAudit,
 }
 
 /// The numbers of cases whose samples show a problem.
@@ -144,10 +146,7 @@ impl Engine<'_> {
         let planned_cases = folder.manifest.planned_cases;
         let on_opening = on_opening.filter(|_| folder.is_as_visited());
         let audit = |files: &PerCsv<PathBuf>| {
-            let audit = match on_opening {
-                Some(auditor) => auditor.audit,
-                None => audit_files(files, self.plan)?,
-            };
+            let audit = on_opening.map_or_else(|| audit_files(files, self.plan), |auditor| Ok(auditor.audit))?;
             if audit.tally.count(|_| true) != planned_cases {
                 return Err(StoreError::Disturbed(files.results.clone()));
             }
@@ -184,13 +183,7 @@ pub(super) struct Auditor<'a> {
 
 impl<'a> Auditor<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        let audit = Audit {
-            tally: StatusCounts::new(plan.sweep.solvers()),
-            conflicts: 0,
-            first_conflicts: Vec::new(),
-            samples: SampleAudit::default(),
-            counts: FewCounts::default(),
-        };
+        let audit = Audit { tally: StatusCounts::new(plan.sweep.solvers()), ..Audit::default() };
         Self { audit, agreement: Agreement::among(&plan.solvers), first_sample: None, last_unsteady: None }
     }
 }

@@ -59,7 +59,7 @@ impl Calibration {
             let times = time_under_load(Engine { plan, pool, stop, observer }, cases);
             stop.reason().map_or(Ok((pool.jobs(), times)), Err)
         };
-        observer.note(format!("trying {}", counted(sample.len() as u64, "case")));
+        observer.note(format!("trying {}", counted(sample.len(), "case")));
         let (_, trial) = time(&pools[pools.len() - 1], sample)?;
         let cases: Vec<_> = sample.iter().copied().filter(|case| trial.contains_key(case)).collect();
         let mut ratios = HashMap::<_, Vec<f64>>::new();

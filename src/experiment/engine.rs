@@ -1,5 +1,6 @@
 //! The engine, which runs the rounds of a scheduler on the workers and reports their progress.
 
+use std::mem::take;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
@@ -231,7 +232,7 @@ impl Engine<'_> {
 
     /// Passes on the programs' warnings that made no case fail.
     pub(super) fn report_notices(&self) {
-        let notices = self.plan.sweep.programs.iter().flat_map(|program| program.take_notices());
+        let notices = self.plan.sweep.programs.iter().flat_map(|program| take(&mut *program.spec.notices.lock()));
         notices.for_each(|notice| self.observer.warning(notice));
     }
 

@@ -7,13 +7,18 @@
 //! limit.
 
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+use hashbrown::HashMap;
+use itertools::Itertools;
 
 use crate::analysis::group_by;
+use crate::analysis::stats::Mean;
 use crate::board::SeededRng;
 use crate::plan::{CaseIndex, Plan, PlannedCase};
-use crate::record::{IdMap, Status};
-use crate::solver::SolverName;
+use crate::record::Status;
+use crate::runner::CaseSettings;
+use crate::solver::{Problem, SolverName};
 
 /// The number of buckets for each doubling of the size.
 const BUCKETS_PER_OCTAVE: f64 = 4.0;
@@ -28,7 +33,7 @@ pub(super) struct Forecast<'a> {
     pub buckets: Vec<SizeBucket>,
     pub curves: Vec<CostCurve>,
     /// The index in `buckets` of each bucket's key.
-    indices: IdMap<u64, usize>,
+    indices: HashMap<BucketKey, usize>,
     next_skip_update: Instant,
 }
 
@@ -48,14 +53,8 @@ pub(super) struct SizeBucket {
     pub expected: f64,
 }
 
-/// A bucket while its cases are being counted.
-struct BucketCount<'a> {
-    key: u64,
-    curve_key: u64,
-    first_case: PlannedCase<'a>,
-    cases: f64,
-    log_sizes: f64,
-}
+/// A curve's problem, solver, time limit, node limit and repeats, and a bucket's step in size.
+type BucketKey = ((Problem, usize, Duration, Option<u64>, u32), u64);
 
 impl<'a> Forecast<'a> {
     /// A forecast for these cases, each of which stands for `weight` cases of the plan.
@@ -65,34 +64,21 @@ impl<'a> Forecast<'a> {
             curve_solvers: curve_solvers(plan),
             buckets: Vec::new(),
             curves: Vec::new(),
-            indices: IdMap::default(),
+            indices: HashMap::new(),
             next_skip_update: Instant::now(),
         };
-        let mut found = IdMap::<u64, BucketCount>::default();
+        let mut log_sizes = HashMap::<BucketKey, Mean>::new();
         for case in cases.map(|index| plan.case(index)) {
-            let log_size = (case.size() as f64).ln();
-            let curve_key = forecast.curve_key(case);
-            let key = bucket_key(curve_key, log_size);
-            let count = found.entry(key).or_insert(BucketCount {
-                key,
-                curve_key,
-                first_case: case,
-                cases: 0.0,
-                log_sizes: 0.0,
-            });
-            count.cases += 1.0;
-            count.log_sizes += log_size;
+            log_sizes.entry(forecast.key(case)).or_default().add((case.size() as f64).ln());
         }
-        let mut found = Vec::from_iter(found.into_values());
-        found.sort_by_key(|count| (count.curve_key, count.first_case.size()));
-        for counts in found.chunk_by(|one, next| one.curve_key == next.curve_key) {
-            let (settings, first) = (counts[0].first_case.settings(), forecast.buckets.len());
-            for count in counts {
-                let cases = count.cases * weight;
-                forecast.indices.insert(count.key, forecast.buckets.len());
-                forecast.buckets.push(SizeBucket { log_size: count.log_sizes / count.cases, cases, expected: cases });
+        for ((_, _, time, _, repeats), buckets) in group_by(log_sizes, |((curve, _), _)| *curve) {
+            let first = forecast.buckets.len();
+            for (key, Mean { sum, count }) in buckets.into_iter().sorted_by_key(|(key, _)| *key) {
+                let cases = count * weight;
+                forecast.indices.insert(key, forecast.buckets.len());
+                forecast.buckets.push(SizeBucket { log_size: sum / count, cases, expected: cases });
             }
-            let (time_limit, repeats) = (settings.limits.time.as_secs_f64(), settings.repeats.into());
+            let (time_limit, repeats) = (time.as_secs_f64(), repeats.into());
             forecast.curves.push(CostCurve { buckets: first..forecast.buckets.len(), time_limit, repeats });
         }
         forecast
@@ -152,31 +138,14 @@ impl<'a> Forecast<'a> {
     }
 
     fn find_bucket(&self, case: PlannedCase) -> Option<usize> {
-        self.indices.get(&bucket_key(self.curve_key(case), (case.size() as f64).ln())).copied()
+        self.indices.get(&self.key(case)).copied()
     }
 
-    fn curve_key(&self, case: PlannedCase) -> u64 {
-        let settings = case.settings();
-        let (time, nodes) = (settings.limits.time.as_nanos() as u64, settings.limits.nodes.unwrap_or(0));
-        let parts = [
-            case.problem() as u64,
-            self.curve_solvers[case.solver_index()] as u64,
-            time,
-            nodes,
-            settings.repeats.into(),
-        ];
-        parts.into_iter().fold(1, mix)
+    fn key(&self, case: PlannedCase) -> BucketKey {
+        let CaseSettings { limits, repeats, .. } = case.settings();
+        let curve = (case.problem(), self.curve_solvers[case.solver_index()], limits.time, limits.nodes, repeats);
+        (curve, ((case.size() as f64).log2() * BUCKETS_PER_OCTAVE) as u64)
     }
-}
-
-fn bucket_key(curve_key: u64, log_size: f64) -> u64 {
-    mix(curve_key, (log_size * BUCKETS_PER_OCTAVE / std::f64::consts::LN_2) as u64)
-}
-
-/// A quick hash, since it is worked out for every case.
-fn mix(hash: u64, part: u64) -> u64 {
-    let product = u128::from(hash ^ part.rotate_left(29)) * 0x9e37_79b9_7f4a_7c15;
-    (product as u64 ^ (product >> 64) as u64).wrapping_add(1)
 }
 
 /// For each solver, the solver whose cost curves it uses: itself, or the first of a solver's many settings.
@@ -413,13 +382,8 @@ fn cost_between((low_size, below): (f64, Cost), (high_size, above): (f64, Cost),
 /// Scales the first plateau's cost down in proportion to the size.
 fn cost_before((size, above): (f64, Cost), log_size: f64) -> Cost {
     let share = (log_size - size).exp();
-    Cost {
-        seconds: above.seconds * share,
-        low: 0.0,
-        limit_share: above.limit_share * share,
-        least_limit_share: 0.0,
-        ..above
-    }
+    let (seconds, limit_share) = (above.seconds * share, above.limit_share * share);
+    Cost { seconds, low: 0.0, limit_share, least_limit_share: 0.0, ..above }
 }
 
 /// Extrapolates from the last plateau by the curve's growth, up to the time limit.

@@ -11,7 +11,7 @@ use crate::plan::{Plan, Shard};
 use crate::runner::Pool;
 use crate::solver::Registry;
 use crate::store::{self, Coverage, Manifest, MergeSource, Merged, check_for_run, has_manifest};
-use crate::text::input_error;
+use crate::text::{bail, input_error};
 
 pub(crate) enum MergeEnd {
     Complete(Audit),
@@ -51,9 +51,8 @@ pub(crate) fn merge_folders(
     }
     // One worker for each CSV.
     let pool = &Pool::new(2, u64::MAX, false)?;
-    Ok(MergeEnd::Complete(
-        Engine { plan, pool, stop: &StopToken::default(), observer }.complete_folder(&mut folder, None)?,
-    ))
+    let engine = Engine { plan, pool, stop: &StopToken::default(), observer };
+    Ok(MergeEnd::Complete(engine.complete_folder(&mut folder, None)?))
 }
 
 /// The plan of the named folders and of `out`, which must all have the same cases under the same settings.
@@ -75,13 +74,12 @@ pub(crate) fn common_plan(sources: &[MergeSource], out: &Path, registry: &Regist
             continue;
         }
         if !restore(path, sweep)?.has_cases_of(&plan) || !known.iter().all(|other| other.has_programs_of(sweep)) {
-            return Err(input_error!(
+            bail!(
                 "{} and {} hold different sweeps: their configs, masks or programs differ. Nothing was merged: \
                  leave one out, or name the sweep to keep with --config",
                 first.display(),
                 path.display()
-            )
-            .into());
+            );
         }
         known.push(sweep);
     }

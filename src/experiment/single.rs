@@ -10,15 +10,17 @@ use std::time::{Duration, Instant};
 use super::workers::BoardCache;
 use crate::board::{Board, BoardSpec, End, Piece, Square, Start};
 use crate::config::{Integers, Sweep};
-use crate::plan::{InstanceSpec, Plan, PlannedCase, case_columns};
+use crate::plan::{Plan, PlannedCase, case_columns};
 use crate::record::{Case, CaseId, Instance, Outcome, ResultRow, Results, Status, Variant};
 use crate::runner::platform::usable_memory;
 use crate::runner::{BoardFacts, CaseSettings, Executors, SolverHandle, Trial, judge_probability};
 use crate::solver::check::ReferenceProbabilities;
-use crate::solver::probability::{Queries, TabulationPass, is_beyond_dp};
-use crate::solver::{Answer, Budget, Limits, Path as TourPath, Problem, Registry, SharedProgress, Stop, Task};
+use crate::solver::probability::{Queries, Tabulation, is_beyond_dp, tabulation};
+use crate::solver::{
+    Answer, BUILT_IN, Budget, Limits, Path as TourPath, Problem, Registry, SharedProgress, Stop, Task,
+};
 use crate::store::{CaseLookup, Manifest, read};
-use crate::text::{InputError, counted, format_seconds, format_size, input_error};
+use crate::text::{InputError, bail, counted, format_duration, format_size, input_error};
 
 /// A case is solved again with this multiple of its time limit, so that a slow moment does not lose its tour.
 const TIME_LIMIT_FACTOR: u32 = 10;
@@ -56,7 +58,7 @@ impl SingleBoard {
         setup.spec.check_fits(memory)?;
         let mut budget = Budget::new(time);
         let board = setup.spec.try_board(setup.board_seed, &mut |steps| budget.work(steps)).map_err(|_| {
-            let time = format_seconds(time.as_secs_f64());
+            let time = format_duration(time);
             input_error!("making this board takes more than {time}; raise --time-limit, or choose a smaller board")
         })?;
         let single = Self { board, shape_name: setup.spec.shape_name(), setup, facts: BoardFacts::default(), memory };
@@ -76,7 +78,7 @@ impl SingleBoard {
     /// A tour task from each start to each end.
     pub fn tours(&self, closed: bool, end: End) -> Result<impl Iterator<Item = Task<'_>>, InputError> {
         if closed && end != End::Any {
-            return Err(input_error!("a closed tour ends where it began; leave out --end or --closed"));
+            bail!("a closed tour ends where it began; leave out --end or --closed");
         }
         let end = if let End::At(square) = end { End::At(self.setup.spec.resolve_mark(square)) } else { end };
         if end.squares(&self.board).next().is_none() {
@@ -94,28 +96,18 @@ impl SingleBoard {
         self.setup.start.squares(&self.board, self.setup.board_seed)
     }
 
-    /// Solves and checks a task on the board. Returns its row, and the answer if the solver gave one.
+    /// Solves and checks a task, while another thread may read `progress`. Returns its row, and the solver's answer.
     pub fn solve<'a>(
         &'a self,
         solver: &'a SolverHandle,
         task: Task,
         limits: Limits,
-    ) -> (ResultRow<'a>, Option<Answer>) {
-        self.solve_watched(solver, task, limits, &SharedProgress::default())
-    }
-
-    /// Like [`SingleBoard::solve`], while another thread may read `progress`.
-    pub fn solve_watched<'a>(
-        &'a self,
-        solver: &'a SolverHandle,
-        task: Task,
-        limits: Limits,
-        progress: &SharedProgress,
+        progress: Option<&SharedProgress>,
     ) -> (ResultRow<'a>, Option<Answer>) {
         let case = self.case(solver, &task);
-        let trial = Trial::new(solver, &case, task, CaseSettings::once(limits), &self.facts, &NEVER_INTERRUPTED);
-        let (outcome, answer) = trial.run_alone(&mut *solver.executor(), self.memory, Some(progress));
-        (ResultRow { case, outcome, limits }, answer)
+        let trial = Trial::new(solver, case, task, CaseSettings::once(limits), &self.facts, &NEVER_INTERRUPTED);
+        let result = Trial { progress, ..trial }.run_alone(&mut *solver.executor(), self.memory);
+        (ResultRow { case, outcome: result.outcome, limits }, result.answer)
     }
 
     /// The columns that a sweep would write for this task.
@@ -130,20 +122,10 @@ impl SingleBoard {
     }
 
     pub fn instance(&self, task: &Task) -> Instance<'_> {
-        let spec = InstanceSpec {
-            problem: task.problem,
-            spec: &self.setup.spec,
-            shape_name: &self.shape_name,
-            squares: self.board.square_count(),
-            board_seed: self.setup.board_seed,
-            piece: &self.setup.piece,
-            start: self.setup.start,
-            start_square: task.given_start(),
-            end: task.end,
-            k: task.k,
-            closed: task.closed,
-        };
-        spec.columns()
+        let BoardSetup { spec, board_seed, piece, start, .. } = &self.setup;
+        Instance::on(spec, &self.shape_name, self.board.square_count(), *board_seed, *start)
+            .asking(task.problem, piece, task.k, task.closed)
+            .between(task.given_start(), task.end)
     }
 }
 
@@ -172,7 +154,7 @@ impl Probabilities {
         solver: Option<SolverHandle>,
     ) -> Result<Self, InputError> {
         if single.setup.start == Start::Any {
-            return Err(input_error!("a probability depends on its start; give `--start all` for that of each square"));
+            bail!("a probability depends on its start; give `--start all` for that of each square");
         }
         let starts = if single.starts().nth(1).is_some() { single.board.square_count() } else { 1 };
         let questions = starts.saturating_mul(ks.count());
@@ -190,7 +172,7 @@ impl Probabilities {
         let solvers = match solver {
             Some(solver) => vec![(0..ks.len(), solver)],
             None => {
-                let built_in = |name| Registry::default().solver_of(Problem::Probability, name).map(SolverHandle::from);
+                let built_in = |name| BUILT_IN.solver_of(Problem::Probability, name).map(SolverHandle::from);
                 let task = |k| Task::probability(&single.board, starts[0], k).with_piece(&single.setup.piece);
                 let split = ks.partition_point(|&k| !is_beyond_dp(&task(k), single.setup.limits.time));
                 vec![(0..split, built_in("dp")?), (split..ks.len(), built_in("spectral")?)]
@@ -220,8 +202,8 @@ impl Probabilities {
             let queries =
                 Queries::new(&self.single.board, &self.single.setup.piece, &self.starts, &self.ks[indices.clone()]);
             let end = indices.end * self.starts.len();
-            let ended = match TabulationPass::of(&solver.about.name).filter(|pass| pass.is_worthwhile(queries)) {
-                Some(pass) => self.answer_in_one_pass(pass, solver, queries, (deadline, memory), &mut outcomes),
+            let ended = match tabulation(&solver.about.name).filter(|table| table.is_worthwhile(queries)) {
+                Some(table) => self.answer_in_one_pass(table, solver, queries, (deadline, memory), &mut outcomes),
                 None => self.answer_one_by_one(solver, end, deadline, &mut outcomes),
             };
             let rest = if ended == Err(Stop::MemoryLimit) { Status::MemoryLimit } else { Status::Timeout };
@@ -232,15 +214,15 @@ impl Probabilities {
 
     fn answer_in_one_pass(
         &self,
-        pass: TabulationPass,
+        table: Tabulation,
         solver: &SolverHandle,
         queries: Queries,
         (deadline, memory): (Instant, u64),
         outcomes: &mut Vec<Outcome>,
     ) -> Result<(), Stop> {
-        let spare_memory = memory.checked_sub((pass.bytes)(queries)).ok_or(Stop::MemoryLimit)?;
+        let spare_memory = memory.checked_sub((table.bytes)(queries)).ok_or(Stop::MemoryLimit)?;
         let mut chances = ReferenceProbabilities::of(queries.board, &self.single.setup.piece);
-        (pass.run)(queries, &mut Budget::until(deadline, None, spare_memory, &NEVER_INTERRUPTED), &mut |found| {
+        (table.pass)(queries, &mut Budget::until(deadline, None, spare_memory, &NEVER_INTERRUPTED), &mut |found| {
             outcomes.push(judge_probability(found, &solver.about, &self.task(outcomes.len()), &mut chances));
         })
     }
@@ -255,7 +237,7 @@ impl Probabilities {
         while outcomes.len() < end {
             let time = deadline.checked_duration_since(Instant::now()).ok_or(Stop::Timeout)?;
             let limits = Limits { time, ..self.single.setup.limits };
-            outcomes.push(self.single.solve(solver, self.task(outcomes.len()), limits).0.outcome);
+            outcomes.push(self.single.solve(solver, self.task(outcomes.len()), limits, None).0.outcome);
         }
         Ok(())
     }
@@ -279,8 +261,8 @@ impl StoredCase {
         let mut found = None;
         read::<Results>(dir, |row, line| {
             if row.case.id == id {
-                found =
-                    Some(Self { outcome: row.outcome.clone(), limits: row.limits, is_rounded: line.rounded.is_some() });
+                let (outcome, is_rounded) = (row.outcome.clone(), line.rounded.is_some());
+                found = Some(Self { outcome, limits: row.limits, is_rounded });
             }
         })?;
         let missing =
@@ -308,20 +290,16 @@ impl<'a> Replayer<'a> {
         self.cases.find(id).map(|index| self.plan.case(index))
     }
 
-    pub fn board(&mut self, planned: PlannedCase) -> &Board {
-        self.boards.load(planned, &NEVER_INTERRUPTED).expect("nothing interrupts a replay").0
+    pub fn board(&mut self, planned: PlannedCase<'a>) -> &Board {
+        self.boards.trial(planned, &NEVER_INTERRUPTED).expect("nothing interrupts a replay").task.board
     }
 
     /// Solves a case once, and checks its answer.
-    pub fn solve(&mut self, planned: PlannedCase, limits: Limits) -> (Outcome, Option<Answer>, &Board) {
-        let (board, facts) = self.boards.load(planned, &NEVER_INTERRUPTED).expect("nothing interrupts a replay");
-        let case = planned.case();
-        let solver = planned.solver_handle();
-        let trial =
-            Trial::new(solver, &case, planned.task(board), CaseSettings::once(limits), facts, &NEVER_INTERRUPTED);
-        let executor = self.executors.of(planned.solver_index(), solver);
-        let (outcome, answer) = trial.run_alone(executor, self.memory, None);
-        (outcome, answer, board)
+    pub fn solve(&mut self, planned: PlannedCase<'a>, limits: Limits) -> (Outcome, Option<Answer>, &Board) {
+        let mut trial = self.boards.trial(planned, &NEVER_INTERRUPTED).expect("nothing interrupts a replay");
+        trial.settings = CaseSettings::once(limits);
+        let result = trial.run_alone(self.executors.of(planned.solver_index(), trial.solver), self.memory);
+        (result.outcome, result.answer, trial.task.board)
     }
 
     /// Solves a stored case again for its checked path. The error says how the case now differs from its row.

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -46,6 +47,14 @@ pub(crate) struct RunOptions<'a> {
     pub elsewhere: Option<&'a Path>,
     /// The solvers that cannot run now. Their cases keep the folder unfinished.
     pub withheld: &'a [&'a str],
+}
+
+impl<'a> RunOptions<'a> {
+    /// A run of every case that the folder lacks.
+    pub fn whole(folder: &'a Path) -> Self {
+        let (is_fresh, redo, label, shard, elsewhere, withheld) = Default::default();
+        Self { folder, is_fresh, redo, label, shard, is_wanted: &|_| true, elsewhere, withheld }
+    }
 }
 
 pub(crate) enum RunEnd {
@@ -107,12 +116,8 @@ impl Engine<'_> {
         loop {
             let OpenedFolder { mut folder, remaining_work: remaining, statuses, .. } = opened;
             let is_wanted = &|index| run.is_in_share(index) && !run.is_withheld(index);
-            scheduler.begin(&FolderState {
-                folder: options.folder,
-                remaining: &remaining,
-                statuses: &statuses,
-                is_wanted,
-            })?;
+            let state = FolderState { folder: options.folder, remaining: &remaining, statuses: &statuses, is_wanted };
+            scheduler.begin(&state)?;
             drop(statuses);
             match run.run_remaining(&mut folder, remaining, scheduler) {
                 Ok(Some(ending)) => return Ok(ending),
@@ -191,7 +196,7 @@ impl FolderRun<'_> {
         if S::COVERS_ALL && to_run > 0 {
             let before =
                 if to_run < planned { format!("; {} done before", grouped(planned - to_run)) } else { "".into() };
-            let (count, jobs) = (counted(to_run, "case"), counted(pool.jobs() as u64, "job"));
+            let (count, jobs) = (counted(to_run, "case"), counted(pool.jobs(), "job"));
             observer.note(format!("running {count} on {jobs} into {path}{before}"));
         } else if S::COVERS_ALL && self.entry.is_none() {
             observer.note(format!("nothing to run: {path} has all {}", counted(planned, "case")));
@@ -282,12 +287,9 @@ impl FolderRun<'_> {
         if !entry.optimised {
             observer.warning("this is a debug build, so its timings mean little; build with --release".into());
         }
-        let changed = runs.last().map_or(Vec::new(), |earlier| differences(earlier, &entry));
-        if !changed.is_empty() {
-            observer.warning(format!(
-                "resuming with {}; the column `run_id` tells the runs' timings apart",
-                changed.join(" and ")
-            ));
+        if let Some(earlier) = runs.last().filter(|earlier| !earlier.has_setup_of(&entry)) {
+            let changes = differences(earlier, &entry);
+            observer.warning(format!("resuming with {changes}; the column `run_id` tells the runs' timings apart"));
         }
         runs.push(entry);
         runs.len() - 1
@@ -412,7 +414,7 @@ fn timestamp() -> String {
 }
 
 /// The differences between two runs that affect their timings.
-pub(super) fn differences(earlier: &RunEntry, now: &RunEntry) -> Vec<String> {
+fn differences(earlier: &RunEntry, now: &RunEntry) -> String {
     let facts = |run: &RunEntry| {
         [
             ("build", format!("{} {}", run.version, run.build)),
@@ -421,5 +423,5 @@ pub(super) fn differences(earlier: &RunEntry, now: &RunEntry) -> Vec<String> {
         ]
     };
     let pairs = facts(earlier).into_iter().zip(facts(now)).filter(|(was, is)| was != is);
-    pairs.map(|((what, was), (_, is))| format!("another {what} (was {was}; now {is})")).collect()
+    pairs.map(|((what, was), (_, is))| format!("another {what} (was {was}; now {is})")).join(" and ")
 }

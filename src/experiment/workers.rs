@@ -12,7 +12,7 @@ use crate::board::Board;
 use crate::plan::{CaseIndex, Plan, PlannedCase, RemainingWork};
 use crate::record::{Case, Instance, Outcome, Sample, Status};
 use crate::runner::executor::Executor;
-use crate::runner::{BoardFacts, Executors, Pool, Trial, TrialResources, TrialResult, with_verdict};
+use crate::runner::{BoardFacts, Executors, Pool, Trial, TrialResult, memory_needed, with_verdict};
 use crate::solver::Problem;
 use crate::solver::check::Existence;
 
@@ -91,24 +91,21 @@ impl<'a> Workers<'a> {
     }
 
     /// Returns None if the workers were interrupted.
-    fn run_case(&self, worker: &mut Worker, index: CaseIndex) -> Option<Finished<'a>> {
+    fn run_case<'w>(&'w self, worker: &'w mut Worker, index: CaseIndex) -> Option<Finished<'w>> {
         let planned = self.plan.case(index);
-        let (board, facts) = worker.boards.load(planned, self.interrupt)?;
-        let case = planned.case();
-        let solver = planned.solver_handle();
-        let mut trial = Trial::new(solver, &case, planned.task(board), planned.settings(), facts, self.interrupt);
+        let mut trial = worker.boards.trial(planned, self.interrupt)?;
         let mut has_row = false;
         if let Some(RemainingWork::Samples(first)) = self.remaining.map(|remaining| remaining[index as usize]) {
             trial.first_repetition = first;
             has_row = true;
         }
-        let executor = worker.executors.of(planned.solver_index(), solver);
+        let executor = worker.executors.of(planned.solver_index(), trial.solver);
         let TrialResult { outcome, samples, mut late_fault, .. } = self.admit_and_run(&trial, executor)?;
         let mut outcome = Some(outcome);
         if has_row {
             late_fault = outcome.take().filter(|outcome| outcome.status.is_failure()).or(late_fault);
         }
-        Some(Finished { planned, case, outcome, samples, late_fault, took: Duration::ZERO })
+        Some(Finished { planned, case: trial.case, outcome, samples, late_fault, took: Duration::ZERO })
     }
 
     /// Waits for the case's memory to be free, and runs it. A solver that outgrows its estimate starts again with more
@@ -119,19 +116,16 @@ impl<'a> Workers<'a> {
         const RECOUNTING_BYTES: u64 = 256 << 20;
         let is_recounted = trial.solver.is_refereed && trial.task.problem == Problem::Count;
         let least = if is_recounted { RECOUNTING_BYTES } else { gate.small };
-        let mut memory = trial.memory_needed().max(least).min(gate.limit);
+        let mut memory = memory_needed(trial.solver, &trial.task).max(least).min(gate.limit);
         loop {
             let _permit = gate.admit(memory);
             if trial.interrupt.load(Relaxed) {
                 return None;
             }
-            let resources = TrialResources { memory, can_retry_with_more_memory: memory < gate.limit, progress: None };
-            let measured = trial.run(executor, resources)?;
+            let can_grow = memory < gate.limit;
+            let measured = trial.run(executor, memory, can_grow)?;
             // A program has a memory limit of its own, which a larger grant does not raise.
-            if measured.outcome.status != Status::MemoryLimit
-                || memory == gate.limit
-                || trial.solver.program().is_some()
-            {
+            if measured.outcome.status != Status::MemoryLimit || !can_grow || trial.solver.program().is_some() {
                 return Some(measured);
             }
             memory = memory.saturating_mul(4).min(gate.limit);
@@ -153,8 +147,12 @@ pub(super) struct BoardCache {
 }
 
 impl BoardCache {
-    /// Returns None if `interrupt` is set while the board is being made.
-    pub fn load(&mut self, case: PlannedCase, interrupt: &AtomicBool) -> Option<(&Board, &BoardFacts)> {
+    /// The trial of a case. None if `interrupt` is set while the board is being made.
+    pub fn trial<'a, 'plan: 'a>(
+        &'a mut self,
+        case: PlannedCase<'plan>,
+        interrupt: &'a AtomicBool,
+    ) -> Option<Trial<'a>> {
         let board = case.board_unless_interrupted(&mut self.board, interrupt)?;
         let index = case.board_index();
         self.facts.take_if(|(cached, _)| *cached != index);
@@ -162,7 +160,7 @@ impl BoardCache {
             ..LEAST_KEPT_SIZE => (index, Arc::default()),
             _ => (index, self.shared_facts.lock().entry(index).or_default().clone()),
         });
-        Some((board, facts))
+        Some(Trial::new(case.solver_handle(), case.case(), case.task(board), case.settings(), facts, interrupt))
     }
 }
 

@@ -42,7 +42,7 @@ pub(super) fn rankings<'a>(
     let shown = line_ups.iter().take(MAX_RANKINGS);
     let mut rankings = Vec::from_iter(shown.map(|leaders| Ranking::of(data, problem, measure, leaders)));
     if let Some(last) = rankings.last_mut().filter(|_| line_ups.len() > MAX_RANKINGS) {
-        let others = line_ups[MAX_RANKINGS..].iter().map(|leaders| leaders.instances).sum();
+        let others = line_ups[MAX_RANKINGS..].iter().map(|leaders| leaders.instances).sum::<u64>();
         last.scope += &format!(" Other sets of solvers met {}.", counted(others, "more instance"));
     }
     rankings
@@ -61,7 +61,7 @@ impl<'a> Ranking<'a> {
         ranks.sort_by(|one, other| key(one).partial_cmp(&key(other)).expect("no estimate is NaN"));
         let mut scope = format!("On {}.", describe_instances(data, leaders));
         if ranks.len() > MAX_RANKS {
-            scope += &format!(" These are the first {MAX_RANKS} of {}.", counted(ranks.len() as u64, "solver"));
+            scope += &format!(" These are the first {MAX_RANKS} of {}.", counted(ranks.len(), "solver"));
             ranks.truncate(MAX_RANKS);
         }
         Self { sentence: sentence(leaders, measure), scope, ranks, measure }
@@ -109,7 +109,7 @@ fn describe_instances(data: &Dataset, leaders: &Leaders) -> String {
         ends.map(|(least, most)| if least == most { least } else { format!("{least} to {most}") })
     };
     let shapes = instances().map(|instance| kind_of_shape(&instance)).unique().collect_vec();
-    let shapes = if shapes.len() > MAX_SHAPES { counted(shapes.len() as u64, "shape") } else { listed(shapes) };
+    let shapes = if shapes.len() > MAX_SHAPES { counted(shapes.len(), "shape") } else { listed(shapes) };
     let sizes =
         instances().map(|it| (u64::from(it.rows) * u64::from(it.cols), it.rows, it.cols)).minmax().into_option();
     let sizes = span(sizes.map(|ends| <[_; 2]>::from(ends).map(|(_, rows, cols)| format!("{rows}x{cols}")).into()));
@@ -138,7 +138,7 @@ fn sentence(leaders: &Leaders, measure: &Measure) -> String {
         _ if is_all_solved => format!("Every {all} solved every case"),
         _ if are_all_tied => format!("No {all} is clearly the most reliable"),
         1..=3 => format!("{} the most reliable", is(&reliable)),
-        tied => format!("{} tie as the most reliable", counted(tied as u64, "solver")),
+        tied => format!("{} tie as the most reliable", counted(tied, "solver")),
     };
     let best = if measure.is_time() { "the fastest".into() } else { format!("the lowest in {}", measure.label()) };
     let clear = leaders.cheapest.as_ref().filter(|it| it.runner_up.is_some() && !it.is_untestable && !it.has_skips);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::words::{listed, named};
+use super::words::{if_any, listed, named};
 use crate::analysis::{Checks, Clock, Dataset, Record, Timing, group_by};
 use crate::record::Status;
 use crate::store::RunEntry;
@@ -13,7 +13,7 @@ pub(super) fn describe_clocks(clocks: &BTreeSet<Clock>) -> String {
     let describe = |clock: &Clock| match clock {
         Clock::InProcess => "in-process, on the solve alone",
         Clock::WholeProcess => "as a whole process, start-up included",
-        Clock::Request => "from request to reply, reading and printing included",
+        Clock::PerRequest => "from request to reply, reading and printing included",
         Clock::SelfReported => "by the program's own report",
         Clock::Unknown => "by the wall clock or by the program's own report",
     };
@@ -76,31 +76,26 @@ pub(crate) fn disturbances<'a>(runs: impl IntoIterator<Item = &'a RunEntry>) -> 
         format!("Other processes put a load of {load:.1} on the {cpus} during a run, which may have spoilt its times.")
     });
     let governors = BTreeSet::from_iter(runs.iter().flat_map(|run| run.varying_governors()));
-    let governor = (!governors.is_empty()).then(|| {
-        format!(
-            "The CPU's governor was {}, which lets its speed vary; `performance` gives steadier times.",
-            listed(governors)
-        )
+    let governor = (!governors.is_empty()).then(|| listed(governors)).map(|names| {
+        format!("The CPU's governor was {names}, which lets its speed vary; `performance` gives steadier times.")
     });
     load.into_iter().chain(governor).collect()
 }
 
 pub(super) fn unequal_limits<'r>(data: &Dataset, records: impl IntoIterator<Item = &'r Record>) -> Option<String> {
-    let instances = data.instances_with_unequal_limits(records);
-    (instances > 0).then(|| format!("The cases of {} ran under different limits.", counted(instances, "instance")))
+    let instances = if_any(data.instances_with_unequal_limits(records), "instance")?;
+    Some(format!("The cases of {instances} ran under different limits."))
 }
 
 /// The notes of a figure that sets the solvers of these cases against one another.
 pub(super) fn figure_notes(data: &Dataset, records: &[&Record], shows_times: bool) -> Vec<String> {
     let all = || records.iter().copied();
     let mut notes = Vec::new();
-    let skipped = all().filter(|record| record.status == Status::Skipped && data.is_solvable(record)).count() as u64;
-    if skipped > 0 {
-        notes.push(format!(
-            "Skipped, and so unknown: {}. Values that rest on them are bounds.",
-            counted(skipped, "case")
-        ));
-    }
+    let skipped = all().filter(|record| record.status == Status::Skipped && data.is_solvable(record)).count();
+    notes.extend(
+        if_any(skipped, "case")
+            .map(|cases| format!("Skipped, and so unknown: {cases}. Values that rest on them are bounds.")),
+    );
     let mut solvers = Vec::from_iter(all().map(|record| (record.solver(), data.problem(record))));
     solvers.dedup();
     solvers.retain(|&(solver, problem)| data.wrong_answers(problem, solver) > 0);

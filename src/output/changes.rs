@@ -1,9 +1,10 @@
 //! The diffs of a series of sweeps, for readers and for programs.
 
 use super::Document;
-use super::words::{describe, describe_variant, figures, listed, with_interval};
+use super::words::{describe, describe_variant, figures, if_any, listed, with_interval};
+use crate::analysis::stats::Interval;
 use crate::analysis::{ChangedCase, Dataset, Diff, SpeedVerdict};
-use crate::text::table::{Cell, Table};
+use crate::text::table::{Cell, Table, row};
 use crate::text::{counted, grouped};
 
 /// The most changed answers that a reader is shown.
@@ -58,8 +59,7 @@ impl History {
 }
 
 fn answers(change: &ChangedCase) -> [Cell<'static>; 2] {
-    let old = change.old.answer.clone().with_status(change.old.status);
-    [old, change.new.answer().with_status(change.new.status)].map(Cell::from)
+    [change.old.answer.with_status(change.old.status), change.new.answer.with_status(change.new.status)].map(Cell::from)
 }
 
 /// A row for each changed answer, and then one for each solver's speed. A sentence tells of any that are left out.
@@ -70,20 +70,13 @@ fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
     let changed = diff.first_changed.iter().map(|change| {
         let case = new.case(change.new);
         let start = ["answer", case.instance.problem.name(), case.variant.solver].map(Cell::from);
-        let names = [true.into(), case.id.to_string().into(), describe(&case.instance).into()];
+        let names = row![true, case.id.to_string(), describe(&case.instance)];
         [&start[..], &names, &answers(change), &[const { Cell::Empty }; 6]].concat()
     });
     let speeds = diff.speeds.iter().map(|speed| {
-        let start = ["speed".into(), speed.problem.name().into(), speed.solver.into(), speed.is_changed().into()];
-        let (low, high) = speed.interval.map(|interval| (interval.low, interval.high)).unzip();
-        let end = [
-            speed.cases.into(),
-            speed.ratio.into(),
-            low.into(),
-            high.into(),
-            speed.noise.into(),
-            speed.verdict.name().into(),
-        ];
+        let start = row!["speed", speed.problem.name(), speed.solver, speed.is_changed()];
+        let [low, high] = Interval::ends(speed.interval);
+        let end = row![speed.cases, speed.ratio, low, high, speed.noise, speed.verdict.to_string()];
         [&start[..], &[const { Cell::Empty }; 4], &end].concat()
     });
     changed.chain(speeds).for_each(|row| table.push(row));
@@ -94,15 +87,12 @@ fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
 /// Changed answers first, then speeds, then the verdict. `suffix` ends each heading.
 fn document(diff: &Diff, new: &Dataset, threshold: f64, suffix: &str) -> Document {
     let mut document = Document::default();
-    let (changed, shared) = (diff.changed, counted(diff.shared as u64, "shared case"));
+    let (all, shared) = (grouped(diff.changed), counted(diff.shared, "shared case"));
     document.heading(format!("Answers{suffix}"));
-    document.paragraph(match changed {
+    document.paragraph(match diff.changed {
         0 => format!("None changed, of {shared}."),
-        1..=MAX_SHOWN => format!("{changed} changed, of {shared}."),
-        _ => format!(
-            "{} changed, of {shared}. These are the first {MAX_SHOWN}; CSV and JSON list more.",
-            grouped(changed as u64)
-        ),
+        1..=MAX_SHOWN => format!("{all} changed, of {shared}."),
+        _ => format!("{all} changed, of {shared}. These are the first {MAX_SHOWN}; CSV and JSON list more."),
     });
     let mut table = Table::new(["case", "solver", "instance", "old", "new"]);
     for change in diff.first_changed.iter().take(MAX_SHOWN) {
@@ -117,9 +107,15 @@ fn document(diff: &Diff, new: &Dataset, threshold: f64, suffix: &str) -> Documen
     let mut table = Table::new(["problem", "solver", "cases", "new time / old", "noise", "verdict"]);
     for speed in &diff.speeds {
         let ratio = with_interval(speed.ratio, speed.interval, figures);
-        let numbers = [grouped(speed.cases), ratio, format!("{:.0}%", 100.0 * (speed.noise - 1.0))];
-        let names = [speed.problem.name(), speed.solver].map(Cell::from);
-        table.push(names.into_iter().chain(numbers.map(Cell::from)).chain([speed.verdict.name().into()]));
+        let noise = format!("{:.0}%", 100.0 * (speed.noise - 1.0));
+        table.push(row![
+            speed.problem.name(),
+            speed.solver,
+            grouped(speed.cases),
+            ratio,
+            noise,
+            speed.verdict.to_string()
+        ]);
     }
     document.table(table);
     document.paragraph(format!(
@@ -141,16 +137,15 @@ fn other_differences(diff: &Diff, new: &Dataset) -> Vec<String> {
         (diff.other_nodes, "Decided with another number of nodes"),
     ]
     .into_iter()
-    .filter(|&(count, _)| count > 0)
-    .map(|(count, what)| format!("{what}: {}.", counted(count as u64, "case")))
+    .filter_map(|(count, what)| Some(format!("{what}: {}.", if_any(count, "case")?)))
     .collect()
 }
 
 fn conclusion(diff: &Diff) -> String {
-    let answers = (diff.changed > 0).then(|| format!("{} changed", counted(diff.changed as u64, "answer")));
+    let answers = (diff.changed > 0).then(|| format!("{} changed", counted(diff.changed, "answer")));
     let speeds = diff.speeds.iter().filter(|speed| speed.is_changed()).map(|speed| {
         let factor = figures(speed.ratio.max(1.0 / speed.ratio));
-        format!("{} is {factor} times {} ({})", speed.solver, speed.verdict.name(), speed.problem)
+        format!("{} is {factor} times {} ({})", speed.solver, speed.verdict, speed.problem)
     });
     let changes = diff.found_change().then(|| format!("Changed: {}.", listed(answers.into_iter().chain(speeds))));
     match (changes, warnings(diff)) {
@@ -167,7 +162,7 @@ fn warnings(diff: &Diff) -> Option<String> {
     let solvers = match open.len() {
         0 => return None,
         1..=MAX_NAMED => listed(open.iter().map(|speed| format!("{} ({})", speed.solver, speed.problem))),
-        count => counted(count as u64, "solver"),
+        count => counted(count, "solver"),
     };
     Some(format!(
         "The speed of {solvers} is inconclusive: these runs neither show a change past the threshold nor rule one out. \

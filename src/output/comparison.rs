@@ -8,15 +8,15 @@ use super::answer::rankings;
 use super::caveats::{mixed_times, unequal_limits};
 use super::document::{Document, TableSplit};
 use super::findings::findings;
-use super::words::{capitalised, figures, listed, p_value, percent, range, with_interval};
+use super::words::{capitalised, figures, if_any, listed, p_value, percent, range, with_interval};
 use crate::analysis::stats::{Growth, Law};
 use crate::analysis::{
     CaseColumn, Comparison, Dataset, FewCounts, Fit, GrowthVariable, Leaders, Score, Share, TestUnit, fit_growth,
     group_by,
 };
 use crate::solver::Problem;
-use crate::text::table::{Cell, Table};
-use crate::text::{InputError, counted, format_seconds, grouped, same_name, unknown};
+use crate::text::table::{Cell, Table, row};
+use crate::text::{InputError, choose, counted, format_seconds, grouped};
 
 /// How many of a solver's best and worst move orders a reader is shown.
 const BEST_ORDERS: usize = 20;
@@ -44,7 +44,7 @@ const FIELDS: [Field; 24] = [
     ("ratio_high", |score| score.ratio_interval.map(|interval| interval.high).into()),
     ("p_success", |score| score.p_success.into()),
     ("p_time", |score| score.p_cost.into()),
-    ("largest_solved", |score| score.largest_solved.into()),
+    ("largest_solved", |score| score.counts.largest_solved.into()),
     ("skipped", |score| score.counts.skipped.into()),
     ("success_max", |score| score.success.map(|success| success.most).into()),
     ("wrong_answers", |score| score.wrong_answers.into()),
@@ -80,8 +80,8 @@ const PROVENANCE: [Field; 2] = [
 ];
 
 fn clocks(score: &Score) -> Cell<'static> {
-    let names = Vec::from_iter(score.timing.clocks.iter().map(|clock| clock.name()));
-    (!names.is_empty()).then(|| names.join(" + ")).into()
+    let names = score.timing.clocks.iter().join(" + ");
+    (!names.is_empty()).then_some(names).into()
 }
 
 fn ratio(score: &Score) -> Option<String> {
@@ -118,10 +118,7 @@ fn columns(by: &[CaseColumn], fields: &[Field]) -> impl Iterator<Item = String> 
 
 /// Every score, in the `chosen` columns, or if there are none, in all that `docs/analysis.md` promises.
 pub(crate) fn scores(by: &[CaseColumn], comparisons: &[Comparison], chosen: &[String]) -> Result<Table, InputError> {
-    let field = |name: &String| {
-        let field = FIELDS.into_iter().find(|(known, _)| same_name(known, name));
-        field.ok_or_else(|| unknown("column", name, &FIELDS.map(|(known, _)| known)))
-    };
+    let field = |name: &String| choose("column", name, &FIELDS.map(|field| (field.0, field)));
     // The names of a row are always there, so a user may list them or not.
     let is_row_name =
         |name: &&String| ["problem", "solver"].contains(&name.as_str()) || by.iter().any(|it| it.name() == *name);
@@ -157,10 +154,8 @@ pub(crate) fn chosen_columns(
                 _ => {}
             }
         }
-        *name = name
-            .replace("par2_s", "PAR2")
-            .replace('_', " ")
-            .replace("time", comparisons.first().map_or("time", |it| it.measure.name()));
+        let measure = comparisons.first().map_or("time", |it| it.measure.name());
+        *name = name.replace("par2_s", "PAR2").replace('_', " ").replace("time", measure);
     }
     if comparisons.len() == 1 {
         table.columns.remove(0);
@@ -177,15 +172,14 @@ pub(crate) fn growth(data: &Dataset, comparisons: &[Comparison]) -> Table {
         Table::new("problem,solver,variable,law,exponent,base,r_squared,points,censored,from,to".split(','));
     for problem in comparisons.iter().map(|comparison| comparison.problem) {
         for Fit { solver, variable, growth } in fit_growth(data, problem) {
-            let mut row = vec![problem.name().into(), solver.into(), variable.name().into()];
+            let mut row = row![problem.name(), solver, variable.to_string()];
             if let Some(Growth { law, r_squared, points, censored, least_size, greatest_size }) = growth {
                 row.extend(match law {
                     Law::Power(exponent) => ["power".into(), exponent.into(), Cell::Empty],
                     Law::Exponential(base) => ["exponential".into(), Cell::Empty, base.into()],
                     Law::Neither => ["none".into(), Cell::Empty, Cell::Empty],
                 });
-                row.push(r_squared.into());
-                row.extend([points as u64, censored as u64, least_size as u64, greatest_size as u64].map(Cell::from));
+                row.extend(row![r_squared, points, censored, least_size as u64, greatest_size as u64]);
             }
             row.resize(table.columns.len(), Cell::Empty);
             table.push(row);
@@ -264,10 +258,10 @@ pub(super) fn add_scores(document: &mut Document, comparison: &Comparison, limit
     fields.push(("solved", |score| count(score.counts.solved)));
     fields.extend(ENDINGS.into_iter().filter(|(_, field)| all.iter().any(|score| field(score) != count(0))));
 
-    let has_one_size = all.windows(2).all(|pair| pair[0].largest_solved == pair[1].largest_solved);
+    let has_one_size = all.windows(2).all(|pair| pair[0].counts.largest_solved == pair[1].counts.largest_solved);
     if !has_one_size && comparison.by.iter().all(|column| !["rows", "cols", "squares", "k"].contains(&column.name())) {
         let heading = if comparison.problem == Problem::Probability { "largest k" } else { "most squares" };
-        fields.push((heading, |score| score.largest_solved.map(grouped).into()));
+        fields.push((heading, |score| score.counts.largest_solved.map(grouped).into()));
     }
 
     let headings = columns(&comparison.by, &fields).map(|heading| heading.replace('#', comparison.measure.name()));
@@ -285,7 +279,7 @@ pub(super) fn add_scores(document: &mut Document, comparison: &Comparison, limit
             true => format!("the best {} by success, PAR2 and ratio", shown.len()),
             false => format!("each solver's {BEST_ORDERS} best and {WORST_ORDERS} worst"),
         };
-        let all = counted(all.len() as u64, "row");
+        let all = counted(all.len(), "row");
         document.paragraph(format!("The table shows {which} of {all}; compare gives them all as CSV or JSON."));
     }
 }
@@ -331,16 +325,15 @@ pub(super) fn notes(data: &Dataset, comparison: &Comparison) -> Vec<String> {
     let impossible = sum(|score| score.counts.cases - score.counts.solvable);
     let undecided = sum(|score| score.counts.undecided);
     if comparison.problem == Problem::Tour {
-        let left_out = match impossible {
-            0 => "No case is shown to be impossible.".into(),
-            _ => format!("Success and PAR2 leave out {} shown to be impossible.", counted(impossible, "case")),
+        let left_out = match if_any(impossible, "case") {
+            Some(cases) => format!("Success and PAR2 leave out {cases} shown to be impossible."),
+            None => "No case is shown to be impossible.".into(),
         };
-        notes.push(match undecided {
-            0 => format!("{left_out} None is undecided."),
-            _ => format!(
-                "{left_out} It is undecided whether a tour exists in {}; those count as solvable.",
-                counted(undecided, "case")
-            ),
+        notes.push(match if_any(undecided, "case") {
+            Some(cases) => {
+                format!("{left_out} It is undecided whether a tour exists in {cases}; those count as solvable.")
+            }
+            None => format!("{left_out} None is undecided."),
         });
     }
     notes.extend(warnings(data, comparison));
@@ -378,11 +371,10 @@ pub(super) fn notes(data: &Dataset, comparison: &Comparison) -> Vec<String> {
 pub(crate) fn warnings(data: &Dataset, comparison: &Comparison) -> Vec<String> {
     let mut warnings = Vec::new();
     let skipped: u64 = comparison.scores.iter().map(|score| score.counts.skipped).sum();
-    if skipped > 0 {
+    if let Some(cases) = if_any(skipped, "case") {
         warnings.push(format!(
-            "Skipped, and so unknown: {}. Success and PAR2 are therefore ranges, and the interval and the test of \
-             success allow for both ends.",
-            counted(skipped, "case")
+            "Skipped, and so unknown: {cases}. Success and PAR2 are therefore ranges, and the interval and the test of \
+             success allow for both ends."
         ));
     }
     if let Some(sentence) = unequal_limits(data, data.attempts(comparison.problem)) {
@@ -397,14 +389,9 @@ pub(super) fn add_growth(document: &mut Document, fits: &[Fit], limit: usize) {
     let mut table = Table::new(["solver", "time grows as", "over", "R squared", "points", "at a limit"]);
     for &Fit { solver, variable, growth } in fits {
         let Some(Growth { law, r_squared, points, censored, least_size, greatest_size }) = growth else { continue };
-        table.push([
-            solver.into(),
-            formula(law, variable).into(),
-            format!("{} {} to {}", variable.name(), grouped(least_size as u64), grouped(greatest_size as u64)).into(),
-            format!("{r_squared:.2}").into(),
-            count(points as u64),
-            count(censored as u64),
-        ]);
+        let sizes = format!("{variable} {} to {}", grouped(least_size as u64), grouped(greatest_size as u64));
+        let fit = format!("{r_squared:.2}");
+        table.push(row![solver, formula(law, variable), sizes, fit, grouped(points), grouped(censored)]);
     }
     let mut notes = Vec::new();
     if table.rows.len() < fits.len() {
@@ -414,7 +401,7 @@ pub(super) fn add_growth(document: &mut Document, fits: &[Fit], limit: usize) {
         notes.push("Where no law fits, the time hardly grows, is erratic, or is hidden by a fixed cost.".into());
     }
     if table.rows.len() > limit {
-        let all = grouped(table.rows.len() as u64);
+        let all = grouped(table.rows.len());
         notes.push(format!("The table shows the first {limit} of {all} fits; compare --growth gives them all."));
         table.rows.truncate(limit);
     }
@@ -422,8 +409,7 @@ pub(super) fn add_growth(document: &mut Document, fits: &[Fit], limit: usize) {
     document.list(notes);
 }
 
-fn formula(law: Law, variable: GrowthVariable) -> String {
-    let name = variable.name();
+fn formula(law: Law, name: GrowthVariable) -> String {
     match law {
         Law::Neither => "no law fits".into(),
         Law::Power(exponent) => format!("power law: {name}^{exponent:.2}"),

@@ -1,9 +1,9 @@
 //! Documents of tables and sentences, written for a terminal, Markdown, LaTeX or a web page.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
 use std::ops::Range;
 
+use itertools::Itertools;
 use maud::{Markup, html};
 use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 
@@ -43,8 +43,8 @@ impl Document {
         self.0.push(Element::Paragraph(one_line(&text.into())));
     }
 
-    pub(super) fn append(&mut self, mut later: Self) {
-        self.0.append(&mut later.0);
+    pub(super) fn append(&mut self, later: Self) {
+        self.0.extend(later.0);
     }
 
     pub(super) fn command(&mut self, line: String) {
@@ -67,59 +67,47 @@ impl Document {
         }
     }
 
-    /// Writes the elements with an empty line between any two.
-    fn write(&self, out: &mut dyn Write, one: fn(&Element, &mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        self.0.iter().enumerate().try_for_each(|(index, element)| {
-            if index > 0 {
-                writeln!(out)?;
-            }
-            one(element, out)
+    /// The elements, with an empty line between any two.
+    fn joined(&self, format: fn(&Element) -> String) -> String {
+        self.0.iter().map(format).join("\n")
+    }
+
+    pub fn text(&self) -> String {
+        self.joined(|element| match element {
+            Element::Heading(text) => format!("{text}\n{}\n", "-".repeat(text.chars().count())),
+            Element::Paragraph(text) => wrapped(text).join("\n") + "\n",
+            Element::Command(line) => format!("    {line}\n"),
+            Element::List(items) => items.iter().map(|item| format!("- {}\n", wrapped(item).join("\n  "))).join(""),
+            Element::Table(table, split) => parts(table, *split).iter().map(Table::text).join("\n"),
         })
     }
 
-    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.write(out, |element, out| match element {
-            Element::Heading(text) => writeln!(out, "{text}\n{}", "-".repeat(text.chars().count())),
-            Element::Paragraph(text) => writeln!(out, "{}", wrapped(text).join("\n")),
-            Element::Command(line) => writeln!(out, "    {line}"),
-            Element::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", wrapped(item).join("\n  "))),
-            Element::Table(table, split) => parts(table, *split).iter().enumerate().try_for_each(|(index, part)| {
-                if index > 0 {
-                    writeln!(out)?;
-                }
-                part.write_text(out)
-            }),
-        })
-    }
-
-    pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.write(out, |element, out| match element {
-            Element::Heading(text) => writeln!(out, "### {}", escape_markdown(text)),
-            Element::Paragraph(text) => writeln!(out, "{}", escape_markdown(text)),
-            Element::Command(line) => writeln!(out, "    {line}"),
-            Element::List(items) => items.iter().try_for_each(|item| writeln!(out, "- {}", escape_markdown(item))),
+    pub fn markdown(&self) -> String {
+        self.joined(|element| match element {
+            Element::Heading(text) => format!("### {}\n", escape_markdown(text)),
+            Element::Paragraph(text) => escape_markdown(text) + "\n",
+            Element::Command(line) => format!("    {line}\n"),
+            Element::List(items) => items.iter().map(|item| format!("- {}\n", escape_markdown(item))).join(""),
             Element::Table(table, _) => {
                 let mut lines = lines(table, escape_markdown, " | ");
                 lines.insert(1, alignments(table, "---", "---:").join(" | "));
-                lines.iter().try_for_each(|line| writeln!(out, "| {line} |"))
+                lines.iter().map(|line| format!("| {line} |\n")).join("")
             }
         })
     }
 
-    pub fn write_latex(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "% The tables need \\usepackage{{booktabs,graphicx}}.")?;
-        self.write(out, |element, out| match element {
-            Element::Heading(text) => writeln!(out, "\\subsection*{{{}}}", escape_latex(text)),
-            Element::Paragraph(text) => writeln!(out, "{}", escape_latex(text)),
-            Element::Command(line) => writeln!(out, "\\texttt{{{}}}", escape_latex(line)),
+    pub fn latex(&self) -> String {
+        let body = self.joined(|element| match element {
+            Element::Heading(text) => format!("\\subsection*{{{}}}\n", escape_latex(text)),
+            Element::Paragraph(text) => escape_latex(text) + "\n",
+            Element::Command(line) => format!("\\texttt{{{}}}\n", escape_latex(line)),
             Element::List(items) => {
-                let items: String = items.iter().map(|item| format!("\\item {}\n", escape_latex(item))).collect();
-                writeln!(out, "\\begin{{itemize}}\n{items}\\end{{itemize}}")
+                let items = items.iter().map(|item| format!("\\item {}\n", escape_latex(item))).join("");
+                format!("\\begin{{itemize}}\n{items}\\end{{itemize}}\n")
             }
-            Element::Table(table, split) => {
-                parts(table, *split).iter().try_for_each(|part| write_latex_table(part, out))
-            }
-        })
+            Element::Table(table, split) => parts(table, *split).iter().map(latex_table).join(""),
+        });
+        format!("% The tables need \\usepackage{{booktabs,graphicx}}.\n{body}")
     }
 
     /// The document as HTML. `render` draws the content of a cell, given its column's name. The `names` are the columns that name a row.
@@ -149,18 +137,13 @@ fn parts(table: &Table, split: Option<TableSplit>) -> Vec<Table> {
     vec![part(keys..at), part(at..table.columns.len())]
 }
 
-/// Writes a table as LaTeX, scaled down if it is wider than the page.
-fn write_latex_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
-    let lines = lines(table, escape_latex, " & ");
-    let columns = alignments(table, "l", "r").concat();
-    for rows in lines[1..].chunks(LATEX_ROWS) {
-        writeln!(out, r"\begin{{center}}")?;
-        writeln!(out, r"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{%")?;
-        writeln!(out, "\\begin{{tabular}}{{{columns}}}\n\\toprule\n{} \\\\\n\\midrule", lines[0])?;
-        rows.iter().try_for_each(|row| writeln!(out, r"{row} \\"))?;
-        writeln!(out, "\\bottomrule\n\\end{{tabular}}}}\n\\end{{center}}")?;
-    }
-    Ok(())
+/// A table as LaTeX, scaled down if it is wider than the page.
+fn latex_table(table: &Table) -> String {
+    const BEGIN: &str = "\\begin{center}\n\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%";
+    const END: &str = "\\bottomrule\n\\end{tabular}}\n\\end{center}";
+    let lines = Vec::from_iter(lines(table, escape_latex, " & ").into_iter().map(|line| line + " \\\\\n"));
+    let head = format!("\\begin{{tabular}}{{{}}}\n\\toprule\n{}", alignments(table, "l", "r").concat(), lines[0]);
+    lines[1..].chunks(LATEX_ROWS).map(|rows| format!("{BEGIN}\n{head}\\midrule\n{}{END}\n", rows.concat())).join("")
 }
 
 fn html_table(table: &Table, names: &[&str], render: &dyn Fn(&str, &str) -> Markup) -> Markup {
@@ -292,20 +275,18 @@ mod tests {
 
     #[test]
     fn a_name_cannot_begin_a_line_of_its_own() {
-        let (mut document, mut text) = (Document::default(), Vec::new());
+        let mut document = Document::default();
         document.list(vec!["a\n# b\u{1b}[2J".into()]);
-        document.write_markdown(&mut text).unwrap();
-        assert_eq!(text, b"- a # b [2J\n");
+        assert_eq!(document.markdown(), "- a # b [2J\n");
     }
 
     #[test]
     fn both_parts_of_a_split_table_name_their_rows() {
         let mut table = Table::new(["name", "a", "b"]);
         table.push(["x".into(), 1u64.into(), 2u64.into()]);
-        let (mut document, mut text) = (Document::default(), Vec::new());
+        let mut document = Document::default();
         document.splittable_table(table, Some(TableSplit { keys: 1, at: 2 }));
-        document.write_text(&mut text).unwrap();
-        assert_eq!(text, b"name  a\nx     1\n\nname  b\nx     2\n");
+        assert_eq!(document.text(), "name  a\nx     1\n\nname  b\nx     2\n");
     }
 
     #[test]
@@ -314,11 +295,9 @@ mod tests {
         table.push(["a".into(), 1u64.into()]);
         let mut document = Document::default();
         document.table(table);
-        let (mut markdown, mut latex) = (Vec::new(), Vec::new());
-        document.write_markdown(&mut markdown).and(document.write_latex(&mut latex)).unwrap();
-        assert_eq!(markdown, b"| name | count |\n| --- | ---: |\n| a | 1 |\n");
+        assert_eq!(document.markdown(), "| name | count |\n| --- | ---: |\n| a | 1 |\n");
         let tabular = "{lr}\n\\toprule\nname & count \\\\\n\\midrule\na & 1 \\\\\n\\bottomrule\n\\end{tabular}";
-        assert!(String::from_utf8(latex).unwrap().contains(tabular));
+        assert!(document.latex().contains(tabular));
     }
 
     #[test]

@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 
 use super::Document;
-use super::words::{listed, with_interval};
+use super::words::{if_any, listed, with_interval};
+use crate::analysis::stats::Interval;
 use crate::experiment::duel::{ContestResult, Duel, DuelSide, LeftOut};
 use crate::record::{Column, CsvSchema, Results, Role};
-use crate::text::table::{Cell, Table, write_csv_line};
-use crate::text::{counted, format_seconds, grouped};
+use crate::text::table::{Cell, Table, row, write_csv_line};
+use crate::text::{counted, format_duration, grouped};
 
 /// A duel's results. `other_build` names the binary that holds the baselines, if they are not in this one.
 pub(crate) struct DuelReport<'a> {
@@ -22,22 +23,12 @@ impl DuelReport<'_> {
                        confidence,mean_ratio,cases,left_out,rounds,bouts,against";
         let mut table = Table::new(columns.split(','));
         for standing in self.standings {
-            let interval = standing.estimate.and_then(|estimate| estimate.interval);
-            table.push([
-                standing.names[0].into(),
-                standing.names[1].into(),
-                standing.estimate.map(|estimate| estimate.ratio).into(),
-                interval.map(|interval| interval.low).into(),
-                interval.map(|interval| interval.high).into(),
-                standing.verdict.name().into(),
-                self.duel.confidence.into(),
-                standing.of_means.map(|estimate| estimate.ratio).into(),
-                standing.pairs.into(),
-                standing.left_out.values().sum::<u64>().into(),
-                standing.estimate.map_or(0, |estimate| estimate.rounds).into(),
-                standing.bouts.into(),
-                self.other_build.into(),
-            ]);
+            let ContestResult { names: [solver, baseline], estimate, of_means, verdict, pairs, bouts, .. } = *standing;
+            let [ratio, mean_ratio] = [estimate, of_means].map(|estimate| estimate.map(|it| it.ratio));
+            let [low, high] = Interval::ends(estimate.and_then(|it| it.interval));
+            let (left_out, rounds) = (standing.left_out.values().sum::<usize>(), estimate.map_or(0, |it| it.rounds));
+            let finding = row![solver, baseline, ratio, low, high, verdict.to_string(), self.duel.confidence];
+            table.push([finding, row![mean_ratio, pairs, left_out, rounds, bouts, self.other_build]].concat());
         }
         table
     }
@@ -46,17 +37,11 @@ impl DuelReport<'_> {
         let interval_heading = format!("{} interval", format_percent(self.duel.confidence));
         let mut table =
             Table::new(["solver", "baseline", "time ratio", &interval_heading, "verdict", "cases", "bouts"]);
-        for standing in self.standings {
-            let interval = standing.estimate.and_then(|estimate| estimate.interval);
-            table.push([
-                standing.names[0].into(),
-                self.other_build.unwrap_or(standing.names[1]).into(),
-                standing.estimate.map(|estimate| format_ratio(estimate.ratio)).into(),
-                interval.map(|it| format!("{} to {}", format_ratio(it.low), format_ratio(it.high))).into(),
-                standing.verdict.name().into(),
-                grouped(standing.pairs).into(),
-                grouped(standing.bouts).into(),
-            ]);
+        for &ContestResult { names: [solver, baseline], estimate, verdict, pairs, bouts, .. } in self.standings {
+            let (baseline, ratio) = (self.other_build.unwrap_or(baseline), estimate.map(|it| format_ratio(it.ratio)));
+            let interval = estimate.and_then(|it| it.interval);
+            let interval = interval.map(|it| format!("{} to {}", format_ratio(it.low), format_ratio(it.high)));
+            table.push(row![solver, baseline, ratio, interval, verdict.to_string(), grouped(pairs), grouped(bouts)]);
         }
         let mut document = Document::default();
         document.table(table);
@@ -72,7 +57,7 @@ impl DuelReport<'_> {
             "The ratio is the solver's {clock} time over the baseline's, as a geometric mean over the cases. \
              `same` means that the whole interval is within {}. The duel took {}.",
             format_percent(options.margin() - 1.0),
-            format_seconds(took.as_secs_f64())
+            format_duration(*took)
         )
     }
 
@@ -120,7 +105,7 @@ impl DuelReport<'_> {
             };
             format!("{} {reason}", grouped(count))
         });
-        let omitted: u64 = standing.left_out.values().sum();
+        let omitted: usize = standing.left_out.values().sum();
         let all = counted(standing.pairs + omitted, "case");
         (omitted > 0).then(|| format!("of {all}, the ratio leaves out {}", listed(reasons)))
     }
@@ -129,8 +114,9 @@ impl DuelReport<'_> {
         // Two solvers may mean different things by a node.
         let other_nodes = if self.other_build.is_some() { standing.other_nodes } else { 0 };
         let kinds = [(standing.given_up, "both gave up"), (other_nodes, "the builds counted different nodes")];
-        let kinds = kinds.into_iter().filter(|(count, _)| *count > 0);
-        let kinds = listed(kinds.map(|(count, kind)| format!("{} on which {kind}", counted(count, "case"))));
+        let kinds = listed(
+            kinds.iter().filter_map(|&(count, kind)| Some(format!("{} on which {kind}", if_any(count, "case")?))),
+        );
         (!kinds.is_empty()).then(|| format!("the ratio includes {kinds}, so their work may differ"))
     }
 
@@ -143,10 +129,8 @@ impl DuelReport<'_> {
         let has_interval = |standing: &&ContestResult| standing.estimate.is_some_and(|it| it.interval.is_some());
         let wide = self.standings.iter().filter(has_interval).filter(|standing| !standing.is_precise).count();
         let precision = format_percent(self.duel.options.precision - 1.0);
-        let intervals = counted(wide as u64, "interval");
-        (wide > 0).then(|| {
-            format!("The duel ended with {intervals} wider than {precision}; a longer --stop-after tells more.")
-        })
+        let intervals = if_any(wide, "interval")?;
+        Some(format!("The duel ended with {intervals} wider than {precision}; a longer --stop-after tells more."))
     }
 
     /// Writes a CSV with a row for each bout that the ratios rest on.
@@ -184,12 +168,11 @@ fn too_few_rounds(standing: &ContestResult) -> Option<String> {
 fn uneven_solves(standing: &ContestResult) -> Option<String> {
     let both = standing.typical.zip(standing.of_means).filter(|_| standing.do_means_differ)?;
     let [typical, means] = [both.0, both.1].map(|it| with_interval(it.ratio, it.interval, format_ratio));
-    Some(match standing.is_by_means {
-        true => {
-            format!("solves of one case vary, so this ratio is of the mean times; the quicker solves give {typical}")
-        }
-        false => format!("solves of one case vary, and the ratio of the mean times is {means}"),
-    })
+    let which = match standing.is_by_means {
+        true => format!("so this ratio is of the mean times; the quicker solves give {typical}"),
+        false => format!("and the ratio of the mean times is {means}"),
+    };
+    Some(format!("solves of one case vary, {which}"))
 }
 
 /// Formats a ratio with enough digits to show a change of a hundredth of a percent.

@@ -11,7 +11,7 @@ use tempfile::{NamedTempFile, TempPath};
 use crate::config::{Snapshot, Sweep};
 use crate::solver::Registry;
 use crate::store::{Manifest, config_locations, first_bytes, is_results_file, results_files};
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail, input_error};
 
 /// A file that may be written. Creating an `Output` only checks the path, so a command does it before its long work.
 pub(crate) struct Output {
@@ -36,16 +36,16 @@ impl Output {
         let links = follow_links(path).map_err(unwritable)?;
         let real = links.last().expect("the list starts with the path itself");
         if links.iter().any(|link| is_results_file(link)) {
-            return Err(input_error!("{name} is a results folder's own file; give another name"));
+            bail!("{name} is a results folder's own file; give another name");
         }
         if let Some(role) = inputs.role_of(real) {
-            return Err(input_error!("that would overwrite {name}, which is {role}; give another name"));
+            bail!("that would overwrite {name}, which is {role}; give another name");
         }
         let is_folder = real.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
         let destination = match links.iter().find_map(|link| descriptor(link)) {
             Some(1) => Destination::Stdout,
             Some(_) => Destination::Stream,
-            None if is_folder => return Err(input_error!("{name} is a folder; give the name of a file")),
+            None if is_folder => bail!("{name} is a folder; give the name of a file"),
             None if real.exists() && !real.is_file() => Destination::Stream,
             None => {
                 check_writable(real).map_err(unwritable)?;

@@ -284,15 +284,15 @@ fn orders(comparison: &Comparison, own: &[&Score]) -> Option<String> {
     let rated = Vec::from_iter(own.iter().filter_map(|score| Some((*score, known_success(score)?))));
     let [(best, top), .., (worst, bottom)] = rated[..] else { return None };
     if top == bottom {
-        return Some(format!("success is {} with each of the {}", percent(top), grouped(rated.len() as u64)));
+        return Some(format!("success is {} with each of the {}", percent(top), grouped(rated.len())));
     }
     let equals = rated.iter().filter(|(_, rate)| *rate == top).count();
     Some(format!(
         "best is {} with {} solved, a share that {} of the {} reach, and its worst is {} with {}",
         group_name(comparison, best),
         percent(top),
-        grouped(equals as u64),
-        grouped(rated.len() as u64),
+        grouped(equals),
+        grouped(rated.len()),
         group_name(comparison, worst),
         percent(bottom)
     ))

@@ -7,12 +7,11 @@ use super::replay::show_command;
 use super::words::describe;
 use crate::analysis::{Dataset, Grade, Record};
 use crate::record::Status;
-use crate::text::table::{Cell, Table};
-use crate::text::{counted, format_seconds};
+use crate::text::table::{Cell, Table, row};
+use crate::text::{counted, format_duration};
 
 pub(crate) fn table(data: &Dataset, grades: &[Grade]) -> Table {
-    let mut table =
-        Table::new(["problem", "solver", "verdict", "passed", "cases", "first_failure", "reason", "largest_solved"]);
+    let mut table = Table::new(SUMMARY.into_iter().chain(["first_failure", "reason", "largest_solved"]));
     for grade in grades {
         let id = grade.first_failure.map(|record| record.id.to_string());
         let reason = grade.first_failure.map(|record| reason(data, record));
@@ -24,7 +23,7 @@ pub(crate) fn table(data: &Dataset, grades: &[Grade]) -> Table {
 
 /// A table of the verdicts, and then each solver's failure with the command that replays it from `folder`.
 pub(crate) fn document(data: &Dataset, grades: &[Grade], folder: &Path) -> Document {
-    let mut table = Table::new(["problem", "solver", "verdict", "passed", "cases", "largest_solved"]);
+    let mut table = Table::new(SUMMARY.into_iter().chain(["largest_solved"]));
     for grade in grades {
         table.push(summary(data, grade).into_iter().chain([largest_solved(data, grade)]));
     }
@@ -37,9 +36,10 @@ pub(crate) fn document(data: &Dataset, grades: &[Grade], folder: &Path) -> Docum
     document
 }
 
-fn summary(data: &Dataset, grade: &Grade) -> [Cell<'static>; 5] {
-    let (problem, solver, verdict) = (grade.problem.name(), data.solvers[grade.solver].clone(), grade.verdict.name());
-    [problem.into(), solver.into(), verdict.into(), grade.passed.into(), grade.cases.into()]
+const SUMMARY: [&str; 5] = ["problem", "solver", "verdict", "passed", "cases"];
+
+fn summary<'a>(data: &'a Dataset, grade: &Grade) -> Vec<Cell<'a>> {
+    row![grade.problem.name(), &*data.solvers[grade.solver], grade.verdict.to_string(), grade.passed, grade.cases]
 }
 
 fn largest_solved(data: &Dataset, grade: &Grade) -> Cell<'static> {
@@ -55,7 +55,7 @@ fn largest_solved(data: &Dataset, grade: &Grade) -> Cell<'static> {
 fn reason(data: &Dataset, record: &Record) -> String {
     let (outcome, limits) = (data.outcome(record), data.limits(record));
     let what = match record.status {
-        Status::Timeout => format!("passes the time limit of {}", format_seconds(limits.time.as_secs_f64())),
+        Status::Timeout => format!("passes the time limit of {}", format_duration(limits.time)),
         Status::NodeLimit => format!("passes the limit of {}", counted(limits.nodes.unwrap_or(0), "node")),
         Status::GaveUp if outcome.detail.is_empty() => {
             let after =

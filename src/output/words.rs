@@ -51,9 +51,14 @@ pub(super) fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }
 
+/// A count with its noun, unless it is 0 and so needs no sentence.
+pub(super) fn if_any(count: impl TryInto<u64>, noun: &str) -> Option<String> {
+    count.try_into().ok().filter(|&count| count > 0).map(|count| counted(count, noun))
+}
+
 /// Some solvers by name, or their number if they are many.
 pub(super) fn named(solvers: &[impl ToString + Clone]) -> String {
-    if solvers.len() <= MAX_NAMES { listed(solvers.iter().cloned()) } else { counted(solvers.len() as u64, "solver") }
+    if solvers.len() <= MAX_NAMES { listed(solvers.iter().cloned()) } else { counted(solvers.len(), "solver") }
 }
 
 /// As in `1.20`, or `1.20 to 1.31` where the two read differently.

@@ -28,18 +28,11 @@ pub(super) struct PlannedBoard {
     /// The seed of the holes, or 0 for a board without drawn holes.
     pub seed: u64,
     square_count: OnceLock<u32>,
-    named_squares: OnceLock<NamedSquares>,
+    /// The corner, the centre, the random start and the last square. They are found together, so that holes are drawn once.
+    named_squares: OnceLock<[Square; 4]>,
     /// Whether the board stays in `cache` once it is made.
     is_cached: bool,
     cache: OnceLock<Arc<Board>>,
-}
-
-/// The squares that a [`PlannedSquare`] can name. They are found together, so that holes are drawn once for all four.
-struct NamedSquares {
-    corner: Square,
-    center: Square,
-    last: Square,
-    random: Square,
 }
 
 impl PlannedBoard {
@@ -67,14 +60,18 @@ impl PlannedBoard {
 
     /// Like [`PlannedBoard::square`], for a caller that may already hold the board.
     pub fn square_on(&self, square: PlannedSquare, board: impl FnOnce() -> Arc<Board>) -> Square {
-        let named = || self.named_squares.get_or_init(|| NamedSquares::find(&board(), self.seed));
-        match square {
-            PlannedSquare::At(square) => square,
-            PlannedSquare::Corner => named().corner,
-            PlannedSquare::Center => named().center,
-            PlannedSquare::Last => named().last,
-            PlannedSquare::Random => named().random,
-        }
+        let index = match square {
+            PlannedSquare::At(square) => return square,
+            PlannedSquare::Corner => 0,
+            PlannedSquare::Center => 1,
+            PlannedSquare::Random => 2,
+            PlannedSquare::Last => 3,
+        };
+        self.named_squares.get_or_init(|| {
+            let board = board();
+            let find = |start: Start| start.first_square(&board, self.seed).expect("a board has a square");
+            [find(Start::Corner), find(Start::Center), find(Start::Random), board.last_square()]
+        })[index]
     }
 
     fn key(&self) -> (&str, Sides, u64) {
@@ -82,19 +79,8 @@ impl PlannedBoard {
     }
 }
 
-impl NamedSquares {
-    fn find(board: &Board, seed: u64) -> Self {
-        let find = |start: Start| start.first_square(board, seed).expect("a board has a square");
-        Self {
-            corner: find(Start::Corner),
-            center: find(Start::Center),
-            last: board.last_square(),
-            random: find(Start::Random),
-        }
-    }
-}
-
 /// Gives each distinct board its index while a sweep is planned.
+#[derive(Default)]
 pub(super) struct BoardSet {
     pub boards: Vec<PlannedBoard>,
     /// Whether some board was asked for twice.
@@ -108,14 +94,8 @@ pub(super) struct BoardSet {
 
 impl BoardSet {
     pub fn new(capacity: usize, cache_bytes: u64) -> Self {
-        Self {
-            boards: Vec::with_capacity(capacity),
-            has_repeats: false,
-            indices: HashTable::with_capacity(capacity),
-            hasher: DefaultHashBuilder::default(),
-            shape_names: HashSet::new(),
-            cache_bytes,
-        }
+        let (boards, indices) = (Vec::with_capacity(capacity), HashTable::with_capacity(capacity));
+        Self { boards, indices, cache_bytes, ..Self::default() }
     }
 
     /// The name of a board's shape, in one allocation that all boards of the shape share.
@@ -133,15 +113,9 @@ impl BoardSet {
             return index;
         }
         let index = self.boards.len() as u32;
-        self.boards.push(PlannedBoard {
-            spec: spec.clone(),
-            shape_name: shape_name.clone(),
-            seed,
-            square_count: OnceLock::new(),
-            named_squares: OnceLock::new(),
-            is_cached: false,
-            cache: OnceLock::new(),
-        });
+        let (spec, shape_name) = (spec.clone(), shape_name.clone());
+        let (square_count, named_squares, cache) = Default::default();
+        self.boards.push(PlannedBoard { spec, shape_name, seed, square_count, named_squares, is_cached: false, cache });
         self.indices.insert_unique(hash, index, |&index| self.hasher.hash_one(self.boards[index as usize].key()));
         index
     }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet, HashTable};
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::boards::{BoardSet, PlannedBoard, PlannedSquare};
@@ -19,7 +20,7 @@ use crate::board::{Board, BoardSpec, End, NumberedBoard, Piece, Shape, Sides, Sq
 use crate::config::{Block, ConfigError, Integers, ListedBoard, Sizes, Sweep};
 use crate::record::StartKind;
 use crate::runner::{CaseSettings, SolverHandle};
-use crate::text::{InputError, input_error};
+use crate::text::InputError;
 
 /// Plans a sweep in `memory` bytes.
 pub(super) fn plan(sweep: Sweep, memory: u64) -> Result<Plan, InputError> {
@@ -33,10 +34,10 @@ pub(super) fn plan(sweep: Sweep, memory: u64) -> Result<Plan, InputError> {
     Ok(Plan {
         sweep,
         skipped,
-        solvers: builder.solvers,
+        solvers: builder.solvers.into_values().collect(),
         boards: builder.boards.boards,
         instances: builder.instances,
-        settings: builder.settings.all,
+        settings: builder.settings.into_iter().collect(),
         cases: builder.cases,
     })
 }
@@ -126,9 +127,7 @@ impl<'a> Axes<'a> {
         for (shape_index, &shape) in block.shapes.iter().enumerate() {
             match &block.sizes {
                 Sizes::Product { m: None, .. } => {
-                    for &n in &self.cols {
-                        filter(n, n, &shaped(shape, n, n))?;
-                    }
+                    self.cols.iter().try_for_each(|&n| filter(n, n, &shaped(shape, n, n)))?
                 }
                 Sizes::Product { .. } => {
                     for (&m, &n) in self.rows.iter().cartesian_product(&self.cols) {
@@ -173,8 +172,9 @@ pub(super) struct Ending {
 /// A block with one of its pieces: all that is the same on each of its boards.
 struct Section<'a> {
     axes: &'a Axes<'a>,
-    block_index: u32,
-    piece_index: u32,
+    /// The indices of the block, of the piece in it, and of the block's settings.
+    block: u32,
+    piece: u32,
     settings: u32,
     solvers: Vec<SolverAxes<'a>>,
 }
@@ -186,29 +186,13 @@ struct SolverAxes<'a> {
     seeds: &'a [u64],
 }
 
-/// The distinct settings of a sweep.
 #[derive(Default)]
-struct SettingsSet {
-    all: Vec<CaseSettings>,
-    indices: HashMap<CaseSettings, u32>,
-}
-
-impl SettingsSet {
-    fn index_of(&mut self, settings: CaseSettings) -> u32 {
-        *self.indices.entry(settings).or_insert_with(|| {
-            self.all.push(settings);
-            self.all.len() as u32 - 1
-        })
-    }
-}
-
 struct Builder {
     boards: BoardSet,
     instances: Vec<InstanceEntry>,
     cases: Vec<CaseEntry>,
-    settings: SettingsSet,
-    solvers: Vec<SolverHandle>,
-    solver_indices: HashMap<String, u32>,
+    settings: IndexSet<CaseSettings>,
+    solvers: IndexMap<String, SolverHandle>,
     /// Whether the sweep names two ends, which may be one square. Ends are then compared by their coordinates.
     has_several_ends: bool,
     missing_starts: HashMap<Start, u64>,
@@ -234,21 +218,14 @@ impl Builder {
             boards: BoardSet::new(totals.board_capacity(), memory.cache_bytes()),
             instances: Vec::with_capacity(totals.instances as usize),
             cases: Vec::with_capacity(totals.cases as usize),
-            settings: SettingsSet::default(),
-            solvers: Vec::new(),
-            solver_indices: HashMap::new(),
             has_several_ends: !ends.filter(|&end| end != End::Any).all_equal(),
-            missing_starts: HashMap::new(),
-            missing_ends: HashMap::new(),
-            filtered: 0,
-            repeated: 0,
+            ..Self::default()
         };
-        for (axes, block_index) in all_axes.iter().zip(0..) {
+        for (axes, block) in all_axes.iter().zip(0..) {
             for (piece, piece_index) in axes.block.pieces.iter().zip(0..) {
-                let solvers =
-                    axes.block.solvers.iter().map(|solver| builder.solver_axes(solver, piece, axes)).collect();
-                let settings = builder.settings.index_of(axes.block.settings);
-                builder.add_section(&Section { axes, block_index, piece_index, settings, solvers })?;
+                let solvers = axes.block.solvers.iter().map(|it| builder.solver_axes(it, piece, axes)).collect();
+                let settings = builder.settings.insert_full(axes.block.settings).0 as u32;
+                builder.add_section(&Section { axes, block, piece: piece_index, settings, solvers })?;
             }
         }
         debug_assert!(builder.instances.len() as u64 <= totals.instances && builder.cases.len() as u64 <= totals.cases);
@@ -262,12 +239,8 @@ impl Builder {
     }
 
     fn solver_axes<'a>(&mut self, solver: &SolverHandle, piece: &Piece, axes: &'a Axes) -> SolverAxes<'a> {
-        let index = *self.solver_indices.entry(solver.about.name.clone()).or_insert_with(|| {
-            self.solvers.push(solver.clone());
-            self.solvers.len() as u32 - 1
-        });
         SolverAxes {
-            solver: index,
+            solver: self.solvers.insert_full(solver.about.name.clone(), solver.clone()).0 as u32,
             orders: (solver.about.ordered && piece.has_orders()).then_some(&axes.orders),
             seeds: if solver.about.seeded { &axes.seeds } else { &[0] },
         }
@@ -292,9 +265,8 @@ impl Builder {
             return Ok(());
         }
         let key = if has_an_end { "starts" } else { "ends" };
-        Err(block.error(input_error!(
-            "this block has no case: none of its boards has a square of `{key}`, which count from 0,0"
-        )))
+        Err(block
+            .error(format!("this block has no case: none of its boards has a square of `{key}`, which count from 0,0")))
     }
 
     /// Adds a section's instances and cases on one board. Returns false if the board has none of the block's ends.
@@ -308,18 +280,11 @@ impl Builder {
         board.for_each_start(section.axes, &mut self.missing_starts, |start, start_square, board_seed| {
             for (&k, &Ending { closed, end, end_square }) in ks.iter().cartesian_product(&endings) {
                 section.add_cases(self.instances.len() as u32, &mut self.cases);
-                self.instances.push(InstanceEntry {
-                    block: section.block_index,
-                    board: board_index,
-                    piece: section.piece_index,
-                    start,
-                    start_square,
-                    board_seed,
-                    k,
-                    closed,
-                    end,
-                    end_square,
-                });
+                let Section { block, piece, .. } = *section;
+                let board = board_index;
+                let instance =
+                    InstanceEntry { block, board, piece, start, start_square, board_seed, k, closed, end, end_square };
+                self.instances.push(instance);
             }
         });
         if self.cases.len() > earlier_cases + 1 {
@@ -347,8 +312,8 @@ impl Builder {
                 }
                 Entry::Occupied(slot) => {
                     let first = &mut cases[*slot.get() as usize];
-                    let larger = settings.all[first.settings as usize].larger(settings.all[case.settings as usize]);
-                    first.settings = settings.index_of(larger);
+                    let larger = settings[first.settings as usize].larger(settings[case.settings as usize]);
+                    first.settings = settings.insert_full(larger).0 as u32;
                 }
             }
         }
@@ -370,15 +335,9 @@ fn case_key<'a>(case: &CaseEntry, instance: &InstanceEntry, blocks: &'a [Block])
 impl Section<'_> {
     fn add_cases(&self, instance: u32, cases: &mut Vec<CaseEntry>) {
         for &SolverAxes { solver, orders, seeds } in &self.solvers {
-            let mut add = |order| {
-                cases.extend(seeds.iter().map(|&seed| CaseEntry {
-                    instance,
-                    solver,
-                    settings: self.settings,
-                    order,
-                    seed,
-                }));
-            };
+            let settings = self.settings;
+            let mut add =
+                |order| cases.extend(seeds.iter().map(|&seed| CaseEntry { instance, solver, settings, order, seed }));
             match orders {
                 Some(ranks) => ranks.iter().for_each(|&rank| add(Some(rank as u16))),
                 None => add(None),

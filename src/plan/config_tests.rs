@@ -79,7 +79,7 @@ fn a_mistake_is_refused_with_its_line_and_its_fix() {
         ("[[tour]]\nn = 8\nstarts = '8,8'", 1, "none of its boards has"),
         ("[[tour]]\nm = 8", 1, "lacks `n`"),
         ("[[probability]]\nn = 8", 1, "lacks `k`"),
-        ("repeats = 0\n[[tour]]\nn = 8", 1, "from 1 up"),
+        ("repeats = 0\n[[tour]]\nn = 8", 1, "from 1 to"),
         ("time_limit = '3 fortnights'\n[[tour]]\nn = 8", 1, "not a duration"),
         ("# nothing", 1, "no block"),
         ("[[tour]]\nn = '1..1e9'", 2, "limit of 1,000,000,000 squares"),

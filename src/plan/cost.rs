@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::{CaseIndex, Plan, PlannedCase};
 use crate::board::{Board, BoardSpec, End, SeededRng, Square, Start};
-use crate::runner::CaseSettings;
 use crate::solver::{Problem, Task};
 
 /// Roughly the bytes of a line of either CSV, without the names of its shape and its solver.
@@ -28,9 +27,11 @@ pub(crate) struct Cost {
     pub too_large: u64,
 }
 
+/// Keyed by the problem and the solver's index.
+type CostTable = BTreeMap<(Problem, usize), Cost>;
+
 pub(crate) struct Costs {
-    /// Keyed by the problem and the solver's index.
-    pub by_solver: BTreeMap<(Problem, usize), Cost>,
+    pub by_solver: CostTable,
     pub total: Cost,
     /// Whether memory was judged from a sample of the cases.
     pub is_sampled: bool,
@@ -42,19 +43,10 @@ struct Probe {
     weight: u32,
 }
 
-/// A cost for each problem and solver.
-struct CostTable(Vec<[Cost; Problem::ALL.len()]>);
-
-impl CostTable {
-    fn of(&mut self, problem: Problem, solver: usize) -> &mut Cost {
-        &mut self.0[solver][problem as usize]
-    }
-}
-
 impl Plan {
     /// `bytes_needed` gives the memory for a task under the solver of this index, and `memory` is what is allowed.
     pub fn costs(&self, memory: u64, bytes_needed: impl Fn(usize, &Task) -> u64) -> Costs {
-        let mut table = CostTable(vec![Default::default(); self.solvers.len()]);
+        let mut table = CostTable::new();
         for cases in self.board_runs(0..self.case_count()) {
             self.add_time_and_disk(cases, &mut table);
         }
@@ -62,22 +54,23 @@ impl Plan {
         for Probe { case, weight } in self.probes() {
             let case = self.case(case);
             let bytes = bytes_needed(case.solver_index(), &StandIn::held_for(case, &mut stand_in).task(case));
-            let cost = table.of(case.problem(), case.solver_index());
+            let cost = table.entry((case.problem(), case.solver_index())).or_default();
             cost.largest_bytes = cost.largest_bytes.max(bytes);
             if bytes > memory {
                 cost.too_large += u64::from(weight);
             }
         }
-        let mut costs = Costs { by_solver: BTreeMap::new(), total: Cost::default(), is_sampled: self.is_sampled() };
-        for (solver, by_problem) in table.0.into_iter().enumerate() {
-            for (problem, mut cost) in Problem::ALL.into_iter().zip(by_problem).filter(|(_, cost)| cost.cases > 0) {
-                // A sample may miss the few cases that are too large, or overweigh them.
-                cost.too_large = cost.too_large.clamp(u64::from(cost.largest_bytes > memory), cost.cases);
-                costs.total.add(cost);
-                costs.by_solver.insert((problem, solver), cost);
-            }
+        let mut total = Cost::default();
+        for cost in table.values_mut() {
+            // A sample may miss the few cases that are too large, or overweigh them.
+            cost.too_large = cost.too_large.clamp(u64::from(cost.largest_bytes > memory), cost.cases);
+            total.cases += cost.cases;
+            total.worst_seconds += cost.worst_seconds;
+            total.disk_bytes += cost.disk_bytes;
+            total.largest_bytes = total.largest_bytes.max(cost.largest_bytes);
+            total.too_large += cost.too_large;
         }
-        costs
+        Costs { by_solver: table, total, is_sampled: self.case_count() > MOST_PROBES }
     }
 
     /// Splits a range of cases into a run for each block, piece and board.
@@ -95,12 +88,11 @@ impl Plan {
         }
         for ((solver, settings), count) in counts {
             let name_bytes = first.planned_board().shape_name.len() + self.solvers[solver].about.name.len();
-            table.of(first.problem(), solver).add(Cost::of(count, self.settings[settings], name_bytes as u64));
+            let (cost, settings) = (table.entry((first.problem(), solver)).or_default(), self.settings[settings]);
+            cost.cases += count;
+            cost.worst_seconds += count as f64 * settings.worst_seconds();
+            cost.disk_bytes += count * u64::from(1 + settings.repeats) * (LINE_BYTES + name_bytes as u64);
         }
-    }
-
-    fn is_sampled(&self) -> bool {
-        self.case_count() > MOST_PROBES
     }
 
     /// The cases whose memory is worked out. They are in plan order, so that each board is made once.
@@ -108,7 +100,7 @@ impl Plan {
         let mut rng = SeededRng::new("cost", &[]);
         let sample = rng.stratified(self.case_count(), MOST_PROBES);
         let mut probes: Vec<_> = sample.map(|(case, weight)| Probe { case, weight }).collect();
-        if !self.is_sampled() {
+        if self.case_count() <= MOST_PROBES {
             return probes;
         }
         let shapes = self.runs_by(0..self.case_count(), |case| {
@@ -135,23 +127,6 @@ impl Plan {
                 probes.extend(solvers.map(|own| Probe { case: own.start, weight: 0 }));
             }
         }
-    }
-}
-
-impl Cost {
-    /// The time and disk of some cases. `name_bytes` is the length of the names of their shape and solver together.
-    fn of(cases: u64, settings: CaseSettings, name_bytes: u64) -> Self {
-        let lines = cases * u64::from(1 + settings.repeats);
-        let worst_seconds = cases as f64 * settings.worst_seconds();
-        Self { cases, worst_seconds, disk_bytes: lines * (LINE_BYTES + name_bytes), ..Self::default() }
-    }
-
-    fn add(&mut self, more: Self) {
-        self.cases += more.cases;
-        self.worst_seconds += more.worst_seconds;
-        self.disk_bytes += more.disk_bytes;
-        self.largest_bytes = self.largest_bytes.max(more.largest_bytes);
-        self.too_large += more.too_large;
     }
 }
 

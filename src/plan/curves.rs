@@ -23,7 +23,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::{CaseIndex, Plan, PlannedCase};
 use crate::record::Status;
 use crate::solver::check::{Existence, Verdict};
-use crate::solver::{Answer, Budget, Problem, Registry, Task};
+use crate::solver::{Answer, BUILT_IN, Budget, Problem, Task};
 
 /// Whether a larger board has a tour is judged by quick tests alone, without a search.
 const MOST_SEARCHED_SQUARES: u64 = 10_000;
@@ -113,17 +113,10 @@ impl Plan {
             let settings = case.settings();
             let shared = (case.family(), case.solver_index(), settings.limits, settings.skip_after);
             let board = case.planned_board();
-            points.push(Point {
-                curve: hash(&(&shared, case.instance.k)),
-                level: board.square_count(),
-                case: case.index,
-            });
+            let mut add = |curve, level| points.push(Point { curve, level, case: case.index });
+            add(hash(&(&shared, case.instance.k)), board.square_count());
             if case.problem() == Problem::Probability {
-                points.push(Point {
-                    curve: hash(&(&shared, "k", board.spec.sides())),
-                    level: case.instance.k,
-                    case: case.index,
-                });
+                add(hash(&(&shared, "k", board.spec.sides())), case.instance.k);
             }
         }
         points.sort_unstable();
@@ -148,7 +141,7 @@ fn has_no_tour(case: PlannedCase) -> bool {
         let existence = Existence::survey_within(&task, SURVEY_TIME, &never);
         return matches!(existence.and_then(|known| known.decide(&task)), Some(Verdict::NoTour(_)));
     }
-    let auto = Registry::default().solver("auto").expect("auto is built in");
+    let auto = BUILT_IN.solver("auto").expect("auto is built in");
     let mut budget = Budget::until(Instant::now() + SEARCH_TIME, Some(SEARCH_NODES), u64::MAX, &never);
     matches!(auto.solve(&Task { seed: 0, ..task }, &mut budget), Ok(Answer::NoTour(_)))
 }
@@ -175,12 +168,8 @@ impl Curves {
             self.is_impossible.push(None);
         }
         points.iter().for_each(|point| self.waits[point.case as usize] += 1);
-        self.curves.push(SkipCurve {
-            skip_after,
-            open: first..self.levels.len() as u32,
-            streak: 0,
-            first_waiting: first,
-        });
+        let open = first..self.levels.len() as u32;
+        self.curves.push(SkipCurve { skip_after, open, streak: 0, first_waiting: first });
     }
 
     /// Whether a case waits on smaller ones.

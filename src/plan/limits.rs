@@ -8,7 +8,7 @@ use super::build::{Axes, Ending, listed_endings};
 use super::{CaseEntry, InstanceEntry};
 use crate::board::{BoardSpec, End, MoveOrder, NumberedBoard, Piece, Start};
 use crate::config::{Block, ConfigError, Integers, ListedBoard, Sizes};
-use crate::text::{counted, format_size, grouped, input_error};
+use crate::text::{counted, format_size, grouped};
 
 const MAX_CASES: u64 = 100_000_000;
 const MAX_BOARDS: u64 = 10_000_000;
@@ -36,7 +36,7 @@ fn check(count: u64, limit: u64, things: &str, block: &Block) -> Result<(), Conf
         return Ok(());
     }
     let (count, limit) = (grouped(count), grouped(limit));
-    Err(block.error(input_error!(
+    Err(block.error(format!(
         "with this block the sweep names {count} {things} or more, past the limit of {limit}; narrow an axis, or split the sweep"
     )))
 }
@@ -133,18 +133,14 @@ impl Totals {
             self.end_lookups += product(&[boards, pieces, listed_endings(block).count() as u64]);
             check_boards(self.boards - earlier_boards, block)?;
             check_cases(self.cases, block)?;
-            check(
-                self.start_lookups.max(self.end_lookups),
-                MAX_CASES,
-                "pairs of a board and a start or an end",
-                block,
-            )?;
+            let lookups = self.start_lookups.max(self.end_lookups);
+            check(lookups, MAX_CASES, "pairs of a board and a start or an end", block)?;
             spec.check_fits(memory.total).map_err(|cause| block.error(cause))?;
             self.scratch_bytes = self.scratch_bytes.max(scratch_bytes(block, spec, endings));
             Ok(())
         })?;
         if self.boards == earlier_boards {
-            return Err(block.error(input_error!("this block has no case: its `where` lets none through; loosen it")));
+            return Err(block.error("this block has no case: its `where` lets none through; loosen it"));
         }
         let what = || format!("the sweep's boards and {}", counted(self.cases, "case"));
         memory.take(self.bytes() - earlier_bytes, what, block)
@@ -222,7 +218,7 @@ impl MemoryBudget {
         }
         let needed = format_size((self.total - self.left).saturating_add(bytes));
         let (what, free) = (what(), format_size(self.total));
-        Err(block.error(input_error!(
+        Err(block.error(format!(
             "with this block {what} take more than the {free} of memory that is free: planning needs {needed} or more; \
              narrow an axis, or split the sweep"
         )))

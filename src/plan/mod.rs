@@ -107,7 +107,8 @@ impl Plan {
         let mut ids = Vec::with_capacity(self.cases.len());
         for run in self.instance_runs(0..self.case_count()) {
             let instance = self.case(run.start).instance_id();
-            ids.extend(run.map(|index| self.case(index).id_on(instance)));
+            let id = |case: PlannedCase| case.variant().id(instance, case.solver_handle().about.fingerprint);
+            ids.extend(run.map(|index| id(self.case(index))));
         }
         ids
     }
@@ -128,8 +129,8 @@ impl Plan {
         for block in &self.sweep.blocks {
             let line = lines.at(block.span.start);
             for key in &block.idle_keys {
-                warnings
-                    .push(format!("`{key}` multiplies nothing in the block at line {line}: none of its cases uses it"));
+                let place = format!("in the block at line {line}");
+                warnings.push(format!("`{key}` multiplies nothing {place}: none of its cases uses it"));
             }
         }
         warnings.extend(self.skipped.missing_squares().iter().map(|squares| format!("skipped {squares}")));
@@ -251,42 +252,23 @@ impl<'a> PlannedCase<'a> {
     fn family(self) -> impl Hash {
         let shape = &self.planned_board().shape_name;
         let ending = (self.instance.closed, self.end());
-        (self.problem(), shape, self.start(), self.piece().name(), ending, self.order(), self.seed())
+        (self.problem(), shape, self.start(), self.piece().name(), ending, self.order(), self.variant().seed)
     }
 
     fn instance_id(self) -> InstanceId {
         self.instance_columns().id(self.board_spec().content_hash())
     }
 
-    /// The case's id, for a caller that already has the id of its instance.
-    fn id_on(self, instance: InstanceId) -> CaseId {
-        self.variant().id(instance, self.solver_handle().about.fingerprint)
-    }
-
     fn instance_columns(self) -> Instance<'a> {
-        let board = self.planned_board();
-        let spec = InstanceSpec {
-            problem: self.problem(),
-            spec: &board.spec,
-            shape_name: &board.shape_name,
-            squares: board.square_count(),
-            board_seed: self.instance.board_seed,
-            piece: self.piece(),
-            start: self.start(),
-            start_square: (self.start() != Start::Any).then(|| self.start_square()),
-            end: self.end_square(),
-            k: self.instance.k,
-            closed: self.instance.closed,
-        };
-        spec.columns()
+        let (board, InstanceEntry { board_seed, k, closed, .. }) = (self.planned_board(), *self.instance);
+        Instance::on(&board.spec, &board.shape_name, board.square_count(), board_seed, self.start())
+            .asking(self.problem(), self.piece(), k, closed)
+            .between((self.start() != Start::Any).then(|| self.start_square()), self.end_square())
     }
 
     fn variant(self) -> Variant<'a> {
-        Variant { solver: &self.solver_handle().about.name, order: self.order(), seed: self.seed() }
-    }
-
-    fn seed(self) -> Option<u64> {
-        self.solver_handle().about.seeded.then_some(self.entry.seed)
+        let about = &self.solver_handle().about;
+        Variant { solver: &about.name, order: self.order(), seed: about.seeded.then_some(self.entry.seed) }
     }
 
     fn block(self) -> &'a Block {
@@ -357,42 +339,6 @@ impl Omissions {
             }
         }
         reasons
-    }
-}
-
-/// Everything that identifies an instance. Sweeps and single commands both get their columns from this.
-pub(crate) struct InstanceSpec<'a> {
-    pub problem: Problem,
-    pub spec: &'a BoardSpec,
-    pub shape_name: &'a str,
-    pub squares: u64,
-    pub board_seed: u64,
-    pub piece: &'a Piece,
-    pub start: Start,
-    pub start_square: Option<Square>,
-    pub end: Option<Square>,
-    pub k: u64,
-    pub closed: bool,
-}
-
-impl<'a> InstanceSpec<'a> {
-    /// The instance's columns, in which the values that do not affect it are left empty.
-    pub fn columns(self) -> Instance<'a> {
-        let is_probability = self.problem == Problem::Probability;
-        let uses_board_seed = self.spec.is_seeded() || self.start == Start::Random;
-        Instance {
-            problem: self.problem,
-            board_shape: self.shape_name,
-            rows: self.spec.sides().rows,
-            cols: self.spec.sides().cols,
-            squares: self.squares,
-            board_seed: uses_board_seed.then_some(self.board_seed),
-            start: self.start.into(),
-            piece: self.piece.name(),
-            k: is_probability.then_some(self.k),
-            closed: (!is_probability).then_some(self.closed),
-            ..Instance::BLANK.between(self.start_square, self.end)
-        }
     }
 }
 

@@ -106,7 +106,7 @@ pub(crate) struct Shard {
 }
 
 impl Shard {
-    const MAX_COUNT: u64 = 10_000;
+    pub const MAX_COUNT: u64 = 10_000;
 
     pub fn new(number: u64, count: u64) -> Result<Self, InputError> {
         if count > Self::MAX_COUNT {

@@ -73,7 +73,7 @@ fn seeds_and_orders_multiply_only_the_cases_that_use_them() {
     assert_eq!(listed(solvers, variant), "12345678/None, 81726354/None, -/Some(1), -/Some(2), -/None");
     let boards = "[[probability]]\nn = 5\nk = 1\nshapes = ['rect', 'holes:0.1']\nstarts = ['corner', 'random']\nboard_seeds = [7, 8]";
     assert_eq!(
-        listed(boards, |case| format!("{} {:?}", case.instance.start.name(), case.instance.board_seed)),
+        listed(boards, |case| format!("{} {:?}", case.instance.start.into_str(), case.instance.board_seed)),
         "corner None, random Some(7), random Some(8), corner Some(7), random Some(7), corner Some(8), random Some(8)"
     );
     let idle = plan("[[probability]]\nn = 5\nk = 1\nseeds = '1..9'\nboard_seeds = '1..9'").unwrap();
@@ -109,7 +109,7 @@ fn a_case_that_two_blocks_name_runs_once_under_the_larger_limits() {
 #[test]
 fn two_names_for_one_square_are_two_cases_but_two_spellings_are_one() {
     let config = "[[probability]]\nn = 8\nk = 1\nstarts = ['center', '4,4', 'e4', [4, 4]]";
-    assert_eq!(listed(config, |case| case.instance.start.name().into()), "center, fixed");
+    assert_eq!(listed(config, |case| case.instance.start.into_str().into()), "center, fixed");
 }
 
 #[test]

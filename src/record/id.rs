@@ -1,7 +1,6 @@
 //! The stable names of instances and cases.
 
 use std::fmt;
-use std::hash::{BuildHasherDefault, Hasher};
 use std::str::FromStr;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -17,25 +16,8 @@ pub(crate) struct Id<const LETTER: u8>(pub u64);
 pub(crate) type InstanceId = Id<b'i'>;
 pub(crate) type CaseId = Id<b'c'>;
 
-/// A map keyed by ids, which need no more hashing.
-pub(crate) type IdMap<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<IdHasher>>;
-
-#[derive(Default)]
-pub(crate) struct IdHasher(u64);
-
-impl Hasher for IdHasher {
-    fn finish(&self) -> u64 {
-        self.0
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = xxh3_64_with_seed(bytes, self.0);
-    }
-
-    fn write_u64(&mut self, id: u64) {
-        self.0 ^= id;
-    }
-}
+/// A map keyed by ids. They are hashes already, so a quick hasher will do.
+pub(crate) type IdMap<K, V> = hashbrown::HashMap<K, V>;
 
 /// Finds the index of a case's id in a list.
 ///
@@ -65,19 +47,6 @@ impl IdLookup {
     }
 }
 
-/// Each byte's value as a hex digit, or 255. Random digits would defeat the branches of `from_str_radix`.
-const HEX_VALUES: [u8; 256] = {
-    let mut values = [u8::MAX; 256];
-    let mut byte = 0;
-    while byte < values.len() {
-        if let Some(value) = (byte as u8 as char).to_digit(16) {
-            values[byte] = value as u8;
-        }
-        byte += 1;
-    }
-    values
-};
-
 /// What an empty cell adds to an id.
 const EMPTY: u64 = u64::MAX;
 
@@ -85,7 +54,7 @@ impl Instance<'_> {
     /// The hash of the instance's columns. `content_hash` is a mask's, or 0.
     pub fn id(&self, content_hash: u64) -> InstanceId {
         let start = self.start_square();
-        let texts = [self.problem.name(), self.board_shape, self.start.name()];
+        let texts = [self.problem.name(), self.board_shape, self.start.into_str()];
         let numbers = [
             self.rows.into(),
             self.cols.into(),
@@ -138,16 +107,13 @@ impl<const LETTER: u8> Id<LETTER> {
     #[inline]
     pub fn from_ascii(text: &str) -> Option<Self> {
         let digits: &[u8; 16] = text.as_bytes().strip_prefix(&[LETTER])?.try_into().ok()?;
-        let values = digits.map(|digit| HEX_VALUES[usize::from(digit)]);
-        let is_hex = values.iter().fold(0, |bits, value| bits | value) < 16;
-        is_hex.then(|| Self(values.iter().fold(0, |id, &value| id << 4 | u64::from(value))))
+        const_hex::decode_to_array(digits).ok().map(u64::from_be_bytes).map(Self)
     }
 
     pub fn ascii(self) -> [u8; 17] {
-        std::array::from_fn(|index| match index {
-            0 => LETTER,
-            _ => b"0123456789abcdef"[(self.0 >> (64 - 4 * index) & 15) as usize],
-        })
+        let mut ascii = [LETTER; 17];
+        const_hex::encode_to_slice(self.0.to_be_bytes(), &mut ascii[1..]).expect("eight bytes have 16 digits");
+        ascii
     }
 }
 

@@ -5,11 +5,12 @@ mod schema;
 
 use std::borrow::Cow;
 use std::fmt;
+use strum::{EnumString, IntoStaticStr, VariantArray};
 
 pub(crate) use id::{CaseId, Id, IdLookup, IdMap, InstanceId};
 pub(crate) use schema::{Column, ColumnType, CsvSchema, FORMAT_VERSION, ResultRow, Results, Role, SampleRow, Timings};
 
-use crate::board::{MoveOrder, Square, Start};
+use crate::board::{BoardSpec, MoveOrder, Piece, Sides, Square, Start};
 use crate::solver::{Probability, Problem, TourCount};
 use crate::text::{counted, grouped};
 
@@ -23,8 +24,12 @@ pub(crate) const NOT_BUILT: &str = "not built: ";
 pub(crate) const ROUNDED: &str = "as printed, to within ";
 
 /// How a case ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Status {
+    #[default]
     Solved,
     NoTour,
     GaveUp,
@@ -39,32 +44,10 @@ pub(crate) enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 10] = [
-        Self::Solved,
-        Self::NoTour,
-        Self::GaveUp,
-        Self::Timeout,
-        Self::NodeLimit,
-        Self::MemoryLimit,
-        Self::Unsupported,
-        Self::Invalid,
-        Self::Error,
-        Self::Skipped,
-    ];
+    pub const ALL: [Self; 10] = *Self::VARIANTS.as_array().expect("the length is right");
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Solved => "solved",
-            Self::NoTour => "no_tour",
-            Self::GaveUp => "gave_up",
-            Self::Timeout => "timeout",
-            Self::NodeLimit => "node_limit",
-            Self::MemoryLimit => "memory_limit",
-            Self::Unsupported => "unsupported",
-            Self::Invalid => "invalid",
-            Self::Error => "error",
-            Self::Skipped => "skipped",
-        }
+        self.into()
     }
 
     /// Whether the solver came to its own end with a sound answer, so that the case gets all its samples.
@@ -83,7 +66,8 @@ impl Status {
 }
 
 /// The `start` column: how the start square was named.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumString, IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub(crate) enum StartKind {
     Corner,
     Center,
@@ -91,21 +75,6 @@ pub(crate) enum StartKind {
     All,
     Fixed,
     Any,
-}
-
-impl StartKind {
-    pub const ALL: [Self; 6] = [Self::Corner, Self::Center, Self::Random, Self::All, Self::Fixed, Self::Any];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Corner => "corner",
-            Self::Center => "center",
-            Self::Random => "random",
-            Self::All => "all",
-            Self::Fixed => "fixed",
-            Self::Any => "any",
-        }
-    }
 }
 
 impl From<Start> for StartKind {
@@ -141,7 +110,7 @@ pub(crate) struct Instance<'a> {
     pub end_col: Option<u32>,
 }
 
-impl Instance<'_> {
+impl<'a> Instance<'a> {
     /// Each column at its default, to be filled in.
     pub const BLANK: Self = Self {
         problem: Problem::Tour,
@@ -158,6 +127,19 @@ impl Instance<'_> {
         end_row: None,
         end_col: None,
     };
+
+    /// An instance on a board with this shape and number of squares. The seed is left out unless it drew something.
+    pub fn on(spec: &BoardSpec, board_shape: &'a str, squares: u64, board_seed: u64, start: Start) -> Self {
+        let Sides { rows, cols } = spec.sides();
+        let board_seed = (spec.is_seeded() || start == Start::Random).then_some(board_seed);
+        Self { board_shape, rows, cols, squares, board_seed, start: start.into(), ..Self::BLANK }
+    }
+
+    /// This instance with its question. Of `k` and `closed`, only the one that the problem has is kept.
+    pub fn asking(self, problem: Problem, piece: &'a Piece, k: u64, closed: bool) -> Self {
+        let (k, closed) = if problem == Problem::Probability { (Some(k), None) } else { (None, Some(closed)) };
+        Self { problem, piece: piece.name(), k, closed, ..self }
+    }
 
     /// None if the start is `any`.
     pub fn start_square(&self) -> Option<Square> {
@@ -221,7 +203,7 @@ impl fmt::Display for Case<'_> {
 }
 
 /// A checked answer, or the reason that there is none.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Outcome {
     pub status: Status,
     pub probability: Option<Probability>,
@@ -263,16 +245,15 @@ impl Outcome {
 
     /// A status and its reason, with every other cell empty.
     pub fn bare(status: Status, detail: impl Into<Cow<'static, str>>) -> Self {
-        Self {
-            status,
-            probability: None,
-            visited: None,
-            tour_exists: None,
-            tours: None,
-            nodes: None,
-            detail: detail.into(),
-            last_row: None,
-            last_col: None,
+        Self { status, detail: detail.into(), ..Self::default() }
+    }
+
+    /// What a decided case claims, to go into a sentence. A count stands as in the CSV, so that it can be searched for.
+    pub fn format_answer(&self) -> String {
+        match AnswerSummary::from(self) {
+            AnswerSummary::Tours(tours) => format_tours(&tours.to_string()),
+            probability @ AnswerSummary::Probability(_) => probability.to_string(),
+            _ => if self.status == Status::NoTour { "no tour" } else { "a tour" }.into(),
         }
     }
 }
@@ -312,18 +293,19 @@ impl Sample {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum AnswerSummary {
     Nothing,
-    Probability { value: f64, log10: f64, sampled: bool },
-    Visited(u64),
-    Tours(TourCount),
+    /// The number of squares of a path, and the last of them.
+    Path(u64, Option<Square>),
+    Probability(Box<Probability>),
+    Tours(Box<TourCount>),
 }
 
 impl From<&Outcome> for AnswerSummary {
     fn from(outcome: &Outcome) -> Self {
-        match &outcome.probability {
-            Some(p) => Self::Probability { value: p.value, log10: p.log10, sampled: p.std_error.is_some() },
-            None => {
-                outcome.tours.clone().map(Self::Tours).or(outcome.visited.map(Self::Visited)).unwrap_or(Self::Nothing)
-            }
+        match outcome {
+            Outcome { probability: Some(probability), .. } => Self::Probability(Box::new(probability.clone())),
+            Outcome { tours: Some(tours), .. } => Self::Tours(Box::new(tours.clone())),
+            Outcome { visited: Some(squares), .. } => Self::Path(*squares, outcome.last_square()),
+            _ => Self::Nothing,
         }
     }
 }
@@ -341,43 +323,21 @@ impl TourCount {
 }
 
 impl AnswerSummary {
-    pub fn tours(self) -> Option<TourCount> {
-        if let Self::Tours(tours) = self { Some(tours) } else { None }
-    }
-
-    /// The logarithm of the count, or None if there is no tour.
-    pub fn log10_tours(self) -> Option<f64> {
-        self.tours().map(|tours| tours.log10()).filter(|log10| log10.is_finite())
-    }
-
     /// As in `gave_up, 61 visited`.
-    pub fn with_status(self, status: Status) -> String {
-        if self == Self::Nothing { status.name().into() } else { format!("{}, {self}", status.name()) }
+    pub fn with_status(&self, status: Status) -> String {
+        if *self == Self::Nothing { status.name().into() } else { format!("{}, {self}", status.name()) }
     }
 }
 
 impl fmt::Display for AnswerSummary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match *self {
+        match self {
             Self::Nothing => Ok(()),
-            Self::Probability { value: 0.0, log10, .. } if log10.is_finite() => write!(out, "10^{log10}"),
-            Self::Probability { value, .. } => write!(out, "{value:?}"),
-            Self::Visited(squares) => write!(out, "{} visited", grouped(squares)),
-            Self::Tours(ref tours) => match tours.to_u64() {
-                Some(tours) => out.write_str(&counted(tours, "tour")),
-                None => write!(out, "{tours} tours"),
-            },
-        }
-    }
-}
-
-impl Outcome {
-    /// What a decided case claims, to go into a sentence. A count stands as in the CSV, so that it can be searched for.
-    pub fn format_answer(&self) -> String {
-        match AnswerSummary::from(self) {
-            AnswerSummary::Tours(tours) => format_tours(&tours.to_string()),
-            probability @ AnswerSummary::Probability { .. } => probability.to_string(),
-            _ => if self.status == Status::NoTour { "no tour" } else { "a tour" }.into(),
+            Self::Probability(tiny) if tiny.value == 0.0 && tiny.log10.is_finite() => write!(out, "10^{}", tiny.log10),
+            Self::Probability(probability) => write!(out, "{:?}", probability.value),
+            Self::Path(squares, _) => write!(out, "{} visited", grouped(*squares)),
+            Self::Tours(tours) if let Some(tours) = tours.to_u64() => out.write_str(&counted(tours, "tour")),
+            Self::Tours(tours) => write!(out, "{tours} tours"),
         }
     }
 }

@@ -51,10 +51,11 @@ enum Access {
 
 /// The access to a plain field of a `Case`, a `ResultRow` or a `SampleRow`.
 macro_rules! field {
-    (Case.$($field:ident).+) => { field!(Case, |case| case.$($field).+.into(), $($field).+) };
-    ($holder:ident.$($field:ident).+) => { field!($holder, |row| row.$($field).+.cell(), $($field).+) };
-    ($holder:ident, $get:expr, $($field:ident).+) => {
-        Access::$holder($get, |holder, text| CellValue::parse(text).map(|value| holder.$($field).+ = value))
+    ($holder:ident.$($field:ident).+) => {
+        Access::$holder(
+            |holder| holder.$($field).+.cell(),
+            |holder, text| CellValue::parse(text).map(|value| holder.$($field).+ = value),
+        )
     };
 }
 
@@ -161,9 +162,10 @@ impl Column {
         }
     }
 
-    pub fn json(&self, cell: &Cell) -> serde_json::Value {
+    pub fn json(&self, cell: &Cell) -> Value {
         match *cell {
-            Cell::Int(count) if self.kind.is_quoted_in_json(count) => count.to_string().into(),
+            // Many readers have only doubles, so a count beyond them is a string.
+            Cell::Int(count) if self.kind == ColumnType::Count && count >= 1 << 53 => count.to_string().into(),
             _ => cell.json(),
         }
     }
@@ -200,9 +202,6 @@ pub(crate) trait CsvSchema: 'static {
     fn probability<'r>(_row: &'r Self::Row<'_>) -> Option<&'r Probability> {
         None
     }
-
-    /// A row with each column at its default.
-    fn blank<'a>() -> Self::Row<'a>;
 
     /// Reads a row from its columns and their cells. An error names a column that cannot be read.
     fn parse<'a>(cells: impl Iterator<Item = (&'static Column, &'a str)>) -> Result<Self::Row<'a>, &'static str>;
@@ -247,19 +246,15 @@ impl CsvSchema for Results {
     #[inline]
     fn cell<'r>(row: &'r ResultRow, column: &Column) -> Cell<'r> {
         match column.access {
-            Access::Status => row.outcome.status.into(),
+            Access::Status => row.outcome.status.cell(),
             Access::ResultRow(get, _) => get(row),
             _ => column.of_case(&row.case),
         }
     }
 
-    fn blank<'a>() -> Self::Row<'a> {
-        let limits = Limits { time: Duration::ZERO, nodes: None };
-        ResultRow { case: Case::BLANK, outcome: Outcome::bare(Status::Solved, ""), limits }
-    }
-
     fn parse<'a>(cells: impl Iterator<Item = (&'static Column, &'a str)>) -> Result<ResultRow<'a>, &'static str> {
-        let mut row = Self::blank();
+        let limits = Limits { time: Duration::ZERO, nodes: None };
+        let mut row = ResultRow { case: Case::BLANK, outcome: Outcome::default(), limits };
         for (column, text) in cells {
             let parsed = match column.access {
                 Access::Case(_, set) => set(&mut row.case, text),
@@ -292,18 +287,14 @@ impl CsvSchema for Timings {
     #[inline]
     fn cell<'r>(row: &'r SampleRow, column: &Column) -> Cell<'r> {
         match column.access {
-            Access::Status => row.sample.status.into(),
+            Access::Status => row.sample.status.cell(),
             Access::SampleRow(get, _) => get(row),
             _ => column.of_case(&row.case),
         }
     }
 
-    fn blank<'a>() -> Self::Row<'a> {
-        SampleRow { case: Case::BLANK, sample: Sample::BLANK, run_id: "" }
-    }
-
     fn parse<'a>(cells: impl Iterator<Item = (&'static Column, &'a str)>) -> Result<SampleRow<'a>, &'static str> {
-        let mut row = Self::blank();
+        let mut row = SampleRow { case: Case::BLANK, sample: Sample::BLANK, run_id: "" };
         for (column, text) in cells {
             let parsed = match column.access {
                 Access::Case(_, set) => set(&mut row.case, text),
@@ -330,136 +321,66 @@ pub(crate) enum ColumnType {
     Decimal,
 }
 
-impl ColumnType {
-    /// Whether JSON has the number as a string. A count beyond a double is one, since many readers have only doubles.
-    pub fn is_quoted_in_json(self, number: u64) -> bool {
-        self == Self::Count && number >= 1 << 53
-    }
-}
-
 /// A value that a column can hold.
 trait CellValue<'a>: Sized {
-    fn cell(&self) -> Cell<'_>;
+    fn cell(&self) -> Cell<'a>;
 
     /// Reads a cell as knightsweep writes it.
     fn parse(text: &'a str) -> Option<Self>;
 }
 
-/// Implements [`CellValue`] for types that convert into a [`Cell`], given the function that parses each.
+/// Implements [`CellValue`] for each type, given the function that makes its cell and the one that parses it.
 macro_rules! cell_values {
-    ($($type:ty => $parse:expr;)+) => {$(
-        impl CellValue<'_> for $type {
+    ($($type:ty => $cell:expr, $parse:expr;)+) => {$(
+        impl<'a> CellValue<'a> for $type {
             #[inline]
-            fn cell(&self) -> Cell<'_> {
-                (*self).into()
+            fn cell(&self) -> Cell<'a> {
+                ($cell as fn(&Self) -> Cell<'a>)(self)
             }
 
             #[inline]
-            fn parse(text: &str) -> Option<Self> {
-                $parse(text)
+            fn parse(text: &'a str) -> Option<Self> {
+                ($parse as fn(&'a str) -> Option<Self>)(text)
             }
         }
     )+};
 }
 
 cell_values! {
-    u8 => number;
-    u32 => number;
-    u64 => number;
-    f64 => decimal;
-    bool => |text| matches!(text, "TRUE" | "FALSE").then_some(text == "TRUE");
-    Duration => |text| Duration::try_from_secs_f64(number(text)?).ok();
-    MoveOrder => |text: &str| MoveOrder::from_digits(text.as_bytes());
-    Problem => |text| Problem::ALL.into_iter().find(|problem| problem.name() == text);
-    StartKind => |text| StartKind::ALL.into_iter().find(|start| start.name() == text);
-    Status => |text| Status::ALL.into_iter().find(|status| status.name() == text);
-    super::CaseId => Id::from_ascii;
-    super::InstanceId => Id::from_ascii;
+    u8 => |&number| number.into(), parsed;
+    u32 => |&number| number.into(), parsed;
+    u64 => |&number| number.into(), parsed;
+    f64 => |&number| number.into(), decimal;
+    bool => |&truth| truth.into(), |text| matches!(text, "TRUE" | "FALSE").then_some(text == "TRUE");
+    &'a str => |&text| text.into(), Some;
+    Cow<'static, str> => |text| Cell::Text(text.clone()), |text| Some(text.to_owned().into());
+    Duration => |time| Cell::Float(time.as_nanos() as f64 / 1e9), |text| Self::try_from_secs_f64(parsed(text)?).ok();
+    MoveOrder => |order| Cell::Code(Code::new(order.digits())), |text| Self::from_digits(text.as_bytes());
+    Problem => |problem| problem.name().into(), Problem::named;
+    StartKind => |start| start.into_str().into(), parsed;
+    Status => |status| status.name().into(), parsed;
+    super::CaseId => |id| Cell::Code(Code::new(id.ascii())), Id::from_ascii;
+    super::InstanceId => |id| Cell::Code(Code::new(id.ascii())), Id::from_ascii;
+    // A count that no `u64` holds is a cell of text.
+    TourCount => |count| count.to_u64().map_or_else(|| count.to_string().into(), Cell::Int), parsed;
 }
 
-fn number<T: std::str::FromStr>(text: &str) -> Option<T> {
+fn parsed<T: std::str::FromStr>(text: &str) -> Option<T> {
     text.parse().ok()
 }
 
 fn decimal(text: &str) -> Option<f64> {
     // Most times are whole, and integers are quicker to read.
-    let whole = text.strip_suffix(".0").and_then(number::<u32>).map(f64::from);
-    whole.or_else(|| number(text).filter(|number: &f64| !number.is_nan()))
-}
-
-/// A count that no `u64` holds is a cell of text.
-impl CellValue<'_> for TourCount {
-    fn cell(&self) -> Cell<'_> {
-        self.to_u64().map_or_else(|| self.to_string().into(), Cell::Int)
-    }
-
-    fn parse(text: &str) -> Option<Self> {
-        number::<u64>(text).map(Self::from).or_else(|| number(text))
-    }
-}
-
-impl<'a> CellValue<'a> for &'a str {
-    fn cell(&self) -> Cell<'_> {
-        (*self).into()
-    }
-
-    fn parse(text: &'a str) -> Option<Self> {
-        Some(text)
-    }
-}
-
-impl CellValue<'_> for Cow<'static, str> {
-    fn cell(&self) -> Cell<'_> {
-        self.as_ref().into()
-    }
-
-    fn parse(text: &str) -> Option<Self> {
-        Some(text.to_owned().into())
-    }
+    let whole = text.strip_suffix(".0").and_then(parsed::<u32>).map(f64::from);
+    whole.or_else(|| parsed(text).filter(|number: &f64| !number.is_nan()))
 }
 
 impl<'a, T: CellValue<'a>> CellValue<'a> for Option<T> {
-    fn cell(&self) -> Cell<'_> {
+    fn cell(&self) -> Cell<'a> {
         self.as_ref().map_or(Cell::Empty, T::cell)
     }
 
     fn parse(text: &'a str) -> Option<Self> {
         if text.is_empty() { Some(None) } else { T::parse(text).map(Some) }
-    }
-}
-
-impl From<Duration> for Cell<'_> {
-    fn from(time: Duration) -> Self {
-        Self::Float(time.as_nanos() as f64 / 1e9)
-    }
-}
-
-impl From<MoveOrder> for Cell<'_> {
-    fn from(order: MoveOrder) -> Self {
-        Self::Code(Code::new(order.digits()))
-    }
-}
-
-impl<const LETTER: u8> From<Id<LETTER>> for Cell<'_> {
-    fn from(id: Id<LETTER>) -> Self {
-        Self::Code(Code::new(id.ascii()))
-    }
-}
-
-impl From<Problem> for Cell<'_> {
-    fn from(problem: Problem) -> Self {
-        problem.name().into()
-    }
-}
-
-impl From<StartKind> for Cell<'_> {
-    fn from(start: StartKind) -> Self {
-        start.name().into()
-    }
-}
-
-impl From<Status> for Cell<'_> {
-    fn from(status: Status) -> Self {
-        status.name().into()
     }
 }

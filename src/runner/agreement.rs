@@ -141,7 +141,7 @@ mod tests {
     use super::*;
 
     fn interval(probability: f64, accuracy: Accuracy) -> Bounds {
-        let outcome = Outcome { probability: Some(probability.into()), ..Outcome::bare(Status::Solved, "") };
+        let outcome = Outcome { probability: Some(probability.into()), ..Outcome::default() };
         Bounds::of(&outcome, accuracy, 10).unwrap()
     }
 

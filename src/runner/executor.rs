@@ -69,24 +69,10 @@ impl From<Stop> for NoAnswer {
 }
 
 impl<'a> Attempt<'a> {
-    /// An attempt at a single solve, with no retry and no progress report.
-    pub fn new(
-        case: &'a Case<'a>,
-        task: &'a Task<'a>,
-        limits: Limits,
-        spare_memory: u64,
-        interrupt: &'a AtomicBool,
-    ) -> Self {
-        Self {
-            case,
-            task,
-            iterations: 1,
-            limits,
-            spare_memory,
-            can_retry_with_more_memory: false,
-            interrupt,
-            progress: None,
-        }
+    /// An attempt at a single solve, with no spare memory, no retry and no progress report.
+    pub fn new(case: &'a Case<'a>, task: &'a Task<'a>, limits: Limits, interrupt: &'a AtomicBool) -> Self {
+        let (iterations, spare_memory, progress) = (1, 0, None);
+        Self { case, task, iterations, limits, spare_memory, can_retry_with_more_memory: false, interrupt, progress }
     }
 
     pub fn budget(&self, began: Instant) -> Budget<'a> {
@@ -163,17 +149,8 @@ impl Executor for InProcess {
             (Ok(Ok(_)), None) if wall > limits.time => Err(Stop::Timeout),
             (Ok(result), None) => result,
         };
-        Measurement {
-            result: result.map_err(Into::into),
-            nodes,
-            iterations,
-            wall,
-            cpu,
-            can_batch: true,
-            has_overhead: false,
-            peak_bytes,
-            metrics,
-        }
+        let result = result.map_err(Into::into);
+        Measurement { result, nodes, iterations, wall, cpu, can_batch: true, has_overhead: false, peak_bytes, metrics }
     }
 }
 

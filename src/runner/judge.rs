@@ -6,6 +6,7 @@
 //! `judge` runs first, and has `check` build the outcome. The trial then calls `second_opinion` or the referees, and last
 //! `with_verdict`.
 
+use itertools::Itertools;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ use super::executor::{Attempt, Measurement, NoAnswer};
 use super::external::half_unit;
 use crate::record::{Outcome, ROUNDED, Status, UNCONFIRMED};
 use crate::solver::check::{ReferenceProbabilities, Verdict, check_no_tour, end_of_path, end_of_tour, recount_tours};
-use crate::solver::{About, Accuracy, Answer, Limits, Probability, Problem, Registry, Stop, Task};
+use crate::solver::{About, Accuracy, Answer, BUILT_IN, Limits, Probability, Problem, Stop, Task};
 
 /// The accuracy of [`ReferenceProbabilities`], which sums eight doubles for each move.
 const PLAIN_ACCURACY: Accuracy = Accuracy::Relative { base: 1e-13, per_move: 1e-15 };
@@ -153,52 +154,36 @@ const LEAST_REFEREE_TIME: Duration = Duration::from_secs(10);
 const MOST_PRINTED_ERROR: f64 = 0.01;
 /// A relative error that covers the referee's own rounding, so that an exact half may be rounded either way.
 const DOUBLE_ERROR: f64 = 1e-12;
-/// The referees of each problem, in the order in which they are tried.
-const PANEL: [(Problem, &str); 4] = [
-    (Problem::Probability, "dp"),
-    (Problem::Probability, "spectral"),
-    (Problem::Tour, "auto"),
-    (Problem::Count, "pruned"),
-];
-
-/// The built-in solvers that check the probabilities, counts and `no_tour` claims of users' solvers.
-pub(super) struct Referees(Vec<(Problem, SolverHandle)>);
-
-static REFEREES: LazyLock<Referees> = LazyLock::new(|| {
-    let referee = |(problem, name)| (problem, Registry::default().solver(name).expect("it is built in").into());
-    Referees(PANEL.map(referee).into())
-});
-
-impl Referees {
-    /// The referees, unless the solver is built in.
-    pub fn of(solver: &SolverHandle) -> Option<&'static Self> {
-        solver.is_refereed.then(|| &*REFEREES)
+/// The built-in solvers that check the claims of users' solvers, in the order in which they are tried.
+fn referees(problem: Problem) -> &'static [SolverHandle] {
+    static REFEREES: LazyLock<[SolverHandle; 4]> = LazyLock::new(|| {
+        ["dp", "spectral", "auto", "pruned"].map(|name| BUILT_IN.solver(name).expect("it is built in").into())
+    });
+    match problem {
+        Problem::Probability => &REFEREES[..2],
+        Problem::Tour => &REFEREES[2..3],
+        Problem::Count => &REFEREES[3..],
     }
+}
 
-    pub(super) fn memory(&self, task: &Task) -> u64 {
-        self.for_problem(task.problem).map(|referee| referee.memory(task)).max().unwrap_or(0)
+pub(super) fn referee_memory(task: &Task) -> u64 {
+    referees(task.problem).iter().map(|referee| referee.memory(task)).max().unwrap_or(0)
+}
+
+/// Confirms or overturns a user's probability, count or `no_tour`, which the checker cannot judge. None if interrupted.
+pub(super) fn referee(claim: Outcome, solver: &SolverHandle, attempt: &Attempt) -> Option<Outcome> {
+    if claim.probability.is_none() && claim.tours.is_none() && claim.status != Status::NoTour {
+        return Some(claim);
     }
-
-    fn for_problem(&self, problem: Problem) -> impl Iterator<Item = &SolverHandle> {
-        self.0.iter().filter(move |(own, _)| *own == problem).map(|(_, referee)| referee)
-    }
-
-    /// Confirms or overturns a claim that the checker cannot judge. None if interrupted.
-    pub(super) fn review(&self, claim: Outcome, solver: &SolverHandle, attempt: &Attempt) -> Option<Outcome> {
-        if claim.probability.is_none() && claim.tours.is_none() && claim.status != Status::NoTour {
-            return Some(claim);
+    let limits = Limits { time: (attempt.limits.time * 10).max(LEAST_REFEREE_TIME), nodes: None };
+    for referee in referees(attempt.task.problem) {
+        let truth = judge(attempt.task, &Attempt { limits, ..*attempt }.run(&mut *referee.executor()))?;
+        if matches!(truth.status, Status::Solved | Status::NoTour) {
+            return Some(compare_with_referee(claim, solver, &truth, &referee.about, attempt.task.k));
         }
-        let limits = Limits { time: (attempt.limits.time * 10).max(LEAST_REFEREE_TIME), nodes: None };
-        let mut names = Vec::new();
-        for referee in self.for_problem(attempt.task.problem) {
-            let truth = judge(attempt.task, &Attempt { limits, ..*attempt }.run(&mut *referee.executor()))?;
-            if matches!(truth.status, Status::Solved | Status::NoTour) {
-                return Some(compare_with_referee(claim, solver, &truth, &referee.about, attempt.task.k));
-            }
-            names.push(referee.about.name.as_str());
-        }
-        Some(unconfirmed(&claim, &format!("{} could not decide the case", names.join(" and "))))
     }
+    let names = referees(attempt.task.problem).iter().map(|referee| &referee.about.name).join(" and ");
+    Some(unconfirmed(&claim, &format!("{names} could not decide the case")))
 }
 
 /// Compares a user's claim with a referee's answer, allowing for underflow and for the few digits of a `text` program.
@@ -247,12 +232,11 @@ fn unconfirmed(claim: &Outcome, reason: &str) -> Outcome {
 mod tests {
     use super::*;
     use crate::board::{Board, Square};
-    use crate::solver::Registry;
 
     #[test]
     fn a_lone_built_in_answer_is_held_to_the_plain_method() {
         let board = Board::new("rect", 5, 5, 0).unwrap();
-        let (about, corner) = (Registry::default().solver("dp").unwrap().about(), Square::new(0, 0));
+        let (about, corner) = (BUILT_IN.solver("dp").unwrap().about(), Square::new(0, 0));
         let chances = &mut ReferenceProbabilities::of(&board, crate::Piece::KNIGHT);
         let task = Task::probability(&board, corner, 1);
         let judged = [0.25, 0.250_000_001].map(|chance| judge_probability(chance.into(), &about, &task, chances));

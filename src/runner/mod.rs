@@ -16,5 +16,5 @@ pub(crate) use judge::{judge_probability, with_verdict};
 pub(crate) use pool::Pool;
 pub(crate) use solver_handle::{Executors, SolverHandle};
 pub(crate) use trial::{
-    BoardFacts, CaseSettings, CheckedMeasurement, ReviewedClaim, Trial, TrialResources, TrialResult, memory_needed,
+    BoardFacts, CaseSettings, CheckedMeasurement, ReviewedClaim, Trial, TrialResult, memory_needed,
 };

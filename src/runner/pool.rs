@@ -8,7 +8,6 @@ use parking_lot::{Condvar, Mutex};
 
 use super::clock::watch_for_pauses;
 use super::platform::{claim_cpus, pin_thread};
-use crate::text::counted;
 
 const TICK: Duration = Duration::from_millis(100);
 
@@ -17,7 +16,7 @@ pub(crate) struct Pool {
     pub gate: MemoryGate,
     pub is_pinned: bool,
     /// How many workers are pinned to a CPU that another run holds.
-    contested: usize,
+    pub contested: usize,
 }
 
 impl Pool {
@@ -29,20 +28,11 @@ impl Pool {
         let mut contested = 0;
         if pin {
             let cpus = claim_cpus(jobs)?;
-            let pinned = threads.broadcast(|worker| pin_thread(cpus.numbers[worker.index()]));
+            let pinned = threads.broadcast(|worker| pin_thread(Some(cpus.numbers[worker.index()])));
             pinned.into_iter().collect::<io::Result<()>>()?;
             contested = cpus.contested;
         }
         Ok(Self { threads, gate: MemoryGate::new(memory, jobs), is_pinned: pin, contested })
-    }
-
-    pub fn warning(&self) -> Option<String> {
-        (self.contested > 0).then(|| {
-            let workers = counted(self.contested as u64, "worker");
-            format!(
-                "{workers} must share a CPU with another pinned run, which spoils times; give each run fewer --jobs"
-            )
-        })
     }
 
     pub fn jobs(&self) -> usize {

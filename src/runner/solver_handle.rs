@@ -59,9 +59,8 @@ impl SolverHandle {
 
     /// The table of the user's program, if the probabilities that it gives may be rounded.
     pub(super) fn rounding_program(&self) -> Option<&ProgramSpec> {
-        self.program()
-            .map(|program| &*program.spec)
-            .filter(|spec| spec.protocol == Protocol::Text || spec.decimals.is_some())
+        let spec = &*self.program()?.spec;
+        (spec.protocol == Protocol::Text || spec.decimals.is_some()).then_some(spec)
     }
 }
 

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::SolverHandle;
 use super::executor::{Attempt, Executor, Measurement};
-use super::judge::{Referees, judge, second_opinion, with_verdict};
+use super::judge::{judge, referee, referee_memory, second_opinion, with_verdict};
 use crate::board::Piece;
 use crate::record::{Case, Outcome, Sample, Status};
 use crate::solver::check::{Existence, ReferenceProbabilities, Verdict, checker_memory};
@@ -66,19 +66,14 @@ const LEAST_SURVEY_TIME: Duration = Duration::from_millis(250);
 /// A case with all that is needed to solve, time and check it.
 pub(crate) struct Trial<'a> {
     pub solver: &'a SolverHandle,
-    pub case: &'a Case<'a>,
+    pub case: Case<'a>,
     pub task: Task<'a>,
     pub settings: CaseSettings,
     /// The first sample to take. If it is above 0, the case already has its row and the earlier samples.
     pub first_repetition: u32,
     pub facts: &'a BoardFacts,
     pub interrupt: &'a AtomicBool,
-}
-
-/// The memory that a trial may use, and where it reports its progress.
-pub(crate) struct TrialResources<'a> {
-    pub memory: u64,
-    pub can_retry_with_more_memory: bool,
+    /// Where the solver reports its progress, for another thread to read.
     pub progress: Option<&'a SharedProgress>,
 }
 
@@ -94,7 +89,7 @@ pub(crate) struct TrialResult {
 
 /// An upper bound on the bytes that a case holds at once.
 pub(crate) fn memory_needed(solver: &SolverHandle, task: &Task) -> u64 {
-    let solving = solver.memory(task).max(Referees::of(solver).map_or(0, |panel| panel.memory(task)));
+    let solving = solver.memory(task).max(if solver.is_refereed { referee_memory(task) } else { 0 });
     let working = match task.problem {
         Problem::Probability => solving,
         _ => solving.saturating_add(checker_memory(task.board)).max(Existence::survey_memory(task)),
@@ -103,60 +98,53 @@ pub(crate) fn memory_needed(solver: &SolverHandle, task: &Task) -> u64 {
 }
 
 impl<'a> Trial<'a> {
-    /// The trial of a case from its first sample. Every command solves its cases through this.
+    /// A trial of all its samples, whose progress nobody reads.
     pub fn new(
         solver: &'a SolverHandle,
-        case: &'a Case,
+        case: Case<'a>,
         task: Task<'a>,
         settings: CaseSettings,
         facts: &'a BoardFacts,
         interrupt: &'a AtomicBool,
     ) -> Self {
-        Self { solver, case, task, settings, first_repetition: 0, facts, interrupt }
-    }
-
-    pub fn memory_needed(&self) -> u64 {
-        memory_needed(self.solver, &self.task)
+        Self { solver, case, task, settings, first_repetition: 0, facts, interrupt, progress: None }
     }
 
     /// Takes the samples that are due. None if interrupted.
-    pub fn run(&self, executor: &mut dyn Executor, resources: TrialResources) -> Option<TrialResult> {
-        let TrialResources { memory, can_retry_with_more_memory, progress } = resources;
+    pub fn run(
+        &self,
+        executor: &mut dyn Executor,
+        memory: u64,
+        can_retry_with_more_memory: bool,
+    ) -> Option<TrialResult> {
         let verdict = self.known_existence(memory);
         if self.interrupt.load(Relaxed) {
             return None;
         }
         let Some(attempt) = self.attempt(memory) else {
-            let outcome =
-                Outcome::bare(Status::MemoryLimit, format!("needs about {}", format_size(self.memory_needed())));
-            return Some(with_verdict(outcome, verdict).into());
+            let needed = format_size(memory_needed(self.solver, &self.task));
+            return Some(
+                with_verdict(Outcome::bare(Status::MemoryLimit, format!("needs about {needed}")), verdict).into(),
+            );
         };
-        self.measure(executor, Attempt { can_retry_with_more_memory, progress, ..attempt }, verdict)
+        self.measure(executor, Attempt { can_retry_with_more_memory, ..attempt }, verdict)
     }
 
     /// One solve for the first sample that is due. None if it needs more than `memory` bytes.
     fn attempt(&self, memory: u64) -> Option<Attempt<'_>> {
-        let spare_memory = memory.checked_sub(self.memory_needed())?;
-        let Self { case, ref task, interrupt, .. } = *self;
+        let spare_memory = memory.checked_sub(memory_needed(self.solver, &self.task))?;
         let limits = if self.first_repetition == 0 { self.settings.limits } else { self.later_limits() };
-        Some(Attempt::new(case, task, limits, spare_memory, interrupt))
+        Some(Attempt {
+            spare_memory,
+            progress: self.progress,
+            ..Attempt::new(&self.case, &self.task, limits, self.interrupt)
+        })
     }
 
-    /// Runs a trial that nothing interrupts, so that a solver which stops as if interrupted is at fault. Another thread
-    /// may read `progress` meanwhile.
-    pub fn run_alone(
-        &self,
-        executor: &mut dyn Executor,
-        memory: u64,
-        progress: Option<&SharedProgress>,
-    ) -> (Outcome, Option<Answer>) {
-        match self.run(executor, TrialResources { memory, can_retry_with_more_memory: false, progress }) {
-            Some(measured) => (measured.outcome, measured.answer),
-            None => (
-                Outcome::bare(Status::Error, "the solver stopped as if interrupted, though nothing interrupted it"),
-                None,
-            ),
-        }
+    /// Runs a trial that nothing interrupts, so that a solver which stops as if interrupted is at fault.
+    pub fn run_alone(&self, executor: &mut dyn Executor, memory: u64) -> TrialResult {
+        let fault = "the solver stopped as if interrupted, though nothing interrupted it";
+        self.run(executor, memory, false).unwrap_or_else(|| Outcome::bare(Status::Error, fault).into())
     }
 
     /// Whether a theorem or a linear-time test, such as the colour count, shows that a tour exists or does not. None
@@ -223,13 +211,11 @@ impl<'a> Trial<'a> {
 
     /// Checks a claim against the referees or the plain method, and against the quick tests. None if interrupted.
     fn review(&self, claim: Outcome, attempt: &Attempt, verdict: Option<Verdict>) -> Option<Outcome> {
-        let (about, task) = (&self.solver.about, &self.task);
-        let outcome = match Referees::of(self.solver) {
-            Some(referees) => {
-                let attempt = Attempt { limits: self.settings.limits, can_retry_with_more_memory: false, ..*attempt };
-                referees.review(claim, self.solver, &attempt)?
-            }
-            None => second_opinion(claim, about, task, &mut ReferenceProbabilities::of(task.board, task.piece)),
+        let Self { solver, task, settings, .. } = self;
+        let outcome = if solver.is_refereed {
+            referee(claim, solver, &Attempt { limits: settings.limits, can_retry_with_more_memory: false, ..*attempt })?
+        } else {
+            second_opinion(claim, &solver.about, task, &mut ReferenceProbabilities::of(task.board, task.piece))
         };
         Some(with_verdict(outcome, verdict))
     }
@@ -255,10 +241,7 @@ impl From<Outcome> for TrialResult {
 }
 
 /// A solver's last claim on a case and its checked outcome, kept so that the same claim is not reviewed again.
-pub(crate) struct ReviewedClaim {
-    claim: Outcome,
-    outcome: Outcome,
-}
+pub(crate) type ReviewedClaim = Option<(Outcome, Outcome)>;
 
 /// One checked measurement of a case that a duel times again and again.
 pub(crate) struct CheckedMeasurement {
@@ -276,7 +259,7 @@ impl Trial<'_> {
         executor: &mut dyn Executor,
         memory: u64,
         iterations: u64,
-        reviewed: &mut Option<ReviewedClaim>,
+        reviewed: &mut ReviewedClaim,
     ) -> Option<CheckedMeasurement> {
         let Some(attempt) = self.attempt(memory) else {
             let outcome = Outcome::bare(Status::MemoryLimit, "");
@@ -284,20 +267,14 @@ impl Trial<'_> {
         };
         let measurement = Attempt { iterations, ..attempt }.run(executor);
         let claim = judge(&self.task, &measurement)?;
-        let known = match reviewed.take().filter(|known| known.claim == claim) {
-            Some(known) => known,
-            None => {
-                ReviewedClaim { outcome: self.review(claim.clone(), &attempt, self.known_existence(memory))?, claim }
-            }
+        let outcome = match reviewed.take() {
+            Some((known, outcome)) if known == claim => outcome,
+            _ => self.review(claim.clone(), &attempt, self.known_existence(memory))?,
         };
-        let outcome = reviewed.insert(known).outcome.clone();
+        *reviewed = Some((claim, outcome.clone()));
         let sample = measurement.sample(outcome.status, self.first_repetition);
-        Some(CheckedMeasurement {
-            outcome,
-            sample,
-            can_batch: measurement.can_batch,
-            has_overhead: measurement.has_overhead,
-        })
+        let Measurement { can_batch, has_overhead, .. } = measurement;
+        Some(CheckedMeasurement { outcome, sample, can_batch, has_overhead })
     }
 }
 

@@ -11,7 +11,7 @@ use proptest::sample::{Index, select};
 use super::check::{check_path_of, check_tour_of};
 use super::expr::Formula;
 use super::param::{Count, Setting};
-use super::probability::{Queries, TabulationPass};
+use super::probability::{Queries, tabulation};
 use super::tour::{self, Portfolio, PortfolioEntry};
 use super::{Accuracy, Answer, Budget, Problem, RULE_VARIABLES, Registry, Solver, Stop, Task, heap};
 use crate::board::strategies::{any_piece, board_and_start, order, seeded};
@@ -318,9 +318,9 @@ proptest! {
         let ks = Vec::from_iter(ks);
         let queries = Queries::new(&board, Piece::KNIGHT, &starts, &ks);
         for name in ["dp", "dp-plain", "exact"] {
-            let pass = TabulationPass::of(name).unwrap();
-            let peak = limits.unreserved_peak(|budget| (pass.run)(queries, budget, &mut drop));
-            let estimate = (pass.bytes)(queries);
+            let solver = tabulation(name).unwrap();
+            let peak = limits.unreserved_peak(|budget| (solver.pass)(queries, budget, &mut drop));
+            let estimate = (solver.bytes)(queries);
             prop_assert!(peak <= estimate, "{} estimates {} bytes and holds {}", name, estimate, peak);
         }
     }

@@ -26,7 +26,7 @@ pub(crate) use param::solver_at;
 use param::{CountRange, declared_names};
 pub use query::{Error, Query};
 pub use registry::Registry;
-pub(crate) use registry::{EXTERNAL, Family, STRATEGY, SolverName, is_plain_name};
+pub(crate) use registry::{BUILT_IN, EXTERNAL, Family, STRATEGY, SolverName, is_plain_name};
 pub use task::*;
 pub use tour::Candidate;
 pub(crate) use tour::RULE_VARIABLES;

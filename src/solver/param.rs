@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::{About, Answer, Budget, Solver, Stop, Task};
-use crate::text::{InputError, grouped, input_error, is_number};
+use crate::text::{InputError, bail, grouped, input_error, is_number};
 
 /// The character before each parameter in a solver's name, as in `warnsdorff:off@a=0.25@b=2`.
 const PARAM_MARK: char = '@';
@@ -83,7 +83,7 @@ fn parse_number(text: &str) -> Result<f64, InputError> {
     let number =
         number.ok_or_else(|| input_error!("`{text}` is not a number that a double holds; stay below 1e308"))?;
     if digits.parse::<i128>().is_ok_and(|whole| whole.unsigned_abs() > 1 << 53) {
-        return Err(input_error!("`{text}` is past 2^53, where a double drops digits; give a smaller number"));
+        bail!("`{text}` is past 2^53, where a double drops digits; give a smaller number");
     }
     // Adding 0 turns -0 into 0, so that it has one name.
     Ok(number + 0.0)
@@ -144,11 +144,11 @@ impl FromStr for Setting {
         let mut setting = Self::default();
         for part in text.split(PARAM_MARK).skip(1) {
             let Some((name, value)) = part.split_once('=').filter(|(_, value)| !value.trim().is_empty()) else {
-                return Err(input_error!("`@{part}` lacks a value; write each parameter as in `@a=0.25@b=2`"));
+                bail!("`@{part}` lacks a value; write each parameter as in `@a=0.25@b=2`");
             };
             let name = param_name(name)?;
             if setting.get(&name).is_some() {
-                return Err(input_error!("`{text}` gives `{name}` twice; keep one"));
+                bail!("`{text}` gives `{name}` twice; keep one");
             }
             setting = setting.with(&name, value.parse()?);
         }
@@ -258,9 +258,7 @@ impl About {
                 }
                 (Some(ParamValue::Word(word)), None) => {
                     let name = &self.name;
-                    return Err(input_error!(
-                        "`{name}` needs a number for `{param}`, not `{word}`; only programs take words"
-                    ));
+                    bail!("`{name}` needs a number for `{param}`, not `{word}`; only programs take words");
                 }
                 _ => {}
             }
@@ -285,7 +283,7 @@ impl About {
         let (name, unset) = (&self.name, self.unset_params(setting)?);
         if let Some(first) = unset.first() {
             let example = unset.iter().fold(setting.clone(), |all, param| all.with(param, ParamValue::Number(1.0)));
-            return Err(input_error!("`{name}` lacks a value for `{first}`; write it as in `{name}{example}`"));
+            bail!("`{name}` lacks a value for `{first}`; write it as in `{name}{example}`");
         }
         Ok(Self { name: format!("{name}{setting}"), params: Vec::new(), ..self.clone() })
     }

@@ -8,7 +8,7 @@ use super::check::check_tour_of;
 use super::probability::is_beyond_dp;
 use super::{Answer, Budget, Probability, Problem, Registry, Stop, Task, TourCount, check_k};
 use crate::board::{Board, Piece, Square};
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail};
 
 /// A probability goes to `spectral` if `dp` is likely to need more than half of this time.
 const DP_TIME: Duration = Duration::from_secs(10);
@@ -162,10 +162,10 @@ impl<'a> Query<'a> {
     /// The default solver is `dp`, or `spectral` where `dp` would take more than a few seconds.
     pub fn probability(&self, k: u64) -> Result<Probability, Error> {
         if self.start.is_none() {
-            return Err(input_error!("a probability needs a start; set one with `start`").into());
+            bail!("a probability needs a start; set one with `start`");
         }
         if self.closed || self.end.is_some() {
-            return Err(input_error!("`closed` and `end` apply only to tours; leave them out of a probability").into());
+            bail!("`closed` and `end` apply only to tours; leave them out of a probability");
         }
         let task = Task { k: check_k(k)?, ..self.task(Problem::Probability)? };
         let default_solver = if is_beyond_dp(&task, DP_TIME) { "spectral" } else { "dp" };
@@ -180,11 +180,11 @@ impl<'a> Query<'a> {
             if let Some(square) = square
                 && !self.board.contains(square)
             {
-                return Err(input_error!("the {role} {square} is not a square of the board"));
+                bail!("the {role} {square} is not a square of the board");
             }
         }
         if self.closed && self.end.is_some() {
-            return Err(input_error!("only an open tour has an end; leave out `closed` or `end`"));
+            bail!("only an open tour has an end; leave out `closed` or `end`");
         }
         let tour = Task::tour_from(self.board, self.start, self.closed);
         Ok(Task { problem, piece: self.piece, end: self.end, seed: self.seed, ..tour })

@@ -4,9 +4,9 @@ use std::sync::{Arc, LazyLock};
 
 use super::expr::Formula;
 use super::param::{Count, Setting, declared_names, split_setting};
-use super::tour::{Candidate, RULE_VARIABLES, Strategy, TieBreak, has_added_rule, why_no_ranking};
+use super::tour::{Candidate, RULE_VARIABLES, Strategy, TieBreak, why_no_ranking};
 use super::{About, Answer, Budget, Problem, Scope, Solver, Stop, Task, probability, solver_at, tour};
-use crate::text::{InputError, grouped, input_error, normal_name, same_name, split_argument, unknown};
+use crate::text::{InputError, bail, ensure, grouped, input_error, normal_name, same_name, split_argument, unknown};
 
 type MakeVariant = dyn Fn(&str, &Registry) -> Result<Arc<dyn Solver>, InputError> + Send + Sync;
 
@@ -83,19 +83,17 @@ impl Registry {
         let (head, argument) = split_argument(name);
         let (head, argument) = (head.as_str(), argument.as_deref());
         if head == EXTERNAL {
-            return Err(input_error!(
-                "a program runs only in a sweep, as `external:NAME` beside an [external.NAME] table"
-            ));
+            bail!("a program runs only in a sweep, as `external:NAME` beside an [external.NAME] table");
         }
         if head == STRATEGY {
             return self.strategy(&normal_name(argument.unwrap_or_default()));
         }
         let Some(family) = self.family(head) else {
             if self.strategy(head).is_ok() {
-                return Err(input_error!("a strategy's name has a prefix; write `{STRATEGY}:{head}`"));
+                bail!("a strategy's name has a prefix; write `{STRATEGY}:{head}`");
             }
             if self.rules.iter().any(|rule| rule.name == head) {
-                return Err(input_error!("`{head}` is a rule, not a solver; write `warnsdorff:{head}`"));
+                bail!("`{head}` is a rule, not a solver; write `warnsdorff:{head}`");
             }
             let names: Vec<_> = self.families.iter().map(|(about, _)| &about.name).collect();
             return Err(unknown("solver", head, &names));
@@ -247,14 +245,8 @@ impl Registry {
 
     /// The whole name of a new strategy, as in `strategy:ahead`. Fails if the name is invalid or taken.
     pub(crate) fn new_strategy_name(&self, typed: &str) -> Result<String, InputError> {
-        let name = normal_name(typed);
-        if !is_plain_name(typed) {
-            Err(input_error!("`{typed}` cannot name a strategy; use letters, digits, `-` and `_`"))
-        } else if self.strategy(&name).is_ok() {
-            Err(input_error!("the strategy `{name}` exists; choose another name"))
-        } else {
-            Ok(format!("{STRATEGY}:{name}"))
-        }
+        let name = new_name("strategy", typed, |name| self.strategy(name).is_ok())?;
+        Ok(format!("{STRATEGY}:{name}"))
     }
 
     /// Adds a solver that has a [new strategy's name](Self::new_strategy_name).
@@ -283,14 +275,11 @@ impl Registry {
 
     /// The canonical form of a new rule's name. Fails if the name is invalid or taken.
     pub(crate) fn new_rule_name(&self, typed: &str) -> Result<String, InputError> {
-        let name = normal_name(typed);
-        if !is_plain_name(typed) {
-            Err(input_error!("`{typed}` cannot name a tie-break; use letters, digits, `-` and `_`"))
-        } else if self.rules.iter().any(|rule| rule.name == name) {
-            Err(input_error!("the tie-break `{name}` exists; choose another name"))
-        } else {
-            Ok(name)
-        }
+        new_name("tie-break", typed, |name| self.has_rule(name))
+    }
+
+    fn has_rule(&self, name: &str) -> bool {
+        self.rules.iter().any(|rule| rule.name == name)
     }
 
     /// Adds a tie-break under a [new name](Self::new_rule_name), with a formula over [`RULE_VARIABLES`] as its key.
@@ -345,9 +334,19 @@ impl About {
 
     /// Whether every solver involved is built in, whatever rules or keys a user has given it.
     pub(crate) fn is_built_in(&self) -> bool {
-        static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::default);
         self.names_involved().all(|name| name.family == STRATEGY || BUILT_IN.family(name.family).is_some())
     }
+}
+
+/// The registry with nothing added.
+pub(crate) static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::default);
+
+/// The canonical form of a user's name for a new `thing`. Fails if the name is invalid or taken.
+fn new_name(thing: &str, typed: &str, is_taken: impl Fn(&str) -> bool) -> Result<String, InputError> {
+    ensure!(is_plain_name(typed), "`{typed}` cannot name a {thing}; use letters, digits, `-` and `_`");
+    let name = normal_name(typed);
+    ensure!(!is_taken(&name), "the {thing} `{name}` exists; choose another name");
+    Ok(name)
 }
 
 /// Whether a user's name for a solver or a rule is safe in a list, a chain of rules and a CSV.
@@ -422,7 +421,7 @@ impl<'a> SolverName<'a> {
 
     /// Whether the name may refer to something that a config defines: a program, a strategy, or a rule that is not built in.
     pub fn may_need_config(self) -> bool {
-        self.program().is_some() || self.family == STRATEGY || has_added_rule(self)
+        self.program().is_some() || self.family == STRATEGY || !self.rules().all(|rule| BUILT_IN.has_rule(rule))
     }
 
     /// The rules of a chain of tie-breaks, which are the parts of the argument between `+` signs.
@@ -457,9 +456,7 @@ impl<'a> SolverName<'a> {
         indices.retain(|&index| names[index].setting().is_ok_and(has_given));
         if indices.is_empty() {
             let (name, example) = (names[first].without_params, known[first].as_ref());
-            return Err(input_error!(
-                "`{name}` has no setting `{given}` here; name one that it has, such as `{example}`"
-            ));
+            bail!("`{name}` has no setting `{given}` here; name one that it has, such as `{example}`");
         }
         Ok(indices)
     }
@@ -468,12 +465,9 @@ impl<'a> SolverName<'a> {
     pub fn find_one(self, kind: &str, known: &[impl AsRef<str>]) -> Result<usize, InputError> {
         let indices = self.find_all(kind, known)?;
         if let [first, _, ..] = indices[..] {
-            let (count, example) = (grouped(indices.len() as u64), known[first].as_ref());
+            let (count, example) = (grouped(indices.len()), known[first].as_ref());
             let name = self.without_params;
-            return Err(input_error!(
-                "`{name}{}` has {count} settings; name one as the {kind}, such as `{example}`",
-                self.params
-            ));
+            bail!("`{name}{}` has {count} settings; name one as the {kind}, such as `{example}`", self.params);
         }
         Ok(indices[0])
     }

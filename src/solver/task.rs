@@ -1,6 +1,5 @@
 //! The task that a solver is given, and the limits on it.
 
-use std::fmt;
 use std::time::Duration;
 
 use super::param::Setting;
@@ -8,7 +7,8 @@ use crate::board::{Board, MoveOrder, Piece, Square, Step};
 use crate::text::{InputError, grouped, input_error};
 
 /// The kinds of question.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Problem {
     /// The chance that a randomly moving piece is still on the board.
@@ -23,17 +23,11 @@ impl Problem {
     pub(crate) const ALL: [Self; 3] = [Self::Probability, Self::Tour, Self::Count];
 
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Probability => "probability",
-            Self::Tour => "tour",
-            Self::Count => "count",
-        }
+        self.into()
     }
-}
 
-impl fmt::Display for Problem {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.pad(self.name())
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|problem| problem.name() == name)
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use super::index::LineIndex;
 use super::inventory::{FolderContents, Inventory, RowVisitor};
 use super::journal::{Journal, OpenCsv, Restored};
-use super::manifest::{Manifest, RunEntry, StoredManifest};
+use super::manifest::{Manifest, RunEntry};
 use super::ownership::{Lock, claim};
 use super::reader::current_header;
 use super::redo::{Changes, Redo};
@@ -105,11 +105,10 @@ impl Folder {
         visitor: Option<&mut dyn RowVisitor>,
     ) -> Result<OpenedFolder, StoreError> {
         let (found, stamps) = (Manifest::find(path)?, Stamps::of(path));
-        let is_whole = matches!(found, StoredManifest::Whole(_));
+        let is_whole = found.whole().is_some();
         let mut inventory = Inventory::new(plan, redo, Some(path.join(SCRATCH)));
-        if let Some(visitor) = visitor.filter(|_| matches!(&found, StoredManifest::Whole(it) if it.complete)) {
-            inventory.visitor = Some(visitor);
-        }
+        let is_complete = found.whole().is_some_and(|manifest| manifest.complete);
+        inventory.visitor = visitor.filter(|_| is_complete).map(|visitor| visitor as _);
         let current = inventory.read(path, found.sweep(), |_, _| true)?.refuse_extra_columns()?;
         let was_visited = inventory.visitor.take().is_some();
         let retired = inventory.read(&path.join(RETIRED), found.sweep(), |_, _| true)?.refuse_extra_columns()?;
@@ -123,16 +122,17 @@ impl Folder {
         let confirm =
             || if Stamps::of(path) == stamps { Ok(()) } else { Err(StoreError::Disturbed(path.join(RESULTS))) };
         let folder = Self::from_inventory(path, lock, &mut inventory, found.runs(), rewrite, confirm)?;
+        let changes = Changes {
+            retired: current.unplanned,
+            above_limits: current.above_limits,
+            returned: retired.used,
+            ..inventory.changes
+        };
         Ok(OpenedFolder {
             folder: Self { visited: was_visited.then_some(stamps), ..folder },
             remaining_work,
             statuses,
-            changes: Changes {
-                retired: current.unplanned,
-                above_limits: current.above_limits,
-                returned: retired.used,
-                ..inventory.changes
-            },
+            changes,
             lost_digits: inventory.lost_digits,
             newly_watched,
             lost_manifest: !is_whole && current.planned + current.unplanned + current.above_limits > 0,

@@ -149,7 +149,7 @@ impl Scratch {
             self.file.insert(file).write_all(self.pending.bytes()).map_err(failed)?;
         }
         self.written += self.pending.bytes().len() as u64;
-        self.pending.clear();
+        self.pending = CsvLines::default();
         Ok(())
     }
 }

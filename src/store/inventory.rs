@@ -20,6 +20,7 @@ use crate::record::{
     Case, CaseId, CsvSchema, IdLookup, IdMap, Outcome, ResultRow, Results, SampleRow, Status, Timings,
 };
 use crate::solver::Limits;
+use crate::text::input_error;
 
 /// The source number of the scratch file.
 const SCRATCH_SOURCE: u16 = 1 << 14;
@@ -48,7 +49,7 @@ pub(super) struct Inventory<'a> {
     pub plan: &'a Plan,
     pub visitor: Option<&'a mut dyn RowVisitor>,
     redo: &'a Redo,
-    ranks: CaseLookup<'a>,
+    pub ranks: CaseLookup<'a>,
     /// The stored row of each rank, if there is one.
     slots: Vec<Option<StoredRow>>,
     /// The rank and the limits of each case's row in `retired/`.
@@ -80,7 +81,7 @@ impl FolderContents {
     /// Refuses a folder whose CSVs have a column that the user added, since writing them again would lose it.
     pub fn refuse_extra_columns(self) -> Result<Self, StoreError> {
         let Some((path, column)) = &self.extra_column else { return Ok(self) };
-        Err(StoreError::Refused(format!(
+        Err(StoreError::Refused(input_error!(
             "{} has a column `{column}`, which would be lost when its rows are written again. It was left as it is: \
              keep a copy, and delete that column here",
             path.display()
@@ -125,7 +126,7 @@ impl<'a> Inventory<'a> {
             let stored_id = row.case.id;
             let line = &self.update_id(&mut row.case, line, sweep);
             contents.is_outdated |= line.span.is_none();
-            let Some(rank) = self.rank(row.case.id) else {
+            let Some(rank) = self.ranks.find(row.case.id) else {
                 contents.unplanned += 1;
                 return self.retire_row(row, line, &results, &mut found);
             };
@@ -163,11 +164,6 @@ impl<'a> Inventory<'a> {
         let (plan, stored) = (self.plan, case.id);
         case.id = current_id(case, sweep, &plan.sweep.snapshot, |id| self.ranks.find(id).is_some());
         Line { span: line.span.clone().filter(|_| case.id == stored), ..*line }
-    }
-
-    /// None if the plan does not name the case.
-    pub fn rank(&mut self, id: CaseId) -> Option<u32> {
-        self.ranks.find(id)
     }
 
     /// The number of the folder that is being read.

@@ -44,6 +44,7 @@ struct WorkerBuffer(Mutex<PerCsv<PendingLines>>);
 #[derive(Default)]
 struct PendingLines {
     text: CsvLines,
+    /// Each line's case, and its span in `text`.
     lines: Vec<(CaseIndex, Range<u64>)>,
 }
 
@@ -56,13 +57,8 @@ struct Writer<'a> {
 impl<'a> Journal<'a> {
     pub(super) fn new(csvs: &'a mut PerCsv<OpenCsv>, lock: &'a Lock, run_id: &'a str, workers: usize) -> Self {
         let buffers = (0..workers).map(|_| WorkerBuffer::default()).collect();
-        Self {
-            run_id,
-            lock,
-            buffers,
-            writer: Mutex::new(Writer { csvs, failure: None }),
-            synced: Instant::now().into(),
-        }
+        let writer = Mutex::new(Writer { csvs, failure: None });
+        Self { run_id, lock, buffers, writer, synced: Instant::now().into() }
     }
 
     pub fn append(
@@ -76,10 +72,12 @@ impl<'a> Journal<'a> {
         let buffer = &mut *self.buffers[worker].0.lock();
         let PerCsv { results, timings } = buffer;
         for sample in samples {
-            timings.push::<Timings>(planned.index, &SampleRow { case, sample, run_id: self.run_id });
+            let row = SampleRow { case, sample, run_id: self.run_id };
+            timings.lines.push((planned.index, timings.text.push(Timings::cells(&row))));
         }
         if let Some(outcome) = outcome {
-            results.push::<Results>(planned.index, &ResultRow { case, outcome, limits: planned.settings().limits });
+            let row = ResultRow { case, outcome, limits: planned.settings().limits };
+            results.lines.push((planned.index, results.text.push(Results::cells(&row))));
         }
         if results.text.bytes().len() + timings.text.bytes().len() >= BUFFER_BYTES {
             self.write(buffer);
@@ -120,11 +118,10 @@ impl<'a> Journal<'a> {
             return;
         }
         self.writer.lock().attempt(|csvs| {
-            csvs.timings.append(timings.text.bytes(), &timings.lines)?;
-            csvs.results.append(results.text.bytes(), &results.lines)
+            csvs.timings.append(timings)?;
+            csvs.results.append(results)
         });
-        results.clear();
-        timings.clear();
+        (*results, *timings) = Default::default();
     }
 }
 
@@ -135,17 +132,6 @@ impl Writer<'_> {
             self.failure = act(self.csvs).err();
         }
         self.failure.is_none()
-    }
-}
-
-impl PendingLines {
-    fn push<S: CsvSchema>(&mut self, index: CaseIndex, row: &S::Row<'_>) {
-        self.lines.push((index, self.text.push(S::cells(row))));
-    }
-
-    fn clear(&mut self) {
-        self.text.clear();
-        self.lines.clear();
     }
 }
 
@@ -172,14 +158,13 @@ impl OpenCsv {
         csv.check_length().map(|()| csv)
     }
 
-    /// Appends `bytes`. `lines` has each line's case, and its span in `bytes`.
-    pub fn append(&mut self, bytes: &[u8], lines: &[(CaseIndex, Range<u64>)]) -> Result<(), StoreError> {
+    fn append(&mut self, PendingLines { text, lines }: &PendingLines) -> Result<(), StoreError> {
         self.check_length()?;
-        (&*self.file).write_all(bytes).map_err(StoreError::writing(&self.path))?;
+        (&*self.file).write_all(text.bytes()).map_err(StoreError::writing(&self.path))?;
         for (case, line) in lines {
             self.index.push(*case, 0, self.bytes + line.start..self.bytes + line.end);
         }
-        self.bytes += bytes.len() as u64;
+        self.bytes += text.bytes().len() as u64;
         Ok(())
     }
 

@@ -11,6 +11,7 @@ use crate::plan::Plan;
 use crate::record::FORMAT_VERSION;
 use crate::runner::external::Protocol;
 use crate::solver::Problem;
+use crate::text::{bail, input_error};
 
 const FORMAT: &str = "knightsweep results";
 
@@ -84,24 +85,18 @@ pub(crate) struct RunEntry {
     pub config: String,
 }
 
-/// The properties of a run that affect its timings.
-#[derive(PartialEq, Eq)]
-pub(crate) struct RunSetup<'a> {
-    /// The version, and the executable's hash.
-    pub build: [&'a str; 2],
-    /// The model, and its vector instructions.
-    pub cpu: [&'a str; 2],
-    /// The number of workers, and whether they were pinned.
-    pub jobs: (usize, bool),
-}
-
 impl RunEntry {
-    pub fn setup(&self) -> RunSetup<'_> {
-        RunSetup {
-            build: [&self.version, &self.build],
-            cpu: [&self.cpu, &self.vector_instructions],
-            jobs: (self.jobs, self.pinned),
-        }
+    /// Whether two runs differ in their build, in their CPU and in their jobs, each of which affects times.
+    pub fn differences(&self, other: &Self) -> [bool; 3] {
+        [
+            (&self.version, &self.build) != (&other.version, &other.build),
+            (&self.cpu, &self.vector_instructions) != (&other.cpu, &other.vector_instructions),
+            (self.jobs, self.pinned) != (other.jobs, other.pinned),
+        ]
+    }
+
+    pub fn has_setup_of(&self, other: &Self) -> bool {
+        self.differences(other) == [false; 3]
     }
 
     /// The load of other processes, if it was enough to change times: a tenth of the CPUs, and nearly half of one.
@@ -133,12 +128,16 @@ pub(super) enum StoredManifest {
 }
 
 impl StoredManifest {
-    pub fn sweep(&self) -> Option<&Snapshot> {
-        if let Self::Whole(manifest) = self { Some(&manifest.sweep) } else { None }
+    pub fn whole(&self) -> Option<&Manifest> {
+        if let Self::Whole(manifest) = self { Some(manifest) } else { None }
     }
 
-    pub fn runs(self) -> Vec<RunEntry> {
-        if let Self::Whole(manifest) = self { manifest.runs } else { Vec::new() }
+    pub fn sweep(&self) -> Option<&Snapshot> {
+        self.whole().map(|manifest| &manifest.sweep)
+    }
+
+    pub fn runs(&self) -> Vec<RunEntry> {
+        self.whole().map_or(Vec::new(), |manifest| manifest.runs.clone())
     }
 }
 
@@ -161,16 +160,13 @@ impl Manifest {
 
     /// The label of the last run. For a folder of an earlier release it is that run's date.
     pub fn label(&self) -> &str {
-        self.runs
-            .last()
-            .map_or("", |run| if run.label.is_empty() { run.started.get(..10).unwrap_or("") } else { &run.label })
+        let Some(run) = self.runs.last() else { return "" };
+        if run.label.is_empty() { run.started.get(..10).unwrap_or("") } else { &run.label }
     }
 
     /// Each problem's solvers, in the order in which the config names them.
     pub fn solvers(&self) -> impl Iterator<Item = (Problem, &str)> {
-        self.solvers.iter().filter_map(|ListedSolver { problem, solver }| {
-            Some((Problem::ALL.into_iter().find(|known| known.name() == problem)?, solver.as_str()))
-        })
+        self.solvers.iter().filter_map(|listed| Some((Problem::named(&listed.problem)?, listed.solver.as_str())))
     }
 
     /// Whether a folder with this many rows has only part of its sweep, and a race chose that part.
@@ -184,12 +180,10 @@ impl Manifest {
         let name = folder.display();
         match Self::find(folder)? {
             StoredManifest::Whole(manifest) => Ok(*manifest),
-            StoredManifest::Nothing => Err(StoreError::Refused(format!(
-                "{name} is not a results folder: it has no {MANIFEST}; give the folder that `run` wrote"
-            ))),
-            StoredManifest::CutOff => {
-                Err(StoreError::Refused(format!("{name}/{MANIFEST} is cut off; `run` on this folder mends it")))
+            StoredManifest::Nothing => {
+                bail!("{name} is not a results folder: it has no {MANIFEST}; give the folder that `run` wrote")
             }
+            StoredManifest::CutOff => bail!("{name}/{MANIFEST} is cut off; `run` on this folder mends it"),
         }
     }
 
@@ -201,7 +195,7 @@ impl Manifest {
             }
             bytes => bytes.map_err(StoreError::reading(&path))?,
         };
-        let refuse = |why: String| Err(StoreError::Refused(format!("{} {why}", path.display())));
+        let refuse = |why: String| Err(StoreError::Refused(input_error!("{} {why}", path.display())));
         let damaged =
             |fault| refuse(format!("is damaged: {fault}. It was left as it is: restore it, or use `run --fresh`"));
         let opening = format!("{{\n  \"format\": \"{FORMAT}\",\n  \"format_version\": ");

@@ -1,21 +1,22 @@
 //! Joining the folders of one sweep. No row is held in memory, and only the output folder is written.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::folder::{Rewrite, Stamps};
 use super::inventory::Inventory;
-use super::manifest::{Manifest, RunEntry, StoredManifest};
+use super::manifest::{Manifest, RunEntry};
 use super::ownership::{claim, refuse_if_foreign};
 use super::reader::try_read_file;
 use super::redo::LoweredLimits;
 use super::{Folder, LostDigits, MANIFEST, RESULTS, RETIRED, Redo, SCRATCH, StoreError, is_live, read};
-use crate::config::Snapshot;
 use crate::plan::{Plan, RemainingWork, Shard};
 use crate::record::{CsvSchema, ResultRow, Results, Role, Status};
+use crate::text::bail;
 
 /// How much of a case the merged folders have between them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,23 +35,18 @@ pub(crate) struct Merged {
     pub lost_digits: Vec<LostDigits>,
 }
 
-/// What the folders hold between them.
-struct Union<'a> {
-    inventory: Inventory<'a>,
-    covers: Vec<Coverage>,
-    runs: Vec<RunEntry>,
-    rewrite: Rewrite,
-}
-
 static KEEP_ALL: Redo = Redo { solvers: BTreeSet::new(), retries: Vec::new(), keeps_memory_limits: true };
 
 /// Adds the sources' rows, samples and runs to what `out` holds. All is read before anything is written.
 pub(crate) fn merge(plan: &Plan, sources: &[MergeSource], out: &Path) -> Result<Merged, StoreError> {
     // A new folder is made only once the sources have passed.
     let lock = if out.exists() { Some(claim(out)?) } else { None };
-    let (best, inventory) = find_best_rows(plan, sources, out, Some(out.join(SCRATCH)))?;
+    let mut inventory = Inventory::new(plan, &KEEP_ALL, Some(out.join(SCRATCH)));
+    let best = find_best_rows(&mut inventory, sources, out)?;
     let lock = lock.map_or_else(|| claim(out), Ok)?;
-    let Union { mut inventory, covers, runs, rewrite } = collect_rows(plan, sources, out, &best, inventory)?;
+    let (covers, rewrite) = collect_rows(&mut inventory, sources, out, &best)?;
+    let theirs = sources.iter().flat_map(|source| source.manifest.runs.iter().cloned());
+    let runs = distinct_runs(Manifest::find(out)?.runs().into_iter().chain(theirs));
     let confirm = || sources.iter().try_for_each(MergeSource::check_unchanged);
     let folder = Folder::from_inventory(out, lock, &mut inventory, runs, rewrite, confirm)?;
     Ok(Merged { folder, covers, lost_digits: inventory.lost_digits })
@@ -59,74 +55,87 @@ pub(crate) fn merge(plan: &Plan, sources: &[MergeSource], out: &Path) -> Result<
 /// How much [`merge`] would have of each case. Nothing is written.
 pub(crate) fn preview_merge(plan: &Plan, sources: &[MergeSource], out: &Path) -> Result<Vec<Coverage>, StoreError> {
     refuse_if_foreign(out)?;
-    let (best, inventory) = find_best_rows(plan, sources, out, None)?;
-    Ok(collect_rows(plan, sources, out, &best, inventory)?.covers)
+    let mut inventory = Inventory::new(plan, &KEEP_ALL, None);
+    let best = find_best_rows(&mut inventory, sources, out)?;
+    Ok(collect_rows(&mut inventory, sources, out, &best)?.0)
 }
 
-/// The first reading, which picks the best row of each case.
-fn find_best_rows<'a>(
-    plan: &'a Plan,
-    sources: &[MergeSource],
-    out: &Path,
-    scratch: Option<PathBuf>,
-) -> Result<(BestRows, Inventory<'a>), StoreError> {
-    let is_finished = |manifest: &Manifest| manifest.complete && manifest.sweep.has_content_of(&plan.sweep.snapshot);
-    let own = Manifest::find(out)?;
-    let retired = out.join(RETIRED);
-    let own_sweep = own.sweep();
-    let is_own_finished = matches!(&own, StoredManifest::Whole(manifest) if is_finished(manifest));
-    let mut folders = vec![
-        MergeInput { path: out, sweep: own_sweep, is_finished: is_own_finished },
-        MergeInput { path: &retired, sweep: own_sweep, is_finished: false },
-    ];
-    folders.extend(sources.iter().map(|MergeSource { path, manifest, .. }| MergeInput {
-        path,
-        sweep: Some(&manifest.sweep),
-        is_finished: is_finished(manifest),
-    }));
-    let mut inventory = Inventory::new(plan, &KEEP_ALL, scratch);
-    Ok((BestRows::find(&mut inventory, &folders)?, inventory))
+/// The first reading, which picks the best row of each case, and refuses answers that conflict.
+fn find_best_rows(inventory: &mut Inventory, sources: &[MergeSource], out: &Path) -> Result<Vec<BestRow>, StoreError> {
+    let (plan, own, retired) = (inventory.plan, Manifest::find(out)?, out.join(RETIRED));
+    let mut folders = vec![(out, own.whole()), (&retired, own.whole())];
+    folders.extend(sources.iter().map(|source| (&*source.path, Some(&source.manifest))));
+
+    let mut best_rows = vec![BestRow::default(); plan.case_count() as usize];
+    let (mut first_conflict, mut conflicts) = (None, 0u64);
+    for (&(path, manifest), folder) in folders.iter().zip(0..) {
+        let is_finished =
+            path != retired && manifest.is_some_and(|it| it.complete && it.sweep.has_content_of(&plan.sweep.snapshot));
+        let mut lowered = LoweredLimits::of(path);
+        try_read_file::<Results>(&path.join(RESULTS), &mut |row, line| {
+            let stored_id = row.case.id;
+            inventory.update_id(&mut row.case, line, manifest.map(|manifest| &manifest.sweep));
+            let Some(rank) = inventory.ranks.find(row.case.id) else { return Ok(()) };
+            if line.rounded.is_some() || lowered.exceeded_by(stored_id, row, plan.case(rank))? {
+                return Ok(());
+            }
+            let best = &mut best_rows[rank as usize];
+            let (precedence, digest) = (precedence(row), digest(row));
+            best.is_from_finished_run |= is_finished;
+            if precedence > best.precedence {
+                *best = BestRow { precedence, digest, folder, ..*best };
+            } else if precedence == Precedence::Answer && digest != best.digest {
+                conflicts += 1;
+                first_conflict.get_or_insert((row.case.id, [folders[usize::from(best.folder)].0, path]));
+            }
+            Ok(())
+        })?;
+    }
+
+    let Some((id, disagreeing)) = first_conflict else { return Ok(best_rows) };
+    let mut message = String::from("the folders hold conflicting answers, so nothing was merged:\n");
+    for folder in disagreeing {
+        read::<Results>(folder, |row, _| {
+            if row.case.id == id {
+                message += &format!("  {}: {}: {}\n", folder.display(), row.case, row.outcome);
+            }
+        })?;
+    }
+    bail!(
+        "{message}Conflicts in all: {conflicts}. Another build, an unseeded random solver or an edit can cause them: \
+         leave out one folder, or redo its rows with `run --rerun SOLVER`"
+    )
 }
 
 /// The second reading, which collects the best rows and their samples.
-fn collect_rows<'a>(
-    plan: &Plan,
+fn collect_rows(
+    inventory: &mut Inventory,
     sources: &[MergeSource],
     out: &Path,
-    best: &BestRows,
-    mut inventory: Inventory<'a>,
-) -> Result<Union<'a>, StoreError> {
+    best: &[BestRow],
+) -> Result<(Vec<Coverage>, Rewrite), StoreError> {
     let own = Manifest::find(out)?;
-    let mut read = |folder: &Path, sweep| inventory.read(folder, sweep, |rank, row| best.admits(rank, row));
+    let is_best = |rank: u32, row: &ResultRow| precedence(row) == best[rank as usize].precedence;
+    let mut read = |folder: &Path, sweep| inventory.read(folder, sweep, is_best);
     let current = read(out, own.sweep())?.refuse_extra_columns()?;
     let mut rewrite = Rewrite::of(&current, &read(&out.join(RETIRED), own.sweep())?.refuse_extra_columns()?);
     for source in sources {
         let contents = read(&source.path, Some(&source.manifest.sweep))?;
         rewrite.retired |= contents.unplanned + contents.above_limits > 0;
     }
-    let covers =
-        inventory.remaining_work().0.into_iter().zip(0..plan.case_count() as usize).map(|(due, rank)| match due {
-            RemainingWork::Nothing if best.never_ran(rank) => Coverage::Retriable,
-            RemainingWork::Nothing => Coverage::Whole,
-            RemainingWork::Samples(..) if best.is_from_finished_run(rank) => Coverage::Retriable,
-            _ => Coverage::Missing,
-        });
-    let theirs = sources.iter().flat_map(|source| source.manifest.runs.iter().cloned());
-    let runs = distinct_runs(own.runs().into_iter().chain(theirs));
-    Ok(Union { covers: covers.collect(), inventory, runs, rewrite })
+    let covers = inventory.remaining_work().0.into_iter().zip(best).map(|(due, best)| match due {
+        RemainingWork::Nothing if best.precedence == Precedence::NeverRan => Coverage::Retriable,
+        RemainingWork::Nothing => Coverage::Whole,
+        RemainingWork::Samples(..) if best.is_from_finished_run => Coverage::Retriable,
+        _ => Coverage::Missing,
+    });
+    Ok((covers.collect(), rewrite))
 }
 
 /// Each run once, by date. An earlier merge may have copied a run's entry before that run ended.
 fn distinct_runs(all: impl Iterator<Item = RunEntry>) -> Vec<RunEntry> {
-    let mut by_id = HashMap::<String, RunEntry>::new();
-    for run in all {
-        if by_id.get(&run.run_id).is_none_or(|known| known.ended.is_none()) {
-            by_id.insert(run.run_id.clone(), run);
-        }
-    }
-    let mut runs: Vec<_> = by_id.into_values().collect();
-    runs.sort_by(|one, other| (&one.started, &one.run_id).cmp(&(&other.started, &other.run_id)));
-    runs
+    let ended_first = all.sorted_by_key(|run| (run.started.clone(), run.run_id.clone(), run.ended.is_none()));
+    ended_first.dedup_by(|one, next| one.run_id == next.run_id).collect()
 }
 
 const SHARDS: &str = "shards";
@@ -167,9 +176,7 @@ impl MergeSource {
             found.remove(&real);
         }
         if found.len() > MAX_SOURCES {
-            return Err(StoreError::Refused(format!(
-                "that is past the limit of {MAX_SOURCES} folders; merge in parts"
-            )));
+            bail!("that is past the limit of {MAX_SOURCES} folders; merge in parts");
         }
         found.into_values().map(|source| source.check_unchanged().map(|()| source)).collect()
     }
@@ -178,7 +185,7 @@ impl MergeSource {
     fn check_unchanged(&self) -> Result<(), StoreError> {
         if is_live(&self.path) || Stamps::of(&self.path) != self.stamps {
             let path = self.path.display();
-            return Err(StoreError::Refused(format!("{path} is in use by a live run; wait for it, or stop it")));
+            bail!("{path} is in use by a live run; wait for it, or stop it");
         }
         Ok(())
     }
@@ -203,73 +210,6 @@ struct BestRow {
     folder: u16,
     /// Whether a finished run of this sweep had the case, so that it has all the samples that it could get.
     is_from_finished_run: bool,
-}
-
-/// A folder that goes into a merge.
-struct MergeInput<'a> {
-    pub path: &'a Path,
-    /// The config that the folder was last opened with.
-    pub sweep: Option<&'a Snapshot>,
-    /// Whether the folder is a finished run of the sweep that is being merged.
-    pub is_finished: bool,
-}
-
-struct BestRows(Vec<BestRow>);
-
-impl BestRows {
-    /// Reads each folder, and refuses answers that conflict.
-    pub fn find(inventory: &mut Inventory, folders: &[MergeInput]) -> Result<Self, StoreError> {
-        let mut best_rows = vec![BestRow::default(); inventory.plan.case_count() as usize];
-        let mut first_conflict = None;
-        let mut conflicts = 0u64;
-        for (&MergeInput { path, sweep, is_finished }, folder) in folders.iter().zip(0..) {
-            let mut lowered = LoweredLimits::of(path);
-            try_read_file::<Results>(&path.join(RESULTS), &mut |row, line| {
-                let stored_id = row.case.id;
-                inventory.update_id(&mut row.case, line, sweep);
-                let Some(rank) = inventory.rank(row.case.id) else { return Ok(()) };
-                if line.rounded.is_some() || lowered.exceeded_by(stored_id, row, inventory.plan.case(rank))? {
-                    return Ok(());
-                }
-                let best = &mut best_rows[rank as usize];
-                let (precedence, digest) = (precedence(row), digest(row));
-                best.is_from_finished_run |= is_finished;
-                if precedence > best.precedence {
-                    *best = BestRow { precedence, digest, folder, ..*best };
-                } else if precedence == Precedence::Answer && digest != best.digest {
-                    conflicts += 1;
-                    first_conflict.get_or_insert_with(|| (row.case.id, [folders[usize::from(best.folder)].path, path]));
-                }
-                Ok(())
-            })?;
-        }
-        let Some((id, disagreeing)) = first_conflict else { return Ok(Self(best_rows)) };
-        let mut message = String::from("the folders hold conflicting answers, so nothing was merged:\n");
-        for folder in disagreeing {
-            read::<Results>(folder, |row, _| {
-                if row.case.id == id {
-                    message += &format!("  {}: {}: {}\n", folder.display(), row.case, row.outcome);
-                }
-            })?;
-        }
-        Err(StoreError::Refused(format!(
-            "{message}Conflicts in all: {conflicts}. Another build, an unseeded random solver or an edit can cause \
-             them: leave out one folder, or redo its rows with `run --rerun SOLVER`"
-        )))
-    }
-
-    /// Whether no other row of the case has a higher precedence.
-    pub fn admits(&self, rank: u32, row: &ResultRow) -> bool {
-        precedence(row) == self.0[rank as usize].precedence
-    }
-
-    pub fn is_from_finished_run(&self, rank: usize) -> bool {
-        self.0[rank].is_from_finished_run
-    }
-
-    pub fn never_ran(&self, rank: usize) -> bool {
-        self.0[rank].precedence == Precedence::NeverRan
-    }
 }
 
 fn precedence(row: &ResultRow) -> Precedence {

@@ -32,6 +32,7 @@ pub(crate) use resaved::LostDigits;
 pub(crate) use swap::replace;
 
 use crate::record::{CsvSchema, Results, Timings};
+use crate::text::{InputError, input_error};
 
 const RESULTS: &str = Results::FILE;
 const TIMINGS: &str = Timings::FILE;
@@ -44,8 +45,8 @@ const SCRATCH: &str = ".scratch";
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum StoreError {
     /// The folder was refused before anything in it changed.
-    #[error("{0}")]
-    Refused(String),
+    #[error(transparent)]
+    Refused(#[from] InputError),
     #[error("cannot read {}: {cause}", path.display())]
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot write {}: {cause}; {}", path.display(), remedy(cause))]
@@ -85,7 +86,7 @@ impl StoreError {
     }
 
     pub(super) fn damaged(path: &Path, line: u64, fault: impl std::fmt::Display) -> Self {
-        Self::Refused(format!(
+        Self::Refused(input_error!(
             "{} is damaged at line {line}: {fault}. It was left as it is: restore it or delete that line, \
              or start again with `run --fresh`",
             path.display()

@@ -1,8 +1,9 @@
 //! Who may write to a folder: one run at a time, of the config that filled it, and never over someone else's files.
 
+use itertools::Itertools;
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use super::{LOCK, MANIFEST, RESULTS, RETIRED, SCRATCH, StoreError, TIMINGS, has_
 use crate::config::Snapshot;
 use crate::record::{Results, Timings};
 use crate::runner::platform::{RENAMES_OPEN_FOLDERS, is_same_file};
-use crate::text::command_line;
+use crate::text::{bail, command_line, input_error, start_of};
 
 /// Makes the folder if need be, locks it, and finishes any swap that a crash cut short.
 pub(super) fn claim(folder: &Path) -> Result<Lock, StoreError> {
@@ -38,7 +39,7 @@ pub(crate) fn move_aside(folder: &Path) -> Result<Option<PathBuf>, StoreError> {
     let aside = free_name(&real, "old");
     fs::rename(&real, &aside).map_err(StoreError::writing(&aside))?;
     if let Some(lock) = &mut lock {
-        lock.moved_to(&aside);
+        lock.path = aside.join(LOCK);
     }
     fs::create_dir(&real).map_err(StoreError::writing(folder))?;
     Ok(Some(aside))
@@ -59,7 +60,7 @@ pub(super) fn refuse_if_foreign(folder: &Path) -> Result<(), StoreError> {
     let other_file = names.iter().find(|name| ![MANIFEST, RESULTS, TIMINGS].contains(&name.as_str()));
     match (Manifest::find(folder)?, other_file) {
         (StoredManifest::Whole(_), _) | (StoredManifest::CutOff, None) => Ok(()),
-        (_, other_file) => Err(StoreError::Refused(format!(
+        (_, other_file) => Err(StoreError::Refused(input_error!(
             "{} is not a results folder: it holds other files, such as {}. It was left as it is: \
              choose a new or empty folder with --out",
             folder.display(),
@@ -72,17 +73,12 @@ fn visible_names(folder: &Path) -> Result<Vec<String>, StoreError> {
     let entries = match fs::read_dir(folder) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         Err(cause) if cause.kind() == ErrorKind::NotADirectory => {
-            return Err(StoreError::Refused(format!(
-                "{} is a file, or lies below one; give a folder",
-                folder.display()
-            )));
+            bail!("{} is a file, or lies below one; give a folder", folder.display())
         }
         entries => entries.map_err(StoreError::reading(folder))?,
     };
     let names = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let mut names: Vec<_> = names.filter(|name| !name.starts_with('.') && name != "lost+found").collect();
-    names.sort();
-    Ok(names)
+    Ok(names.filter(|name| !name.starts_with('.') && name != "lost+found").sorted().collect())
 }
 
 /// Admits one writer to a folder. The system frees the lock when its holder dies, so none is ever stale.
@@ -110,7 +106,7 @@ impl Lock {
                 Err(TryLockError::Error(cause)) => return Err(StoreError::Unlockable { path: folder.into(), cause }),
             }
         }
-        Err(StoreError::Refused(format!(
+        Err(StoreError::Refused(input_error!(
             "{} is in use by another live run; wait for it, stop it, or choose another folder with --out",
             folder.display()
         )))
@@ -119,11 +115,6 @@ impl Lock {
     /// Whether the folder still stands where it was locked.
     pub fn is_in_place(&self) -> bool {
         is_same_file(&self.file, &self.path)
-    }
-
-    /// Follows the folder to a new name.
-    pub fn moved_to(&mut self, folder: &Path) {
-        self.path = folder.join(LOCK);
     }
 }
 
@@ -162,7 +153,7 @@ pub(crate) fn check_owner(folder: &Path, config: &Snapshot) -> Result<(), StoreE
     if was_renamed || is_same_path(&owner.path, &config.path) || came_with_folder(folder, &owner, config) {
         return Ok(());
     }
-    Err(StoreError::Refused(format!(
+    Err(StoreError::Refused(input_error!(
         "{} holds the results of another config, {}, and was left as it is. Give this config a folder of its own with \
          --out, or rename it. If it takes that config's place, run it once with `{}`",
         folder.display(),
@@ -233,9 +224,5 @@ pub(crate) fn results_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// Enough of a regular file to tell what wrote it, or nothing if it cannot be read.
 pub(crate) fn first_bytes(path: &Path) -> String {
-    let mut bytes = Vec::new();
-    if path.is_file() {
-        File::open(path).and_then(|file| file.take(4096).read_to_end(&mut bytes)).ok();
-    }
-    String::from_utf8_lossy(&bytes).into()
+    if path.is_file() { String::from_utf8_lossy(&start_of(path, 4096)).into() } else { String::new() }
 }

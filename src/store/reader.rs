@@ -18,7 +18,7 @@ use crate::board::ShapeName;
 use crate::record::{Case, Column, ColumnType, CsvSchema, Timings};
 use crate::solver::SolverName;
 use crate::text::table::one_line;
-use crate::text::{counted, read_text};
+use crate::text::{bail, counted, read_text};
 
 const CHUNK_BYTES: u64 = 256 << 10;
 const CHUNKS_PER_BATCH: usize = 8;
@@ -124,7 +124,7 @@ fn open<S: CsvSchema>(path: &Path) -> Result<Option<(Header, Body)>, StoreError>
     let is_utf16 = opening.iter().take(4).any(|&byte| byte == 0);
     let needs_decoding = is_utf16 || (opening.contains(&b'\r') && !opening.contains(&b'\n'));
     let mut source: Box<dyn BufRead + Send> = if needs_decoding {
-        let text = read_text(path, MOST_DECODED_BYTES).map_err(|cause| StoreError::Refused(cause.0))?;
+        let text = read_text(path, MOST_DECODED_BYTES)?;
         Box::new(Cursor::new(text))
     } else {
         // What a live run appends from now on is not read.
@@ -232,9 +232,10 @@ impl Parser<'_> {
                 continue;
             }
             let previous = parsed.rows.last().map(|(row, _)| S::case(row));
-            let row = match is_utf8 {
-                true => self.parse_row::<S>(record, bytes, previous, &mut line),
-                false => Err("it is not UTF-8".into()),
+            let row = if is_utf8 {
+                self.parse_row::<S>(record, bytes, previous, &mut line)
+            } else {
+                Err("it is not UTF-8".into())
             };
             match row {
                 Ok(row) => parsed.rows.push((row, line)),
@@ -383,11 +384,11 @@ impl Header {
         let version = columns.iter().flatten().map(|column| column.since).max().unwrap_or(1);
         let mut required = S::columns().filter(|column| column.since <= version).map(|column| column.name);
         if let Some(missing) = required.clone().find(|&wanted| !names.iter().any(|name| name == wanted)) {
-            return Err(StoreError::Refused(format!(
+            bail!(
                 "{} does not begin with knightsweep's header: it lacks `{missing}`, so it is someone else's, or was \
                  cut down. It was left as it is: restore it, or choose another folder",
                 path.display()
-            )));
+            );
         }
         let is_resaved = was_decoded || lines > 1 || line != (required.join(",") + "\n").as_bytes();
         let is_current = !is_resaved && S::columns().all(|column| column.since <= version);

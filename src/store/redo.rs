@@ -7,9 +7,9 @@ use std::str::FromStr;
 use super::{StoreError, read};
 use crate::config::Snapshot;
 use crate::plan::PlannedCase;
-use crate::record::{Case, CaseId, IdMap, Outcome, ResultRow, Sample, Status, Timings};
+use crate::record::{Case, CaseId, IdMap, Outcome, ResultRow, Sample, SampleRow, Status, Timings};
 use crate::solver::Limits;
-use crate::text::{InputError, normal_name, unknown};
+use crate::text::{InputError, choose};
 
 /// The rows that the user wants dropped.
 #[derive(Clone, Default)]
@@ -84,17 +84,10 @@ impl FromStr for Retry {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        const STARVED: &str = "starved";
-        let name = normal_name(text).replace('-', "_");
         let can_be_retried = |status: &Status| !matches!(status, Status::Solved | Status::NoTour | Status::Skipped);
         let statuses = Status::ALL.into_iter().filter(can_be_retried);
-        match statuses.clone().find(|status| status.name() == name) {
-            Some(status) => Ok(Self::Status(status)),
-            None if name == STARVED => Ok(Self::Starved),
-            None => {
-                Err(unknown("ending", text, &Vec::from_iter([STARVED].into_iter().chain(statuses.map(Status::name)))))
-            }
-        }
+        let all = [("starved", Self::Starved)].into_iter().chain(statuses.map(|it| (it.name(), Self::Status(it))));
+        choose("ending", text, &Vec::from_iter(all))
     }
 }
 
@@ -104,15 +97,8 @@ impl FromStr for Retry {
 /// come back, and its case runs again.
 pub(super) struct LoweredLimits<'a> {
     folder: &'a Path,
-    /// The sample that decided each case. They are read only if some row's time limit has been lowered.
-    first_samples: Option<IdMap<CaseId, FirstSample>>,
-}
-
-#[derive(Clone, Copy)]
-struct FirstSample {
-    wall_ns: f64,
-    /// A program that reports its own time gives it for both clocks.
-    has_equal_times: bool,
+    /// The wall and CPU time of the sample that decided each case. They are read only if a time limit has been lowered.
+    first_samples: Option<IdMap<CaseId, [f64; 2]>>,
 }
 
 impl<'a> LoweredLimits<'a> {
@@ -132,22 +118,19 @@ impl<'a> LoweredLimits<'a> {
         if new.time >= old.time {
             return Ok(false);
         }
-        let Some(sample) = self.first_sample(stored_id)? else { return Ok(false) };
-        // The limit applies to the harness's clock, and a time that a program reported says nothing about that.
-        let is_self_timed = sample.has_equal_times && case.solver_handle().program().is_some();
-        Ok(is_self_timed || sample.wall_ns > new.time.as_nanos() as f64)
+        let Some([wall_ns, cpu_ns]) = self.first_sample(stored_id)? else { return Ok(false) };
+        // A program that reports its own time gives it for both clocks. The limit applies to the harness's clock, of
+        // which that time says nothing.
+        let is_self_timed = wall_ns == cpu_ns && case.solver_handle().program().is_some();
+        Ok(is_self_timed || wall_ns > new.time.as_nanos() as f64)
     }
 
-    fn first_sample(&mut self, id: CaseId) -> Result<Option<FirstSample>, StoreError> {
+    fn first_sample(&mut self, id: CaseId) -> Result<Option<[f64; 2]>, StoreError> {
         if self.first_samples.is_none() {
-            let mut samples = IdMap::default();
-            read::<Timings>(self.folder, |row, _| {
-                let Sample { repetition, wall_ns, cpu_ns, .. } = row.sample;
-                if repetition == 0 {
-                    samples.insert(row.case.id, FirstSample { wall_ns, has_equal_times: wall_ns == cpu_ns });
-                }
+            let samples = self.first_samples.insert(IdMap::default());
+            read::<Timings>(self.folder, |SampleRow { case, sample, .. }, _| {
+                samples.extend((sample.repetition == 0).then_some((case.id, [sample.wall_ns, sample.cpu_ns])));
             })?;
-            self.first_samples = Some(samples);
         }
         Ok(self.first_samples.as_ref().and_then(|samples| samples.get(&id).copied()))
     }

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::f64::consts::LN_10;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use csv::StringRecord;
@@ -80,6 +79,12 @@ fn whole_number(text: &str, delimiter: u8) -> Option<String> {
 }
 
 /// The rows of a file that have lost digits.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{} was saved again by a program that dropped digits from {}, first from `{column}` on line {first_line}",
+    path.display(),
+    counted(*rows, "row")
+)]
 pub(crate) struct LostDigits {
     path: PathBuf,
     rows: u64,
@@ -91,21 +96,9 @@ impl LostDigits {
     /// Counts a line of the file at `path`, if it has lost digits.
     pub(super) fn note(so_far: &mut Option<Self>, path: &Path, line: &Line) {
         if let Some(column) = line.rounded {
-            so_far.get_or_insert_with(|| Self { path: path.into(), rows: 0, first_line: line.number, column }).rows +=
-                1;
+            let first = || Self { path: path.into(), rows: 0, first_line: line.number, column };
+            so_far.get_or_insert_with(first).rows += 1;
         }
-    }
-}
-
-impl fmt::Display for LostDigits {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self { path, rows, first_line, column } = self;
-        write!(
-            out,
-            "{} was saved again by a program that dropped digits from {}, first from `{column}` on line {first_line}",
-            path.display(),
-            counted(*rows, "row")
-        )
     }
 }
 

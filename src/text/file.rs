@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::{InputError, format_size, input_error};
+use super::{InputError, bail, format_size, input_error};
 
 /// The path that stands for standard input.
 pub(crate) const STDIN: &str = "-";
@@ -45,13 +45,20 @@ pub(crate) fn decode_text(path: &Path, bytes: &[u8]) -> Result<String, InputErro
     let name = path.display();
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\0') {
-        return Err(input_error!("{name} is not a text file, or is UTF-16 without a byte order mark; {ADVICE}"));
+        bail!("{name} is not a text file, or is UTF-16 without a byte order mark; {ADVICE}");
     }
     if is_malformed {
         let line = 1 + text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count();
-        return Err(input_error!("line {line} of {name} is not valid {}; {ADVICE}", encoding.name()));
+        bail!("line {line} of {name} is not valid {}; {ADVICE}", encoding.name());
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
+}
+
+/// The first bytes of a file, or none if it cannot be read.
+pub(crate) fn start_of(path: &Path, length: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).ok();
+    bytes
 }
 
 #[cfg(test)]

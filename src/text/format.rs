@@ -1,21 +1,24 @@
 //! Counts, times, sizes and shell commands, formatted for a reader.
 
 /// Formats a count with commas between the thousands.
-pub(crate) fn grouped(count: u64) -> String {
-    match count {
-        0..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+pub(crate) fn grouped(count: impl TryInto<u64>) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        count @ 0..1000 => count.to_string(),
+        count => format!("{},{:03}", grouped(count / 1000), count % 1000),
     }
 }
 
 /// Formats a count with its noun, as in `1 case` and `1,024 cases`.
-#[cfg(feature = "harness")]
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = grouped(count);
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+pub(crate) fn format_duration(time: std::time::Duration) -> String {
+    format_seconds(time.as_secs_f64())
 }
 
 /// Formats a time to three figures, in the unit that suits it.
-#[cfg(feature = "harness")]
 pub(crate) fn format_seconds(seconds: f64) -> String {
     let units =
         [("ns", 1e-9), ("us", 1e-6), ("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("h", 3600.0), ("days", 86_400.0)];
@@ -46,7 +49,7 @@ pub(crate) fn command_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> 
     words.into_iter().map(|word| shell_word(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
-#[cfg(all(test, feature = "harness"))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

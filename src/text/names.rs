@@ -40,6 +40,13 @@ pub(crate) fn unknown<S: AsRef<str>>(kind: &str, given: &str, known: &[S]) -> In
     }
 }
 
+/// The value that goes with a name of some `kind`, in any spelling.
+pub(crate) fn choose<T: Clone>(kind: &str, given: &str, known: &[(&str, T)]) -> Result<T, InputError> {
+    let found = known.iter().find(|(name, _)| normal_name(name) == normal_name(given));
+    let names = || Vec::from_iter(known.iter().map(|(name, _)| name));
+    found.map(|(_, value)| value.clone()).ok_or_else(|| unknown(kind, given, &names()))
+}
+
 /// The known name that `given` is probably a typo or an abbreviation of.
 pub(crate) fn nearest<'a>(given: &str, known: &[&'a str]) -> Option<&'a str> {
     let typed = normal_name(given);

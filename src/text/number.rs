@@ -3,7 +3,8 @@
 //! Countries disagree on whether a point or a comma separates thousands or decimals. Every check of such a separator
 //! is in this file, and each refuses the number with the ways to write it instead of guessing.
 
-use super::{InputError, grouped, input_error};
+use super::{InputError, bail, ensure, grouped, input_error};
+use std::ops::RangeInclusive;
 
 /// Reads a whole number such as `12`, `1_000`, `1e6` or `2.5e3`. `1.000` is ambiguous, and refused.
 pub(crate) fn parse_integer(text: &str) -> Result<u64, InputError> {
@@ -16,6 +17,19 @@ pub(crate) fn parse_integer(text: &str) -> Result<u64, InputError> {
         None if text.starts_with('-') => Err(input_error!("`{text}` is negative; give a whole number from 0 up")),
         None => Err(input_error!("`{text}` is not a whole number; write one like 12, 1_000 or 1e6")),
     }
+}
+
+/// Reads a number of some `things` that must lie within a range.
+pub(crate) fn parse_within<T: TryFrom<u64>>(
+    text: &str,
+    range: RangeInclusive<u64>,
+    things: &str,
+) -> Result<T, InputError> {
+    let (number, least, most) = (parse_integer(text)?, range.start(), grouped(*range.end()));
+    let end = if *range.end() == u64::MAX { "up".to_owned() } else { format!("to {most}") };
+    ensure!(number >= *least, "{number} {things} are too few; give a number from {least} {end}");
+    let fitting = number.try_into().ok().filter(|_| range.contains(&number));
+    fitting.ok_or_else(|| input_error!("`{text}` is past the limit of {most} {things}"))
 }
 
 /// Whether the text is a decimal number, of either sign.
@@ -105,9 +119,7 @@ pub(crate) fn check_decimal_commas(text: &str) -> Result<(), InputError> {
     let numbers = text.split("..").flat_map(|part| part.split(ends_number));
     for (whole, rest) in numbers.filter_map(|number| number.split_once(',')) {
         if is_digits(whole) && is_digits(rest) {
-            return Err(input_error!(
-                "`{whole},{rest}` may be one number or two; write {whole}.{rest}, or [{whole}, {rest}]"
-            ));
+            bail!("`{whole},{rest}` may be one number or two; write {whole}.{rest}, or [{whole}, {rest}]");
         }
     }
     Ok(())
@@ -136,7 +148,7 @@ pub(crate) fn check_list_commas(text: &str) -> Result<(), InputError> {
     }
     let joined = quoted_unless_number(&joined);
     if !could_be_list {
-        return Err(input_error!("`{text}` seems to separate its thousands; write {joined}"));
+        bail!("`{text}` seems to separate its thousands; write {joined}");
     }
     let items: Vec<&str> = text.split(',').map(str::trim).collect();
     let list = items.join(", ");

@@ -115,6 +115,18 @@ macro_rules! cell_from {
 
 cell_from!(u8 => Int, u32 => Int, u64 => Int, f64 => Float, bool => Bool, &'a str => Text, String => Text);
 
+impl From<usize> for Cell<'_> {
+    fn from(count: usize) -> Self {
+        Self::Int(count as u64)
+    }
+}
+
+/// The cells of a row, from values of any types.
+macro_rules! row {
+    ($($value:expr),* $(,)?) => { vec![$($crate::text::table::Cell::from($value)),*] };
+}
+pub(crate) use row;
+
 impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Empty, Into::into)
@@ -149,10 +161,6 @@ impl CsvLines {
 
     pub fn bytes(&self) -> &[u8] {
         self.writer.get_ref()
-    }
-
-    pub fn clear(&mut self) {
-        *self = Self::default();
     }
 }
 
@@ -196,39 +204,28 @@ impl Table {
         self.rows.iter().all(|row| row[index].is_number() || row[index] == Cell::Empty)
     }
 
-    /// Writes the table aligned for a terminal, with columns of numbers to the right.
-    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+    /// The table aligned for a terminal, with columns of numbers to the right.
+    pub fn text(&self) -> String {
         let mut table = comfy_table::Table::new();
         table.load_style(presets::NOTHING).set_header(&self.columns);
-        table.add_rows(
-            self.rows.iter().map(|row| row.iter().map(|cell| cell.format(str::to_owned)).collect::<Vec<_>>()),
-        );
+        table.add_rows(self.rows.iter().map(|row| row.iter().map(|cell| cell.format(str::to_owned))));
         for (index, column) in table.column_iter_mut().enumerate() {
             column.set_padding((0, 2));
-            if self.is_numeric(index) {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
+            column.set_cell_alignment(if self.is_numeric(index) { CellAlignment::Right } else { CellAlignment::Left });
         }
-        writeln!(out, "{}", table.trim_fmt())
+        table.trim_fmt() + "\n"
     }
 
-    pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub fn csv(&self) -> Vec<u8> {
         let mut lines = CsvLines::default();
         lines.push(self.columns.iter().map(|name| name.as_str().into()));
-        for row in &self.rows {
-            lines.push(row.iter().cloned());
-        }
-        out.write_all(lines.bytes())
+        self.rows.iter().for_each(|row| _ = lines.push(row.iter().cloned()));
+        lines.bytes().into()
     }
 
     /// Each row as an object.
     pub fn json_rows(&self) -> impl Iterator<Item = serde_json::Value> {
         self.rows.iter().map(|row| self.columns.iter().cloned().zip(row.iter().map(Cell::json)).collect())
-    }
-
-    /// Writes each row as an object on a line of its own.
-    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.json_rows().try_for_each(|row| writeln!(out, "{row}"))
     }
 }
 

@@ -294,9 +294,9 @@ fn a_dry_run_and_bad_input_write_nothing() {
         assert!([array, "afterany:", "#!/bin/sh\nexec "].iter().all(|text| printed.contains(text)), "{printed}");
     }
     for (arguments, message) in [
-        ("--shards 0", "from 1 up"),
+        ("--shards 0", "from 1 to 10,000"),
         ("--shards 10001", "limit of 10,000"),
-        ("--shards 2 --throttle 0", "from 1 up"),
+        ("--shards 2 --throttle 0", "0 tasks are too few"),
         ("--shards 2 -- -a1-5", "--shards sets the array"),
         ("--shards 2 --out bin", "not a results folder"),
     ] {

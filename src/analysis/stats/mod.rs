@@ -47,16 +47,12 @@ impl FromIterator<f64> for Mean {
     }
 }
 
-/// The two neighbours in sorted values between which a quantile lies, and the weight of the upper one.
-pub(crate) fn neighbours_of_quantile<T: Copy>(sorted: &[T], share: f64) -> Option<(T, T, f64)> {
-    let position = share * sorted.len().checked_sub(1)? as f64;
-    Some((sorted[position.floor() as usize], sorted[position.ceil() as usize], position.fract()))
-}
-
 /// The quantile of some values, interpolated as NumPy and R do by default. It sorts them.
 pub(crate) fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
     values.sort_unstable_by(f64::total_cmp);
-    neighbours_of_quantile(values, share).map(|(below, above, weight)| below + (above - below) * weight)
+    let position = share * values.len().checked_sub(1)? as f64;
+    let (below, above) = (values[position.floor() as usize], values[position.ceil() as usize]);
+    Some(below + (above - below) * position.fract())
 }
 
 /// The normal distribution's 97.5% point.
@@ -77,6 +73,11 @@ pub(crate) struct Interval {
 }
 
 impl Interval {
+    /// The low and the high end of an interval, or neither, for the two columns of a table.
+    pub fn ends(interval: Option<Self>) -> [Option<f64>; 2] {
+        [interval.map(|interval| interval.low), interval.map(|interval| interval.high)]
+    }
+
     /// Turns an interval of logarithms into one of ratios.
     pub fn exp(self) -> Self {
         Self { low: self.low.exp(), high: self.high.exp() }
@@ -138,14 +139,8 @@ pub(crate) fn bootstrap(units: &[Mean]) -> Option<Interval> {
     let estimate = Mean::merged(units.iter().copied()).value()?;
     let mut means = Vec::with_capacity(RESAMPLES);
     for _ in 0..RESAMPLES {
-        let mut resample = Mean::default();
-        for _ in 0..count {
-            let drawn = rng.below(count as u64) as usize;
-            resample.merge(units[drawn]);
-        }
-        if let Some(mean) = resample.value() {
-            means.push(mean);
-        }
+        let drawn = (0..count).map(|_| units[rng.below(count as u64) as usize]);
+        means.extend(Mean::merged(drawn).value());
     }
     let stretch = student_stretch(count)?;
     let mut end = |share| Some(estimate + (quantile(&mut means, share)? - estimate) * stretch);

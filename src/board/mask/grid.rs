@@ -14,7 +14,7 @@
 use super::marks::CharCounts;
 use super::{Legend, Line};
 use crate::board::Sides;
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail, input_error};
 
 pub(super) struct Grid {
     /// The rows, with a space for a blank cell. They may differ in length.
@@ -125,10 +125,10 @@ impl Grid {
         // Only `--square-marks` needs this check. Without it, any blank cell is refused later.
         let is_loose = |row: &Spacing| row.min_gap > pitch && row.marks == spacings[0].marks;
         if legend.squares.is_some() && pitch == 1 && !is_regular && spacings.iter().all(is_loose) {
-            return Err(input_error!(
+            bail!(
                 "its marks are unevenly spaced, so its blanks may or may not stand for holes; space all rows alike, \
                  with a mark such as `#` for each hole"
-            ));
+            );
         }
         if (margin, pitch, is_regular) != (0, 1, true) {
             for row in &mut self.rows {
@@ -211,7 +211,7 @@ pub(super) fn split_cells(lines: &mut [Line], legend: &Legend) -> Result<bool, I
     }
     let (first, last) = filled_columns.unwrap_or((0, 0));
     if first < last && legend.is_named(' ') {
-        return Err(input_error!("an empty cell cannot be a square; put a mark in each"));
+        bail!("an empty cell cannot be a square; put a mark in each");
     }
     let has_cells = |line: &Line| line.text.contains(|letter: char| divides(letter) || !letter.is_whitespace());
     for line in lines.iter_mut().filter(|line| has_cells(line)) {

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use super::{Grid, Line};
 use crate::board::{Board, End, Start};
-use crate::text::{InputError, input_error, shell_word};
+use crate::text::{InputError, bail, input_error, shell_word};
 
 /// The notations that are read without `--square-marks`. Each has a square's mark and then a hole's.
 const NOTATIONS: [[char; 2]; 2] = [['.', '#'], ['1', '0']];
@@ -58,13 +58,10 @@ impl Legend {
     pub(super) fn check_grid(&self, path: &Path, grid: &Grid) -> Result<(), InputError> {
         let marks = grid.marks.marks();
         if let Some(&mark) = self.named.iter().find(|&&mark| grid.marks.count(mark) > 1) {
-            return Err(input_error!(
-                "`mark:{mark}` must name one square, but {} have that mark",
-                grid.marks.count(mark)
-            ));
+            bail!("`mark:{mark}` must name one square, but {} have that mark", grid.marks.count(mark));
         }
         if marks.is_empty() {
-            return Err(input_error!("it has no square; write a line per row, with `.` for a square and `#` for none"));
+            bail!("it has no square; write a line per row, with `.` for a square and `#` for none");
         }
         let has_square = marks.iter().chain(grid.first_blank.map(|_| &' ')).any(|&mark| self.is_square(mark));
         let cause = match &self.squares {

@@ -20,9 +20,8 @@ pub(crate) use marks::{Legend, SquareMarks};
 use trim::TrimmedRows;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::MAX_SIDE;
-use super::{Board, Builder, Sides, Square};
-use crate::text::{InputError, STDIN, decode_text, grouped, input_error, read_bytes};
+use super::{Board, Builder, MAX_SIDE, Sides, Square};
+use crate::text::{InputError, STDIN, bail, decode_text, grouped, input_error, read_bytes};
 
 const MAX_FILE_BYTES: u64 = 256_000_000;
 /// The most squares and holes together, which is what a file of plain rows can hold. Without this limit, an image or
@@ -52,10 +51,7 @@ struct Line {
 impl Mask {
     pub fn read(path: &Path, legend: &Legend) -> Result<Self, InputError> {
         if path != Path::new(STDIN) && !path.exists() {
-            return Err(input_error!(
-                "there is no mask file {}; a board is a side (8), 3x10 or a file",
-                path.display()
-            ));
+            bail!("there is no mask file {}; a board is a side (8), 3x10 or a file", path.display());
         }
         let bytes = read_bytes(path, MAX_FILE_BYTES)?;
         let lines = match pbm::rows(&bytes).transpose() {
@@ -141,7 +137,7 @@ fn with_path(path: &Path, cause: InputError) -> InputError {
 fn check_cell_count(sides: Sides) -> Result<(), InputError> {
     if sides.area() > MAX_CELLS {
         let Sides { rows, cols } = sides;
-        return Err(input_error!("{rows}x{cols} is past the limit of {} places in a mask", grouped(MAX_CELLS)));
+        bail!("{rows}x{cols} is past the limit of {} places in a mask", grouped(MAX_CELLS));
     }
     Ok(())
 }
@@ -149,8 +145,8 @@ fn check_cell_count(sides: Sides) -> Result<(), InputError> {
 /// Refuses too many lines or lists, before memory is spent on each of them.
 fn check_row_count(count: usize, things: &str) -> Result<(), InputError> {
     if count > MAX_LINES {
-        let (count, limit) = (grouped(count as u64), grouped(MAX_SIDE));
-        return Err(input_error!("its {count} {things} are past the limit of {limit} squares along a side"));
+        let (count, limit) = (grouped(count), grouped(MAX_SIDE));
+        bail!("its {count} {things} are past the limit of {limit} squares along a side");
     }
     Ok(())
 }
@@ -159,11 +155,7 @@ fn check_row_count(count: usize, things: &str) -> Result<(), InputError> {
 fn check_width(line: &Line) -> Result<(), InputError> {
     let is_too_wide = |(index, word): (usize, &str)| index > MAX_LINES || word.chars().count() > MAX_LINES;
     if line.text.len() > MAX_LINES && grid::words(&line.text).enumerate().any(is_too_wide) {
-        return Err(input_error!(
-            "line {} is past the limit of {} squares along a side",
-            line.number,
-            grouped(MAX_SIDE)
-        ));
+        bail!("line {} is past the limit of {} squares along a side", line.number, grouped(MAX_SIDE));
     }
     Ok(())
 }

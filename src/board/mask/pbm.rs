@@ -2,7 +2,7 @@
 
 use super::{Line, check_cell_count};
 use crate::board::Sides;
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail};
 
 /// The image's rows as 1 and 0, or `None` if the file is not such an image.
 pub(super) fn rows(bytes: &[u8]) -> Result<Option<Vec<Line>>, InputError> {
@@ -16,10 +16,10 @@ pub(super) fn rows(bytes: &[u8]) -> Result<Option<Vec<Line>>, InputError> {
     let pixels = match kind {
         b'1' => plain_pixels(rest)?,
         b'4' => raw_pixels(rest, sides)?,
-        _ => return Err(input_error!("this image has greys or colours; save it as PBM, in black and white")),
+        _ => bail!("this image has greys or colours; save it as PBM, in black and white"),
     };
     if pixels.len() as u64 != sides.area() {
-        return Err(input_error!("this PBM image is {cols} wide and {rows} high, but has {} pixels", pixels.len()));
+        bail!("this PBM image is {cols} wide and {rows} high, but has {} pixels", pixels.len());
     }
     let line = |(row, number): (&[u8], usize)| Line { number, text: String::from_utf8_lossy(row).into() };
     Ok(Some(pixels.chunks(cols).zip(1..).map(line).collect()))
@@ -52,7 +52,7 @@ fn plain_pixels(mut bytes: &[u8]) -> Result<Vec<u8>, InputError> {
     let mut pixels = Vec::new();
     while let [pixel, rest @ ..] = skip_padding(bytes) {
         if !b"01".contains(pixel) {
-            return Err(input_error!("a PBM image has only 0 and 1, not {:?}", char::from(*pixel)));
+            bail!("a PBM image has only 0 and 1, not {:?}", char::from(*pixel));
         }
         pixels.push(*pixel);
         bytes = rest;
@@ -71,12 +71,12 @@ fn raw_pixels(bytes: &[u8], sides: Sides) -> Result<Vec<u8>, InputError> {
     // allowed, and only if the first byte cannot be padding.
     let has_last_line_break = raster.get(size..) == Some(b"\n") && !raster[0].is_ascii_whitespace();
     if raster.len() != size && !has_last_line_break {
-        return Err(input_error!(
+        bail!(
             "this PBM image is {cols} wide and {} high, which takes {size} bytes, but {} follow its header; \
              save it again, with one image and no comment after its size",
             sides.rows,
             raster.len()
-        ));
+        );
     }
     let rows = raster[..size].chunks(row_bytes);
     Ok(rows.flat_map(|row| (0..cols).map(|col| b'0' + (row[col / 8] >> (7 - col % 8) & 1))).collect())

@@ -6,7 +6,7 @@ use super::grid::{BARS, excerpt, is_separator, mark_of, words};
 use super::marks::CharCounts;
 use super::{Legend, Line};
 use crate::board::Board;
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail, input_error};
 
 /// The rows of a mask, with any empty lines between them.
 pub(super) struct TrimmedRows {
@@ -33,9 +33,7 @@ impl StatedSize {
         };
         if !fits {
             let sides = Vec::from_iter(self.sides.iter().map(u64::to_string)).join(" by ");
-            return Err(input_error!(
-                "it states a size of {sides}, but its rows make {rows}x{cols}; correct one or the other"
-            ));
+            bail!("it states a size of {sides}, but its rows make {rows}x{cols}; correct one or the other");
         }
         match self.labelled_columns.filter(|&count| count as u64 != cols) {
             Some(count) => {
@@ -57,7 +55,7 @@ pub(super) fn inside_fence(mut lines: Vec<Line>, legend: &Legend) -> Result<Vec<
         [only] if lines[only].text.contains('`') => drop(lines.remove(only)),
         [_] => {}
         [open, close] => lines = lines.drain(open + 1..close).collect(),
-        _ => return Err(input_error!("it has several code blocks; keep one board in a file")),
+        _ => bail!("it has several code blocks; keep one board in a file"),
     }
     Ok(lines)
 }
@@ -371,9 +369,7 @@ fn check_labels_are_not_squares<'a>(
     legend: &Legend,
 ) -> Result<(), InputError> {
     if labels.flat_map(str::chars).all(|letter| legend.is_named(letter)) {
-        return Err(input_error!(
-            "{whose} counts up, so it may hold labels or squares; delete labels, or give the squares one mark"
-        ));
+        bail!("{whose} counts up, so it may hold labels or squares; delete labels, or give the squares one mark");
     }
     Ok(())
 }

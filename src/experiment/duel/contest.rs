@@ -13,7 +13,7 @@ use crate::experiment::workers::BoardCache;
 use crate::plan::{Plan, PlannedCase};
 use crate::record::{Case, Status};
 use crate::runner::executor::Executor;
-use crate::runner::{CaseSettings, CheckedMeasurement, ReviewedClaim, Trial, are_at_odds};
+use crate::runner::{CheckedMeasurement, ReviewedClaim, are_at_odds};
 
 /// Quicker solves run in a batch of about this length.
 const SLICE: Duration = Duration::from_micros(200);
@@ -209,17 +209,14 @@ impl<'a> Contest<'a> {
             return None;
         }
         let planned = self.planned(pair);
-        let cases = planned.map(PlannedCase::case);
-        let solvers = &self.matchup.sides;
         let first = DuelSide::BOTH[self.rng.below(2) as usize];
-        let (board, facts) = context.boards.load(planned[0], interrupt)?;
         let state = &mut self.pairs[pair as usize];
         let batches = state.batches(slice);
         let mut take_slice = |side: DuelSide| {
             let side = side as usize;
-            let settings = CaseSettings { min_sample: slice, ..planned[side].settings() };
-            let mut trial =
-                Trial::new(&solvers[side], &cases[side], planned[side].task(board), settings, facts, interrupt);
+            let mut trial = context.boards.trial(planned[side], interrupt)?;
+            trial.solver = &self.matchup.sides[side];
+            trial.settings.min_sample = slice;
             trial.first_repetition = u32::from(!state.is_new());
             let memory = context.engine.pool.memory();
             let mut take =
@@ -294,7 +291,7 @@ const LIKE_TIMES: f64 = 4.0;
 /// What is known of one pair of cases.
 #[derive(Default)]
 pub(super) struct PairState {
-    reviewed: [Option<ReviewedClaim>; 2],
+    reviewed: [ReviewedClaim; 2],
     /// How long a solve of each side takes. None until the pair has had a bout.
     solve_times: Option<[SolveTime; 2]>,
     pub left_out: Option<LeftOut>,
@@ -346,14 +343,14 @@ impl PairState {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum DuelSide {
     Solver,
     Baseline,
 }
 
 /// Why a pair is left out of the ratio.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum LeftOut {
     /// A wrong answer or a crash.
     Failed(DuelSide),
@@ -376,10 +373,7 @@ impl DuelSide {
     pub const BOTH: [Self; 2] = [Self::Solver, Self::Baseline];
 
     pub fn other(self) -> Self {
-        match self {
-            Self::Solver => Self::Baseline,
-            Self::Baseline => Self::Solver,
-        }
+        Self::BOTH[1 - self as usize]
     }
 }
 

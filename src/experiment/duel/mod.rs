@@ -33,11 +33,11 @@ use crate::plan::{CaseIndex, Plan};
 use crate::record::InstanceId;
 use crate::runner::SolverHandle;
 use crate::runner::external::Program;
-use crate::runner::platform::pin_thread_here;
+use crate::runner::platform::pin_thread;
 use crate::runner::platform::process::{find_on_path, is_executable};
 use crate::solver::{About, Problem, SolverName};
 use crate::store::check_for_run;
-use crate::text::{InputError, format_seconds, input_error};
+use crate::text::{InputError, bail, ensure, format_duration, input_error};
 
 /// The most bouts of a duel, which are all held in memory.
 const MOST_BOUTS: usize = 4_000_000;
@@ -86,11 +86,10 @@ impl<'a> Engine<'a> {
         let confidence = 1.0 - MISS_OF_A_ROW.min(MISS_OF_ANY_ROW / matchups.len() as f64);
         let contests = matchups.into_iter().map(|matchup| Contest::new(self.plan, matchup, options, confidence));
         let contests = Mutex::new(Vec::from_iter(contests));
-        self.observer
-            .note(format!("timing the solvers in turns for up to {}", format_seconds(options.time.as_secs_f64())));
+        self.observer.note(format!("timing the solvers in turns for up to {}", format_duration(options.time)));
         let began = Instant::now();
         let run_contests = |_| {
-            if let Err(cause) = pin_thread_here() {
+            if let Err(cause) = pin_thread(None) {
                 self.observer.warning(format!("the solvers cannot be kept on one CPU, which adds noise: {cause}"));
             }
             let mut context = DuelContext { engine: *self, boards: BoardCache::default(), began };
@@ -132,7 +131,7 @@ pub(super) struct Matchup {
     pub sides: [SolverHandle; 2],
     pub pairs: Vec<[CaseIndex; 2]>,
     /// The number of the solver's cases for which the baseline has no partner.
-    pub unpaired: u64,
+    pub unpaired: usize,
     /// Whether the sides are one solver in two builds, which must then end every case alike.
     pub is_one_solver: bool,
 }
@@ -171,10 +170,10 @@ fn against_build(Engine { plan, observer, stop, .. }: &Engine, binary: &Path) ->
         matchups.push(Matchup { sides, pairs, unpaired: 0, is_one_solver: true });
     }
     if matchups.is_empty() {
-        return Err(input_error!(
+        bail!(
             "--against compares built-in solvers, and the config has none; for two versions of a program, give each \
              an [external.NAME] table and leave out --against"
-        ));
+        );
     }
     Ok(matchups)
 }
@@ -205,9 +204,9 @@ fn against_baselines(Engine { plan, observer, .. }: &Engine, names: &[String]) -
         }
     }
     if matchups.values().all(|matchup| matchup.pairs.is_empty()) {
-        return Err(input_error!(
+        bail!(
             "no solver shares a case with the baseline; name two solvers in one block, or give --against another build"
-        ));
+        );
     }
     alone.into_iter().for_each(|warning| observer.warning(warning));
     Ok(matchups.into_values().collect())
@@ -246,7 +245,7 @@ impl Matchup {
         let partners = group_by(theirs.iter().copied(), shared);
         for (key, own) in group_by(own.iter().copied(), shared) {
             let Some(theirs) = partners.get(&key) else {
-                self.unpaired += own.len() as u64;
+                self.unpaired += own.len();
                 continue;
             };
             let count = own.len().max(theirs.len());
@@ -264,11 +263,7 @@ fn locate(binary: &Path) -> Result<PathBuf, InputError> {
     let is_bare = binary.components().count() == 1 && !binary.is_file();
     let on_path = is_bare.then(|| find_on_path(&binary.to_string_lossy(), Path::new("."))).flatten();
     let path = on_path.unwrap_or_else(|| binary.into());
-    if is_executable(&path) {
-        std::path::absolute(&path).map_err(|cause| input_error!("cannot find {name}: {cause}"))
-    } else if path.is_file() {
-        Err(input_error!("{name} is not executable; `chmod +x` it"))
-    } else {
-        Err(input_error!("there is no program {name}; give --against the path of another build of knightsweep"))
-    }
+    ensure!(path.is_file(), "there is no program {name}; give --against the path of another build of knightsweep");
+    ensure!(is_executable(&path), "{name} is not executable; `chmod +x` it");
+    std::path::absolute(&path).map_err(|cause| input_error!("cannot find {name}: {cause}"))
 }

@@ -8,6 +8,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::contest::FAIR_SAMPLE;
@@ -33,13 +34,13 @@ pub(crate) struct ContestResult<'a> {
     /// Whether the interval is as narrow as was asked.
     pub is_precise: bool,
     /// The number of pairs in the ratio.
-    pub pairs: u64,
-    pub bouts: u64,
+    pub pairs: usize,
+    pub bouts: usize,
     /// The number of pairs in the ratio on which both sides gave up.
-    pub given_up: u64,
+    pub given_up: usize,
     /// The number of pairs in the ratio on which the sides counted different nodes.
-    pub other_nodes: u64,
-    pub left_out: BTreeMap<LeftOut, u64>,
+    pub other_nodes: usize,
+    pub left_out: BTreeMap<LeftOut, usize>,
     /// The side whose times include a program's overhead, if the other side's do not.
     pub side_with_overhead: Option<DuelSide>,
 }
@@ -59,6 +60,7 @@ impl Contest<'_> {
         });
         let is_by_means = do_means_differ && verdicts[0] != verdicts[1];
         let (estimate, verdict) = if is_by_means { (of_means, verdicts[1]) } else { (typical, verdicts[0]) };
+        let has_overhead = |side: DuelSide| self.has_overhead[side as usize];
         let mut standing = ContestResult {
             names: self.names(),
             estimate,
@@ -68,25 +70,23 @@ impl Contest<'_> {
             is_by_means,
             verdict,
             is_precise: typical.is_some_and(|typical| typical.is_within(self.options.precision)),
-            pairs: counted.len() as u64,
-            bouts: self.counted_bouts().count() as u64,
-            given_up: counted.iter().filter(|pair| pair.has_given_up).count() as u64,
-            other_nodes: counted.iter().filter(|pair| pair.has_other_nodes).count() as u64,
+            pairs: counted.len(),
+            bouts: self.counted_bouts().count(),
+            given_up: counted.iter().filter(|pair| pair.has_given_up).count(),
+            other_nodes: counted.iter().filter(|pair| pair.has_other_nodes).count(),
             left_out: self.left_out(counted.len()),
             side_with_overhead: DuelSide::BOTH
                 .into_iter()
-                .find(|&side| self.has_overhead[side as usize] && !self.has_overhead[side.other() as usize]),
+                .find(|&side| has_overhead(side) && !has_overhead(side.other())),
         };
         standing.verdict = standing.overall_verdict();
         standing
     }
 
-    fn left_out(&self, counted: usize) -> BTreeMap<LeftOut, u64> {
-        let mut counts = BTreeMap::new();
-        for reason in self.pairs.iter().filter_map(|pair| pair.left_out) {
-            *counts.entry(reason).or_default() += 1;
-        }
-        let not_reached = (self.matchup.pairs.len() - counted) as u64 - counts.values().sum::<u64>();
+    fn left_out(&self, counted: usize) -> BTreeMap<LeftOut, usize> {
+        let reasons = self.pairs.iter().filter_map(|pair| pair.left_out);
+        let mut counts = BTreeMap::from_iter(reasons.counts());
+        let not_reached = self.matchup.pairs.len() - counted - counts.values().sum::<usize>();
         counts.extend([(LeftOut::NotReached, not_reached), (LeftOut::Unpaired, self.matchup.unpaired)]);
         counts.retain(|_, count| *count > 0);
         counts
@@ -123,7 +123,7 @@ impl ContestResult<'_> {
             _ if self.has_fault() => SpeedVerdict::Inconclusive,
             (true, false) if is_shown_behind(DuelSide::Solver, SpeedVerdict::Slower) => SpeedVerdict::Slower,
             (false, true) if is_shown_behind(DuelSide::Baseline, SpeedVerdict::Faster) => SpeedVerdict::Faster,
-            (false, false) if !has(LeftOut::NotReached) || self.pairs >= FAIR_SAMPLE as u64 => self.verdict,
+            (false, false) if !has(LeftOut::NotReached) || self.pairs >= FAIR_SAMPLE => self.verdict,
             _ => SpeedVerdict::Inconclusive,
         }
     }
@@ -186,7 +186,7 @@ impl TimeRatio {
         let mut freedom = DegreesOfFreedom::default();
         for points in points_by_pair(&rounds, blocks) {
             let own = log_ratio_of(&points);
-            whole.merge(Mean { sum: own, count: 1.0 });
+            whole.add(own);
             let own_blocks = group_by(&points, |point| point.block);
             freedom.add_pair(points.len(), own_blocks.len());
             for &block in own_blocks.keys() {

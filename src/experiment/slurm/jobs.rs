@@ -1,6 +1,6 @@
 //! A submission's jobs: their scripts and options, and the calls to `sbatch`, `squeue` and `scontrol`.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -10,9 +10,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::options::WITHHELD_VARIABLES;
-use super::{SbatchOptions, SlurmFolder, Submission, format_ranges};
+use super::{JOBS, SUBMISSION, SbatchOptions, SlurmFolder, Submission, format_ranges};
 use crate::runner::platform::process::{become_program, find_on_path};
-use crate::text::{InputError, input_error};
+use crate::store::replace;
+use crate::text::{InputError, ensure, input_error};
 
 pub(crate) struct Job {
     pub file_name: String,
@@ -151,12 +152,12 @@ pub(crate) fn refuse_if_queued(slurm: &SlurmFolder, path: &Path) -> anyhow::Resu
     let mut jobs = slurm.jobs()?;
     let queued = queue(&jobs).context("cannot tell whether the last submission has ended; try again")?;
     jobs.retain(|job| queued.iter().any(|left| left.job == job.id));
-    if jobs.is_empty() {
-        return Ok(());
-    }
     let (path, cancel) = (path.display(), cancel_command(&jobs));
-    Err(input_error!("{path} still has jobs queued or running; wait for them, or first cancel them with: {cancel}")
-        .into())
+    ensure!(
+        jobs.is_empty(),
+        "{path} still has jobs queued or running; wait for them, or first cancel them with: {cancel}"
+    );
+    Ok(())
 }
 
 pub(crate) fn cancel_command(jobs: &[JobId]) -> String {
@@ -175,14 +176,14 @@ pub(crate) fn enqueue(
     let _lock = slurm.lock()?;
     // Another `submit` may have queued jobs since the first check.
     refuse_if_queued(slurm, path)?;
-    slurm.save_submission(submission)?;
+    slurm.save(SUBMISSION, submission)?;
     jobs.send_each(submission, |job: Job, earlier| {
-        slurm.save_script(&job)?;
+        replace(&slurm.script(&job), |file| file.write_all(job.script.as_bytes()))?;
         let id = sbatch(&job, &slurm.script(&job)).with_context(|| match earlier {
             [] => "nothing was submitted".into(),
             ids => format!("only a part was submitted; submit again when it ends, or after `{}`", cancel_command(ids)),
         })?;
-        slurm.save_jobs(&[earlier, std::slice::from_ref(&id)].concat())?;
+        slurm.save(JOBS, &[earlier, std::slice::from_ref(&id)].concat())?;
         Ok(id)
     })
 }
@@ -234,9 +235,9 @@ fn is_installed(program: &str) -> bool {
 }
 
 pub(crate) fn check_sbatch() -> Result<(), InputError> {
-    is_installed("sbatch").then_some(()).ok_or_else(|| {
-        input_error!("there is no `sbatch` on the PATH; submit from a Slurm login node, or see the jobs with --dry-run")
-    })
+    let fix = "submit from a Slurm login node, or see the jobs with --dry-run";
+    ensure!(is_installed("sbatch"), "there is no `sbatch` on the PATH; {fix}");
+    Ok(())
 }
 
 /// A command for the local cluster, unless an option names another.

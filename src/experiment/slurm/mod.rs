@@ -16,10 +16,12 @@ pub(crate) use jobs::{
 pub(crate) use options::SbatchOptions;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::config::Snapshot;
 use crate::plan::{CaseIndex, Plan, Shard};
 use crate::store::{Coverage, Lock, Manifest, StoreError, is_live, replace, shard_folder};
+use crate::text::input_error;
 
 const SUBMISSION: &str = "submission.json";
 const JOBS: &str = "jobs.json";
@@ -83,16 +85,8 @@ impl SlurmFolder {
         Ok(self.load(JOBS)?.unwrap_or_default())
     }
 
-    pub fn save_submission(&self, submission: &Submission) -> Result<(), StoreError> {
-        save_json(&self.0.join(SUBMISSION), submission)
-    }
-
-    pub fn save_jobs(&self, jobs: &[JobId]) -> Result<(), StoreError> {
-        save_json(&self.0.join(JOBS), &jobs)
-    }
-
-    pub fn save_script(&self, job: &Job) -> Result<(), StoreError> {
-        replace(&self.script(job), |file| file.write_all(job.script.as_bytes()))
+    fn save(&self, name: &str, value: &impl Serialize) -> Result<(), StoreError> {
+        replace(&self.0.join(name), |file| file.write_all(&serde_json::to_vec(value)?))
     }
 
     fn load<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, StoreError> {
@@ -101,19 +95,14 @@ impl SlurmFolder {
             Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
             bytes => serde_json::from_slice(&bytes.map_err(StoreError::reading(&path))?).map_err(|fault| {
                 let path = path.display();
-                StoreError::Refused(format!(
-                    "{path} is damaged: {fault}; once its jobs have ended, delete it and submit again"
-                ))
+                input_error!("{path} is damaged: {fault}; once its jobs have ended, delete it and submit again").into()
             }),
         }
     }
 }
 
-fn save_json(path: &Path, value: &impl Serialize) -> Result<(), StoreError> {
-    replace(path, |file| file.write_all(&serde_json::to_vec(value)?))
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 enum State {
     Done,
     Running,
@@ -121,9 +110,6 @@ enum State {
     /// The shard has work left, and no task that would do it.
     Stopped,
 }
-
-const STATE_NAMES: [(State, &str); 4] =
-    [(State::Done, "done"), (State::Running, "running"), (State::Queued, "queued"), (State::Stopped, "stopped")];
 
 /// The state of each shard of a submitted sweep.
 pub(crate) struct Shards {
@@ -173,7 +159,7 @@ impl Shards {
     pub fn by_state(&self) -> impl Iterator<Item = (&'static str, Vec<u32>)> {
         let numbers =
             |wanted| (1..).zip(&self.states).filter(move |&(_, &state)| state == wanted).map(|(number, _)| number);
-        STATE_NAMES.into_iter().map(move |(state, name)| (name, numbers(state).collect()))
+        State::VARIANTS.iter().map(move |&state| (state.into(), numbers(state).collect()))
     }
 }
 

@@ -4,7 +4,7 @@
 //! `getopt_long`, a long name may be cut short (`--arr=1`), letters may be joined (`-vW`), and a value may be the next
 //! word.
 
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail, input_error};
 
 /// The options that bear on a submission: the long name, and the letter if there is one.
 const WATCHED: [(&str, Option<char>); 17] = [
@@ -77,7 +77,7 @@ impl SbatchOptions {
             let value = next.map_or(value, String::as_str);
             for name in names {
                 if let Some(fix) = refusal_reason(name) {
-                    return Err(input_error!("leave out the sbatch option {word}: {fix}"));
+                    bail!("leave out the sbatch option {word}: {fix}");
                 }
                 options.settings.push((name, value.into()));
             }

@@ -15,7 +15,7 @@ use crate::plan::{CaseIndex, Plan, PlannedCase};
 use crate::runner::CaseSettings;
 use crate::solver::check::{Existence, Verdict};
 use crate::solver::{Limits, Problem, SolverName};
-use crate::text::{InputError, input_error, parse_scaled};
+use crate::text::{InputError, bail, input_error, parse_scaled};
 
 /// A solver at one setting of its parameters, with an order if it takes one. Its seeds are repeats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,10 +89,10 @@ impl<'a> Candidates<'a> {
             }
         }
         if entries.len() < 2 {
-            return Err(input_error!(
+            bail!(
                 "the config has one candidate, so there is nothing to choose; add `solvers`, `params` or `orders` \
                  (`seeds` only repeat a candidate), or use `run`"
-            ));
+            );
         }
         let baselines: Vec<_> = baselines.iter().map(|name| find_baseline(plan, &entries, name)).try_collect()?;
         let mut candidates = Self {
@@ -153,10 +153,10 @@ impl<'a> Candidates<'a> {
             self.instances.push(SharedInstance { runs, limits: settings.unwrap_or_default().limits, board: 0 });
         }
         if self.instances.is_empty() {
-            return Err(input_error!(
+            bail!(
                 "no instance is met by all the candidates, so they cannot be ranked; give every block the same \
                  `solvers`, `params` and `orders`, or tune each block in a config of its own"
-            ));
+            );
         }
         self.instances.sort_by_key(SharedInstance::first_case);
         self.shared_cases = case_counts.iter().sum();
@@ -181,9 +181,7 @@ impl<'a> Candidates<'a> {
         });
         self.impossible = (before - self.instances.len()) as u64;
         if self.instances.is_empty() {
-            return Err(input_error!(
-                "none of the instances has a tour, so no candidate can succeed; choose other boards or starts"
-            ));
+            bail!("none of the instances has a tour, so no candidate can succeed; choose other boards or starts");
         }
         Ok(())
     }
@@ -220,7 +218,7 @@ fn find_baseline(plan: &Plan, candidates: &[TuneCandidate], name: &str) -> Resul
 fn only_problem(plan: &Plan) -> Result<Problem, InputError> {
     let (first, blocks) = (plan.sweep.blocks[0].problem, &plan.sweep.blocks);
     let Some(other) = blocks.iter().find(|block| block.problem != first) else { return Ok(first) };
-    Err(plan.sweep.snapshot.explain(other.error(input_error!(
+    Err(plan.sweep.snapshot.explain(other.error(format!(
         "a race ranks the solvers of one problem, and this config has both [[{first}]] and [[{}]]; tune each in a \
          config of its own",
         other.problem
@@ -243,10 +241,10 @@ impl Holdout {
         if self.millionths == 0 {
             return Ok(0);
         } else if boards < 2 {
-            return Err(input_error!(
+            bail!(
                 "the race has a single board, so none can be held out to score the winner; add boards, or give \
                  --holdout 0 to tune for this board alone"
-            ));
+            );
         }
         let nearest = (boards as u64 * self.millionths + MILLION / 2) / MILLION;
         Ok((nearest as usize).clamp(1, boards - 1))
@@ -262,12 +260,10 @@ impl FromStr for Holdout {
             None => parse_scaled(text, MILLION),
         };
         let millionths = scaled.map(|scaled| scaled.whole.saturating_add(u128::from(!scaled.exact)));
-        match millionths.filter(|&millionths| millionths < MILLION.into()) {
-            Some(millionths) => Ok(Self { millionths: millionths as u64 }),
-            None => Err(input_error!(
-                "`{text}` is not a share of the boards; give one from 0 to below 1, as in 25% or 0.25"
-            )),
-        }
+        let Some(millionths) = millionths.filter(|&millionths| millionths < MILLION.into()) else {
+            bail!("`{text}` is not a share of the boards; give one from 0 to below 1, as in 25% or 0.25");
+        };
+        Ok(Self { millionths: millionths as u64 })
     }
 }
 

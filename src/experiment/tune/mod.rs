@@ -11,7 +11,6 @@ mod tests;
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use candidates::{Candidates, InstanceSplit};
 pub(crate) use candidates::{Holdout, TuneCandidate};
@@ -28,14 +27,11 @@ use crate::analysis::stats::Mean;
 use crate::board::SeededRng;
 use crate::plan::{CaseIndex, RemainingWork};
 use crate::record::Status;
-use crate::store::{Redo, Retry, check_for_run};
+use crate::store::{Retry, check_for_run};
 use crate::text::{counted, grouped};
 
 pub(crate) struct TuneOptions<'a> {
-    pub folder: &'a Path,
-    /// Whether to move the old folder aside and start from nothing.
-    pub is_fresh: bool,
-    pub redo: Redo,
+    pub run: RunOptions<'a>,
     pub goal: Goal,
     pub holdout: Holdout,
     /// The names of the solvers that stay in the race to its end.
@@ -74,25 +70,15 @@ pub(crate) struct TuneResult {
 impl Engine<'_> {
     /// Runs the race into a results folder, or what the folder lacks of it.
     pub fn tune(self, options: TuneOptions) -> anyhow::Result<TuneEnd> {
-        let TuneOptions { folder, is_fresh, mut redo, goal, holdout, baselines } = options;
+        let TuneOptions { mut run, goal, holdout, baselines } = options;
         check_for_run(self.plan, None)?;
         let candidates = Candidates::new(self.plan, goal, baselines, self.pool.memory())?;
         let split = InstanceSplit::new(candidates.instances.iter().map(|instance| instance.board), holdout)?;
         self.announce_race(&candidates, &split, goal);
         // A race needs real results, so the cases of `skipped` rows must run.
-        redo.retries.push(Retry::Status(Status::Skipped));
-        let options = RunOptions {
-            folder,
-            is_fresh,
-            redo,
-            label: None,
-            shard: None,
-            is_wanted: &|_| true,
-            elsewhere: None,
-            withheld: &[],
-        };
+        run.redo.retries.push(Retry::Status(Status::Skipped));
         let mut scheduler = RaceScheduler::new(self, &candidates, &split, goal);
-        let audit = match self.run_into_folder(&options, &mut scheduler)? {
+        let audit = match self.run_into_folder(&run, &mut scheduler)? {
             RunEnd::Complete(audit) => audit,
             RunEnd::Stopped { reason, done, .. } => {
                 return Ok(TuneEnd::Stopped { reason, done, round: scheduler.describe_round() });
@@ -133,9 +119,9 @@ impl Engine<'_> {
         }
         self.observer.note(format!(
             "racing {} on {}, with {} more held out",
-            counted(candidates.entries.len() as u64, "candidate"),
-            counted(split.training().len() as u64, "instance"),
-            grouped(split.held_out().len() as u64),
+            counted(candidates.entries.len(), "candidate"),
+            counted(split.training().len(), "instance"),
+            grouped(split.held_out().len()),
         ));
     }
 }
@@ -178,14 +164,14 @@ impl<'a> RaceScheduler<'a> {
         let left = self.race.competitors.len() as u64;
         let round = &self.race.round;
         if !self.race.is_training() {
-            return format!("{} on {}", counted(left, "finalist"), counted(round.len() as u64, "held-out instance"));
+            return format!("{} on {}", counted(left, "finalist"), counted(round.len(), "held-out instance"));
         }
         let instances = match round.len() {
-            1 => format!("instance {}", grouped(round.end as u64)),
-            _ => format!("instances {} to {}", grouped(round.start as u64 + 1), grouped(round.end as u64)),
+            1 => format!("instance {}", grouped(round.end)),
+            _ => format!("instances {} to {}", grouped(round.start as u64 + 1), grouped(round.end)),
         };
-        let candidates = grouped(self.candidates.entries.len() as u64);
-        let training = grouped(self.split.training().len() as u64);
+        let candidates = grouped(self.candidates.entries.len());
+        let training = grouped(self.split.training().len());
         format!("{} of {candidates} candidates on training {instances} of {training}", grouped(left))
     }
 
@@ -242,7 +228,7 @@ impl Scheduler for RaceScheduler<'_> {
         while !self.race.round.is_empty() {
             let cases = self.due_cases();
             if !cases.is_empty() {
-                let count = counted(cases.len() as u64, "case");
+                let count = counted(cases.len(), "case");
                 self.engine.observer.note(format!("{}: {count}", self.describe_round()));
                 self.is_round_running = true;
                 return Some(Round::without_skips(cases));

@@ -169,11 +169,8 @@ impl<'a> Race<'a> {
 
     /// Drops the clear losers, and returns whether all but the leader are such. The best of them then stays as a rival.
     fn drop_clear_losers(&mut self) -> bool {
-        let mut stays: Vec<bool> = self
-            .competitors
-            .iter()
-            .map(|competitor| !competitor.is_wrong && !self.is_clearly_behind(competitor))
-            .collect();
+        let is_close = |competitor: &Competitor| !competitor.is_wrong && !self.is_clearly_behind(competitor);
+        let mut stays = Vec::from_iter(self.competitors.iter().map(is_close));
         let is_settled = !stays[1..].contains(&true);
         if is_settled {
             stays[..FEWEST_FINALISTS].fill(true);

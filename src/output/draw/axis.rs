@@ -312,11 +312,11 @@ mod tests {
             (Unit::Plain, false, 0.3, 0.3, "0.28, 0.3, 0.32"),
         ] {
             let axis = Axis { unit, is_log, ..Axis::default() };
-            let labels =
-                Scale::around(&axis, [low, high].into_iter()).ticks().into_iter().map(|Tick { label, .. }| {
-                    format!("{}^{}", label.content, label.exponent).trim_end_matches('^').to_owned()
-                });
-            assert_eq!(Vec::from_iter(labels).join(", "), expected);
+            let ticks = Scale::around(&axis, [low, high].into_iter()).ticks();
+            let text = |Tick { label, .. }: &Tick| {
+                format!("{}^{}", label.content, label.exponent).trim_end_matches('^').to_owned()
+            };
+            assert_eq!(Vec::from_iter(ticks.iter().map(text)).join(", "), expected);
         }
     }
 

@@ -66,13 +66,11 @@ pub(crate) fn draw_board(title: &str, walk: &BoardPath) -> Scene {
     rings.extend(missed_end.map(|end| (end, shade(1.0), "should end at")));
     let mut legend = Legend::default();
     for (at, colour, content) in rings {
-        let mut ring = Outline::default();
-        ring.circle(on_page(at), (0.36 * cell).max(2.6));
-        scene.draw(ring.stroked(colour, 1.6));
+        scene.draw(Outline::of_circle(on_page(at), (0.36 * cell).max(2.6)).stroked(colour, 1.6));
         legend.add(LegendSymbol::Ring(colour), &format!("{content} {at}"));
     }
     if !stranded.is_empty() {
-        legend.add(LegendSymbol::Swatch(STRANDED, None), &format!("stranded: {}", grouped(stranded.len() as u64)));
+        legend.add(LegendSymbol::Swatch(STRANDED, None), &format!("stranded: {}", grouped(stranded.len())));
     }
     legend.draw(&mut scene, frame.bottom() + MARGIN);
     scene.height = frame.bottom() + legend.height(WIDTH) + 2.0 * MARGIN;

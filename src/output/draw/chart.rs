@@ -170,10 +170,8 @@ impl Chart {
         let mut legend = Legend::default();
         let (has_line, has_marker) = (self.join != Join::Nothing, self.join.has_markers());
         for series @ Series { label, style, .. } in self.series().filter(|series| !on_axis.contains(&series.label)) {
-            legend.add(
-                LegendSymbol::Curve { number: self.number_of(series), style: *style, has_line, has_marker },
-                label,
-            );
+            let number = self.number_of(series);
+            legend.add(LegendSymbol::Curve { number, style: *style, has_line, has_marker }, label);
         }
         if self.points().any(|point| point.bound) {
             legend.add(LegendSymbol::Marker(Marker::Bound), "at a limit: lower bound");
@@ -306,16 +304,10 @@ impl PlotArea<'_> {
 
     /// The points of a curve that lie within the ranges of both axes, with their positions.
     fn visible_points<'s>(&self, series: &'s Series) -> Vec<(&'s ChartPoint, Point)> {
-        let mut visible = Vec::new();
-        for point in &series.points {
-            if let Some(y) = point.y
-                && self.chart.x.range.holds(point.x)
-                && self.chart.y.range.holds(y)
-            {
-                visible.push((point, self.position(point.x, y)));
-            }
-        }
-        visible
+        let in_view = series.points.iter().filter(|point| self.chart.x.range.holds(point.x));
+        let position =
+            |point: &ChartPoint| Some(self.position(point.x, point.y.filter(|&y| self.chart.y.range.holds(y))?));
+        in_view.filter_map(|point| Some((point, position(point)?))).collect()
     }
 
     fn bars(&self, Series { style, points, .. }: &Series, dodge: f64) -> Shape {
@@ -361,10 +353,8 @@ impl PlotArea<'_> {
                 Join::Lines => outline.line(positions.iter().copied()),
                 Join::RunningMean(reach) => outline.line((0..run.len()).map(|middle| {
                     let near = &run[middle.saturating_sub(reach)..run.len().min(middle + reach + 1)];
-                    self.position(
-                        run[middle].x,
-                        near.iter().filter_map(|point| point.y).sum::<f64>() / near.len() as f64,
-                    )
+                    let mean = near.iter().filter_map(|point| point.y).sum::<f64>() / near.len() as f64;
+                    self.position(run[middle].x, mean)
                 })),
                 Join::StepsAfter => outline.line(steps(|from, to| (to.0, from.1))),
                 Join::StepsBefore => outline.line(steps(|from, to| (from.0, to.1))),

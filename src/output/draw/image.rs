@@ -13,9 +13,9 @@ use resvg::tiny_skia::{Color, Pixmap, Transform};
 use resvg::usvg;
 
 use super::font::{self, EXPONENT_RISE, EXPONENT_SIZE};
-use super::scene::{Anchor, INK, Item, Outline, PAPER, Rect, Scene, Segment, Shape, Text, Tooltip};
+use super::scene::{Anchor, INK, Item, Outline, PAPER, Rect, Scene, Segment, Shape, Stroke, Text, Tooltip};
 use crate::text::table::one_line;
-use crate::text::{InputError, grouped, input_error};
+use crate::text::{InputError, bail, grouped};
 
 /// The resolution that most journals ask for.
 pub(crate) const DEFAULT_DPI: u32 = 300;
@@ -40,10 +40,7 @@ impl ImageFormat {
             "svg" => Ok(Self::Svg),
             "pdf" => Ok(Self::Pdf),
             "png" => Ok(Self::Png { dpi }),
-            _ => Err(input_error!(
-                "cannot tell what to write to {}; end its name with .svg, .pdf or .png",
-                file.display()
-            )),
+            _ => bail!("cannot tell what to write to {}; end its name with .svg, .pdf or .png", file.display()),
         }
     }
 
@@ -98,9 +95,7 @@ fn png(scene: &Scene, dpi: u32) -> anyhow::Result<Vec<u8>> {
     let scale = f64::from(dpi) / POINTS_PER_INCH;
     let [width, height] = [scene.width, scene.height].map(|length| (length * scale).round().max(1.0));
     if width * height > MAX_PIXELS as f64 {
-        let limit = grouped(MAX_PIXELS);
-        let error = input_error!("a picture of {width}x{height} is past the limit of {limit} pixels; lower --dpi");
-        return Err(error.into());
+        bail!("a picture of {width}x{height} is past the limit of {} pixels; lower --dpi", grouped(MAX_PIXELS));
     }
     let mut pixmap = Pixmap::new(width as u32, height as u32).context("cannot make a picture of that size")?;
     // The size was rounded, so the scene's own background may fall short of the last pixels.
@@ -172,9 +167,8 @@ fn window(frame: Rect, view: Rect, shapes: &[Shape]) -> Markup {
 }
 
 fn shape(Shape { outline, fill, stroke, opacity, curve }: &Shape) -> Markup {
-    let dashes = stroke.filter(|stroke| !stroke.dashes.is_empty()).map(|stroke| {
-        Vec::from_iter(stroke.dash_lengths().into_iter().map(|length| rounded(length).to_string())).join(" ")
-    });
+    let lengths = |stroke: Stroke| stroke.dashes.iter().map(|dash| rounded(dash * stroke.width)).join(" ");
+    let dashes = stroke.filter(|stroke| !stroke.dashes.is_empty()).map(lengths);
     html! {
         path d=(path_data(outline)) fill=(fill.map_or("none".into(), |colour| colour.to_string()))
             stroke=[stroke.map(|stroke| stroke.colour)] stroke-width=[stroke.map(|stroke| (stroke.width * 1e3).round() / 1e3)]

@@ -88,8 +88,8 @@ impl Outline {
         self.polygon([(left, top), (right, top), (right, bottom), (left, bottom)]);
     }
 
-    pub fn circle(&mut self, (x, y): Point, radius: f64) {
-        self.0.push(Segment::Circle { x: x as f32, y: y as f32, radius: radius as f32 });
+    pub fn of_circle((x, y): Point, radius: f64) -> Self {
+        Self(vec![Segment::Circle { x: x as f32, y: y as f32, radius: radius as f32 }])
     }
 
     pub fn of_line(points: impl IntoIterator<Item = Point>) -> Self {
@@ -109,13 +109,7 @@ impl Outline {
     }
 
     pub fn stroked(self, colour: Colour, width: f64) -> Shape {
-        Shape {
-            outline: self,
-            fill: None,
-            stroke: Some(Stroke { colour, width, dashes: &[] }),
-            opacity: 1.0,
-            curve: None,
-        }
+        Shape { fill: None, stroke: Some(Stroke { colour, width, dashes: &[] }), ..self.filled(colour) }
     }
 }
 
@@ -126,12 +120,6 @@ pub(super) struct Stroke {
     pub width: f64,
     /// The lengths of dashes and gaps in turn, as multiples of the width.
     pub dashes: &'static [f64],
-}
-
-impl Stroke {
-    pub fn dash_lengths(&self) -> Vec<f32> {
-        self.dashes.iter().map(|dash| (dash * self.width) as f32).collect()
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -310,7 +298,7 @@ impl Marker {
         for (x, y) in centres {
             let corner = |(right, down): Point| (x + right * radius, y + down * radius);
             match self {
-                Self::Circle => outline.circle((x, y), radius),
+                Self::Circle => outline.0.extend(Outline::of_circle((x, y), radius).0),
                 Self::Square => outline.polygon([(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)].map(corner)),
                 Self::Diamond => outline.polygon([(0.0, -1.3), (1.3, 0.0), (0.0, 1.3), (-1.3, 0.0)].map(corner)),
                 Self::Wedge => outline.polygon([(-1.2, -0.8), (1.2, -0.8), (0.0, 1.4)].map(corner)),

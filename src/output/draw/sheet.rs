@@ -2,7 +2,7 @@
 
 use super::font::{self, HALF_HEIGHT};
 use super::scene::{Anchor, Colour, FAINT_INK, INK, Marker, Outline, Point, Rect, Scene, Style, Text, Tooltip};
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail};
 
 /// Font sizes in points, for a figure that is printed at its own size.
 const TITLE_FONT_SIZE: f64 = 8.5;
@@ -131,11 +131,11 @@ impl FigureSheet {
             }
         };
         if slot < MIN_PANEL_SIDE {
-            return Err(input_error!("the figure is too narrow for its labels; raise --width"));
+            bail!("the figure is too narrow for its labels; raise --width");
         }
         if panel_height < MIN_PANEL_SIDE {
             let least = ((top + foot + rows * (around_panel + MIN_PANEL_SIDE)) / 7.2).ceil() / 10.0;
-            return Err(input_error!("the figure's panels and legend need {least}in or more; raise --height"));
+            bail!("the figure's panels and legend need {least}in or more; raise --height");
         }
         let panel_width = if grid.keeps_aspect { slot.min(panel_height / grid.aspect) } else { slot };
         let drawn_height = if grid.keeps_aspect { panel_width * grid.aspect } else { panel_height };
@@ -148,11 +148,8 @@ impl FigureSheet {
             height: drawn_height,
         }));
         for (panel, content) in panels.iter().zip(&grid.headings) {
-            scene.write(fitted_label(
-                content,
-                (panel.centre().0, panel.top - grid.above - 3.5),
-                panel.width + PANEL_GAP / 2.0,
-            ));
+            let at = (panel.centre().0, panel.top - grid.above - 3.5);
+            scene.write(fitted_label(content, at, panel.width + PANEL_GAP / 2.0));
         }
 
         let bottom = top + rows * (panel_height + around_panel);
@@ -210,11 +207,7 @@ impl LegendSymbol {
                 }
             }
             Self::Frame(colour) => scene.draw(Outline::of_rects([Rect::around(near_label, 3.0)]).stroked(colour, 1.2)),
-            Self::Ring(colour) => {
-                let mut ring = Outline::default();
-                ring.circle(near_label, 2.8);
-                scene.draw(ring.stroked(colour, 1.3));
-            }
+            Self::Ring(colour) => scene.draw(Outline::of_circle(near_label, 2.8).stroked(colour, 1.3)),
         }
     }
 }

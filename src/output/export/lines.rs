@@ -8,7 +8,7 @@ use serde::ser::{SerializeMap, Serializer};
 use super::{Batches, ExportRow, ExportTable, LARGE_INTEGER, PATH_COLUMN, has_path};
 use crate::analysis::Record;
 use crate::record::ColumnType;
-use crate::text::table::Cell;
+use crate::text::table::{Cell, CsvLines, write_csv_line};
 
 /// How many rows one thread takes at a time.
 const CHUNK_ROWS: usize = 4096;
@@ -17,10 +17,7 @@ const GUESSED_ROWS: usize = 100;
 
 pub(super) fn write_csv(table: &ExportTable, batches: &mut Batches, out: &mut dyn Write) -> io::Result<()> {
     let names = table.columns.iter().map(|column| column.source.name());
-    let mut header = csv::Writer::from_writer(&mut *out);
-    header.write_record(names.chain(table.has_paths.then_some(PATH_COLUMN)))?;
-    header.flush()?;
-    drop(header);
+    write_csv_line(names.chain(table.has_paths.then_some(PATH_COLUMN)).map(Cell::from), out)?;
     write_lines(batches, out, |rows| csv_lines(table, rows))
 }
 
@@ -44,20 +41,13 @@ fn write_lines(
 }
 
 fn csv_lines(table: &ExportTable, rows: &[ExportRow]) -> io::Result<Vec<u8>> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    let mut fields = csv::ByteRecord::new();
+    let mut lines = CsvLines::default();
     for row in rows {
-        fields.clear();
-        for column in &table.columns {
-            table.cell(row, column).format(|text| fields.push_field(text.as_bytes()));
-        }
-        if table.has_paths {
-            let path = row.path.as_ref().map(serde_json::to_vec).transpose()?;
-            fields.push_field(&path.unwrap_or_default());
-        }
-        writer.write_byte_record(&fields)?;
+        let path = row.path.as_ref().map(serde_json::to_string).transpose()?;
+        let cells = table.columns.iter().map(|column| table.cell(row, column));
+        lines.push(cells.chain(table.has_paths.then(|| path.into())));
     }
-    writer.into_inner().map_err(|error| error.into_error())
+    Ok(lines.bytes().into())
 }
 
 fn json_lines(table: &ExportTable, rows: &[ExportRow]) -> io::Result<Vec<u8>> {

@@ -15,7 +15,7 @@ use crate::experiment::Replayer;
 use crate::record::ResultRow;
 use crate::solver::Problem;
 use crate::text::table::Cell;
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail};
 
 /// The name of the column of tours, which comes last.
 const PATH_COLUMN: &str = "path";
@@ -42,10 +42,7 @@ impl ExportFormat {
             "csv" => Ok(Self::Csv),
             "jsonl" => Ok(Self::JsonLines),
             "parquet" => Ok(Self::Parquet),
-            _ => Err(input_error!(
-                "cannot tell the format of {}; end its name in .csv, .parquet or .jsonl",
-                path.display()
-            )),
+            _ => bail!("cannot tell the format of {}; end its name in .csv, .parquet or .jsonl", path.display()),
         }
     }
 }

@@ -8,12 +8,13 @@ use super::labels::{caption, cell};
 use super::points::{Point, PointSet, nothing_for};
 use super::thinning::{keep_best_curves, leave_out, thin};
 use super::{Figure, Plot, labels};
+use crate::analysis::stats::Interval;
 use crate::analysis::{Cases, Factor, Key, Level, Mark, Measure, Quantity};
 use crate::output::draw::{Axis, Chart, ChartPanel, ChartPoint, Join, Series, Style, Unit};
-use crate::output::words::listed;
+use crate::output::words::{if_any, listed};
 use crate::record::Status;
-use crate::text::table::{Cell, Table};
-use crate::text::{InputError, counted, input_error};
+use crate::text::table::{Table, row};
+use crate::text::{InputError, bail, input_error};
 
 /// A line through more shares than this would be a blur, if most of them rest on few cases.
 const DENSE: usize = 40;
@@ -42,19 +43,17 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     let has_no_log = |point: &Point| (x.is_log && xs[point.x] <= 0.0) || (is_below_log_y(point) && !keeps_zeros);
     leave_out(&mut set, has_no_log, "at zero or below, which a log axis lacks");
     if set.points.iter().all(|point| point.estimate.value.is_none()) {
-        return Err(input_error!("no point is above zero, as a log axis needs; leave out --log-x and --log-y"));
+        bail!("no point is above zero, as a log axis needs; leave out --log-x and --log-y");
     }
     thin(&mut set, plot.max_points.unwrap_or(usize::MAX), |index| if x.is_log { xs[index].ln() } else { xs[index] });
     set.note_differences();
     if !set.points.iter().any(|point| x.range.holds(xs[point.x])) {
-        return Err(input_error!("no point lies within --x-range; widen it"));
+        bail!("no point lies within --x-range; widen it");
     }
     let is_off =
         |point: &&Point| x.range.holds(xs[point.x]) && point.estimate.value.is_some_and(|it| !y.range.holds(it));
-    let off_the_scale = set.points.iter().filter(is_off).count() as u64;
-    if off_the_scale > 0 {
-        set.comments.notes.push(format!("Off the scale: {}.", counted(off_the_scale, "point")));
-    }
+    let off_the_scale = if_any(set.points.iter().filter(is_off).count(), "point");
+    set.comments.notes.extend(off_the_scale.map(|points| format!("Off the scale: {points}.")));
 
     let join = join(&mut set, &x, &y);
     let panels = panels(&set, &xs, join, y.unit);
@@ -167,10 +166,9 @@ fn offset_in_slot(row: usize, rows: &[usize]) -> f64 {
 fn table(plot: &Plot, set: &PointSet, unit: Unit) -> Table {
     let columns = ["series", &set.x.factor.name, plot.y.name.trim(), "low", "high", "mark"];
     set.table(&columns, unit, |point| {
-        let (low, high) = point.estimate.spread.map(|spread| (spread.low, spread.high)).unzip();
+        let [low, high] = Interval::ends(point.estimate.spread);
         let mark = point.estimate.mark.map(|mark| if mark == Mark::LowerBound { "lower_bound" } else { "failed" });
         let x = cell(set.data, &set.x, point.x, point.estimate.example);
-        let numbers = [point.estimate.value, low, high].map(Cell::from);
-        [caption(set.data, &set.row, point.row).into(), x].into_iter().chain(numbers).chain([mark.into()]).collect()
+        row![caption(set.data, &set.row, point.row), x, point.estimate.value, low, high, mark]
     })
 }

@@ -5,11 +5,13 @@ use itertools::Itertools;
 use super::labels::cell;
 use super::points::{Point, PointSet};
 use super::{AxisRequest, Figure, Plot, PlotKind, labels};
+use crate::analysis::stats::Interval;
 use crate::analysis::{Cases, Factor, Levels, Mark, Measure, Quantity};
 use crate::output::draw::{Axis, Heat, HeatCell, HeatMap, HeatPanel, Range, Unit};
+use crate::output::words::if_any;
 use crate::record::Instance;
-use crate::text::table::{Cell, Table};
-use crate::text::{InputError, counted, input_error};
+use crate::text::table::{Table, row};
+use crate::text::{InputError, bail, counted};
 
 /// A board with a longer side shows only the rows and columns that have a case.
 const MAX_SIDE: u32 = 1000;
@@ -45,10 +47,8 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     let values =
         Vec::from_iter(set.points.iter().filter(|it| it.estimate.mark.is_none()).filter_map(|it| it.estimate.value));
     let fill = plot.fill.applied_to(labels::quantity_axis(&set.quantity, values.iter().copied()), "fill")?;
-    let off = values.iter().filter(|&&value| !fill.range.holds(value) || (fill.is_log && value <= 0.0)).count() as u64;
-    set.comments
-        .notes
-        .extend((off > 0).then(|| format!("Off the scale, in its end colours: {}.", counted(off, "cell"))));
+    let off = values.iter().filter(|&&value| !fill.range.holds(value) || (fill.is_log && value <= 0.0)).count();
+    set.comments.notes.extend(if_any(off, "cell").map(|cells| format!("Off the scale, in its end colours: {cells}.")));
 
     let is_board =
         matches!((set.x.factor.column(), set.row.factor.column()), ("start_col", "start_row") | ("end_col", "end_row"));
@@ -71,15 +71,8 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     let unranged = |request: &AxisRequest| AxisRequest { range: Range::default(), ..request.clone() };
     let (x, y) = (unranged(&plot.x).applied_to(x.axis, "x")?, unranged(&plot.y).applied_to(y.axis, "y")?);
     let (sheet, points) = (plot.sheet(set.title(true), &set.comments), table(plot, &set, fill.unit, heat));
-    let map = HeatMap {
-        sheet,
-        x,
-        y,
-        fill,
-        is_board,
-        has_words: [&set.x, &set.row].map(|levels| levels.span().is_none()),
-        panels,
-    };
+    let has_words = [&set.x, &set.row].map(|levels| levels.span().is_none());
+    let map = HeatMap { sheet, x, y, fill, is_board, has_words, panels };
     Ok(Figure { scene: map.draw()?, points, comments: set.comments, is_flat })
 }
 
@@ -102,7 +95,7 @@ fn describe_best(set: &PointSet, points: &[Point], unit: Unit) -> Option<String>
     let (place, value) = (set.position_of(best.first()?), unit.format(best[0].estimate.value?));
     Some(match best.len() {
         1 => format!("The best cell is {place}, with {value}. Part of its lead may be luck."),
-        tied => format!("{} tie as the best, with {value}. One is {place}.", counted(tied as u64, "cell")),
+        tied => format!("{} tie as the best, with {value}. One is {place}.", counted(tied, "cell")),
     })
 }
 
@@ -115,7 +108,7 @@ fn within<'a>(cases: &Cases<'a>, factor: &Factor, range: Range) -> Result<Cases<
     levels.retain(|keys, _| matches!(keys[..], [key] if key.number().is_some_and(|number| range.holds(number))));
     let kept = Cases::new(cases.data, levels.values().flat_map(|level| level.records.iter().copied()));
     if kept.records.is_empty() {
-        return Err(input_error!("no value of `{}` is a number within its range; widen the range", factor.name));
+        bail!("no value of `{}` is a number within its range; widen the range", factor.name);
     }
     Ok(kept)
 }
@@ -144,7 +137,7 @@ impl Lines {
 fn table(plot: &Plot, set: &PointSet, unit: Unit, heat: impl Fn(&Point) -> Heat) -> Table {
     let columns = [&set.row.factor.name, &set.x.factor.name, plot.fill.name.trim(), "mark", "low", "high"];
     set.table(&columns, unit, |point| {
-        let (low, high) = point.estimate.spread.map(|spread| (spread.low, spread.high)).unzip();
+        let [low, high] = Interval::ends(point.estimate.spread);
         let (value, mark, low, high) = match heat(point) {
             Heat::Value(value) => (Some(value), None, low, high),
             Heat::Solved => (None, Some("solved"), None, None),
@@ -154,6 +147,6 @@ fn table(plot: &Plot, set: &PointSet, unit: Unit, heat: impl Fn(&Point) -> Heat)
             Heat::Failed | Heat::Nothing => (None, Some("failed"), None, None),
         };
         let at = |levels, index| cell(set.data, levels, index, point.estimate.example);
-        vec![at(&set.row, point.row), at(&set.x, point.x), value.into(), mark.into(), Cell::from(low), high.into()]
+        row![at(&set.row, point.row), at(&set.x, point.x), value, mark, low, high]
     })
 }

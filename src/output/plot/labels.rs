@@ -7,7 +7,7 @@ use crate::output::draw::{Axis, Range, Unit};
 use crate::output::words::{capitalised, describe, describe_board, kind_of_shape};
 use crate::record::Instance;
 use crate::text::table::Cell;
-use crate::text::{InputError, grouped, input_error};
+use crate::text::{InputError, bail, grouped};
 
 /// Whether the levels are shares of holes, which read best in percent.
 pub(super) fn is_percent(levels: &Levels) -> bool {
@@ -30,10 +30,8 @@ pub(super) fn value(data: &Dataset, levels: &Levels, index: usize) -> String {
             Key::Empty => "none".into(),
             Key::Bool(closed) if column == "closed" => if closed { "closed" } else { "open" }.into(),
             Key::Int(number) if ["k", "squares"].contains(&column.as_str()) => grouped(number),
-            key => level
-                .number()
-                .filter(|it| (1e-4..1e9).contains(&it.abs()) || *it == 0.0)
-                .map_or_else(|| key.to_string(), |number| number.to_string()),
+            Key::Decimal(number) if (1e-4..1e9).contains(&number.abs()) => number.to_string(),
+            key => key.to_string(),
         },
     }
 }
@@ -98,12 +96,10 @@ impl AxisRequest {
         let reaches_zero = ends.into_iter().flatten().any(|end| end <= 0.0);
         if !default.names.is_empty() && (self.is_log == Some(true) || self.range != Range::default()) {
             let name = &self.name;
-            return Err(input_error!(
-                "`{name}` has a slot for each value, so no --log-{option} or --{option}-range; use --where"
-            ));
+            bail!("`{name}` has a slot for each value, so no --log-{option} or --{option}-range; use --where");
         }
         if reaches_zero && self.is_log == Some(true) {
-            return Err(input_error!("a log axis has no zero; begin --{option}-range above it"));
+            bail!("a log axis has no zero; begin --{option}-range above it");
         }
         Ok(Axis {
             label: self.label.clone().unwrap_or(default.label),

@@ -12,24 +12,31 @@ pub(super) use steps::shown_line_ups;
 pub(super) use stuck::is_stuck;
 pub(super) use thinning::thinned;
 
+use clap::ValueEnum;
+
 use super::draw::{FigureSheet, Range, Scene};
 use crate::analysis::{Cases, Dataset};
 use crate::text::table::Table;
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail};
 
 /// The greatest value that can be plotted. Past it, an axis's own arithmetic would overflow.
 pub(super) const MAX_VALUE: f64 = 1e280;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The user asks for the first two kinds by giving `--fill` or not, and for the others with `--kind`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub(crate) enum PlotKind {
     #[default]
+    #[value(skip)]
     Curves,
+    #[value(skip)]
     Heat,
-    /// A heat map of how the cases ended, without their values.
-    Endings,
+    /// The instances solved within each time
     Cactus,
+    /// The share solved within a factor of the fastest time
     Profile,
-    /// A map of where the walks that gave up ended.
+    /// With --fill, only how each cell's cases ended
+    Endings,
+    /// Where the walks that gave up ended, with a map for each solver
     Stuck,
 }
 
@@ -85,17 +92,10 @@ impl Plot {
 
     /// The options that make `plot` draw this figure. It covers only the options that a report uses.
     pub(in crate::output) fn arguments(&self) -> Vec<String> {
-        let kind = match self.kind {
-            PlotKind::Curves | PlotKind::Heat => None,
-            PlotKind::Endings => Some("endings"),
-            PlotKind::Cactus => Some("cactus"),
-            PlotKind::Profile => Some("profile"),
-            PlotKind::Stuck => Some("stuck"),
-        };
         let name = |axis: &AxisRequest| Some(axis.name.clone()).filter(|name| !name.is_empty());
         let number = |number: Option<usize>| number.map(|number| number.to_string());
         let options = [
-            ("--kind", kind.map(String::from)),
+            ("--kind", self.kind.to_possible_value().map(|kind| kind.get_name().into())),
             ("--x", name(&self.x)),
             ("--y", name(&self.y)),
             ("--fill", name(&self.fill)),
@@ -138,7 +138,7 @@ impl Plot {
     pub fn draw(&self, cases: &Cases) -> Result<Figure, InputError> {
         let cases = cases.filter(|record| record.is_supported());
         if cases.records.is_empty() {
-            return Err(input_error!("no case has a result yet that a solver applies to, so there is nothing to draw"));
+            bail!("no case has a result yet that a solver applies to, so there is nothing to draw");
         }
         match self.kind {
             PlotKind::Curves => curves::draw(self, &cases),
@@ -150,11 +150,7 @@ impl Plot {
 
     fn sheet(&self, default_title: String, comments: &Comments) -> FigureSheet {
         let notes = if self.hides_notes { Vec::new() } else { comments.notes.clone() };
-        FigureSheet {
-            title: self.title.clone().unwrap_or(default_title),
-            notes,
-            width: self.width,
-            height: self.height,
-        }
+        let title = self.title.clone().unwrap_or(default_title);
+        FigureSheet { title, notes, width: self.width, height: self.height }
     }
 }

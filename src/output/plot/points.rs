@@ -15,7 +15,7 @@ use crate::output::words::{describe, describe_variant, listed};
 use crate::record::Instance;
 use crate::solver::Problem;
 use crate::text::table::{Cell, Table};
-use crate::text::{InputError, counted, grouped, input_error};
+use crate::text::{InputError, bail, counted, grouped, input_error};
 
 pub(super) const MAX_PANELS: usize = 60;
 
@@ -62,11 +62,10 @@ impl<'a> PointSet<'a> {
         let levels = |factor| Levels::new(&cases, factor);
         let (problem, facet, row, x) = (levels(&problem)?, levels(&facet)?, levels(&row)?, levels(&x)?);
         if facet.all.len() > MAX_PANELS {
-            return Err(input_error!(
-                "`{}` gives {} panels, past the limit of {MAX_PANELS}; choose another --facet, or some with --where",
-                facet.factor.name,
-                grouped(facet.all.len() as u64)
-            ));
+            let (name, panels) = (&facet.factor.name, grouped(facet.all.len()));
+            bail!(
+                "`{name}` gives {panels} panels, past the limit of {MAX_PANELS}; choose another --facet, or some with --where"
+            );
         }
         let solvable = cases.instances().filter(|record| data.is_solvable(record)).count();
         let impossible = (cases.instances().count() - solvable) as u64;
@@ -84,7 +83,7 @@ impl<'a> PointSet<'a> {
             return Err(nothing_for(quantity.measure.name()));
         }
         if points.iter().any(|point| point.estimate.value > Some(MAX_VALUE)) {
-            return Err(input_error!("values past {MAX_VALUE:e} fit on no axis; for counts, plot `log10_tours`"));
+            bail!("values past {MAX_VALUE:e} fit on no axis; for counts, plot `log10_tours`");
         }
         let are_dropped = quantity.measure.is_achievement() || (quantity.is_cost() && !with_impossible);
         let have_cells =
@@ -232,7 +231,7 @@ fn of_its_problem<'a>(cases: &Cases<'a>, measure: &Measure) -> Result<Cases<'a>,
     let own = cases.filter(|record| problems.contains(&cases.data.problem(record)));
     if own.records.is_empty() {
         let problem = problems[0];
-        return Err(input_error!("`{}` needs cases of [[{problem}]], and there are none here", measure.name()));
+        bail!("`{}` needs cases of [[{problem}]], and there are none here", measure.name());
     }
     Ok(own)
 }

@@ -1,20 +1,16 @@
 //! The cactus plot and the performance profile.
 
-use itertools::Itertools;
-
 use super::points::describe_case;
-use super::thinning::{BEST, left_out};
+use super::thinning::{BEST, best_solvers, left_out};
 use super::{Comments, Figure, Plot, PlotKind, thinned};
-use crate::analysis::{
-    Cases, Dataset, LineUp, Measure, Record, StepCurve, StepPoint, by_merit, cactus, group_by, line_ups, profile,
-};
+use crate::analysis::{Cases, Dataset, LineUp, Record, StepCurve, StepPoint, cactus, line_ups, profile};
 use crate::output::caveats::figure_notes;
 use crate::output::draw::{Axis, Chart, ChartPanel, ChartPoint, Join, Series, Style, Unit};
 use crate::output::words::{capitalised, listed};
 use crate::record::Status;
 use crate::solver::Problem;
-use crate::text::table::{Cell, Table};
-use crate::text::{InputError, counted, input_error};
+use crate::text::table::{Cell, Table, row};
+use crate::text::{InputError, bail, counted};
 
 /// The most steps on a curve: about one for every point of its width.
 const MAX_STEPS: usize = 160;
@@ -38,7 +34,7 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     let (data, is_cactus) = (cases.data, plot.kind == PlotKind::Cactus);
     let line_ups = shown_line_ups(cases);
     if let Some(number) = plot.line_up.filter(|&number| number > line_ups.len()) {
-        return Err(input_error!("there is no line-up {number}; these cases have {}", line_ups.len()));
+        bail!("there is no line-up {number}; these cases have {}", line_ups.len());
     }
     let (x, y, join, columns) = match is_cactus {
         true => (
@@ -65,18 +61,17 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
         let panel = LineUpPanel { data, line_up, is_cactus };
         let series = panel.series(plot.top.unwrap_or(Plot::DEFAULT_TOP), &mut comments);
         for (label, point) in series.iter().flat_map(|it| it.points.iter().map(|point| (it.label.as_str(), point))) {
-            let cells = [label.into(), point.x.into(), point.y.into(), Cell::Empty, Cell::Empty, Cell::Empty];
-            table.push(cells.into_iter().chain([(number as u64).into()]));
+            table.push(row![label, point.x, point.y, Cell::Empty, Cell::Empty, Cell::Empty, number]);
         }
         drawn.extend(&line_up.records);
         panels.extend((!series.is_empty()).then(|| ChartPanel { heading: panel.heading(), series }));
     }
     let title = match &mut panels[..] {
         [] if is_cactus => {
-            return Err(input_error!("a cactus plot needs a solved case with a time, and there is none here"));
+            bail!("a cactus plot needs a solved case with a time, and there is none here");
         }
         [] => {
-            return Err(input_error!("a performance profile needs two solvers that solved some of the same instances"));
+            bail!("a performance profile needs two solvers that solved some of the same instances");
         }
         [only] => std::mem::take(&mut only.heading),
         _ => String::new(),
@@ -100,7 +95,7 @@ impl LineUpPanel<'_> {
     fn heading(&self) -> String {
         let problem = capitalised(self.data.problem(self.line_up.records[0]).name());
         let kind = if self.is_cactus { "cactus plot" } else { "performance profile" };
-        format!("{problem}: {kind} of {}", counted(self.line_up.instances as u64, "instance"))
+        format!("{problem}: {kind} of {}", counted(self.line_up.instances, "instance"))
     }
 
     fn series(&self, limit: usize, comments: &mut Comments) -> Vec<Series> {
@@ -111,23 +106,25 @@ impl LineUpPanel<'_> {
         }
         let absent =
             Vec::from_iter(solvers.iter().filter(|&&solver| curves.iter().all(|it| it.solver != Some(solver))));
-        match absent.len() {
-            0 => {}
-            1..=MAX_NAMES => comments
-                .notes
-                .push(format!("None was solved by {}.", listed(absent.iter().map(|&&it| &data.solvers[it])))),
-            count => comments.notes.push(format!("None was solved by {}.", counted(count as u64, "other solver"))),
+        let names = match absent.len() {
+            ..=MAX_NAMES => listed(absent.iter().map(|&&solver| &data.solvers[solver])),
+            count => counted(count, "other solver"),
+        };
+        comments.notes.extend((!absent.is_empty()).then(|| format!("None was solved by {names}.")));
+        let drawn = line_up.records.iter().copied().filter(|record| !absent.contains(&&record.solver()));
+        if let Some((best, all)) = best_solvers(data, drawn, limit) {
+            curves.retain(|curve| curve.solver.is_none_or(|solver| best.contains(&solver)));
+            comments.notes.push(left_out(limit, all, BEST));
         }
-        self.keep_best(&mut curves, limit, comments);
         let end = 1.2 * curves.iter().filter_map(|curve| curve.points.last()).map(|step| step.cost).fold(1.0, f64::max);
         let series = |StepCurve { solver, points: mut steps }| {
             // Of steps at one cost, the last has their sum.
             steps.reverse();
             steps.dedup_by_key(|step| step.cost);
             steps.reverse();
-            comments
-                .remarks
-                .extend((steps.len() > MAX_STEPS).then(|| format!("Curves are thinned to {MAX_STEPS} steps.")));
+            if steps.len() > MAX_STEPS {
+                comments.remarks.push(format!("Curves are thinned to {MAX_STEPS} steps."));
+            }
             let (label, style) = match solver {
                 Some(solver) => (data.solvers[solver].clone(), Style::of_index(solver)),
                 None => ("virtual best".into(), Style::reference()),
@@ -137,25 +134,6 @@ impl LineUpPanel<'_> {
         curves.into_iter().map(series).collect()
     }
 
-    /// Drops all but the best solvers' curves. If any go, it gives those that stay, in order.
-    fn keep_best(&self, curves: &mut Vec<StepCurve>, limit: usize, comments: &mut Comments) -> Option<Vec<usize>> {
-        let solvers = Vec::from_iter(curves.iter().filter_map(|curve| curve.solver));
-        if solvers.len() <= limit {
-            return None;
-        }
-        let mut cases = group_by(self.line_up.records.iter().copied(), |record| record.solver());
-        let cases = Vec::from_iter(solvers.iter().filter_map(|solver| cases.remove(solver)));
-        let kept = by_merit(self.data, &cases, &Measure::Time)[..limit]
-            .iter()
-            .map(|&it| solvers[it])
-            .sorted()
-            .dedup()
-            .collect_vec();
-        curves.retain(|curve| curve.solver.is_none_or(|solver| kept.contains(&solver)));
-        comments.notes.push(left_out(limit, solvers.len(), BEST));
-        Some(kept)
-    }
-
     /// A curve's points: one on the axis where it starts, then its steps, and for a profile a last one at `end`.
     fn points(&self, label: &str, steps: &[StepPoint], end: f64) -> Vec<ChartPoint> {
         let point = |cost, solved, tip| {
@@ -163,13 +141,9 @@ impl LineUpPanel<'_> {
             ChartPoint { x, y: Some(y), spread: None, bound: false, tip }
         };
         let (first, last) = (steps[0], steps[steps.len() - 1]);
-        let (before, after) = match self.is_cactus {
-            true => (Some(point(first.cost, 0.0, String::new())), None),
-            false => (
-                (first.cost > 1.0).then(|| point(1.0, 0.0, String::new())),
-                Some(point(end, last.solved, String::new())),
-            ),
-        };
+        let on_axis = if self.is_cactus { Some(first.cost) } else { (first.cost > 1.0).then_some(1.0) };
+        let before = on_axis.map(|cost| point(cost, 0.0, String::new()));
+        let after = (!self.is_cactus).then(|| point(end, last.solved, String::new()));
         let steps = steps.iter().map(|step| point(step.cost, step.solved, self.tip(label, step)));
         before.into_iter().chain(steps).chain(after).collect()
     }

@@ -6,14 +6,15 @@ use itertools::Itertools;
 
 use super::labels::{caption, cell, title};
 use super::points::{MAX_PANELS, describe_case};
+use super::thinning::best_solvers;
 use super::{Comments, Figure, Plot};
-use crate::analysis::{Cases, Dataset, Factor, Levels, Measure, Record, by_merit, group_by, split_by_all};
+use crate::analysis::{Cases, Dataset, Factor, Levels, Record, group_by, split_by_all};
 use crate::board::{Shape, Sides, Square};
 use crate::output::draw::{Axis, Heat, HeatCell, HeatMap, HeatPanel, Unit};
 use crate::record::{Instance, Status};
 use crate::solver::Problem;
-use crate::text::table::Table;
-use crate::text::{InputError, counted, grouped, input_error};
+use crate::text::table::{Table, row};
+use crate::text::{InputError, bail, counted, grouped};
 
 /// Boards of one size have a cell for each square, up to this many along a side.
 const MAX_EXACT_SIDE: u32 = 300;
@@ -29,12 +30,13 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     let solvers = Levels::new(&cases, &Factor::named("solver", data)?)?;
     let facets = Levels::new(&cases, &Factor::named(plot.facet.as_deref().unwrap_or("none"), data)?)?;
     let mut groups = split_by_all(&cases, &[&facets.factor, &solvers.factor])?;
-    keep_best_solvers(&mut groups, plot.top.unwrap_or(MAX_PANELS), &mut comments);
+    if let Some((best, all)) = best_solvers(data, cases.records.iter().copied(), plot.top.unwrap_or(MAX_PANELS)) {
+        groups.retain(|group| best.contains(&group.records[0].solver()));
+        comments.notes.push(format!("It shows the best {} of {} solvers.", best.len(), grouped(all)));
+    }
     if groups.len() > MAX_PANELS {
-        let panels = grouped(groups.len() as u64);
-        return Err(input_error!(
-            "the map would have {panels} panels, past the limit of {MAX_PANELS}; use --top or --where"
-        ));
+        let panels = grouped(groups.len());
+        bail!("the map would have {panels} panels, past the limit of {MAX_PANELS}; use --top or --where");
     }
     let grid = MapGrid::of(&cases);
     if grid.is_scaled {
@@ -50,13 +52,13 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
         let (solver, facet) = (data.variant(first).solver, facets.index_of(data, first));
         let ends = grid.ends(group);
         for (at, walks) in &ends {
-            let count = [solver.into(), at.row.into(), at.col.into(), (walks.len() as u64).into()];
+            let count = row![solver, at.row, at.col, walks.len()];
             points.push(count.into_iter().chain(has_facet.then(|| cell(data, &facets, facet, first))));
         }
         let shown = &data.solvers[first.solver()];
         let name = if has_facet { format!("{shown}, {}", caption(data, &facets, facet)) } else { shown.into() };
         let stuck: usize = ends.values().map(Vec::len).sum();
-        let heading = format!("{name}: {} of {}", grouped(stuck as u64), grouped(group.records.len() as u64));
+        let heading = format!("{name}: {} of {}", grouped(stuck), grouped(group.records.len()));
         panels.push(HeatPanel { heading, cells: grid.cells(group, &ends), best: None });
     }
 
@@ -96,8 +98,8 @@ fn counted_walks<'a>(plot: &Plot, cases: &Cases<'a>, comments: &mut Comments) ->
     let is_unrecorded =
         |record: &&&Record| record.status == Status::GaveUp && record.visited().is_some() && !is_stuck(record);
     match (shown.records.iter().filter(is_unrecorded).count() as u64, has_stuck(&shown)) {
-        (0, false) => return Err(input_error!("no walk gave up here, so there is nothing to map")),
-        (_, false) => return Err(input_error!("walks gave up here, but {UNRECORDED}")),
+        (0, false) => bail!("no walk gave up here, so there is nothing to map"),
+        (_, false) => bail!("walks gave up here, but {UNRECORDED}"),
         (0, true) => {}
         (walks, true) => {
             comments.notes.push(format!("It lacks {}, of which {UNRECORDED}.", counted(walks, "stuck walk")))
@@ -110,18 +112,6 @@ fn counted_walks<'a>(plot: &Plot, cases: &Cases<'a>, comments: &mut Comments) ->
         comments.notes.push("It includes instances that have no tour.".into());
     }
     Ok(shown)
-}
-
-/// Keeps the groups of the best `limit` solvers.
-fn keep_best_solvers(groups: &mut Vec<Cases>, limit: usize, comments: &mut Comments) {
-    let data = groups[0].data;
-    let records = groups.iter().flat_map(|group| group.records.iter().copied());
-    let (solvers, cases): (Vec<_>, Vec<_>) = group_by(records, |record| record.solver()).into_iter().unzip();
-    if solvers.len() > limit {
-        let best = Vec::from_iter(by_merit(data, &cases, &Measure::Time)[..limit].iter().map(|&index| solvers[index]));
-        groups.retain(|group| best.contains(&group.records[0].solver()));
-        comments.notes.push(format!("It shows the best {limit} of {} solvers.", grouped(solvers.len() as u64)));
-    }
 }
 
 /// The cells of the map, which all the panels share.
@@ -153,20 +143,17 @@ impl<'a> MapGrid<'a> {
 
     /// The stuck walks that ended in each cell.
     fn ends(self, cases: &Cases<'a>) -> BTreeMap<Square, Vec<&'a Record>> {
-        let mut ends: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for &record in cases.records.iter().filter(|record| is_stuck(record)) {
+        group_by(cases.records.iter().copied().filter(|record| is_stuck(record)), |record| {
             let Instance { rows, cols, .. } = self.data.instance(record);
-            let last = record.last_square().expect("a stuck walk has its last square");
-            ends.entry(self.cell_of(last, (rows, cols))).or_default().push(record);
-        }
-        ends
+            self.cell_of(record.last_square().expect("a stuck walk has its last square"), (rows, cols))
+        })
     }
 
     fn cells(self, cases: &Cases, ends: &BTreeMap<Square, Vec<&Record>>) -> Vec<HeatCell> {
         let at = |at: Square, heat, tip| HeatCell { x: at.col as usize, y: at.row as usize, heat, tip };
         let empty = self.outline(cases).into_iter().filter(|cell| !ends.contains_key(cell));
         let stuck = ends.iter().map(|(&cell, walks)| {
-            let (count, example) = (counted(walks.len() as u64, "walk"), describe_case(self.data, walks[0]));
+            let (count, example) = (counted(walks.len(), "walk"), describe_case(self.data, walks[0]));
             at(cell, Heat::Value(walks.len() as f64), format!("{cell}: {count}, such as\n{example}"))
         });
         empty.map(|cell| at(cell, Heat::Nothing, String::new())).chain(stuck).collect()

@@ -5,19 +5,20 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::points::{Point, PointSet};
-use crate::analysis::{Measure, by_merit, group_by};
-use crate::text::{counted, grouped};
+use crate::analysis::{Dataset, Measure, Record, by_merit, group_by};
+use crate::output::words::if_any;
+use crate::text::grouped;
 
 pub(super) fn leave_out(set: &mut PointSet, test: impl Fn(&Point) -> bool, why: &str) {
-    let count = set.points.extract_if(.., |point| test(point)).count() as u64;
-    set.comments.notes.extend((count > 0).then(|| format!("It leaves out {} {why}.", counted(count, "point"))));
+    let dropped = if_any(set.points.extract_if(.., |point| test(point)).count(), "point");
+    set.comments.notes.extend(dropped.map(|points| format!("It leaves out {points} {why}.")));
 }
 
-/// Keeps at most `limit` curves: the best if they are solvers, and else an even choice. True if any was dropped.
-pub(super) fn keep_best_curves(set: &mut PointSet, limit: usize) -> bool {
+/// Keeps at most `limit` curves: the best if they are solvers, and else an even choice.
+pub(super) fn keep_best_curves(set: &mut PointSet, limit: usize) {
     let (rows, curves): (Vec<usize>, Vec<Vec<&Point>>) = group_by(&set.points, |point| point.row).into_iter().unzip();
     if rows.len() <= limit {
-        return false;
+        return;
     }
     let (kept, which) = if set.row.factor.has_rival_levels() {
         let cases = curves.iter().map(|curve| curve.iter().flat_map(|point| point.records.iter().copied()).collect());
@@ -31,14 +32,25 @@ pub(super) fn keep_best_curves(set: &mut PointSet, limit: usize) -> bool {
     set.comments.notes.push(left_out(kept.len(), rows.len(), which));
     let kept = kept.into_iter().map(|index| rows[index]).sorted().dedup().collect_vec();
     set.points.retain(|point| kept.binary_search(&point.row).is_ok());
-    true
 }
 
 pub(super) const BEST: &str = "the most reliable and the fastest";
 
 pub(super) fn left_out(shown: usize, all: usize, which: &str) -> String {
-    let [all, others] = [all, all - shown].map(|count| grouped(count as u64));
+    let [all, others] = [all, all - shown].map(grouped);
     format!("It shows {shown} of {all} curves, {which}, and leaves out {others}.")
+}
+
+/// The best `limit` of the solvers that these cases have, or None if there are no more than that. Also gives the
+/// number of all.
+pub(super) fn best_solvers<'a>(
+    data: &Dataset,
+    records: impl Iterator<Item = &'a Record>,
+    limit: usize,
+) -> Option<(Vec<usize>, usize)> {
+    let (solvers, cases): (Vec<_>, Vec<_>) = group_by(records, |record| record.solver()).into_iter().unzip();
+    let best = || by_merit(data, &cases, &Measure::Time)[..limit].iter().map(|&index| solvers[index]).collect();
+    (solvers.len() > limit).then(|| (best(), solvers.len()))
 }
 
 /// Chooses evenly among the curves, leaving out short ones and those that repeat another, as mirrored starts do.
@@ -63,7 +75,7 @@ pub(super) fn thin(set: &mut PointSet, limit: usize, along: impl Fn(usize) -> f6
     indices.dedup_by_key(|index| ((along(*index) - first) / (last - first) * gaps as f64).floor());
     set.points.retain(|point| indices.binary_search(&point.x).is_ok());
     if indices.len() < all {
-        let (all, name) = (grouped(all as u64), &set.x.factor.name);
+        let (all, name) = (grouped(all), &set.x.factor.name);
         set.comments.notes.push(format!("It shows {} of the {all} values of {name}.", indices.len()));
     }
 }

@@ -1,12 +1,10 @@
 //! The figures that go into a report, as many as its size allows, and their files.
 
-use std::path::Path;
-
 use maud::{Markup, html};
 
 use super::sections::{Draft, Section, SectionText, sections};
-use super::{Files, command};
-use crate::analysis::{Dataset, MAX_GROUPS};
+use super::{Files, Report, command};
+use crate::analysis::MAX_GROUPS;
 use crate::output::draw::{ImageFormat, interactive_svg};
 use crate::output::plot::Figure;
 use crate::output::replay::folder_argument;
@@ -31,15 +29,6 @@ const LEADING_SECTIONS: [&str; 7] = [
     "instances",
 ];
 
-pub(super) struct Gallery<'a> {
-    /// The results folder as the user named it, for the commands that remake the figures.
-    pub folder: &'a Path,
-    /// The user's `--where`.
-    pub condition: Option<&'a str>,
-    pub renames: &'a [String],
-    pub data: &'a Dataset,
-}
-
 /// One section, drawn.
 pub(super) struct DrawnSection {
     pub problem: Problem,
@@ -48,9 +37,9 @@ pub(super) struct DrawnSection {
     left_out: usize,
 }
 
-impl Gallery<'_> {
+impl Report<'_> {
     /// Draws figures until the room is used up. Every section gets its first figure before any gets a second.
-    pub fn draw(&self) -> (Vec<DrawnSection>, Files) {
+    pub(super) fn draw_sections(&self) -> (Vec<DrawnSection>, Files) {
         let sections = sections(self.data);
         let mut drawn =
             Vec::from_iter(sections.iter().map(|Section { problem, text, drafts, passed_over }| DrawnSection {
@@ -91,8 +80,7 @@ impl Gallery<'_> {
     }
 
     fn with_files(&self, draft: &Draft, figure: &Figure, name: &str) -> Option<(Markup, Files)> {
-        let (svg, mut csv) = (ImageFormat::Svg.encode(&figure.scene).ok()?, Vec::new());
-        figure.points.write_csv(&mut csv).ok()?;
+        let (svg, csv) = (ImageFormat::Svg.encode(&figure.scene).ok()?, figure.points.csv());
         let [svg_file, csv_file] = ["svg", "csv"].map(|extension| format!("{name}.{extension}"));
         let markup = html! {
             figure {
@@ -119,10 +107,8 @@ impl Gallery<'_> {
         words.extend(self.renames.iter().map(|pair| format!("--rename={pair}")));
         if !condition.is_empty() {
             // A condition that began with a minus would be taken for an option.
-            words.extend([
-                "--where".into(),
-                if condition.starts_with('-') { format!("({condition})") } else { condition },
-            ]);
+            let condition = if condition.starts_with('-') { format!("({condition})") } else { condition };
+            words.extend(["--where".into(), condition]);
         }
         command_line(words.into_iter().chain(["--out".into(), file.into()]))
     }
@@ -144,7 +130,7 @@ impl DrawnSection {
             p {
                 (self.text.guide)
                 @if self.left_out > 0 {
-                    " To stay small, the report leaves out " (counted(self.left_out as u64, "more such figure"))
+                    " To stay small, the report leaves out " (counted(self.left_out, "more such figure"))
                     "; --where chooses others, and plot draws any."
                 }
             }

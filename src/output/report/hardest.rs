@@ -10,7 +10,7 @@ use crate::output::replay::{direct_command, show_command};
 use crate::output::words::describe;
 use crate::record::Status;
 use crate::solver::Problem;
-use crate::text::table::{Cell, Table};
+use crate::text::table::{Table, row};
 use crate::text::{format_seconds, grouped};
 
 const MAX_CASES: usize = 12;
@@ -40,15 +40,10 @@ fn document(data: &Dataset, solvers: &BTreeMap<usize, Shortlist>, folder: &Path)
     }
     for &(_, record) in shortlists.iter().flat_map(|shortlist| shortlist.0.iter().take(each)) {
         let case = data.case(record);
-        let replay = direct_command(&case, data.limits(record));
-        table.push([
-            data.solvers[record.solver()].as_str().into(),
-            describe(&case.instance).into(),
-            record.answer().with_status(record.status).into(),
-            Cell::from(record.seconds().map(format_seconds)),
-            replay.unwrap_or_else(|| show_command(folder, &case)).into(),
-            case.id.to_string().into(),
-        ]);
+        let replay = direct_command(&case, data.limits(record)).unwrap_or_else(|| show_command(folder, &case));
+        let (outcome, time) = (record.answer.with_status(record.status), record.seconds().map(format_seconds));
+        let (solver, instance) = (data.solvers[record.solver()].as_str(), describe(&case.instance));
+        table.push(row![solver, instance, outcome, time, replay, case.id.to_string()]);
     }
     let mut document = Document::default();
     document.heading("Hardest cases");
@@ -58,7 +53,7 @@ fn document(data: &Dataset, solvers: &BTreeMap<usize, Shortlist>, folder: &Path)
     );
     document.table(table);
     if solvers.len() > MAX_SOLVERS {
-        let (all, others) = (grouped(solvers.len() as u64), grouped((solvers.len() - MAX_SOLVERS) as u64));
+        let (all, others) = (grouped(solvers.len()), grouped((solvers.len() - MAX_SOLVERS) as u64));
         document.paragraph(format!(
             "The table shows the {MAX_SOLVERS} of {all} solvers with the hardest cases, and leaves out {others}; \
              --where chooses others."

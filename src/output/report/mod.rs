@@ -10,7 +10,7 @@ mod setup;
 
 use std::path::Path;
 
-use gallery::{Gallery, take_lead};
+use gallery::take_lead;
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -80,11 +80,9 @@ impl Report<'_> {
 
     /// The report's files. The page comes last, so that it never links to a file that is not yet written.
     pub fn files(&self, replayer: Option<Replayer>) -> Files {
-        let gallery =
-            Gallery { folder: self.folder, condition: self.condition, renames: self.renames, data: self.data };
         let tabulate = || Vec::from_iter(self.chapters().iter().map(|chapter| self.written(chapter)));
         let draw =
-            || (gallery.draw(), hardest::hardest(self.data, self.folder), setup::setup(self.manifest, self.data));
+            || (self.draw_sections(), hardest::hardest(self.data, self.folder), setup::setup(self.manifest, self.data));
         let (chapters, ((mut sections, mut files), hardest, setup)) = rayon::join(tabulate, draw);
         let leads = Vec::from_iter(chapters.iter().map(|chapter| take_lead(&mut sections, chapter.problem)));
         let paths = replayer.map(|mut replayer| paths::paths(self, &mut replayer));
@@ -174,7 +172,7 @@ impl Report<'_> {
                 body data-show={ "knightsweep show " (shell_word(&folder_argument(self.folder))) } data-live[self.is_live] {
                     h1 { "Sweep " (name) }
                     nav {
-                        span { (counted(self.data.records.len() as u64, "case")) " · " (self.manifest.label()) }
+                        span { (counted(self.data.records.len(), "case")) " · " (self.manifest.label()) }
                         a href="#findings" { "Findings" }
                         @for problem in problems {
                             a href={ "#" (problem) } { (capitalised(problem.name())) }

@@ -57,7 +57,7 @@ fn timing(data: &Dataset) -> String {
     if uses(Clock::InProcess) && !lacks_cpu_time(None) {
         sentences.push("An in-process time is the thread's CPU time, set-up and allocation included.".into());
     }
-    if (uses(Clock::WholeProcess) || uses(Clock::Request)) && !lacks_cpu_time(None) {
+    if (uses(Clock::WholeProcess) || uses(Clock::PerRequest)) && !lacks_cpu_time(None) {
         sentences.push("A program that was timed from outside has the CPU time of its processes.".into());
     }
     sentences.join(" ")
@@ -96,14 +96,14 @@ fn dates(runs: &[RunEntry]) -> String {
         Some((first, last)) => format!(" from {first} to {last}"),
         None => String::new(),
     };
-    format!("The results come from {}{when}.", counted(runs.len() as u64, "run"))
+    format!("The results come from {}{when}.", counted(runs.len(), "run"))
 }
 
 fn machine(run: &RunEntry) -> String {
     let RunEntry { version, compiler, cpu, os, vector_instructions, .. } = run;
     let commit = run.commit.as_ref().map_or(String::new(), |commit| format!(" (commit {commit})"));
     let optimised = if run.optimised { "" } else { " without optimisation" };
-    let jobs = counted(run.jobs as u64, if run.pinned { "pinned job" } else { "job" });
+    let jobs = counted(run.jobs, if run.pinned { "pinned job" } else { "job" });
     format!(
         "knightsweep {version}{commit}, built{optimised} by {compiler}, ran {jobs} on {cpu} ({vector_instructions}) under {os}."
     )

@@ -5,13 +5,12 @@
 //! that fails costs only its own cases.
 
 use std::collections::HashMap;
-use std::fs;
-use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use parking_lot::Mutex;
 use tempfile::TempDir;
@@ -22,9 +21,9 @@ use super::template::{CaseValues, Template};
 use super::{Program, Source};
 use crate::record::NOT_BUILT;
 use crate::runner::executor::NoAnswer;
-use crate::runner::platform::process::{Output, ProcessGroup, SpawnRequest};
+use crate::runner::platform::process::{Launch, Output, ProcessGroup};
 use crate::solver::{Answer, Stop};
-use crate::text::{InputError, command_line, format_seconds, input_error};
+use crate::text::{InputError, bail, command_line, format_duration, input_error};
 
 const POLL: Duration = Duration::from_millis(10);
 /// How much of a failed build's output is shown, and how much of it a row keeps. A compiler names the cause first.
@@ -65,26 +64,6 @@ impl BuildFailure {
     }
 }
 
-/// All that a process is started with.
-#[derive(PartialEq)]
-pub(super) struct Launch {
-    pub words: Vec<String>,
-    pub env: Vec<(String, String)>,
-    pub folder: PathBuf,
-}
-
-impl Launch {
-    pub fn request(&self) -> SpawnRequest<'_> {
-        let own_program = super::own_path(&self.folder, &self.words[0]);
-        let program = own_program.map_or((&self.words[0]).into(), Into::into);
-        SpawnRequest {
-            words: [program].into_iter().chain(self.words[1..].iter().map(Into::into)).collect(),
-            env: self.env.iter().map(|(name, value)| (name.as_str(), value.clone())).collect(),
-            folder: &self.folder,
-        }
-    }
-}
-
 impl Program {
     /// Runs the program's plain `build`, if it has one. An interrupt ends the build early, and is not a failure.
     pub fn build(&self, interrupt: &AtomicBool) -> Result<(), InputError> {
@@ -95,14 +74,14 @@ impl Program {
         spec.check_env()?;
         let command = command_line(&spec.build);
         match self.run_build(spec.build.clone(), &spec.folder, interrupt) {
-            Err(BuildFailure::Interrupted) => Ok(()),
+            Err(BuildFailure::Interrupted) => return Ok(()),
             Err(BuildFailure::Failed { ending, printed }) => {
-                Err(input_error!("the build of {name} failed, so nothing was run. `{command}` {ending}\n{printed}"))
+                bail!("the build of {name} failed, so nothing was run. `{command}` {ending}\n{printed}")
             }
-            Ok(()) => self
-                .check_present(&self.words())
-                .map_err(|cause| input_error!("after `{command}`, {name} cannot start: {cause}")),
+            Ok(()) => {}
         }
+        self.check_present(&self.words())
+            .map_err(|cause| input_error!("after `{command}`, {name} cannot start: {cause}"))
     }
 
     /// How to start the program for a case. It is built first, if it has to be.
@@ -184,7 +163,7 @@ impl Program {
     fn run_build(&self, words: Vec<String>, folder: &Path, interrupt: &AtomicBool) -> Result<(), BuildFailure> {
         let env = self.spec.env.iter().filter(|(_, value)| value.is_literal());
         let env = env.map(|(name, value)| (name.clone(), value.fill(&self.setting, None))).collect();
-        let (mut group, mut pipes) = ProcessGroup::spawn(Launch { words, env, folder: folder.into() }.request())?;
+        let (mut group, mut pipes) = ProcessGroup::spawn(&Launch { words, env, folder: folder.into() })?;
         let (began, mut output) = (Instant::now(), Output::default());
         let is_overdue = || self.spec.source.is_some() && began.elapsed() > SOURCE_BUILD_TIME;
         pipes.send(Vec::new(), true);
@@ -200,7 +179,7 @@ impl Program {
         let ending = match group.end()?.status {
             _ if interrupt.load(Relaxed) => return Err(BuildFailure::Interrupted),
             status if status.success() => return Ok(()),
-            _ if is_overdue() => format!("took over {}", format_seconds(SOURCE_BUILD_TIME.as_secs_f64())),
+            _ if is_overdue() => format!("took over {}", format_duration(SOURCE_BUILD_TIME)),
             status => format!("ended with {status}"),
         };
         Err(BuildFailure::Failed { ending, printed: decode(&output.stdout).trim_end().into() })

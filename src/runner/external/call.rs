@@ -21,7 +21,7 @@ use crate::solver::check::{check_path_of, check_tour_of, path_of_reading};
 use crate::solver::notation::read_tour;
 use crate::solver::param::Setting;
 use crate::solver::{Answer, Path, Probability, Problem, Task};
-use crate::text::{InputError, input_error, is_number, nearest};
+use crate::text::{InputError, bail, input_error, is_number, nearest};
 
 /// The line with which a driver says that the code is loaded, so that the time limit begins.
 pub(super) const CALLING: &[u8] = b"calling";
@@ -47,7 +47,7 @@ impl Call {
         let parts = FORM.captures(text).ok_or_else(|| input_error!("`{text}` is not a call; write as in {EXAMPLE}"))?;
         let typed = split_arguments(&parts[3]);
         if typed.len() > MAX_ARGUMENTS {
-            return Err(input_error!("this call is past the limit of {MAX_ARGUMENTS} arguments"));
+            bail!("this call is past the limit of {MAX_ARGUMENTS} arguments");
         }
         Ok(Self {
             text: text.split_whitespace().collect(),
@@ -111,9 +111,7 @@ fn parse_argument(text: &str, is_parameter: &dyn Fn(&str) -> bool) -> Result<Tem
     }
     let argument = Template::parse(&format!("{{{text}}}"), Placeholders::Case)?;
     if !argument.is_one_word() {
-        return Err(input_error!(
-            "`{text}` cannot be an argument; give a number, or a formula such as `start_row + 1`"
-        ));
+        bail!("`{text}` cannot be an argument; give a number, or a formula such as `start_row + 1`");
     }
     let Some(unknown) = argument.params().find(|name| !is_parameter(name)).map(String::from) else {
         return Ok(argument);

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use super::{Program, Protocol};
-use crate::runner::platform::process::is_executable;
+use crate::runner::platform::process::{is_executable, own_path};
 use crate::text::{InputError, input_error};
 
 /// Hashes that tell the versions of a user's code apart. Moving the config's folder changes none of them.
@@ -60,14 +60,14 @@ impl Program {
         spec.nodes.iter().for_each(|pattern| add("nodes pattern", pattern.as_str()));
         spec.metrics.iter().for_each(|(name, pattern)| add(&format!("metric {name}"), pattern.as_str()));
         self.source_file().iter().for_each(|(_, language)| add("source language", language.tools()[0]));
-        spec.call()
-            .iter()
-            .for_each(|call| add(if call.returns_percent { "call for percent" } else { "call for" }, &call.text));
+        if let Some(call) = spec.call() {
+            add(if call.returns_percent { "call for percent" } else { "call for" }, &call.text);
+        }
         if spec.is_heuristic {
             add("is heuristic", "");
         }
         if spec.protocol != Protocol::Json {
-            add("protocol", if spec.protocol == Protocol::Lines { "lines" } else { "text" });
+            add("protocol", spec.protocol.into());
         }
         let table = words.iter().fold(0, |hash, word| xxh3_64_with_seed(word.as_bytes(), hash));
         let older_code = self.hash_files(self.indirect_files(), 0)?;
@@ -129,13 +129,8 @@ fn hash_source(path: &Path) -> io::Result<u64> {
 }
 
 fn hash_file(path: &Path, seed: u64) -> io::Result<u64> {
-    let mut file = BufReader::new(File::open(path)?);
     let mut hasher = Xxh3::with_seed(seed);
-    while let block @ [_, ..] = file.fill_buf()? {
-        hasher.update(block);
-        let length = block.len();
-        file.consume(length);
-    }
+    io::copy(&mut File::open(path)?, &mut hasher)?;
     Ok(hasher.digest())
 }
 
@@ -188,7 +183,7 @@ impl Program {
 
     fn files_among(&self, words: &[String]) -> BTreeSet<String> {
         // What is found on the PATH is left out, since every machine has its own `python3`.
-        let operands = words.iter().skip(usize::from(super::own_path(&self.spec.folder, &words[0]).is_none()));
+        let operands = words.iter().skip(usize::from(own_path(&self.spec.folder, &words[0]).is_none()));
         let named = operands.flat_map(|word| word.split_once('=').map(|(_, value)| value).into_iter().chain([&**word]));
         named.filter(|name| self.spec.folder.join(name).is_file()).map(String::from).collect()
     }

@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 use super::Program;
 use super::messages::{decode, excerpt, shortened};
 use super::process::{BadOutput, OwnFigures, Usage};
-use crate::record::{CsvSchema, Outcome, ResultRow, Results, Role, Status};
+use crate::record::{CsvSchema, Outcome, ResultRow, Results, Role};
 use crate::runner::executor::{Attempt, Measurement};
 use crate::runner::platform::process::Output;
 use crate::solver::check::path_of_reading;
@@ -25,7 +25,7 @@ use crate::text::parse_scaled;
 
 /// One line of JSON with the case's columns and limits, the moves in its order, its solver's parameters, and the mask.
 pub(super) fn request(attempt: &Attempt, budget: &mut Budget) -> Result<Vec<u8>, Stop> {
-    let row = ResultRow { case: *attempt.case, limits: attempt.limits, outcome: Outcome::bare(Status::Solved, "") };
+    let row = ResultRow { case: *attempt.case, limits: attempt.limits, outcome: Outcome::default() };
     let mut line = Vec::with_capacity(1024);
     for column in Results::columns().filter(|column| column.role != Role::Outcome) {
         put_field(&mut line, column.name, &Results::cell(&row, column).json());
@@ -156,16 +156,13 @@ impl Reply {
         match stream.next() {
             Some(Ok(fields)) => {
                 let is_reply = ANSWER_KEYS.iter().any(|&key| fields.contains_key(key));
-                (
-                    is_reply.then(|| Self::of(&fields).map_err(|fault| unreadable(&fault, text))),
-                    Ok(stream.byte_offset()),
-                )
+                let reply = is_reply.then(|| Self::of(&fields).map_err(|fault| unreadable(&fault, text)));
+                (reply, Ok(stream.byte_offset()))
             }
             Some(Err(fault)) => {
                 let read: String = text.split_inclusive('\n').take(fault.line().max(1)).collect();
-                let is_meant = ANSWER_KEYS
-                    .iter()
-                    .any(|key| read.contains(&format!("{key}\"")) || read.contains(&format!("'{key}'")));
+                let has_key = |key| read.contains(&format!("{key}\"")) || read.contains(&format!("'{key}'"));
+                let is_meant = ANSWER_KEYS.into_iter().any(has_key);
                 (is_meant.then(|| Err(unreadable(&diagnose(&read, &fault), text))), Err(bytes_before(&fault, text)))
             }
             None => (None, Err(0)),
@@ -177,19 +174,13 @@ impl Reply {
         for (key, raw) in fields.iter().map(|(key, raw)| (&**key, raw.get())).filter(|(_, raw)| *raw != "null") {
             match key {
                 "case_id" => reply.case_id = serde_json::from_str(raw).ok(),
-                "status" => {
-                    reply.status = Some(parse_value(key, raw, "solved, no_tour, gave_up or unsupported, in quotes")?)
-                }
+                "status" => reply.status = parse_value(key, raw, "solved, no_tour, gave_up or unsupported, in quotes")?,
                 "path" => reply.path = Some(serde_json::from_str(raw).map_err(|_| diagnose_path(raw))?),
-                "probability" => {
-                    reply.probability = Some(parse_value(key, raw, "a number such as 0.25, with no quotes")?)
-                }
+                "probability" => reply.probability = parse_value(key, raw, "a number such as 0.25, with no quotes")?,
                 "tours" => reply.tours = Some(tour_count(raw.trim_matches('"'))?),
                 "detail" => reply.detail = Some(parse_value(key, raw, "a string")?),
-                "nodes" => {
-                    reply.figures.nodes =
-                        whole_count(raw).or_else(|_| parse_amount(key, raw).map(|nodes| nodes as u64))?
-                }
+                "nodes" if let Ok(nodes) = whole_count(raw) => reply.figures.nodes = nodes,
+                "nodes" => reply.figures.nodes = parse_amount(key, raw)? as u64,
                 "iterations" => reply.iterations = raw.parse().ok(),
                 "log10_probability" => reply.log10_probability = raw.parse().ok(),
                 "metrics" => {
@@ -274,10 +265,9 @@ impl Reply {
                 Answer::Error(detail.unwrap_or_else(|| "the program replied `error`, with no `detail`".into()).into())
             }
             _ => {
-                return Err(BadOutput::Unreadable(format!(
-                    "the reply must hold just one of `path`, `probability`, `tours` and `status`, to suit a {} case",
-                    task.problem
-                )));
+                let keys = "`path`, `probability`, `tours` and `status`";
+                let fault = format!("the reply must hold just one of {keys}, to suit a {} case", task.problem);
+                return Err(BadOutput::Unreadable(fault));
             }
         })
     }

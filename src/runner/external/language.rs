@@ -1,9 +1,8 @@
 //! A `source`: the files that it names, and the commands that build and run a file of each language.
 
-use std::fs;
-use std::io;
 use std::path::Path;
 use std::sync::LazyLock;
+use std::{fs, io};
 
 use itertools::Itertools;
 use regex::Regex;
@@ -11,7 +10,7 @@ use regex::Regex;
 use super::call::Call;
 use super::sources::regex;
 use crate::solver::param::Setting;
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail};
 
 /// The parameter that tells the files of a pattern apart.
 pub(crate) const FILE: &str = "file";
@@ -64,7 +63,7 @@ impl Source {
             let name = rest.replace(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter), "_");
             let name = name.replace("..", "__");
             if let Some((_, other)) = files.iter().find(|(taken, _)| *taken == name) {
-                return Err(input_error!("{path} and {other} would both be called `{name}`; rename one"));
+                bail!("{path} and {other} would both be called `{name}`; rename one");
             }
             files.push((name, path.clone()));
         }

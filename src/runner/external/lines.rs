@@ -9,16 +9,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Program;
-use super::build::Launch;
 use super::call::CALLING;
-use super::json::{Reply, request};
+use super::json::Reply;
 use super::messages::excerpt;
-use super::process::{BadOutput, EndReason, LONGEST_PAUSE, Process, Usage, measure_if_supported};
-use super::template::CaseValues;
+use super::process::{BadOutput, EndReason, LONGEST_PAUSE, Process, Usage};
 use crate::runner::executor::{Attempt, Executor, Measurement};
-use crate::runner::platform::process::{GroupState, Output};
+use crate::runner::platform::process::{GroupState, Launch, Output};
 use crate::solver::{Budget, Limits, Stop, Task};
-use crate::text::format_seconds;
+use crate::text::format_duration;
 
 /// How long a new process may take to read its first request, beside the case's own limit.
 const STARTING_TIME: Duration = Duration::from_secs(5);
@@ -55,7 +53,8 @@ struct Server {
 /// Why an exchange has no reply that can be trusted.
 enum ProtocolError {
     Ended(EndReason),
-    BadOutput(BadOutput),
+    /// The program broke the protocol in the way that the text says.
+    Broken(String),
 }
 
 impl From<EndReason> for ProtocolError {
@@ -67,31 +66,6 @@ impl From<EndReason> for ProtocolError {
 impl KeptProcess {
     pub fn of(program: Arc<Program>) -> Self {
         Self { program, server: None, launch: None }
-    }
-
-    fn try_measure(&mut self, attempt: &Attempt) -> io::Result<Measurement> {
-        let (program, case) = (&self.program, CaseValues { task: attempt.task, mask_file: None });
-        let launch = match program.launch(&case, attempt.interrupt) {
-            Ok(launch) => launch,
-            Err(failure) => return Ok(Usage::default().measurement(failure.outcome())),
-        };
-        let asked = Instant::now();
-        let request = match program.spec.call() {
-            Some(call) => Ok(call.request(&program.setting, &case)),
-            None => request(attempt, &mut attempt.budget(asked)),
-        };
-        let request = match request {
-            Ok(request) => request,
-            Err(stop) => return Ok(Usage::wall_only(asked.elapsed()).measurement(Err(stop.into()))),
-        };
-        if let Some(spent) = self.server.take_if(|server| self.launch.as_ref() != Some(&launch) || !server.is_ready()) {
-            spent.process.group.end()?;
-        }
-        // A transcript is to show one solve.
-        let warmup = if program.spec.transcript.lock().is_some() { 0 } else { program.spec.warmup };
-        let measurement = self.sample(&request, &launch, attempt, warmup);
-        self.launch = Some(launch);
-        measurement
     }
 
     /// Takes one sample. A process that has to be started first answers `warmup` untimed copies of the request.
@@ -141,9 +115,9 @@ impl KeptProcess {
                 }
                 report.failure(&self.program, attempt.task)
             }
-            ProtocolError::BadOutput(fault) => {
+            ProtocolError::Broken(fault) => {
                 server.process.group.end()?;
-                fault.outcome(&server.process.output)
+                BadOutput::Unreadable(fault).outcome(&server.process.output)
             }
         }))
     }
@@ -151,7 +125,15 @@ impl KeptProcess {
 
 impl Executor for KeptProcess {
     fn measure(&mut self, attempt: &Attempt) -> Measurement {
-        measure_if_supported(&self.program.clone(), attempt, || self.try_measure(attempt))
+        self.program.clone().measure(attempt, |launch, request, _| {
+            let is_spent = |server: &mut Server| self.launch.as_ref() != Some(&launch) || !server.is_ready();
+            self.server.take_if(is_spent).map(|spent| spent.process.group.end()).transpose()?;
+            // A transcript is to show one solve.
+            let warmup = if self.program.spec.transcript.lock().is_some() { 0 } else { self.program.spec.warmup };
+            let measurement = self.sample(&request, &launch, attempt, warmup);
+            self.launch = Some(launch);
+            measurement
+        })
     }
 }
 
@@ -229,10 +211,10 @@ impl Server {
         let ends_loading = |line: &[u8]| line.trim_ascii() == CALLING || line.starts_with(b"{");
         while !self.process.output.stdout.split(|&byte| byte == b'\n').any(ends_loading) {
             self.process.wait_briefly(attempt.task, &mut budget).map_err(|reason| match reason {
-                EndReason::Stopped(Stop::Timeout) => ProtocolError::BadOutput(BadOutput::Unreadable(format!(
+                EndReason::Stopped(Stop::Timeout) => ProtocolError::Broken(format!(
                     "the file took over {} to load, before the call",
-                    format_seconds(limits.time.as_secs_f64())
-                ))),
+                    format_duration(limits.time)
+                )),
                 reason => reason.into(),
             })?;
         }
@@ -272,21 +254,19 @@ impl Server {
 
     /// Fails if the program has read its request and is waiting for the next, since it will never reply.
     fn check_not_waiting(&mut self) -> Result<(), ProtocolError> {
-        let has_read = self.process.pipes.is_all_read() == Some(true);
+        let Process { pipes, group, .. } = &mut self.process;
         let is_waiting = |snapshot: GroupState| snapshot.threads == 1 && snapshot.is_reading && !snapshot.is_running;
-        if !has_read
-            || !self.process.group.snapshot().is_some_and(is_waiting)
-            || self.process.poll_pipes(Duration::ZERO)
-        {
+        let is_waiting = pipes.is_all_read() == Some(true) && group.snapshot().is_some_and(is_waiting);
+        if !is_waiting || self.process.poll_pipes(Duration::ZERO) {
             return Ok(());
         }
         let printed = match self.process.output.stdout.trim_ascii() {
             [] => String::new(),
             stdout => format!("; it printed `{}`", excerpt(stdout)),
         };
-        Err(ProtocolError::BadOutput(BadOutput::Unreadable(format!(
+        Err(ProtocolError::Broken(format!(
             "the program waits for more input, and has not replied: read one line, print one line of JSON, and flush{printed}"
-        ))))
+        )))
     }
 
     /// Waits until the program is idle, which also brings its CPU clock up to date.
@@ -302,9 +282,8 @@ impl Server {
             let is_ahead =
                 is_idle && self.process.pipes.is_all_read() == Some(false) && !self.process.group.has_exited();
             if self.next_reply().is_some() || (is_ahead && self.is_seen_reading) {
-                return Err(ProtocolError::BadOutput(BadOutput::Unreadable(
-                    "the program replied out of turn; print one reply for each request".into(),
-                )));
+                let fault = "the program replied out of turn; print one reply for each request";
+                return Err(ProtocolError::Broken(fault.into()));
             } else if (is_idle && !is_active) || (pause > SETTLING_PAUSE && self.process.group.has_exited()) {
                 return Ok(());
             }
@@ -314,11 +293,8 @@ impl Server {
             }
             // If the two share a CPU, the program gets nowhere until this thread yields.
             std::thread::yield_now();
-            pause = if began.elapsed() < 10 * SETTLING_PAUSE {
-                Duration::ZERO
-            } else {
-                LONGEST_PAUSE.min(began.elapsed() / 4)
-            };
+            let waited = began.elapsed();
+            pause = if waited < 10 * SETTLING_PAUSE { Duration::ZERO } else { LONGEST_PAUSE.min(waited / 4) };
         }
     }
 

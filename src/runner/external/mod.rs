@@ -29,15 +29,16 @@ pub(crate) use template::{Placeholders, Template};
 pub(crate) use text::half_unit;
 
 use crate::runner::executor::{Executor, Measurement};
-use crate::runner::platform::process::{Output, find_on_path, is_executable};
+use crate::runner::platform::process::{Output, find_on_path, is_executable, own_path};
 use crate::solver::check::{check_path_of, check_tour_of};
 use crate::solver::param::Setting;
 use crate::solver::{About, Answer, EXTERNAL, Problem, Task};
-use crate::text::{InputError, command_line, input_error, unknown};
+use crate::text::{InputError, bail, command_line, ensure, input_error, start_of, unknown};
 
 const MAX_TRANSCRIPT_BYTES: usize = 100_000_000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Protocol {
     /// A process for each sample, with JSON in and JSON out.
     #[default]
@@ -113,17 +114,13 @@ impl Program {
     pub fn at(&self, setting: &Setting) -> Result<Self, InputError> {
         for param in self.spec.templates().flat_map(Template::numeric_params) {
             if let Some(word) = setting.get(param).filter(|value| value.number().is_none()) {
-                return Err(input_error!(
-                    "`{param}` stands in a formula of {}, so it needs a number, not `{word}`",
-                    self.about.name
-                ));
+                bail!("`{param}` stands in a formula of {}, so it needs a number, not `{word}`", self.about.name);
             }
         }
         let about = self.about.at(setting)?;
-        if let Some((files, chosen)) = self.spec.pattern_files().zip(setting.get(FILE).map(ToString::to_string))
-            && files.iter().all(|(name, _)| *name != chosen)
-        {
-            return Err(unknown("file", &chosen, &Vec::from_iter(files.iter().map(|(name, _)| name))));
+        if let Some((files, chosen)) = self.spec.pattern_files().zip(setting.get(FILE).map(ToString::to_string)) {
+            let names = Vec::from_iter(files.iter().map(|(name, _)| name));
+            ensure!(names.contains(&&chosen), "{}", unknown("file", &chosen, &names));
         }
         Ok(Self { about, setting: setting.clone(), ..self.clone() })
     }
@@ -161,24 +158,18 @@ impl Program {
         Some((path, Language::of(path)?))
     }
 
-    pub fn take_notices(&self) -> BTreeSet<String> {
-        std::mem::take(&mut self.spec.notices.lock())
-    }
-
     fn notice(&self, message: String) {
         self.spec.notices.lock().insert(message);
     }
 
     /// Applies `heuristic` to what the program answered, and hides the values of `env`.
     fn finish(&self, mut measurement: Measurement, task: &Task) -> Measurement {
-        let (spec, is_tour) = (&self.spec, task.problem == Problem::Tour);
+        let spec = &self.spec;
+        let is_stuck = |path| check_tour_of(task, path).is_err() && check_path_of(task, path).is_ok();
+        let is_stuck = spec.is_heuristic && matches!(&measurement.result, Ok(Answer::Tour(path)) if is_stuck(path));
         measurement.result = measurement.result.map(|answer| match answer {
-            Answer::NoTour(_) if spec.is_heuristic && is_tour => Answer::GaveUp(None, "".into()),
-            Answer::Tour(path)
-                if spec.is_heuristic && check_tour_of(task, &path).is_err() && check_path_of(task, &path).is_ok() =>
-            {
-                Answer::GaveUp(Some(path), "".into())
-            }
+            Answer::NoTour(_) if spec.is_heuristic && task.problem == Problem::Tour => Answer::GaveUp(None, "".into()),
+            Answer::Tour(path) if is_stuck => Answer::GaveUp(Some(path), "".into()),
             Answer::Error(fault) if let Some(hint) = spec.shell_hint() => {
                 Answer::Error(format!("{fault}; {hint}").into())
             }
@@ -192,13 +183,8 @@ impl ProgramSpec {
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
         let env = self.env.iter().map(|(_, value)| value);
         let arguments = self.call().into_iter().flat_map(|call| &call.arguments);
-        self.command
-            .iter()
-            .chain(env)
-            .chain(&self.stdin)
-            .chain(&self.output_file)
-            .chain(&self.case_build)
-            .chain(arguments)
+        let optional = [&self.stdin, &self.output_file].into_iter().flatten();
+        self.command.iter().chain(env).chain(optional).chain(&self.case_build).chain(arguments)
     }
 
     pub fn call(&self) -> Option<&Call> {
@@ -236,11 +222,6 @@ impl ProgramSpec {
     }
 }
 
-/// A command's first word as a path from `folder`, unless the PATH is to be searched for it.
-fn own_path(folder: &Path, word: &str) -> Option<PathBuf> {
-    (Path::new(word).components().count() > 1).then(|| folder.join(word))
-}
-
 /// What follows `external:` in a solver's name.
 pub(crate) fn program_name(solver: &str) -> Option<&str> {
     solver.strip_prefix(EXTERNAL)?.strip_prefix(':')
@@ -269,37 +250,33 @@ impl Program {
     /// Checks that the program's command or build can start, as far as no placeholder hides that.
     fn check_present(&self, words: &[String]) -> Result<(), InputError> {
         let (word, here) = (&words[0], &self.spec.folder);
-        let folder = here.display();
+        let origin = format!("paths start from the config's folder, {}", here.display());
         if let Some((path, language)) = self.source_file() {
-            if !here.join(path).is_file() {
-                return Err(input_error!("there is no file {path}; paths start from the config's folder, {folder}"));
-            }
+            ensure!(here.join(path).is_file(), "there is no file {path}; {origin}");
             if let Some(tool) = language.tools().iter().find(|tool| find_on_path(tool, here).is_none()) {
-                return Err(input_error!("{path} needs `{tool}`, which is not on the PATH; install it"));
+                bail!("{path} needs `{tool}`, which is not on the PATH; install it");
             }
         }
         match own_path(here, word) {
             _ if word.contains('{') => {}
             Some(path) if is_executable(&path) => self.check_interpreter(word, &path)?,
             Some(path) if path.is_file() => {
-                return Err(input_error!("{word} is not executable; `chmod +x` it, or put its interpreter before it"));
+                bail!("{word} is not executable; `chmod +x` it, or put its interpreter before it");
             }
             Some(_) => {
-                return Err(input_error!("there is no program {word}; paths start from the config's folder, {folder}"));
+                bail!("there is no program {word}; {origin}");
             }
             None if find_on_path(word, here).is_some() || self.spec.env.iter().any(|(name, _)| name == "PATH") => {}
             None if here.join(word).is_file() => {
-                return Err(input_error!(
-                    "`{word}` is not on the PATH; for the file beside the config, write ./{word}"
-                ));
+                bail!("`{word}` is not on the PATH; for the file beside the config, write ./{word}");
             }
-            None => return Err(input_error!("there is no program `{word}` on the PATH; install it, or give its path")),
+            None => bail!("there is no program `{word}` on the PATH; install it, or give its path"),
         }
         let script = words[1..].iter().find(|word| !word.starts_with('-')).filter(|word| identity::is_script(word));
         let script = script.filter(|script| !self.is_build_output(script) || words != self.spec.build);
         match script.into_iter().chain(&self.spec.files).find(|name| !here.join(name).is_file()) {
             Some(name) if here.join(name).is_dir() => Err(input_error!("{name} is a folder; list its files instead")),
-            Some(name) => Err(input_error!("there is no file {name}; paths start from the config's folder, {folder}")),
+            Some(name) => Err(input_error!("there is no file {name}; {origin}")),
             None => Ok(()),
         }
     }
@@ -307,7 +284,7 @@ impl Program {
     /// Checks that the interpreter on a script's `#!` line exists.
     fn check_interpreter(&self, word: &str, script: &Path) -> Result<(), InputError> {
         // A program may be executable and yet not readable; hashing it will say so.
-        let start = sources::start_of(script, 256);
+        let start = start_of(script, 256);
         let start = String::from_utf8_lossy(&start);
         let line = start.strip_prefix("#!").and_then(|rest| rest.split('\n').next()).unwrap_or_default();
         let missing = match line.split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] {

@@ -1,16 +1,14 @@
 //! The working folder of a sample whose program writes its answer into a file.
 
-use std::fs;
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use tempfile::TempDir;
 
-use super::build::Launch;
 use super::process::BadOutput;
-use super::sources::start_of;
 use crate::runner::platform::link;
-use crate::text::format_size;
+use crate::runner::platform::process::Launch;
+use crate::text::{format_size, start_of};
 
 pub(super) struct OutputFile {
     name: String,

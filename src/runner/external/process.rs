@@ -8,14 +8,13 @@ use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
-use super::build::Launch;
 use super::json::{Reply, request};
 use super::messages::{excerpt, one_line};
 use super::output_file::OutputFile;
 use super::template::{CaseValues, Template};
 use super::{Program, ProgramSpec, Protocol, longest_reply, text};
 use crate::runner::executor::{Attempt, Executor, Measurement, NoAnswer};
-use crate::runner::platform::process::{ExitUsage, Output, Pipes, ProcessGroup, was_told_to_stop};
+use crate::runner::platform::process::{ExitUsage, Launch, Output, Pipes, ProcessGroup, was_told_to_stop};
 use crate::solver::metrics::Metrics;
 use crate::solver::{Answer, Budget, Limits, Stop, Task};
 use crate::text::format_size;
@@ -56,7 +55,7 @@ pub(super) struct ExitReport {
 
 impl Process {
     pub fn start(program: &Program, launch: &Launch, task: &Task) -> io::Result<Self> {
-        let (group, pipes) = ProcessGroup::spawn(launch.request())?;
+        let (group, pipes) = ProcessGroup::spawn(launch)?;
         let (spec, output) = (program.spec.clone(), Output::default());
         // A `text` program may print its phrases, its figures or even its tour on stderr.
         let kept_stderr =
@@ -190,67 +189,64 @@ pub(super) struct ProcessPerSample(pub Arc<Program>);
 
 impl Executor for ProcessPerSample {
     fn measure(&mut self, attempt: &Attempt) -> Measurement {
-        measure_if_supported(&self.0, attempt, || self.run(attempt))
-    }
-}
-
-/// The measurement that `run` takes of a program, unless the program does not take the case or cannot be run.
-pub(super) fn measure_if_supported(
-    program: &Program,
-    attempt: &Attempt,
-    run: impl FnOnce() -> io::Result<Measurement>,
-) -> Measurement {
-    let untimed = |answer| Usage::default().measurement(Ok(answer));
-    if let Some(reason) = program.about.scope.unsupported_reason(attempt.task) {
-        return untimed(Answer::Unsupported(reason.into()));
-    }
-    let cannot_run = |cause| untimed(Answer::Error(format!("cannot run {}: {cause}", program.words()[0]).into()));
-    program.finish(run().unwrap_or_else(cannot_run), attempt.task)
-}
-
-impl ProcessPerSample {
-    fn run(&self, attempt: &Attempt) -> io::Result<Measurement> {
         let (program, task) = (&*self.0, attempt.task);
-        let is_text = program.spec.protocol == Protocol::Text;
-        let mask_file = self.mask_file(task)?;
-        let case = CaseValues { task, mask_file: mask_file.as_ref().map(NamedTempFile::path) };
-        let fill = |template: &Template| template.fill(&program.setting, Some(&case));
-        let mut launch = match program.launch(&case, attempt.interrupt) {
-            Ok(launch) => launch,
-            Err(failure) => return Ok(Usage::default().measurement(failure.outcome())),
-        };
-        let asked = Instant::now();
-        let input = match &program.spec.stdin {
-            Some(stdin) => Ok(fill(stdin).into_bytes()),
-            None if is_text => Ok(Vec::new()),
-            None => request(attempt, &mut attempt.budget(asked)),
-        };
-        let input = match input {
-            Ok(input) => input,
-            Err(stop) => return Ok(Usage::wall_only(asked.elapsed()).measurement(Err(stop.into()))),
-        };
-        let output_file = program.spec.output_file.as_ref().map(|name| OutputFile::new(fill(name), &mut launch));
-        let output_file = output_file.transpose()?;
-        let (report, wall) = run_to_end(Process::start(program, &launch, task)?, input, attempt)?;
-        let usage = Usage { wall, cpu: report.ended.cpu, peak_bytes: report.ended.peak_bytes };
-        let code = report.ended.status.code().filter(|_| matches!(report.reason, EndReason::Exited));
-        if !code.is_some_and(|code| program.spec.exit_codes.contains(&code)) {
-            return Ok(usage.measurement(report.failure(program, task)));
-        }
-        let output = &report.output;
-        Ok(match program.spec.protocol {
-            Protocol::Text => text::measurement(program, output, output_file.as_ref(), usage, attempt),
-            _ => Reply::into_measurement(Reply::find_in(&output.stdout), usage, output, program, attempt),
+        program.measure(attempt, |mut launch, input, case| {
+            let name = program.spec.output_file.as_ref().map(|name| name.fill(&program.setting, Some(case)));
+            let output_file = name.map(|name| OutputFile::new(name, &mut launch)).transpose()?;
+            let (report, wall) = run_to_end(Process::start(program, &launch, task)?, input, attempt)?;
+            let usage = Usage { wall, cpu: report.ended.cpu, peak_bytes: report.ended.peak_bytes };
+            let code = report.ended.status.code().filter(|_| matches!(report.reason, EndReason::Exited));
+            let output = &report.output;
+            Ok(match program.spec.protocol {
+                _ if !code.is_some_and(|code| program.spec.exit_codes.contains(&code)) => {
+                    usage.measurement(report.failure(program, task))
+                }
+                Protocol::Text => text::measurement(program, output, output_file.as_ref(), usage, attempt),
+                _ => Reply::into_measurement(Reply::find_in(&output.stdout), usage, output, program, attempt),
+            })
         })
     }
+}
 
-    fn mask_file(&self, task: &Task) -> io::Result<Option<NamedTempFile>> {
-        if !self.0.spec.templates().any(Template::has_mask_file) {
-            return Ok(None);
+impl Program {
+    /// Builds the program for a case that it takes, and has `run` start it with its input and measure it.
+    pub(super) fn measure(
+        &self,
+        attempt: &Attempt,
+        run: impl FnOnce(Launch, Vec<u8>, &CaseValues) -> io::Result<Measurement>,
+    ) -> Measurement {
+        let (spec, task) = (&self.spec, attempt.task);
+        let untimed = |result| Usage::default().measurement(result);
+        if let Some(reason) = self.about.scope.unsupported_reason(task) {
+            return untimed(Ok(Answer::Unsupported(reason.into())));
         }
-        let mut file = tempfile::Builder::new().prefix("knightsweep-").suffix(".txt").tempfile()?;
-        file.write_all(task.board.mask_text().as_bytes()).map(|()| Some(file))
+        let prepare_and_run = || {
+            let mask_file = spec.templates().any(Template::has_mask_file).then(|| mask_file(task)).transpose()?;
+            let case = CaseValues { task, mask_file: mask_file.as_ref().map(NamedTempFile::path) };
+            let launch = match self.launch(&case, attempt.interrupt) {
+                Ok(launch) => launch,
+                Err(failure) => return Ok(untimed(failure.outcome())),
+            };
+            let asked = Instant::now();
+            let input = match (spec.call(), &spec.stdin) {
+                (Some(call), _) => Ok(call.request(&self.setting, &case)),
+                (_, Some(stdin)) => Ok(stdin.fill(&self.setting, Some(&case)).into_bytes()),
+                _ if spec.protocol == Protocol::Text => Ok(Vec::new()),
+                _ => request(attempt, &mut attempt.budget(asked)),
+            };
+            match input {
+                Ok(input) => run(launch, input, &case),
+                Err(stop) => Ok(Usage::wall_only(asked.elapsed()).measurement(Err(stop.into()))),
+            }
+        };
+        let cannot_run = |cause| untimed(Ok(Answer::Error(format!("cannot run {}: {cause}", self.words()[0]).into())));
+        self.finish(prepare_and_run().unwrap_or_else(cannot_run), task)
     }
+}
+
+fn mask_file(task: &Task) -> io::Result<NamedTempFile> {
+    let mut file = tempfile::Builder::new().prefix("knightsweep-").suffix(".txt").tempfile()?;
+    file.write_all(task.board.mask_text().as_bytes()).map(|()| file)
 }
 
 /// Sends a program its input and waits for it to end. Also returns the time from its start to its end.
@@ -301,17 +297,9 @@ impl Usage {
     }
 
     pub fn measurement(self, result: Result<Answer, NoAnswer>) -> Measurement {
-        Measurement {
-            result,
-            nodes: 0,
-            iterations: 1,
-            wall: self.wall,
-            cpu: self.cpu.unwrap_or(self.wall),
-            can_batch: false,
-            has_overhead: true,
-            peak_bytes: self.peak_bytes,
-            metrics: Metrics::default(),
-        }
+        let Self { wall, peak_bytes, .. } = self;
+        let (cpu, nodes, iterations, metrics) = (self.cpu.unwrap_or(wall), 0, 1, Metrics::default());
+        Measurement { result, nodes, iterations, wall, cpu, can_batch: false, has_overhead: true, peak_bytes, metrics }
     }
 }
 

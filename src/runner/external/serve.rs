@@ -18,7 +18,7 @@ use crate::runner::platform::usable_memory;
 use crate::solver::notation::push_json_path;
 use crate::solver::param::Setting;
 use crate::solver::{About, Answer, Limits, Problem, Solver, Stop, Task, TourCount, check_k};
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail, input_error};
 
 /// The time limit of a request that has no `time_limit_s`, which is as good as none.
 const LONGEST_SOLVE: Duration = Duration::from_secs(1 << 28);
@@ -72,8 +72,7 @@ struct Responder {
 
 impl Responder {
     fn reply(&mut self, request: &Request) -> Result<String, InputError> {
-        let problem = self.problems.iter().copied().find(|problem| problem.name() == request.problem);
-        let Some(problem) = problem else {
+        let Some(problem) = Problem::named(&request.problem).filter(|problem| self.problems.contains(problem)) else {
             return Ok(json!({ "case_id": request.case_id, "status": "unsupported" }).to_string());
         };
         let board = request.board()?;
@@ -85,9 +84,8 @@ impl Responder {
         let limits = Limits { time: time.unwrap_or(LONGEST_SOLVE).min(LONGEST_SOLVE), nodes: request.node_limit };
         let (case, interrupt) = (&Case::BLANK, &AtomicBool::new(false));
         let iterations = request.iterations.map_or(1, NonZero::get);
-        let measurement =
-            self.executor.measure(&Attempt { iterations, ..Attempt::new(case, task, limits, spare_memory, interrupt) });
-        Ok(format_reply(&measurement, request, &board))
+        let attempt = Attempt { iterations, spare_memory, ..Attempt::new(case, task, limits, interrupt) };
+        Ok(format_reply(&self.executor.measure(&attempt), request, &board))
     }
 }
 
@@ -103,10 +101,10 @@ impl Request {
         let end = square("end", self.end_row, self.end_col)?;
         let closed = self.closed.unwrap_or(false);
         if problem == Problem::Probability && start.is_none() {
-            return Err(input_error!("a probability needs `start_row` and `start_col`"));
+            bail!("a probability needs `start_row` and `start_col`");
         }
         if end.is_some() && (closed || problem == Problem::Probability) {
-            return Err(input_error!("only an open tour has an end; leave out `end_row` and `end_col`"));
+            bail!("only an open tour has an end; leave out `end_row` and `end_col`");
         }
         Ok(Task {
             problem,
@@ -195,7 +193,7 @@ impl Program {
         let board = Board::full(1, 1, Wrap::Flat);
         let instance = Instance { board_shape: "rect", rows: 1, cols: 1, squares: 1, ..Instance::BLANK };
         let (case, task) = (Case { instance, ..Case::BLANK }, Task::tour(&board, Square::new(0, 0), false));
-        let attempt = Attempt::new(&case, &task, Limits { time: FIRST_REPLY_TIME, nodes: None }, 0, interrupt);
+        let attempt = Attempt::new(&case, &task, Limits { time: FIRST_REPLY_TIME, nodes: None }, interrupt);
         match attempt.run(&mut *self.executor()).result {
             Ok(Answer::Error(fault)) => Err(fault.into()),
             Err(NoAnswer::Stopped(Stop::Timeout, _)) => Err("it does not reply".into()),

@@ -9,8 +9,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs::{self};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -19,6 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Program;
 use crate::runner::platform::process::is_executable;
+use crate::text::start_of;
 
 /// The extensions of code, and the whole names of the files that describe a build.
 const CODE: &str = "adb ads asm awk bash bat c c++ cc cjs clj cmake cpp cs csproj cu cuh cxx dart def erl ex exs \
@@ -347,11 +347,4 @@ fn file_name(path: &Path) -> Cow<'_, str> {
 /// The canonical path of a file that exists, or else the path as given.
 fn canonical(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
-}
-
-/// The first bytes of a file, or none if it cannot be read.
-pub(super) fn start_of(path: &Path, length: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).ok();
-    bytes
 }

@@ -6,7 +6,7 @@ use crate::board::Square;
 use crate::solver::Task;
 use crate::solver::expr::Formula;
 use crate::solver::param::{ParamValue, Setting};
-use crate::text::{InputError, input_error};
+use crate::text::{InputError, bail};
 
 /// The placeholders for a case's numbers, in the order of [`CaseValues::numbers`].
 pub(super) const VARIABLES: [&str; 15] = [
@@ -218,9 +218,7 @@ impl Content {
                 return Err(mistake.explain(&inside));
             }
             (Placeholders::Parameters, Ok(_)) if words().any(of_case) => {
-                return Err(input_error!(
-                    "one process serves many cases, so `{braced}` has no value; read it from the request"
-                ));
+                bail!("one process serves many cases, so `{braced}` has no value; read it from the request");
             }
             (_, Err(_)) => return Ok(None),
             (_, Ok(formula)) => formula,

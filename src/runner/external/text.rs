@@ -81,8 +81,8 @@ fn own_figures(program: &Program, printed: &str, is_solved: bool) -> Result<OwnF
     let find = |key: &str, pattern: &Regex| {
         let found = last_group(pattern, printed).map(str::trim);
         if found.is_none() && is_solved {
-            program
-                .notice(format!("`{key}` matches nothing in some outputs of {}", split_setting(&program.about.name).0));
+            let (name, _) = split_setting(&program.about.name);
+            program.notice(format!("`{key}` matches nothing in some outputs of {name}"));
         }
         found
     };
@@ -96,9 +96,7 @@ fn own_figures(program: &Program, printed: &str, is_solved: bool) -> Result<OwnF
                 // A time of 0 only says that the program's clock is too coarse.
                 Some(elapsed).filter(|elapsed| !elapsed.is_zero())
             }
-            Some(time) => {
-                return Err(format!("the group of `elapsed` is `{}`; let it hold the unit too", excerpt(time)));
-            }
+            Some(time) => Err(format!("the group of `elapsed` is `{}`; let it hold the unit too", excerpt(time)))?,
         };
     }
     let unreadable = |key: &str, text: &str| format!("the group of `{key}` is `{}`, which is no number", excerpt(text));

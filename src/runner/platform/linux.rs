@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use itertools::Itertools;
 use parking_lot::Mutex;
@@ -135,19 +135,14 @@ struct Claims(Vec<(usize, Option<File>)>);
 /// core, then the second. So two workers share a core only when no core is free.
 pub(crate) fn claim_cpus(workers: usize) -> io::Result<Cpus> {
     let allowed = cpus_in(&sched_getaffinity(None)?);
-    let mut claims = CLAIMS.lock();
-    Ok(claims.choose(Path::new("/sys/devices/system/cpu"), allowed, workers))
+    Ok(CLAIMS.lock().choose(Path::new("/sys/devices/system/cpu"), allowed, workers))
 }
 
-pub(crate) fn pin_thread(cpu: usize) -> io::Result<()> {
+/// Keeps this thread on a CPU, or else on the one that it is on, which the system chose as a free one.
+pub(crate) fn pin_thread(cpu: Option<usize>) -> io::Result<()> {
     let mut only = CpuSet::new();
-    only.set(cpu);
+    only.set(cpu.unwrap_or_else(sched_getcpu));
     Ok(sched_setaffinity(None, &only)?)
-}
-
-/// Keeps this thread on the CPU that it is on, which the system chose as a free one.
-pub(crate) fn pin_thread_here() -> io::Result<()> {
-    pin_thread(sched_getcpu())
 }
 
 impl Claims {
@@ -159,7 +154,7 @@ impl Claims {
             if self.0.len() >= workers {
                 break;
             }
-            let lock = File::open(cpu_folder(root, cpu)).ok();
+            let lock = File::open(root.join(format!("cpu{cpu}"))).ok();
             match lock.as_ref().map(File::try_lock) {
                 Some(Err(TryLockError::WouldBlock)) => taken.push(cpu),
                 _ => self.0.push((cpu, lock)),
@@ -174,13 +169,9 @@ impl Claims {
     }
 }
 
-fn cpu_folder(root: &Path, cpu: usize) -> PathBuf {
-    root.join(format!("cpu{cpu}"))
-}
-
 /// How many threads of its core come before this one. The system lists them as in `0,8` or `0-3`.
 fn index_in_core(root: &Path, cpu: usize) -> Option<usize> {
-    let siblings = fs::read_to_string(cpu_folder(root, cpu).join("topology/thread_siblings_list")).ok()?;
+    let siblings = fs::read_to_string(root.join(format!("cpu{cpu}/topology/thread_siblings_list"))).ok()?;
     let earlier = |range: &str| {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
         let (first, last): (usize, usize) = (first.parse().ok()?, last.parse().ok()?);
@@ -243,7 +234,7 @@ mod tests {
     fn machine(siblings: &[&str]) -> tempfile::TempDir {
         let root = tempfile::tempdir().unwrap();
         for (cpu, list) in siblings.iter().enumerate() {
-            let topology = cpu_folder(root.path(), cpu).join("topology");
+            let topology = root.path().join(format!("cpu{cpu}/topology"));
             fs::create_dir_all(&topology).unwrap();
             fs::write(topology.join("thread_siblings_list"), format!("{list}\n")).unwrap();
         }
@@ -278,7 +269,7 @@ mod tests {
 
     #[test]
     fn a_pinned_thread_has_one_cpu() {
-        let pinned = std::thread::spawn(|| pin_thread_here().map(|()| sched_getaffinity(None).unwrap().count()));
+        let pinned = std::thread::spawn(|| pin_thread(None).map(|()| sched_getaffinity(None).unwrap().count()));
         assert_eq!(pinned.join().unwrap().unwrap(), 1);
     }
 }

@@ -21,15 +21,14 @@ pub(crate) use macos::*;
 #[cfg(platform = "portable")]
 pub(crate) use portable::*;
 #[cfg(platform = "posix")]
-pub(crate) use portable::{
-    claim_cpus, cpu_seconds_of_others, free_address_space, governors, pin_thread, pin_thread_here,
-};
+pub(crate) use portable::{claim_cpus, cpu_seconds_of_others, free_address_space, governors, pin_thread};
 #[cfg(all(platform = "posix", not(target_os = "macos")))]
 pub(crate) use portable::{cpu_name, free_memory};
 #[cfg(not(platform = "portable"))]
 pub(crate) use posix::*;
 
 /// The CPUs for some workers to be pinned to.
+#[derive(Default)]
 pub(crate) struct Cpus {
     /// The number of each worker's CPU.
     pub numbers: Vec<usize>,

@@ -30,18 +30,10 @@ pub(crate) fn cpu_seconds_of_others() -> Option<f64> {
 }
 
 pub(crate) fn claim_cpus(_workers: usize) -> io::Result<Cpus> {
-    cannot_pin()
+    pin_thread(None).map(|()| Cpus::default())
 }
 
-pub(crate) fn pin_thread(_cpu: usize) -> io::Result<()> {
-    cannot_pin()
-}
-
-pub(crate) fn pin_thread_here() -> io::Result<()> {
-    cannot_pin()
-}
-
-fn cannot_pin<T>() -> io::Result<T> {
+pub(crate) fn pin_thread(_cpu: Option<usize>) -> io::Result<()> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "pinning needs Linux"))
 }
 

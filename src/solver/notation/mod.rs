@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use super::Task;
 use crate::board::{Board, Square};
-use crate::text::{InputError, grouped, input_error};
+use crate::text::{InputError, bail, grouped};
 
 /// A row and a column, on the board or off it.
 pub(crate) type Coordinates = [i32; 2];
@@ -108,7 +108,7 @@ pub(crate) fn check_length(text: &str, board: &Board) -> Result<(), InputError> 
     let ends_one = |pair: &&[u8]| b"\n]}".contains(&pair[0]) || (pair[0].is_ascii_digit() && !pair[1].is_ascii_digit());
     let count = text.as_bytes().windows(2).filter(ends_one).count();
     if count as u64 > limit {
-        return Err(input_error!("is past the limit of {} numbers, lines and lists for this board", grouped(limit)));
+        bail!("is past the limit of {} numbers, lines and lists for this board", grouped(limit));
     }
     Ok(())
 }

@@ -6,20 +6,10 @@ use std::ops::Range;
 use crate::board::{Board, Move, Piece, Square, Step, Wrap};
 use crate::solver::{Budget, Stop};
 
-/// The knight's steps, in the order in which its sums are rounded and its random moves are drawn.
-pub(super) const CLOCKWISE: [Step; 8] = {
-    let (mut steps, mut index) = ([(0, 0); 8], 0);
-    while index < 8 {
-        steps[index] = Move::ALL[index].delta();
-        index += 1;
-    }
-    steps
-};
-
-/// A piece's steps, in the order of the solvers. Their number is a multiple of 4.
+/// A piece's steps, in the order in which sums are rounded and random moves are drawn. Their number is a multiple of 4.
 #[inline]
 pub(super) fn steps_of(piece: &Piece) -> &[Step] {
-    if piece.is_knight() { &CLOCKWISE } else { piece.steps() }
+    if piece.is_knight() { &Move::STEPS } else { piece.steps() }
 }
 
 /// What a move on a flat board does to the colour.

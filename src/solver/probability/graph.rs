@@ -5,9 +5,9 @@ use num_bigint::BigUint;
 
 use super::count::{TotalWalks, WalkCount};
 use super::geometry::{Colouring, Fold, Window, steps_of};
-use super::pass::{CHUNK, Queries, Sink, WalkTable, filled, shrink_all, solve_by, tabulate, without_idle_moves};
+use super::pass::{CHUNK, Queries, Sink, Tabulation, WalkTable, filled, shrink_all, tabulate};
 use crate::board::{Board, Square, Step, Wrap};
-use crate::solver::{About, Accuracy, Answer, Budget, Solver, Stop, Task};
+use crate::solver::{Accuracy, Budget, Stop};
 
 /// The squares where the piece may be with an even number of the moves made, or else with an odd number. A square may
 /// be in both. Node 0 stands for everything off the board.
@@ -218,25 +218,17 @@ impl<C: WalkCount> WalkTable for GraphTable<C> {
     }
 }
 
-pub(super) struct Exact;
+pub(super) const EXACT: Tabulation = Tabulation {
+    name: "exact",
+    summary: "The tabulation in big integers; gives the fraction in lowest terms",
+    // The fraction is exact; this is the rounding of `value`, or of `log10` below the range of a double.
+    accuracy: Accuracy::Relative { base: 1e-15, per_move: 1e-15 },
+    pass: exact_pass,
+    bytes: exact_bytes,
+    skips_idle_moves: true,
+};
 
-impl Solver for Exact {
-    fn about(&self) -> About {
-        // The fraction is exact; this is the rounding of `value`, or of `log10` below the range of a double.
-        let accuracy = Accuracy::Relative { base: 1e-15, per_move: 1e-15 };
-        super::about("exact", accuracy, "The tabulation in big integers; gives the fraction in lowest terms")
-    }
-
-    fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        solve_by(exact_pass, &without_idle_moves(task), budget)
-    }
-
-    fn memory(&self, task: &Task) -> u64 {
-        exact_bytes(Queries::of(&without_idle_moves(task)))
-    }
-}
-
-pub(super) fn exact_bytes(queries: Queries) -> u64 {
+fn exact_bytes(queries: Queries) -> u64 {
     let all = TotalWalks::of(queries.piece, 0);
     let count = |k: u64| k * all.bits_per_move() / 8 + 32;
     // A fraction holds its denominator's odd part too.
@@ -248,6 +240,6 @@ pub(super) fn exact_bytes(queries: Queries) -> u64 {
     FoldedGraph::bytes(queries, node).saturating_add(answers).saturating_add(8 * node)
 }
 
-pub(super) fn exact_pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
+fn exact_pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
     tabulate(GraphTable::<BigUint>::new(queries, budget)?, queries, budget, sink).map(drop)
 }

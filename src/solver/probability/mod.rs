@@ -19,8 +19,7 @@ use std::time::Duration;
 use super::{About, Accuracy, Family, Problem, Task};
 use crate::board::Wrap;
 use geometry::StepBounds;
-use pass::PassFn;
-pub(crate) use pass::Queries;
+pub(crate) use pass::{Queries, Tabulation};
 
 /// The accuracy of the solvers that add doubles. In a sum of d positive doubles, each term is rounded about log2 d
 /// times, by 2^-53 each time. The remaining margin covers `log10`, which is a double of up to k log10 (m / d) and is
@@ -29,45 +28,19 @@ const SUMMATION_ACCURACY: Accuracy = Accuracy::Relative { base: 1e-13, per_move:
 
 pub(super) fn families() -> Vec<Family> {
     vec![
-        Family::of(dp::Dp),
-        Family::of(plain::Plain),
+        Family::of(dp::DP),
+        Family::of(plain::PLAIN),
         Family::of(recursive::Recursive),
         Family::of(recursive::Memo),
-        Family::of(graph::Exact),
+        Family::of(graph::EXACT),
         Family::of(spectral::Spectral),
         monte_carlo::family(),
     ]
 }
 
-/// A solver that tabulates, and so answers many starts and values of k for about the cost of the largest k.
-#[derive(Clone, Copy)]
-pub(crate) struct TabulationPass {
-    pub run: PassFn,
-    /// An upper bound on the bytes that `run` holds at once.
-    pub bytes: fn(Queries) -> u64,
-    /// Whether the solver applies [`pass::without_idle_moves`] to a single question.
-    skips_idle_moves: bool,
-}
-
-impl TabulationPass {
-    /// The pass of the solver with this name, if it has one.
-    pub fn of(solver: &str) -> Option<Self> {
-        match solver {
-            "dp" => Some(Self { run: dp::pass, bytes: dp::bytes, skips_idle_moves: true }),
-            "dp-plain" => Some(Self { run: plain::pass, bytes: plain::bytes, skips_idle_moves: false }),
-            "exact" => Some(Self { run: graph::exact_pass, bytes: graph::exact_bytes, skips_idle_moves: true }),
-            _ => None,
-        }
-    }
-
-    /// Whether one pass is faster than answering the queries one by one.
-    pub fn is_worthwhile(&self, queries: Queries) -> bool {
-        let k = queries.last_k();
-        let is_instant = |&start| {
-            pass::without_idle_moves(&Task::probability(queries.board, start, k).with_piece(queries.piece)).k < k
-        };
-        queries.starts.len() * queries.ks.len() > 1 && !(self.skips_idle_moves && queries.starts.iter().all(is_instant))
-    }
+/// The solver with this name, if it tabulates.
+pub(crate) fn tabulation(name: &str) -> Option<Tabulation> {
+    [dp::DP, plain::PLAIN, graph::EXACT].into_iter().find(|solver| solver.name == name)
 }
 
 /// Whether `dp` is likely to take over half of this time, on a task that suits `spectral`.

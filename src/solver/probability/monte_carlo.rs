@@ -1,7 +1,6 @@
 //! `monte-carlo`: the share of seeded random walks that stay on the board.
 
-use super::geometry::CLOCKWISE;
-use crate::board::SeededRng;
+use crate::board::{Move, SeededRng};
 use crate::solver::{About, Accuracy, Answer, Budget, Family, Probability, Registry, Solver, Stop, Task};
 use crate::text::{InputError, input_error, parse_integer};
 
@@ -77,7 +76,7 @@ fn knight_stays(task: &Task, rng: &mut SeededRng, budget: &mut Budget) -> Result
         let (bits, moves) = (rng.bits(), left.min(MOVES_PER_DRAW));
         budget.work(moves)?;
         for index in 0..moves {
-            let Some(to) = task.board.landing(square, CLOCKWISE[(bits >> (3 * index) & 7) as usize]) else {
+            let Some(to) = task.board.landing(square, Move::STEPS[(bits >> (3 * index) & 7) as usize]) else {
                 return Ok(false);
             };
             square = to;

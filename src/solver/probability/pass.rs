@@ -3,7 +3,7 @@
 use super::count::{SHRINK_BITS, TotalWalks, WalkCount};
 use super::geometry::Window;
 use crate::board::{Board, Piece, Square, Wrap};
-use crate::solver::{Answer, Budget, Probability, Stop, Task};
+use crate::solver::{About, Accuracy, Answer, Budget, Probability, Solver, Stop, Task};
 
 /// The number of moves between two checks of a table's scale. In that time the counts grow by at most 2^192, which is
 /// less than one shrink undoes.
@@ -57,14 +57,48 @@ impl<'a> Queries<'a> {
 /// Takes the answers of a pass: for each k in turn, one for each start.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(Probability);
 
-/// Answers the queries in one pass.
-pub(crate) type PassFn = fn(Queries, &mut Budget, Sink) -> Result<(), Stop>;
+/// A solver that tabulates, and so answers many starts and values of k for about the cost of the largest k.
+#[derive(Clone, Copy)]
+pub(crate) struct Tabulation {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub accuracy: Accuracy,
+    /// Answers the queries in one pass.
+    pub pass: fn(Queries, &mut Budget, Sink) -> Result<(), Stop>,
+    /// An upper bound on the bytes that `pass` holds at once.
+    pub bytes: fn(Queries) -> u64,
+    /// Whether the solver applies [`without_idle_moves`] to a single question.
+    pub skips_idle_moves: bool,
+}
 
-/// Answers a task as a single query.
-pub(super) fn solve_by(pass: PassFn, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-    let mut answer = None;
-    pass(Queries::of(task), budget, &mut |probability| answer = Some(probability))?;
-    Ok(Answer::Probability(answer.expect("a pass that ends has answered every question")))
+impl Tabulation {
+    /// Whether one pass is faster than answering the queries one by one.
+    pub fn is_worthwhile(&self, queries: Queries) -> bool {
+        let Queries { board, piece, starts, ks, .. } = queries;
+        let k = queries.last_k();
+        let is_instant = |&start| self.shortened(&Task::probability(board, start, k).with_piece(piece)).k < k;
+        starts.len() * ks.len() > 1 && !starts.iter().all(is_instant)
+    }
+
+    fn shortened<'a>(&self, task: &Task<'a>) -> Task<'a> {
+        if self.skips_idle_moves { without_idle_moves(task) } else { *task }
+    }
+}
+
+impl Solver for Tabulation {
+    fn about(&self) -> About {
+        super::about(self.name, self.accuracy, self.summary)
+    }
+
+    fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
+        let mut answer = None;
+        (self.pass)(Queries::of(&self.shortened(task)), budget, &mut |probability| answer = Some(probability))?;
+        Ok(Answer::Probability(answer.expect("a pass that ends has answered every question")))
+    }
+
+    fn memory(&self, task: &Task) -> u64 {
+        (self.bytes)(Queries::of(&self.shortened(task)))
+    }
 }
 
 /// Lowers k where further moves cannot change the answer: no move leaves a torus, and the first move from an isolated

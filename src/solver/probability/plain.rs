@@ -4,31 +4,24 @@ use std::ops::Range;
 
 use super::count::{WalkCount, WideFloat};
 use super::geometry::steps_of;
-use super::pass::{CHUNK, Queries, Sink, WalkTable, filled, shrink_all, solve_by, tabulate};
+use super::pass::{CHUNK, Queries, Sink, Tabulation, WalkTable, filled, shrink_all, tabulate};
 use crate::board::{Board, Square, Step, Wrap};
-use crate::solver::{About, Answer, Budget, Solver, Stop, Task};
+use crate::solver::{Budget, Stop};
 
-pub(super) struct Plain;
+pub(super) const PLAIN: Tabulation = Tabulation {
+    name: "dp-plain",
+    summary: "The textbook tabulation: every square at every step",
+    accuracy: super::SUMMATION_ACCURACY,
+    pass,
+    bytes,
+    skips_idle_moves: false,
+};
 
-impl Solver for Plain {
-    fn about(&self) -> About {
-        super::about("dp-plain", super::SUMMATION_ACCURACY, "The textbook tabulation: every square at every step")
-    }
-
-    fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        solve_by(pass, task, budget)
-    }
-
-    fn memory(&self, task: &Task) -> u64 {
-        bytes(Queries::of(task))
-    }
-}
-
-pub(super) fn bytes(queries: Queries) -> u64 {
+fn bytes(queries: Queries) -> u64 {
     PlainTable::<f64>::bytes(queries)
 }
 
-pub(super) fn pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
+fn pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
     if let Some(rest) = tabulate(PlainTable::<f64>::new(queries, budget)?, queries, budget, sink)? {
         budget.reserve(PlainTable::<WideFloat>::bytes(queries) - bytes(queries))?;
         tabulate(PlainTable::<WideFloat>::new(queries, budget)?, rest, budget, sink)?;

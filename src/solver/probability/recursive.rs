@@ -3,9 +3,9 @@
 //! A node is a call on a square of the board, including the start and the calls that the memo answers.
 
 use super::count::{TotalWalks, WalkCount, WideFloat};
-use super::geometry::{CLOCKWISE, Colouring, Window};
+use super::geometry::{Colouring, Window};
 use super::pass::filled;
-use crate::board::{Piece, Square, Step, Wrap};
+use crate::board::{Move, Piece, Square, Step, Wrap};
 use crate::solver::{About, Answer, Budget, Solver, Stop, Task};
 
 /// The most frames that [`Callers`] holds, whatever k is.
@@ -21,7 +21,7 @@ impl Solver for Recursive {
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
         // A `u64` suffices, since counting 2^64 walks one by one would never finish.
         let walks = match task.piece.is_knight() {
-            true => count_walks(task, &CLOCKWISE, budget)?,
+            true => count_walks(task, &Move::STEPS, budget)?,
             false => count_walks(task, task.piece.steps(), budget)?,
         };
         Ok(Answer::Probability(TotalWalks::of(task.piece, task.k).share(walks as f64, 0)))
@@ -126,7 +126,7 @@ impl Solver for Memo {
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
         let walks = match task.piece.steps() {
-            _ if task.piece.is_knight() => count_walks_memoised::<8>(task, &CLOCKWISE, budget),
+            _ if task.piece.is_knight() => count_walks_memoised::<8>(task, &Move::STEPS, budget),
             steps if steps.len() <= 8 => count_walks_memoised::<8>(task, steps, budget),
             steps => count_walks_memoised::<{ Piece::MAX_MOVES }>(task, steps, budget),
         };
@@ -267,7 +267,7 @@ mod tests {
         let board = Board::new("rect", 2, 3, 0).unwrap();
         for k in [1023, 1024, 1025, 1026, 1537, 1538, 100_000] {
             let mut budget = Budget::new(Duration::from_secs(3600));
-            let walks = count_walks(&Task::probability(&board, Square::new(0, 0), k), &CLOCKWISE, &mut budget);
+            let walks = count_walks(&Task::probability(&board, Square::new(0, 0), k), &Move::STEPS, &mut budget);
             assert_eq!((walks, budget.nodes()), (Ok(1), k + 1));
         }
     }

@@ -17,7 +17,7 @@
 //! answer, it is tried again with a lead six times as long.
 
 use super::count::{SHRINK_BITS, TotalWalks, WalkCount, WideFloat};
-use super::dp::{self, Dp, TwoMoves};
+use super::dp::{self, DP, TwoMoves};
 use super::graph::{FoldedGraph, parity_after};
 use super::pass::{CHUNK, Queries, filled, moves_per_scale_check, shrink_all, without_idle_moves};
 use crate::solver::{About, Accuracy, Answer, Budget, Probability, Solver, Stop, Task};
@@ -42,7 +42,7 @@ impl Solver for Spectral {
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
         let task = &without_idle_moves(task);
         if task.k <= MIN_LEAD {
-            return Dp.solve(task, budget);
+            return DP.solve(task, budget);
         }
         let graph = FoldedGraph::new(Queries::of(task), budget)?;
         let mut table = TwoMoves::new(Queries::of(task), &graph, budget)?;
@@ -59,7 +59,7 @@ impl Solver for Spectral {
         }
         drop((graph, table));
         if task.k <= MAX_LEAD + 1 {
-            return Dp.solve(task, budget);
+            return DP.solve(task, budget);
         }
         Ok(Answer::GaveUp(None, "rounding hides the start: it is too far from where the piece survives best".into()))
     }

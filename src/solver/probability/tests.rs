@@ -8,7 +8,7 @@ use num_bigint::BigUint;
 use proptest::prelude::*;
 
 use super::count::TotalWalks;
-use super::{Queries, TabulationPass};
+use super::{Queries, tabulation};
 use crate::board::strategies::{board_and_start, seeded};
 use crate::board::{Board, Piece, Square};
 use crate::solver::{Accuracy, Answer, Budget, MAX_K, Probability, Registry, Stop, Task};
@@ -310,7 +310,7 @@ proptest! {
         let questions = ks.iter().flat_map(|&k| starts.iter().map(move |&start| (k, start)));
         let truths: Vec<_> = questions.map(|(k, start)| (k, solve_for(&piece, "memo", &board, start, k))).collect();
         for solver in ["dp", "dp-plain", "exact"] {
-            let (pass, mut found) = (TabulationPass::of(solver).unwrap().run, Vec::new());
+            let (pass, mut found) = (tabulation(solver).unwrap().pass, Vec::new());
             pass(Queries::new(&board, &piece, &starts, &ks), &mut large_budget(), &mut |answer| found.push(answer)).unwrap();
             prop_assert_eq!(found.len(), truths.len());
             found.iter().zip(&truths).for_each(|(found, (k, truth))| assert_close("memo", *k, found, truth));

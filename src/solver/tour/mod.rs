@@ -35,7 +35,7 @@ use crate::solver::check::{Existence, Verdict};
 use crate::solver::{Answer, Budget, Family, Path, Stop, Task};
 
 pub use classic::Candidate;
-pub(crate) use classic::{DISCREPANCIES, RESTARTS, RULE_VARIABLES, Strategy, TieBreak, has_added_rule, why_no_ranking};
+pub(crate) use classic::{DISCREPANCIES, RESTARTS, RULE_VARIABLES, Strategy, TieBreak, why_no_ranking};
 pub(crate) use portfolio::{Portfolio, PortfolioEntry};
 
 /// Every tour solver, in the order in which the `solvers` command lists them. Add a new one here.
@@ -44,7 +44,7 @@ pub(super) fn families() -> Vec<Family> {
     families.push(Family::of(pruned::Pruned));
     families.push(Family::of(rotation::Rotation::THOROUGH));
     families.push(Family::of(auto::Auto));
-    families.extend(construct::families());
+    families.push(Family::of(construct::Construct));
     families
 }
 

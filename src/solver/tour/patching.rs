@@ -16,8 +16,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::graph::UnionFind;
-use super::graph::{Graph, IndexVec, NONE, Vertex};
+use super::graph::{Graph, IndexVec, NONE, UnionFind, Vertex};
 use crate::board::SeededRng;
 use crate::solver::{Budget, Path, Stop, Task};
 

@@ -28,9 +28,8 @@ mod procfs {
     }
 }
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 #[cfg(platform = "portable")]
@@ -38,12 +37,30 @@ pub(crate) use portable::*;
 #[cfg(not(platform = "portable"))]
 pub(crate) use posix::*;
 
-/// A program to start. No shell reads its words.
-pub(crate) struct SpawnRequest<'a> {
+/// All that a program is started with. No shell reads its words.
+#[derive(PartialEq)]
+pub(crate) struct Launch {
     /// The program, and then its arguments.
-    pub words: Vec<OsString>,
-    pub env: Vec<(&'a str, String)>,
-    pub folder: &'a Path,
+    pub words: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub folder: PathBuf,
+}
+
+impl Launch {
+    /// The command with its three pipes. `wrapper` has the words of a program that is to start it, if any.
+    fn command(&self, wrapper: &[&str]) -> Command {
+        let program = own_path(&self.folder, &self.words[0]).unwrap_or((&self.words[0]).into());
+        let mut words = wrapper.iter().map(PathBuf::from).chain([program]);
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).args(&self.words[1..]).envs(self.env.clone()).current_dir(&self.folder);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+}
+
+/// A command's first word as a path from `folder`, unless the PATH is to be searched for it.
+pub(crate) fn own_path(folder: &Path, word: &str) -> Option<PathBuf> {
+    (Path::new(word).components().count() > 1).then(|| folder.join(word))
 }
 
 /// What a program has printed.

@@ -3,22 +3,20 @@
 
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread;
 use std::time::Duration;
 
-use super::{ExitUsage, GroupState, Output, SpawnRequest};
+use super::{ExitUsage, GroupState, Launch, Output};
 
 pub(crate) const WARNING_SIGNAL: Option<i32> = None;
 
 pub(crate) struct ProcessGroup(Child);
 
 impl ProcessGroup {
-    pub fn spawn(SpawnRequest { words, env, folder }: SpawnRequest) -> io::Result<(Self, Pipes)> {
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).envs(env).current_dir(folder);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    pub fn spawn(launch: &Launch) -> io::Result<(Self, Pipes)> {
+        let mut child = launch.command(&[]).spawn()?;
         match Pipes::of(&mut child) {
             Ok(pipes) => Ok((Self(child), pipes)),
             Err(cause) => Self(child).end().and(Err(cause)),

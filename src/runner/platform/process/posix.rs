@@ -21,7 +21,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_pro
 use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGUSR1};
 
 use super::procfs::{ProcessWatcher, adopt_orphans};
-use super::{ExitUsage, GroupState, Output, SpawnRequest};
+use super::{ExitUsage, GroupState, Launch, Output};
 
 /// The signal by which a job is warned of its time limit.
 pub(crate) const WARNING_SIGNAL: Option<i32> = Some(SIGUSR1);
@@ -44,17 +44,14 @@ pub(crate) struct ProcessGroup {
 
 impl ProcessGroup {
     /// Starts a program, which is only just beginning when this returns.
-    pub fn spawn(SpawnRequest { words, env, folder }: SpawnRequest) -> io::Result<(Self, Pipes)> {
+    pub fn spawn(launch: &Launch) -> io::Result<(Self, Pipes)> {
         let shell: &[&str] = if *ADOPTS_ORPHANS { &["/bin/sh", "-c", FORK, "knightsweep"] } else { &[] };
-        let mut words = shell.iter().map(Into::into).chain(words);
-        let mut command = Command::new(words.next().unwrap_or_default());
-        command.args(words).envs(env).current_dir(folder).process_group(0);
         let turn = cfg!(platform = "posix").then(|| SPAWNING.lock());
         LazyLock::force(&WATCHDOG);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child = launch.command(shell).process_group(0).spawn()?;
         drop(turn);
         let group = Pid::from_child(&child);
-        WATCHDOG.lock().add(group);
+        WATCHDOG.lock().update(|groups| groups.push(group));
         let mut spawned = Self { program: group, group, watcher: ProcessWatcher::default() };
         let released =
             if *ADOPTS_ORPHANS { release(&mut child).map(|program| spawned.program = program) } else { Ok(()) };
@@ -88,7 +85,7 @@ impl ProcessGroup {
         // Both are killed, since a program can leave its group. Either may be gone already.
         kill_process_group(self.group, Signal::KILL).ok();
         kill_process(self.program, Signal::KILL).ok();
-        WATCHDOG.lock().remove(self.group);
+        WATCHDOG.lock().update(|groups| groups.retain(|&other| other != self.group));
         let (status, mut cpu, mut peak_bytes) = reap(self.program.as_raw_pid())?;
         while let Ok((_, orphan_cpu, orphan_bytes)) = reap(-self.group.as_raw_pid()) {
             cpu += orphan_cpu;
@@ -161,17 +158,8 @@ static WATCHDOG: LazyLock<Mutex<Watchdog>> = LazyLock::new(|| {
 });
 
 impl Watchdog {
-    fn add(&mut self, group: Pid) {
-        self.groups.push(group);
-        self.send_groups();
-    }
-
-    fn remove(&mut self, group: Pid) {
-        self.groups.retain(|&other| other != group);
-        self.send_groups();
-    }
-
-    fn send_groups(&mut self) {
+    fn update(&mut self, change: impl FnOnce(&mut Vec<Pid>)) {
+        change(&mut self.groups);
         let line: String = self.groups.iter().map(|group| format!("{} ", group.as_raw_pid())).collect();
         if let Some(stdin) = &mut self.stdin {
             stdin.write_all((line + "\n").as_bytes()).ok();

@@ -10,34 +10,23 @@ use fearless_simd::Level;
 use super::count::WideFloat;
 use super::geometry::Window;
 use super::graph::{FoldedGraph, GraphTable};
-use super::pass::{Queries, Sink, solve_by, tabulate, without_idle_moves};
+use super::pass::{Queries, Sink, Tabulation, tabulate};
 use crate::board::{Square, Wrap};
-use crate::solver::{About, Answer, Budget, Solver, Stop, Task};
+use crate::solver::{Budget, Stop};
 use layout::{PlaneLayout, Reach};
 use table::ColourTable;
 
 /// A node of a graph costs about as much as this many cells of a vectorised table.
 const CELLS_PER_NODE: u64 = 16;
 
-pub(super) struct Dp;
-
-impl Solver for Dp {
-    fn about(&self) -> About {
-        super::about(
-            "dp",
-            super::SUMMATION_ACCURACY,
-            "The fastest tabulation: vectorised, and cut down by colour, symmetry and reach",
-        )
-    }
-
-    fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
-        solve_by(pass, &without_idle_moves(task), budget)
-    }
-
-    fn memory(&self, task: &Task) -> u64 {
-        bytes(Queries::of(&without_idle_moves(task)))
-    }
-}
+pub(super) const DP: Tabulation = Tabulation {
+    name: "dp",
+    summary: "The fastest tabulation: vectorised, and cut down by colour, symmetry and reach",
+    accuracy: super::SUMMATION_ACCURACY,
+    pass,
+    bytes,
+    skips_idle_moves: true,
+};
 
 /// The bytes of the first attempt. Each later attempt reserves what more it needs from the budget.
 pub(super) fn bytes(queries: Queries) -> u64 {
@@ -56,7 +45,7 @@ fn suits_graph(queries: Queries) -> bool {
     queries.board.wrap() != Wrap::Flat || queries.board.square_count() * CELLS_PER_NODE < cells
 }
 
-pub(super) fn pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
+fn pass(queries: Queries, budget: &mut Budget, sink: Sink) -> Result<(), Stop> {
     let mut held = bytes(queries);
     let mut hold = |bytes: u64, budget: &mut Budget| {
         let before = held;
@@ -177,8 +166,7 @@ mod tests {
     use crate::board::strategies::{board_and_start, seeded};
     use crate::board::{Board, Piece, Square};
     use crate::solver::Probability;
-    use crate::solver::probability::geometry::Fold;
-    use crate::solver::probability::geometry::StepBounds;
+    use crate::solver::probability::geometry::{Fold, StepBounds};
     use crate::solver::probability::tests::{assert_close, board, large_budget, pieces, solve_for};
 
     fn tabulated(queries: Queries, layout: &PlaneLayout, level: Level) -> Vec<Probability> {

@@ -9,7 +9,7 @@ use super::move_set::{MoveSet, PackedOrder};
 use super::rules::{Candidate, Rule, RuleChain};
 use super::squirrel_cull::{self, Phase};
 use crate::board::{MoveOrder, SeededRng, Square};
-use crate::solver::{Budget, Stop, Task};
+use crate::solver::{Budget, Stop, Task, tour};
 
 /// Everything that a rule may read when a walk or a search chooses a move.
 pub(super) struct ChoicePoint<'a, 'board, const MOVES: usize> {
@@ -115,9 +115,8 @@ impl<'a> MoveChooser<'a> {
 pub(super) struct ChoiceRng(u64);
 
 impl ChoiceRng {
-    pub fn new(&Task { board, start, seed, .. }: &Task, restart: u64) -> Self {
-        let [rows, cols, row, col] = [board.rows(), board.cols(), start.row, start.col].map(u64::from);
-        let first = Self(SeededRng::new("tie-break", &[seed, rows, cols, row, col]).bits());
+    pub fn new(task: &Task, restart: u64) -> Self {
+        let first = Self(tour::rng("tie-break", task).bits());
         if restart == 0 { first } else { Self(SeededRng::new("restart", &[first.0, restart]).bits()) }
     }
 

@@ -22,7 +22,6 @@ mod subtrees;
 mod tests;
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use choose::MoveChooser;
 pub(crate) use formula::{RULE_VARIABLES, why_no_ranking};
@@ -35,7 +34,7 @@ use super::further;
 use crate::board::{Board, Piece, Wrap};
 use crate::solver::expr::{DEPTHS, Formula};
 use crate::solver::param::{ALL, Count, CountRange, declared_names};
-use crate::solver::{About, Answer, Budget, Family, Path, Problem, Registry, Solver, SolverName, Stop, Task};
+use crate::solver::{About, Answer, Budget, Family, Path, Problem, Registry, Solver, Stop, Task};
 use crate::text::{InputError, normal_name};
 
 pub(crate) const DISCREPANCIES: CountRange = CountRange { what: "`discrepancies`", least: 0, most: ALL };
@@ -52,12 +51,6 @@ pub(super) fn families() -> Vec<Family> {
             Strategy::warnsdorff_backtracking().with_tie_breaks(rules, registry)
         }),
     ]
-}
-
-/// Whether a solver's name includes a tie-break rule that is not built in.
-pub(crate) fn has_added_rule(name: SolverName) -> bool {
-    static BUILT_IN: LazyLock<Vec<TieBreak>> = LazyLock::new(TieBreak::built_in);
-    !name.rules().all(|rule| BUILT_IN.iter().any(|known| known.name == rule))
 }
 
 /// The greedy solver that most often finds a tour on this board. A torus has no centre, so ties go by move order there.

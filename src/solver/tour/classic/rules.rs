@@ -10,7 +10,7 @@ use super::move_set::sort_key;
 use crate::board::{Board, Piece, Square};
 use crate::solver::expr::Formula;
 use crate::solver::param::Setting;
-use crate::text::{InputError, input_error, normal_name, unknown};
+use crate::text::{InputError, bail, normal_name, unknown};
 
 /// A tie-break that a solver's name can ask for.
 #[derive(Clone)]
@@ -104,23 +104,19 @@ impl RuleChain {
         let mut chain = Self::warnsdorff();
         for (index, &name) in names.iter().enumerate() {
             if name.is_empty() {
-                return Err(input_error!(
-                    "a rule's name is missing in `:{text}`; join rules with `+`, as in `:roth+random`"
-                ));
+                bail!("a rule's name is missing in `:{text}`; join rules with `+`, as in `:roth+random`");
             }
             let Some(tie_break) = known.iter().find(|known| known.name == name) else {
                 let unknown = unknown("rule", name, &Vec::from_iter(known.iter().map(|known| &known.name)));
                 let stop = if unknown.0.ends_with('?') { "" } else { "." };
-                return Err(input_error!(
-                    "{unknown}{stop} A config defines one as [rule.{name}], and `tour` reads it with --config"
-                ));
+                bail!("{unknown}{stop} A config defines one as [rule.{name}], and `tour` reads it with --config");
             };
             if names[..index].contains(&name) {
-                return Err(input_error!("the rule `{name}` is repeated, and would break no more ties; name it once"));
+                bail!("the rule `{name}` is repeated, and would break no more ties; name it once");
             }
             if !chain.leaves_ties() {
                 let last = names[index - 1];
-                return Err(input_error!("`{last}` leaves no tie for `{name}` to break; end the chain with `{last}`"));
+                bail!("`{last}` leaves no tie for `{name}` to break; end the chain with `{last}`");
             }
             chain.push(tie_break.rule.clone());
             chain.declared_params.extend_from_slice(&tie_break.params);

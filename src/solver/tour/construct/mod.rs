@@ -19,12 +19,8 @@ use std::ops::Range;
 
 use crate::board::{Board, Move, Square};
 use crate::solver::check::{Existence, Verdict};
-use crate::solver::{About, Answer, Budget, Family, Path, Problem, Solver, Stop, Task};
+use crate::solver::{About, Answer, Budget, Path, Problem, Solver, Stop, Task};
 use tile::{ArmGrowth, ArmLengths, BlockId, Splice, Symmetry, Tile, TilePoint, centred, growth, landing};
-
-pub(super) fn families() -> Vec<Family> {
-    vec![Family::of(Construct)]
-}
 
 /// Decides every rectangle from every start. It counts one node for each square of the tour.
 pub(super) struct Construct;

@@ -21,8 +21,7 @@ use std::hint::select_unpredictable;
 
 use super::assignment::Assignment;
 use crate::board::SeededRng;
-use crate::solver::tour::graph::UnionFind;
-use crate::solver::tour::graph::{Edge, EdgeGraph, IndexVec, Link, NONE, Vertex};
+use crate::solver::tour::graph::{Edge, EdgeGraph, IndexVec, Link, NONE, UnionFind, Vertex};
 use crate::solver::{Budget, Stop};
 
 /// A 2-factor, or a partial one: each vertex has at most two edges.
