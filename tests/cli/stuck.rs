@@ -61,6 +61,19 @@ fn boards_of_several_sizes_are_scaled_to_one_and_lose_no_walk() {
 }
 
 #[test]
+fn the_solvers_of_one_facet_share_a_row_of_the_map() {
+    let block = "n = 20\nstart = 'all'\nshapes = ['rect', 'cross', 'ell', 'disc']\nsolvers = ['warnsdorff', 'warnsdorff:random']";
+    let sandbox = Sandbox::with_config(&format!("repeats = 1\n[[tour]]\n{block}")).swept();
+    sandbox.ok("plot out --kind stuck --facet shape --out map.svg");
+    let svg = sandbox.read("map.svg");
+    for shape in ["rect", "cross", "ell", "disc"] {
+        let headings = svg.split("<text ").filter(|text| text.contains(&format!("{shape}: ")));
+        let heights = Vec::from_iter(headings.map(|text| text.split(" y=\"").nth(1).unwrap().split('"').next()));
+        assert!(heights.len() == 2 && heights[0] == heights[1], "{shape}: {heights:?}");
+    }
+}
+
+#[test]
 fn failure_coverage_and_nodes_are_plotted_over_the_solvable_cases() {
     let sandbox = Sandbox::with_config(EVERY_START).swept();
     let is_counted = |row: &Row| row["solver"] == "warnsdorff" && row["tour_exists"] == "TRUE";

@@ -41,6 +41,8 @@ pub(crate) struct FigureSheet {
     pub width: Option<f64>,
     /// The height in points. The default is whatever the panels and the legend need.
     pub height: Option<f64>,
+    /// How many consecutive panels belong together, and so are best kept in one row.
+    pub group: usize,
 }
 
 /// The panels of a sheet, and the room that each needs around it.
@@ -83,7 +85,10 @@ impl FigureSheet {
 
     fn columns(&self, panels: usize) -> usize {
         let most = ((self.width(panels) / PANEL_WIDTH) as usize).max(1);
-        panels.div_ceil(panels.div_ceil(most))
+        // Narrower panels are a smaller loss than a group that is split.
+        let fits_groups = |columns: &usize| self.group > 1 && columns.is_multiple_of(self.group);
+        let grouped = (most.min(panels)..=panels.min(most + 1)).find(fits_groups);
+        grouped.unwrap_or(panels.div_ceil(panels.div_ceil(most)))
     }
 
     /// The width of each panel, given the room for the labels of ticks on the left.

@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::labels::{caption, cell, title};
 use super::points::{MAX_PANELS, describe_case};
-use super::thinning::best_solvers;
+use super::thinning::{BEST, best_solvers};
 use super::{Comments, Figure, Plot};
 use crate::analysis::{Cases, Dataset, Factor, Levels, Record, group_by, split_by_all};
 use crate::board::{Shape, Sides, Square};
-use crate::output::draw::{Axis, Heat, HeatCell, HeatMap, HeatPanel, Unit};
+use crate::output::draw::{Axis, FigureSheet, Heat, HeatCell, HeatMap, HeatPanel, Unit};
 use crate::record::{Instance, Status};
 use crate::solver::Problem;
 use crate::text::table::{Table, row};
@@ -32,7 +32,7 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     let mut groups = split_by_all(&cases, &[&facets.factor, &solvers.factor])?;
     if let Some((best, all)) = best_solvers(data, cases.records.iter().copied(), plot.top.unwrap_or(MAX_PANELS)) {
         groups.retain(|group| best.contains(&group.records[0].solver()));
-        comments.notes.push(format!("It shows the best {} of {} solvers.", best.len(), grouped(all)));
+        comments.notes.push(format!("It shows {} of {} solvers, {BEST}.", best.len(), grouped(all)));
     }
     if groups.len() > MAX_PANELS {
         let panels = grouped(groups.len());
@@ -68,8 +68,10 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
         ..Axis::default()
     };
     let fill = Axis { label: "walks that ended here".into(), unit: Unit::Whole, ..Axis::default() };
+    let sheet = plot.sheet(title(data, cases.instances(), Some("stuck walks".into())), &comments);
+    let solvers_shown = groups.iter().map(|group| group.records[0].solver()).unique().count();
     let map = HeatMap {
-        sheet: plot.sheet(title(data, cases.instances(), Some("stuck walks".into())), &comments),
+        sheet: FigureSheet { group: if has_facet { solvers_shown } else { 1 }, ..sheet },
         x: plot.x.applied_to(axis("column", grid.cols), "x")?,
         y: plot.y.applied_to(axis("row", grid.rows), "y")?,
         fill: plot.fill.applied_to(fill, "fill")?,
