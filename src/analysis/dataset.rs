@@ -72,8 +72,8 @@ pub(crate) struct InstanceInfo {
     pub is_answered_twice: bool,
 }
 
-/// A case, and what came of it.  A cell that differs from case to case is a field here, and one with few distinct values
-/// is in [`CommonCells`].
+/// A case, and what came of it. A cell that differs from case to case is a field here, and one with few distinct
+/// values is in [`CommonCells`].
 pub(crate) struct Record {
     pub id: CaseId,
     /// The index of its instance. Instances are numbered in the order of their first rows.

@@ -114,7 +114,7 @@ impl<'a> Timing<'a> {
     /// What the runs differ in: some of `builds`, `CPUs` and `numbers of jobs`.
     pub fn differences(&self) -> Vec<&'static str> {
         let differs = |kind: usize| self.setups.iter().any(|run| run.differences(self.setups[0])[kind]);
-        let kinds = ["builds", "CPUs", "numbers of jobs"].into_iter().enumerate();
+        let kinds = RunEntry::SETUP_PARTS.into_iter().enumerate();
         kinds.filter(|&(kind, _)| differs(kind)).map(|(_, name)| name).collect()
     }
 

@@ -157,22 +157,6 @@ impl Board {
         Self { rows, cols, wrap, square_count, runs: vec![Range { start: 0, end: cols }], row_bounds: Vec::new() }
     }
 
-    /// A flat board from each row's runs of columns, given from left to right.
-    #[cfg(test)]
-    pub(crate) fn from_runs<R>(rows: u32, cols: u32, runs_of: impl Fn(u32) -> R) -> Self
-    where
-        R: IntoIterator<Item = Range<u32>>,
-    {
-        let mut builder = Builder::new(Sides { rows, cols }, 0);
-        for row in 0..rows {
-            for run in runs_of(row) {
-                builder.add(run);
-            }
-            builder.end_row();
-        }
-        builder.finish()
-    }
-
     /// A flat board of the squares that pass a test. Neither its size nor that it has a square is checked.
     pub(crate) fn from_square_fn(rows: u32, cols: u32, mut has: impl FnMut(Square) -> bool) -> Self {
         let mut builder = Builder::new(Sides { rows, cols }, 0);

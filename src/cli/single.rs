@@ -4,6 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::board::{BoardArgs, parse_seed};
 use super::console::{self, Exit, Format, FormatArg};
 use super::count_progress::with_progress;
@@ -15,7 +17,7 @@ use crate::config::{parse_node_limit, parse_time_limit};
 use crate::experiment::{BoardSetup, SingleBoard};
 use crate::record::{Case, CsvSchema, Outcome, ResultRow, Results, Status, Variant};
 use crate::solver::check::{Checked, check_reading};
-use crate::solver::notation::{check_length, read_tour};
+use crate::solver::notation::{check_length, read_tour, write_json_with_path};
 use crate::solver::{Limits, Path, Problem, Registry, Task};
 use crate::text::table::{Cell, Table, row, write_csv_line};
 use crate::text::{InputError, STDIN, bail, counted, format_duration, input_error, read_text};
@@ -160,20 +162,20 @@ pub(super) fn tour(args: TourArgs, registry: &Registry, out: &mut dyn Write) -> 
     Ok(Exit::negative_if(failures > 0))
 }
 
-/// Prints a row and its path as JSON. The path is streamed, since a large one would not fit in memory as JSON values.
+/// Prints a row and its path as JSON.
 pub(super) fn write_tour_json(
     row: &ResultRow,
     board: &Board,
     path: Option<&Path>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let fields = serde_json::Value::from(Results::json(row)).to_string();
-    write!(out, "{},\"path\":", fields.strip_suffix('}').unwrap_or(&fields))?;
-    let Some(path) = path else { return writeln!(out, "null}}") };
-    for (number, Square { row, col }) in path.squares(board).enumerate() {
-        write!(out, "{}[{row},{col}]", if number == 0 { '[' } else { ',' })?;
-    }
-    writeln!(out, "]}}")
+    let mut fields = Results::json(row);
+    let Some(path) = path else {
+        fields.insert("path".into(), Value::Null);
+        return writeln!(out, "{}", Value::from(fields));
+    };
+    write_json_with_path(&Value::from(fields).to_string(), path.squares(board), out)?;
+    writeln!(out)
 }
 
 /// Prints the board with each square's move number, or a dot where the path did not reach.

@@ -247,7 +247,7 @@ fn parse_limited_entry(table: Value<'_>) -> Parsed<(Value<'_>, Option<u64>)> {
             .then(|| input_error!("a time would make the result differ between runs; use `node_limit`"))
     })?;
     let solver = section.get("solver")?.ok_or_else(|| {
-        table.error("this entry lacks `solver`; write { solver = \"backtracking\", node_limit = 1e5 }".to_string())
+        table.error("this entry lacks `solver`; write { solver = \"backtracking\", node_limit = 1e5 }")
     })?;
     Ok((solver, section.read("node_limit", parse_node_limit)?.flatten()))
 }

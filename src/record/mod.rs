@@ -5,6 +5,7 @@ mod schema;
 
 use std::borrow::Cow;
 use std::fmt;
+
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
 pub(crate) use id::{CaseId, Id, IdLookup, IdMap, InstanceId};

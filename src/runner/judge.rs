@@ -6,9 +6,10 @@
 //! `judge` runs first, and has `check` build the outcome. The trial then calls `second_opinion` or the referees, and last
 //! `with_verdict`.
 
-use itertools::Itertools;
 use std::sync::LazyLock;
 use std::time::Duration;
+
+use itertools::Itertools;
 
 use super::SolverHandle;
 use super::agreement::Bounds;

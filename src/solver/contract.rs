@@ -275,7 +275,7 @@ fn the_recursions_need_no_more_than_their_estimates_however_deep_they_go() {
 #[test]
 fn the_way_round_for_counts_beyond_doubles_is_reserved() {
     // A room of 10x10, and an arm along which the room's counts overflow before they reach its end.
-    let board = Board::from_runs(10, 2500, |row| Some(0..if row < 2 { 2500 } else { 10 }));
+    let board = Board::from_square_fn(10, 2500, |at| at.row < 2 || at.col < 10);
     let task = Task::probability(&board, Square::new(0, 2499), 2600);
     for name in ["dp", "dp-plain", "spectral"] {
         let solver = Registry::default().solver(name).unwrap();

@@ -86,7 +86,10 @@ pub(crate) struct RunEntry {
 }
 
 impl RunEntry {
-    /// Whether two runs differ in their build, in their CPU and in their jobs, each of which affects times.
+    /// The parts of a run's set-up that affect its times.
+    pub const SETUP_PARTS: [&str; 3] = ["builds", "CPUs", "numbers of jobs"];
+
+    /// Whether two runs differ in each of [`Self::SETUP_PARTS`].
     pub fn differences(&self, other: &Self) -> [bool; 3] {
         [
             (&self.version, &self.build) != (&other.version, &other.build),

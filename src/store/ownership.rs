@@ -1,11 +1,12 @@
 //! Who may write to a folder: one run at a time, of the config that filled it, and never over someone else's files.
 
-use itertools::Itertools;
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use itertools::Itertools;
 
 use super::manifest::{Manifest, StoredManifest};
 use super::reader::has_header;

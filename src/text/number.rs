@@ -3,8 +3,9 @@
 //! Countries disagree on whether a point or a comma separates thousands or decimals. Every check of such a separator
 //! is in this file, and each refuses the number with the ways to write it instead of guessing.
 
-use super::{InputError, bail, ensure, grouped, input_error};
 use std::ops::RangeInclusive;
+
+use super::{InputError, bail, ensure, grouped, input_error};
 
 /// Reads a whole number such as `12`, `1_000`, `1e6` or `2.5e3`. `1.000` is ambiguous, and refused.
 pub(crate) fn parse_integer(text: &str) -> Result<u64, InputError> {

@@ -219,7 +219,9 @@ impl Table {
     pub fn csv(&self) -> Vec<u8> {
         let mut lines = CsvLines::default();
         lines.push(self.columns.iter().map(|name| name.as_str().into()));
-        self.rows.iter().for_each(|row| _ = lines.push(row.iter().cloned()));
+        for row in &self.rows {
+            lines.push(row.iter().cloned());
+        }
         lines.bytes().into()
     }
 

@@ -53,7 +53,7 @@ fn document(data: &Dataset, solvers: &BTreeMap<usize, Shortlist>, folder: &Path)
     );
     document.table(table);
     if solvers.len() > MAX_SOLVERS {
-        let (all, others) = (grouped(solvers.len()), grouped((solvers.len() - MAX_SOLVERS) as u64));
+        let (all, others) = (grouped(solvers.len()), grouped(solvers.len() - MAX_SOLVERS));
         document.paragraph(format!(
             "The table shows the {MAX_SOLVERS} of {all} solvers with the hardest cases, and leaves out {others}; \
              --where chooses others."

@@ -15,7 +15,7 @@ use crate::board::{Board, Mask, MoveOrder, Piece, Shape, Square, Wrap};
 use crate::record::{Case, Instance};
 use crate::runner::executor::{Attempt, Executor, InProcess, Measurement, NoAnswer};
 use crate::runner::platform::usable_memory;
-use crate::solver::notation::push_json_path;
+use crate::solver::notation::write_json_with_path;
 use crate::solver::param::Setting;
 use crate::solver::{About, Answer, Limits, Problem, Solver, Stop, Task, TourCount, check_k};
 use crate::text::{InputError, bail, input_error};
@@ -156,13 +156,10 @@ fn format_reply(measurement: &Measurement, request: &Request, board: &Board) -> 
     fields.insert("iterations".into(), measurement.iterations.into());
     fields.insert("elapsed_ns".into(), (measurement.cpu.as_nanos() as u64).into());
     fields.insert("metrics".into(), Value::from_iter(measurement.metrics.iter()));
-    let mut line = Value::from(fields).to_string().into_bytes();
-    if let Some(path) = path {
-        line.pop();
-        line.extend(br#","path":"#);
-        push_json_path(path.squares(board), &mut line);
-        line.push(b'}');
-    }
+    let object = Value::from(fields).to_string();
+    let Some(path) = path else { return object };
+    let mut line = Vec::new();
+    write_json_with_path(&object, path.squares(board), &mut line).expect("writing to memory cannot fail");
     String::from_utf8(line).expect("JSON is text")
 }
 

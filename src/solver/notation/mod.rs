@@ -11,6 +11,7 @@ mod grid;
 mod list;
 
 use std::cmp::Reverse;
+use std::io::{self, Write};
 use std::ops::Range;
 
 use super::Task;
@@ -219,18 +220,23 @@ impl ParsedPath {
     }
 }
 
-/// Appends a path as in `[[0,0],[1,2]]`. A large one would not fit in memory as JSON values.
-pub(crate) fn push_json_path(path: impl Iterator<Item = Square>, text: &mut Vec<u8>) {
+/// Writes a JSON object with the further field `path`, as in `[[0,0],[1,2]]`. The path is streamed, since a large one
+/// would not fit in memory as JSON values.
+pub(crate) fn write_json_with_path(
+    object: &str,
+    path: impl Iterator<Item = Square>,
+    out: &mut (impl Write + ?Sized),
+) -> io::Result<()> {
     let mut digits = itoa::Buffer::new();
-    text.push(b'[');
+    write!(out, "{},\"path\":[", object.strip_suffix('}').unwrap_or(object))?;
     for (step, Square { row, col }) in path.enumerate() {
-        text.extend_from_slice(if step == 0 { b"[" } else { b",[" });
-        text.extend_from_slice(digits.format(row).as_bytes());
-        text.push(b',');
-        text.extend_from_slice(digits.format(col).as_bytes());
-        text.push(b']');
+        out.write_all(if step == 0 { b"[" } else { b",[" })?;
+        out.write_all(digits.format(row).as_bytes())?;
+        out.write_all(b",")?;
+        out.write_all(digits.format(col).as_bytes())?;
+        out.write_all(b"]")?;
     }
-    text.push(b']');
+    out.write_all(b"]}")
 }
 
 #[cfg(test)]

@@ -154,7 +154,7 @@ fn a_thin_arm_keeps_its_own_rate_of_decay() {
 #[test]
 fn counts_too_far_apart_for_doubles_take_the_wide_table() {
     // A room of 10x10, and an arm of two rows along which the room's counts overflow before they reach its end.
-    let board = Board::from_runs(10, 2500, |row| Some(0..if row < 2 { 2500 } else { 10 }));
+    let board = Board::from_square_fn(10, 2500, |at| at.row < 2 || at.col < 10);
     let task = Task::probability(&board, Square::new(0, 2499), 2600);
     let truth = solve("exact", &board, task.start, task.k);
     for solver in ["dp", "dp-plain", "spectral"] {

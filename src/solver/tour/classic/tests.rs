@@ -392,8 +392,8 @@ fn squirrel_cull_needs_a_square_board_and_its_corner() {
 
 #[test]
 fn a_walk_far_from_the_centre_of_the_longest_board_matches_the_reference() {
-    let wide = Board::from_runs(9, 10_000_000, |_| Some(9_999_950..10_000_000));
-    let tall = Board::from_runs(10_000_000, 9, |row| (row < 50).then_some(0..9));
+    let wide = Board::from_square_fn(9, 10_000_000, |at| at.col >= 9_999_950);
+    let tall = Board::from_square_fn(10_000_000, 9, |at| at.row < 50);
     for board in [wide, tall] {
         let task = Task::tour(&board, board.squares().next().unwrap(), false);
         assert!(assert_matches_reference(&classic(Method::Warnsdorff, "center"), &task, u64::MAX) > 100);
