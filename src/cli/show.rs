@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
 
 use super::console::{self, Exit, Format, FormatArg};
 use super::drawing::{SvgArg, drawable_path};
@@ -14,7 +13,7 @@ use crate::output::{Inputs, describe, describe_variant, direct_command};
 use crate::record::{AnswerSummary, CaseId, CsvSchema, Outcome, ResultRow, Results, Status};
 use crate::runner::external::Program;
 use crate::solver;
-use crate::solver::Registry;
+use crate::solver::{NEVER_INTERRUPTED, Registry};
 use crate::store::Manifest;
 use crate::text::table::{Cell, write_csv_line};
 use crate::text::{InputError, bail, command_line, counted, input_error};
@@ -92,7 +91,7 @@ pub(super) fn prepare_trusted_program(program: &Program, is_trusted: bool) -> Re
         let folder = program.spec.folder.display();
         bail!("solving again runs `{command}` in {folder}; add --trust to allow that");
     }
-    program.build(&AtomicBool::new(false))?;
+    program.build(&NEVER_INTERRUPTED)?;
     program.check_unchanged().map_err(|cause| input_error!("cannot run {} again: {cause}", program.about.name))
 }
 

@@ -2,14 +2,13 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
 
 use itertools::Itertools;
 
 use super::console::{Exit, Format, FormatArg};
 use crate::config::{solver_of, with_strategies_of};
 use crate::runner::{SolverHandle, external};
-use crate::solver::{About, Problem, Registry, Scope};
+use crate::solver::{About, NEVER_INTERRUPTED, Problem, Registry, Scope};
 use crate::text::InputError;
 use crate::text::table::{Table, row};
 
@@ -29,7 +28,7 @@ impl RulesArg {
     pub fn solver(&self, name: &str, problem: Problem, registry: &Registry) -> Result<SolverHandle, InputError> {
         let Some(config) = &self.config else { return Ok(registry.solver_of(problem, name)?.into()) };
         let solver = solver_of(config, name, problem, registry)?;
-        solver.program().map_or(Ok(()), |program| program.build(&AtomicBool::new(false)))?;
+        solver.program().map_or(Ok(()), |program| program.build(&NEVER_INTERRUPTED))?;
         Ok(solver)
     }
 }

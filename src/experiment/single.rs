@@ -4,7 +4,6 @@
 use std::fmt::Display;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use super::workers::BoardCache;
@@ -17,15 +16,14 @@ use crate::runner::{BoardFacts, CaseSettings, Executors, SolverHandle, Trial, ju
 use crate::solver::check::ReferenceProbabilities;
 use crate::solver::probability::{Queries, Tabulation, is_beyond_dp, tabulation};
 use crate::solver::{
-    Answer, BUILT_IN, Budget, Limits, Path as TourPath, Problem, Registry, SharedProgress, Stop, Task,
+    Answer, BUILT_IN, Budget, Limits, NEVER_INTERRUPTED, Path as TourPath, Problem, Registry, SharedProgress, Stop,
+    Task,
 };
 use crate::store::{CaseLookup, Manifest, read};
 use crate::text::{InputError, bail, counted, format_duration, format_size, input_error};
 
 /// A case is solved again with this multiple of its time limit, so that a slow moment does not lose its tour.
 const TIME_LIMIT_FACTOR: u32 = 10;
-
-static NEVER_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Making the board may take as long as the time limit, or this long if that is more.
 const LEAST_MAKING_TIME: Duration = Duration::from_secs(1);

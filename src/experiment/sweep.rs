@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -288,7 +288,7 @@ impl FolderRun<'_> {
             observer.warning("this is a debug build, so its timings mean little; build with --release".into());
         }
         if let Some(earlier) = runs.last().filter(|earlier| !earlier.has_setup_of(&entry)) {
-            let changes = differences(earlier, &entry);
+            let changes = describe_differences(earlier, &entry);
             observer.warning(format!("resuming with {changes}; the column `run_id` tells the runs' timings apart"));
         }
         runs.push(entry);
@@ -414,7 +414,7 @@ fn timestamp() -> String {
 }
 
 /// The differences between two runs that affect their timings.
-fn differences(earlier: &RunEntry, now: &RunEntry) -> String {
+fn describe_differences(earlier: &RunEntry, now: &RunEntry) -> String {
     let facts = |run: &RunEntry| {
         [
             ("build", format!("{} {}", run.version, run.build)),
@@ -422,6 +422,6 @@ fn differences(earlier: &RunEntry, now: &RunEntry) -> String {
             ("job count", format!("{}{}", run.jobs, if run.pinned { " pinned" } else { "" })),
         ]
     };
-    let pairs = facts(earlier).into_iter().zip(facts(now)).filter(|(was, is)| was != is);
-    pairs.map(|((what, was), (_, is))| format!("another {what} (was {was}; now {is})")).join(" and ")
+    let parts = izip!(earlier.differences(now), facts(earlier), facts(now)).filter(|&(differs, ..)| differs);
+    parts.map(|(_, (what, was), (_, is))| format!("another {what} (was {was}; now {is})")).join(" and ")
 }

@@ -13,8 +13,8 @@ use crate::plan::{CaseIndex, Plan, PlannedCase, RemainingWork};
 use crate::record::{Case, Instance, Outcome, Sample, Status};
 use crate::runner::executor::Executor;
 use crate::runner::{BoardFacts, Executors, Pool, Trial, TrialResult, memory_needed, with_verdict};
-use crate::solver::Problem;
 use crate::solver::check::Existence;
+use crate::solver::{NEVER_INTERRUPTED, Problem};
 
 /// A pool at work on one plan. Its workers keep their programs and boards from one round to the next.
 pub(super) struct Workers<'a> {
@@ -53,7 +53,7 @@ impl<'a> Finished<'a> {
         let verdict = closed.filter(|_| squares == u64::from(rows) * u64::from(cols)).and_then(|_| {
             let mut held = None;
             let task = planned.task(planned.board(&mut held));
-            Existence::survey_within(&task, Duration::ZERO, &AtomicBool::new(false))?.decide(&task)
+            Existence::survey_within(&task, Duration::ZERO, &NEVER_INTERRUPTED)?.decide(&task)
         });
         let outcome = Some(with_verdict(Outcome::bare(Status::Skipped, "smaller cases hit their limits"), verdict));
         Self { planned, case, outcome, samples: Vec::new(), late_fault: None, took: Duration::ZERO }
@@ -202,7 +202,7 @@ mod tests {
         let results = Mutex::new(std::collections::BTreeMap::new());
         let sink =
             |_, case: Finished| _ = results.lock().insert(case.planned.index, (case.outcome.unwrap(), case.samples));
-        Workers::new(&pool, &plan, None, &AtomicBool::new(false)).run(&cases, sink, || ());
+        Workers::new(&pool, &plan, None, &NEVER_INTERRUPTED).run(&cases, sink, || ());
         results.into_inner().into_values().collect()
     }
 

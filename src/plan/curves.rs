@@ -15,7 +15,6 @@
 
 use std::hash::Hash;
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::Xxh3;
@@ -23,7 +22,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::{CaseIndex, Plan, PlannedCase};
 use crate::record::Status;
 use crate::solver::check::{Existence, Verdict};
-use crate::solver::{Answer, BUILT_IN, Budget, Problem, Task};
+use crate::solver::{Answer, BUILT_IN, Budget, NEVER_INTERRUPTED, Problem, Task};
 
 /// Whether a larger board has a tour is judged by quick tests alone, without a search.
 const MOST_SEARCHED_SQUARES: u64 = 10_000;
@@ -136,13 +135,12 @@ fn has_no_tour(case: PlannedCase) -> bool {
     }
     let mut held = None;
     let task = case.task(case.board(&mut held));
-    let never = AtomicBool::new(false);
     if task.board.square_count() > MOST_SEARCHED_SQUARES {
-        let existence = Existence::survey_within(&task, SURVEY_TIME, &never);
+        let existence = Existence::survey_within(&task, SURVEY_TIME, &NEVER_INTERRUPTED);
         return matches!(existence.and_then(|known| known.decide(&task)), Some(Verdict::NoTour(_)));
     }
     let auto = BUILT_IN.solver("auto").expect("auto is built in");
-    let mut budget = Budget::until(Instant::now() + SEARCH_TIME, Some(SEARCH_NODES), u64::MAX, &never);
+    let mut budget = Budget::until(Instant::now() + SEARCH_TIME, Some(SEARCH_NODES), u64::MAX, &NEVER_INTERRUPTED);
     matches!(auto.solve(&Task { seed: 0, ..task }, &mut budget), Ok(Answer::NoTour(_)))
 }
 

@@ -32,7 +32,7 @@ use crate::config::{Block, Sweep};
 use crate::record::{Case, CaseId, Instance, InstanceId, Variant};
 use crate::runner::platform::usable_memory;
 use crate::runner::{CaseSettings, SolverHandle};
-use crate::solver::{Problem, Task};
+use crate::solver::{NEVER_INTERRUPTED, Problem, Task};
 use crate::text::{InputError, grouped};
 
 /// A case's index in plan order.
@@ -211,7 +211,7 @@ impl<'a> PlannedCase<'a> {
 
     /// The case's board, kept in `held` for as long as the next cases have the same one.
     pub fn board(self, held: &mut Option<(usize, Arc<Board>)>) -> &Board {
-        self.board_unless_interrupted(held, &AtomicBool::new(false)).expect("nothing interrupts it")
+        self.board_unless_interrupted(held, &NEVER_INTERRUPTED).expect("nothing interrupts it")
     }
 
     /// Like [`PlannedCase::board`], but gives up once `interrupt` is set, since a vast board takes long to make.

@@ -52,11 +52,13 @@ pub(super) fn deadline_after(time_limit: Duration) -> Instant {
     Instant::now() + time_limit.min(CENTURY)
 }
 
+/// The interrupt flag of work that nothing interrupts.
+pub(crate) static NEVER_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
 impl Budget<'static> {
     /// A budget of this much time from now, and of any number of nodes.
     pub fn new(time_limit: Duration) -> Self {
-        static NEVER: AtomicBool = AtomicBool::new(false);
-        Budget::until(deadline_after(time_limit), None, u64::MAX, &NEVER)
+        Budget::until(deadline_after(time_limit), None, u64::MAX, &NEVER_INTERRUPTED)
     }
 }
 

@@ -13,7 +13,7 @@ use super::expr::Formula;
 use super::param::{Count, Setting};
 use super::probability::{Queries, tabulation};
 use super::tour::{self, Portfolio, PortfolioEntry};
-use super::{Accuracy, Answer, Budget, Problem, RULE_VARIABLES, Registry, Solver, Stop, Task, heap};
+use super::{Accuracy, Answer, Budget, NEVER_INTERRUPTED, Problem, RULE_VARIABLES, Registry, Solver, Stop, Task, heap};
 use crate::board::strategies::{any_piece, board_and_start, order, seeded};
 use crate::board::{Board, Piece, Square};
 
@@ -203,8 +203,7 @@ impl TestLimits {
 
     /// The bytes that `work` held at its peak, beyond those that it reserved.
     fn unreserved_peak<T>(self, work: impl FnOnce(&mut Budget) -> Result<T, Stop>) -> u64 {
-        let never = AtomicBool::new(false);
-        let mut budget = Budget::until(Instant::now() + self.time, self.nodes, self.spare_memory, &never);
+        let mut budget = Budget::until(Instant::now() + self.time, self.nodes, self.spare_memory, &NEVER_INTERRUPTED);
         heap::restart_count();
         drop(work(&mut budget));
         let reserved = self.spare_memory - budget.spare_memory();

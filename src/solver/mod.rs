@@ -20,7 +20,7 @@ pub(crate) mod tour;
 
 pub use answer::*;
 pub use budget::{Budget, Stop};
-pub(crate) use budget::{Progress, SharedProgress};
+pub(crate) use budget::{NEVER_INTERRUPTED, Progress, SharedProgress};
 pub(crate) use metrics::{MetricsInbox, Reported};
 pub(crate) use param::solver_at;
 use param::{CountRange, declared_names};

@@ -1,12 +1,11 @@
 //! The library's front door: one call to find, count or check tours, or to get a probability.
 
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::budget::deadline_after;
 use super::check::check_tour_of;
 use super::probability::is_beyond_dp;
-use super::{Answer, Budget, Probability, Problem, Registry, Stop, Task, TourCount, check_k};
+use super::{Answer, BUILT_IN, Budget, NEVER_INTERRUPTED, Probability, Problem, Stop, Task, TourCount, check_k};
 use crate::board::{Board, Piece, Square};
 use crate::text::{InputError, bail};
 
@@ -191,10 +190,9 @@ impl<'a> Query<'a> {
     }
 
     fn solve(&self, task: &Task, default_solver: &str) -> Result<Answer, Error> {
-        let solver = Registry::default().solver_of(task.problem, self.solver.unwrap_or(default_solver))?;
+        let solver = BUILT_IN.solver_of(task.problem, self.solver.unwrap_or(default_solver))?;
         let spare_memory = self.memory_limit.checked_sub(solver.memory(task)).ok_or(Stop::MemoryLimit)?;
-        let no_interrupt = AtomicBool::new(false);
-        let mut budget = Budget::until(deadline_after(self.time_limit), None, spare_memory, &no_interrupt);
+        let mut budget = Budget::until(deadline_after(self.time_limit), None, spare_memory, &NEVER_INTERRUPTED);
         Ok(solver.solve(task, &mut budget)?)
     }
 }

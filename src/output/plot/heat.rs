@@ -65,9 +65,10 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
         HeatPanel { heading, cells: points.iter().map(cell).collect(), best }
     };
     let panels = set.panels().map(panel).collect();
-    let remarks = Vec::from_iter(set.panels().filter_map(|(_, points)| describe_best(&set, points, fill.unit)));
+    let remarks = set.panels().filter_map(|(_, points)| describe_best(&set, points, fill.unit));
+    let remarks = Vec::from_iter(remarks.take(MAX_REMARKS));
     let is_flat = set.points.iter().map(heat).all_equal();
-    set.comments.remarks.extend(remarks.into_iter().take(MAX_REMARKS));
+    set.comments.remarks.extend(remarks);
     let unranged = |request: &AxisRequest| AxisRequest { range: Range::default(), ..request.clone() };
     let (x, y) = (unranged(&plot.x).applied_to(x.axis, "x")?, unranged(&plot.y).applied_to(y.axis, "y")?);
     let (sheet, points) = (plot.sheet(set.title(true), &set.comments), table(plot, &set, fill.unit, heat));

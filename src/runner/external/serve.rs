@@ -17,7 +17,7 @@ use crate::runner::executor::{Attempt, Executor, InProcess, Measurement, NoAnswe
 use crate::runner::platform::usable_memory;
 use crate::solver::notation::write_json_with_path;
 use crate::solver::param::Setting;
-use crate::solver::{About, Answer, Limits, Problem, Solver, Stop, Task, TourCount, check_k};
+use crate::solver::{About, Answer, Limits, NEVER_INTERRUPTED, Problem, Solver, Stop, Task, TourCount, check_k};
 use crate::text::{InputError, bail, input_error};
 
 /// The time limit of a request that has no `time_limit_s`, which is as good as none.
@@ -82,9 +82,9 @@ impl Responder {
         let spare_memory = spare_memory.ok_or_else(|| input_error!("the case needs more memory than is free"))?;
         let time = request.time_limit_s.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         let limits = Limits { time: time.unwrap_or(LONGEST_SOLVE).min(LONGEST_SOLVE), nodes: request.node_limit };
-        let (case, interrupt) = (&Case::BLANK, &AtomicBool::new(false));
         let iterations = request.iterations.map_or(1, NonZero::get);
-        let attempt = Attempt { iterations, spare_memory, ..Attempt::new(case, task, limits, interrupt) };
+        let attempt =
+            Attempt { iterations, spare_memory, ..Attempt::new(&Case::BLANK, task, limits, &NEVER_INTERRUPTED) };
         Ok(format_reply(&self.executor.measure(&attempt), request, &board))
     }
 }
