@@ -173,7 +173,7 @@ pub(super) fn task(
         is_wanted,
         withheld: &withheld,
         elsewhere: Some(&dir),
-        ..RunOptions::whole(&folder)
+        ..RunOptions::new(&folder)
     };
     let progress_bar = ProgressBar::new(Verbosity::Progress);
     let resources = Resources::default();

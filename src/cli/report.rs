@@ -15,7 +15,7 @@ use crate::experiment::{Replayer, stored_plan};
 use crate::output::{Inputs, Output, Report};
 use crate::solver::Registry;
 use crate::store::first_bytes;
-use crate::text::table::Table;
+use crate::text::table::{Table, row};
 
 /// `--watch` rests this many times as long as it works, which keeps it under 5% of one core.
 const REST_FACTOR: u32 = 30;
@@ -111,7 +111,7 @@ fn write_report(args: &Args, folder: &Path, registry: &Registry, is_live: bool) 
     let mut written = Table::new(["file", "bytes"]);
     for (name, content) in files {
         let path = folder.join(&name);
-        written.push([path.to_string_lossy().into_owned().into(), (content.len() as u64).into()]);
+        written.push(row![path.to_string_lossy().into_owned(), content.len()]);
         let is_ours = if name == Report::PAGE { is_page } else { is_figure };
         outputs.push((Output::unnamed(&path, &inputs, is_ours)?, content));
     }

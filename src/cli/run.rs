@@ -104,7 +104,7 @@ pub(super) struct PreparedSweep {
 
 impl PreparedSweep {
     pub fn options(&self) -> RunOptions<'_> {
-        RunOptions { is_fresh: self.is_fresh, redo: self.redo.clone(), ..RunOptions::whole(&self.folder) }
+        RunOptions { is_fresh: self.is_fresh, redo: self.redo.clone(), ..RunOptions::new(&self.folder) }
     }
 
     pub fn engine(&self) -> Engine<'_> {

@@ -370,7 +370,8 @@ fn format_verdict(Checked { legal, is_closed, fault }: &Checked) -> String {
 
 /// The verdict as one row. The start, the end and `visited` describe the path as far as it is legal.
 fn verdict_table(Checked { legal, is_closed, fault }: &Checked, task: &Task) -> Table {
-    let mut table = Table::new("is_tour,closed,visited,squares,start_row,start_col,end_row,end_col,fault".split(','));
+    let columns = ["is_tour", "closed", "visited", "squares", "start_row", "start_col", "end_row", "end_col", "fault"];
+    let mut table = Table::new(columns);
     let [start, end] = [legal.first(), legal.last()].map(|at| row![at.map(|at| at.row), at.map(|at| at.col)]);
     let head = row![fault.is_none(), fault.is_none().then_some(*is_closed), legal.len(), task.board.square_count()];
     table.push([head, start, end, row![fault.clone()]].concat());

@@ -18,8 +18,33 @@ use crate::solver::param::{Setting, param_name};
 use crate::solver::{About, EXTERNAL, Problem, Scope, is_plain_name};
 use crate::text::{InputError, choose, input_error, normal_name, parse_size, parse_within, unknown};
 
-const KEYS: &str = "command source call returns heuristic output_file elapsed nodes metrics protocol build files env params \
-                    seeded ordered tolerance memory exit_codes warmup stdin answer decimals no_tour gave_up";
+const KEYS: [&str; 25] = [
+    "command",
+    "source",
+    "call",
+    "returns",
+    "heuristic",
+    "output_file",
+    "elapsed",
+    "nodes",
+    "metrics",
+    "protocol",
+    "build",
+    "files",
+    "env",
+    "params",
+    "seeded",
+    "ordered",
+    "tolerance",
+    "memory",
+    "exit_codes",
+    "warmup",
+    "stdin",
+    "answer",
+    "decimals",
+    "no_tour",
+    "gave_up",
+];
 const PROTOCOLS: [(&str, Protocol); 3] =
     [("json", Protocol::Json), ("lines", Protocol::Lines), ("text", Protocol::Text)];
 const FLAGS: [(&str, bool); 2] = [("true", true), ("false", false)];
@@ -107,7 +132,7 @@ pub(super) fn find<'a>(all: &'a [Program], name: &str) -> Result<&'a Program, In
 }
 
 fn parse_program(name: &str, table: Value, context: &mut Context) -> Parsed<Program> {
-    let section = table.section(&Vec::from_iter(KEYS.split(' ')), |_| None)?;
+    let section = table.section(&KEYS, |_| None)?;
     let spec = parse_spec(table, &section, context)?;
     if let Some((hint, command)) = spec.shell_hint().zip(section.get("command")?) {
         context.warnings.push(command.error(hint));

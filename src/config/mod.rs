@@ -130,9 +130,14 @@ pub(crate) fn with_strategies_of(path: &Path, registry: &Registry) -> Result<Reg
 }
 
 /// Finds a solver by its whole name, which may be one of a config's programs.
-pub(crate) fn solver_of(path: &Path, name: &str, problem: Problem, all: &Registry) -> Result<SolverHandle, InputError> {
+pub(crate) fn solver_of(
+    path: &Path,
+    name: &str,
+    problem: Problem,
+    registry: &Registry,
+) -> Result<SolverHandle, InputError> {
     let (snapshot, (name, setting)) = (read(path)?, split_setting(name));
-    let resolver = declared_in(&snapshot, all)?;
+    let resolver = declared_in(&snapshot, registry)?;
     resolver.solver_at(&resolver.solver(name, problem)?, &setting.parse()?)
 }
 

@@ -36,9 +36,17 @@ pub(super) struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn new(registry: &Registry, snapshot: &'a Snapshot, origin: Origin) -> Self {
-        let (registry, masks) = (registry.clone(), Masks::new(snapshot, origin));
-        let (square_marks, declared, identified, formulas, warnings) = Default::default();
-        Self { registry, snapshot, origin, masks, square_marks, declared, identified, formulas, warnings }
+        Self {
+            registry: registry.clone(),
+            snapshot,
+            origin,
+            masks: Masks::new(snapshot, origin),
+            square_marks: None,
+            declared: Vec::new(),
+            identified: RefCell::default(),
+            formulas: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// Reads the tables that define rules, strategies and programs.

@@ -108,7 +108,7 @@ pub(super) struct Recorder<'a, 'folder> {
     /// What each case of the plan still lacks.
     pub remaining: &'a [RemainingWork],
     /// Takes the seconds that the run is expected still to need.
-    pub post_time_left: &'a (dyn Fn(f64) + Sync),
+    pub write_time_left: &'a (dyn Fn(f64) + Sync),
 }
 
 /// What a scheduler's rounds achieved.
@@ -204,7 +204,7 @@ impl Engine<'_> {
             let progress = tracker.progress();
             if let Some(recorder) = recorder {
                 recorder.journal.sync_if_due();
-                progress.seconds_left.into_iter().for_each(recorder.post_time_left);
+                progress.seconds_left.into_iter().for_each(recorder.write_time_left);
             }
             self.observer.progress(Some(progress));
         };

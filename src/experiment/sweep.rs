@@ -28,7 +28,7 @@ const MOST_REPAIRS: u32 = 20;
 const SETTLING_TIME: Duration = Duration::from_millis(300);
 
 /// How often a run tells `status` its time left. A cluster's file system may serve thousands of runs.
-const TIME_BETWEEN_POSTS: Duration = Duration::from_secs(2);
+const TIME_LEFT_INTERVAL: Duration = Duration::from_secs(2);
 /// The system counts CPU time in ticks of 10 ms, so over a shorter run the load of other processes is noise.
 const LEAST_LOAD_TIME: Duration = Duration::from_secs(1);
 
@@ -51,9 +51,17 @@ pub(crate) struct RunOptions<'a> {
 
 impl<'a> RunOptions<'a> {
     /// A run of every case that the folder lacks.
-    pub fn whole(folder: &'a Path) -> Self {
-        let (is_fresh, redo, label, shard, elsewhere, withheld) = Default::default();
-        Self { folder, is_fresh, redo, label, shard, is_wanted: &|_| true, elsewhere, withheld }
+    pub fn new(folder: &'a Path) -> Self {
+        Self {
+            folder,
+            is_fresh: false,
+            redo: Redo::default(),
+            label: None,
+            shard: None,
+            is_wanted: &|_| true,
+            elsewhere: None,
+            withheld: &[],
+        }
     }
 }
 
@@ -247,15 +255,15 @@ impl FolderRun<'_> {
         let dates_before = data_dates(&self.engine.plan.sweep);
         let run_id = folder.manifest.runs[entry].run_id.clone();
         let journal = folder.journal(&run_id, self.engine.pool.jobs());
-        let (path, next_post) = (self.options.folder, Mutex::new(Instant::now()));
-        let post_time_left = &|seconds| {
-            let mut next_post = next_post.lock();
-            if *next_post <= Instant::now() {
-                *next_post = Instant::now() + TIME_BETWEEN_POSTS;
-                store::post_time_left(path, seconds);
+        let (path, next_write) = (self.options.folder, Mutex::new(Instant::now()));
+        let write_time_left = &|seconds| {
+            let mut next_write = next_write.lock();
+            if *next_write <= Instant::now() {
+                *next_write = Instant::now() + TIME_LEFT_INTERVAL;
+                store::write_time_left(path, seconds);
             }
         };
-        let recorder = Recorder { journal: &journal, remaining, post_time_left };
+        let recorder = Recorder { journal: &journal, remaining, write_time_left };
         let (began, others_before) = (Instant::now(), platform::cpu_seconds_of_others());
         let summary = self.engine.run_rounds_from(first, scheduler, Some(recorder));
         let others =

@@ -26,8 +26,14 @@ pub(crate) struct History {
 
 impl History {
     pub fn new(labels: &[String]) -> Self {
-        let (table, notes, conclusions, details) = (Table::new([""; 0]), Vec::new(), Vec::new(), Document::default());
-        Self { is_labelled: labels.len() > 2, has_change: false, table, notes, conclusions, details }
+        Self {
+            is_labelled: labels.len() > 2,
+            has_change: false,
+            table: Table::new([""; 0]),
+            notes: Vec::new(),
+            conclusions: Vec::new(),
+            details: Document::default(),
+        }
     }
 
     pub fn add(&mut self, label: &str, diff: &Diff, new: &Dataset, threshold: f64) {
@@ -80,7 +86,7 @@ fn table(diff: &Diff, new: &Dataset) -> (Table, Option<String>) {
         [&start[..], &[const { Cell::Empty }; 4], &end].concat()
     });
     changed.chain(speeds).for_each(|row| table.push(row));
-    let omitted = format!("Only the first {} changed answers are listed.", grouped(Diff::MOST_KEPT as u64));
+    let omitted = format!("Only the first {} changed answers are listed.", grouped(Diff::MOST_KEPT));
     (table, (diff.changed > Diff::MOST_KEPT).then_some(omitted))
 }
 

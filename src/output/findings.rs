@@ -29,7 +29,7 @@ pub(super) fn findings(line_ups: &[Leaders], overall: &Comparison, grouped: &[&C
         format!("{problem}: {} gave a wrong answer in {cases}, so it is not ranked.", score.solver)
     }));
     if wrong.len() > MAX_SOLVERS {
-        sentences.push(format!("{problem}: so did {}.", counted((wrong.len() - MAX_SOLVERS) as u64, "more solver")));
+        sentences.push(format!("{problem}: so did {}.", counted(wrong.len() - MAX_SOLVERS, "more solver")));
     }
     let leaders = leaders(line_ups, overall);
     sentences.extend(leaders.into_iter().map(|sentence| format!("{problem}: {sentence}")));
@@ -51,7 +51,7 @@ pub(super) fn findings(line_ups: &[Leaders], overall: &Comparison, grouped: &[&C
         }
     }
     if right.len() > MAX_SOLVERS {
-        sentences.push(format!("The table has {}.", counted((right.len() - MAX_SOLVERS) as u64, "more solver")));
+        sentences.push(format!("The table has {}.", counted(right.len() - MAX_SOLVERS, "more solver")));
     }
     for score in right.iter().filter(|score| score.counts.failed > 0).take(MAX_SOLVERS) {
         let cases = counted(score.counts.failed, "case");

@@ -113,9 +113,15 @@ impl BoardSet {
             return index;
         }
         let index = self.boards.len() as u32;
-        let (spec, shape_name) = (spec.clone(), shape_name.clone());
-        let (square_count, named_squares, cache) = Default::default();
-        self.boards.push(PlannedBoard { spec, shape_name, seed, square_count, named_squares, is_cached: false, cache });
+        self.boards.push(PlannedBoard {
+            spec: spec.clone(),
+            shape_name: shape_name.clone(),
+            seed,
+            square_count: OnceLock::new(),
+            named_squares: OnceLock::new(),
+            is_cached: false,
+            cache: Default::default(),
+        });
         self.indices.insert_unique(hash, index, |&index| self.hasher.hash_one(self.boards[index as usize].key()));
         index
     }

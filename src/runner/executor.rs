@@ -71,8 +71,16 @@ impl From<Stop> for NoAnswer {
 impl<'a> Attempt<'a> {
     /// An attempt at a single solve, with no spare memory, no retry and no progress report.
     pub fn new(case: &'a Case<'a>, task: &'a Task<'a>, limits: Limits, interrupt: &'a AtomicBool) -> Self {
-        let (iterations, spare_memory, progress) = (1, 0, None);
-        Self { case, task, iterations, limits, spare_memory, can_retry_with_more_memory: false, interrupt, progress }
+        Self {
+            case,
+            task,
+            iterations: 1,
+            limits,
+            spare_memory: 0,
+            can_retry_with_more_memory: false,
+            interrupt,
+            progress: None,
+        }
     }
 
     pub fn budget(&self, began: Instant) -> Budget<'a> {

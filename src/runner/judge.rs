@@ -155,15 +155,19 @@ const LEAST_REFEREE_TIME: Duration = Duration::from_secs(10);
 const MOST_PRINTED_ERROR: f64 = 0.01;
 /// A relative error that covers the referee's own rounding, so that an exact half may be rounded either way.
 const DOUBLE_ERROR: f64 = 1e-12;
+
 /// The built-in solvers that check the claims of users' solvers, in the order in which they are tried.
 fn referees(problem: Problem) -> &'static [SolverHandle] {
-    static REFEREES: LazyLock<[SolverHandle; 4]> = LazyLock::new(|| {
-        ["dp", "spectral", "auto", "pruned"].map(|name| BUILT_IN.solver(name).expect("it is built in").into())
-    });
+    fn built_in(name: &str) -> SolverHandle {
+        BUILT_IN.solver(name).expect("it is built in").into()
+    }
+    static OF_PROBABILITIES: LazyLock<[SolverHandle; 2]> = LazyLock::new(|| ["dp", "spectral"].map(built_in));
+    static OF_TOURS: LazyLock<[SolverHandle; 1]> = LazyLock::new(|| [built_in("auto")]);
+    static OF_COUNTS: LazyLock<[SolverHandle; 1]> = LazyLock::new(|| [built_in("pruned")]);
     match problem {
-        Problem::Probability => &REFEREES[..2],
-        Problem::Tour => &REFEREES[2..3],
-        Problem::Count => &REFEREES[3..],
+        Problem::Probability => &*OF_PROBABILITIES,
+        Problem::Tour => &*OF_TOURS,
+        Problem::Count => &*OF_COUNTS,
     }
 }
 

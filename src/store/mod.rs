@@ -23,8 +23,8 @@ pub(crate) use manifest::{Manifest, RunEntry};
 pub(crate) use memory::{check_for_counting, check_for_run, check_memory};
 pub(crate) use merge::{Coverage, MergeSource, Merged, has_manifest, merge, preview_merge, shard_folder};
 pub(crate) use ownership::{
-    Lock, check_owner, config_locations, first_bytes, is_live, is_results_file, move_aside, post_time_left,
-    results_files, time_left,
+    Lock, check_owner, config_locations, first_bytes, is_live, is_results_file, move_aside, results_files, time_left,
+    write_time_left,
 };
 pub(crate) use reader::{ReadSummary, describe_repeats, read, read_file, rows_at_most, sample_bytes};
 pub(crate) use redo::{Changes, Redo, Retry};

@@ -15,7 +15,7 @@ use super::{LOCK, MANIFEST, RESULTS, RETIRED, SCRATCH, StoreError, TIMINGS, has_
 use crate::config::Snapshot;
 use crate::record::{Results, Timings};
 use crate::runner::platform::{RENAMES_OPEN_FOLDERS, is_same_file};
-use crate::text::{bail, command_line, input_error, start_of};
+use crate::text::{bail, command_line, input_error, read_start};
 
 /// Makes the folder if need be, locks it, and finishes any swap that a crash cut short.
 pub(super) fn claim(folder: &Path) -> Result<Lock, StoreError> {
@@ -133,7 +133,7 @@ pub(crate) fn is_live(folder: &Path) -> bool {
 }
 
 /// Tells `status` when the run expects to end. The lock file holds that time, since it goes away with the run.
-pub(crate) fn post_time_left(folder: &Path, seconds: f64) {
+pub(crate) fn write_time_left(folder: &Path, seconds: f64) {
     let end = jiff::Timestamp::now().as_duration().as_secs_f64() + seconds;
     // The text has one length, so that it can be overwritten in place while it is read.
     let text = format!("{end:24.1}");
@@ -225,5 +225,5 @@ pub(crate) fn results_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// Enough of a regular file to tell what wrote it, or nothing if it cannot be read.
 pub(crate) fn first_bytes(path: &Path) -> String {
-    if path.is_file() { String::from_utf8_lossy(&start_of(path, 4096)).into() } else { String::new() }
+    if path.is_file() { String::from_utf8_lossy(&read_start(path, 4096)).into() } else { String::new() }
 }

@@ -55,7 +55,7 @@ pub(crate) fn decode_text(path: &Path, bytes: &[u8]) -> Result<String, InputErro
 }
 
 /// The first bytes of a file, or none if it cannot be read.
-pub(crate) fn start_of(path: &Path, length: u64) -> Vec<u8> {
+pub(crate) fn read_start(path: &Path, length: u64) -> Vec<u8> {
     let mut bytes = Vec::new();
     File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).ok();
     bytes

@@ -10,7 +10,7 @@ pub(crate) mod table;
 mod units;
 
 #[cfg(feature = "harness")]
-pub(crate) use file::{STDIN, decode_text, read_bytes, read_text, start_of};
+pub(crate) use file::{STDIN, decode_text, read_bytes, read_start, read_text};
 #[cfg(feature = "harness")]
 pub(crate) use format::{command_line, shell_word};
 pub(crate) use format::{counted, format_duration, format_seconds, format_size, grouped};

@@ -42,7 +42,7 @@ pub(crate) struct FigureSheet {
     /// The height in points. The default is whatever the panels and the legend need.
     pub height: Option<f64>,
     /// How many consecutive panels belong together, and so are best kept in one row.
-    pub group: usize,
+    pub panels_per_group: usize,
 }
 
 /// The panels of a sheet, and the room that each needs around it.
@@ -86,7 +86,7 @@ impl FigureSheet {
     fn columns(&self, panels: usize) -> usize {
         let most = ((self.width(panels) / PANEL_WIDTH) as usize).max(1);
         // Narrower panels are a smaller loss than a group that is split.
-        let fits_groups = |columns: &usize| self.group > 1 && columns.is_multiple_of(self.group);
+        let fits_groups = |columns: &usize| self.panels_per_group > 1 && columns.is_multiple_of(self.panels_per_group);
         let grouped = (most.min(panels)..=panels.min(most + 1)).find(fits_groups);
         grouped.unwrap_or(panels.div_ceil(panels.div_ceil(most)))
     }

@@ -96,9 +96,9 @@ fn note_half_way(set: &mut PointSet, xs: &[f64]) {
         return;
     }
     let crossing = |curve: &[Point]| {
-        let places = Vec::from_iter(curve.iter().filter_map(|point| Some((xs[point.x], point.estimate.value?))));
+        let positions = Vec::from_iter(curve.iter().filter_map(|point| Some((xs[point.x], point.estimate.value?))));
         let &[(left, above), (right, below)] =
-            places.array_windows().find(|[one, next]| one.1 >= 0.5 && next.1 < 0.5)?;
+            positions.array_windows().find(|[one, next]| one.1 >= 0.5 && next.1 < 0.5)?;
         let holes = left + (right - left) * (above - 0.5) / (above - below);
         let holes = if labels::is_percent(&set.x) { format!("{:.1}%", 100.0 * holes) } else { format!("{holes:.1}") };
         Some(match caption(set.data, &set.row, curve[0].row).as_str() {

@@ -93,10 +93,10 @@ fn best_points<'s, 'a>(set: &PointSet, points: &'s [Point<'a>]) -> Vec<&'s Point
 
 fn describe_best(set: &PointSet, points: &[Point], unit: Unit) -> Option<String> {
     let best = best_points(set, points);
-    let (place, value) = (set.position_of(best.first()?), unit.format(best[0].estimate.value?));
+    let (position, value) = (set.position_of(best.first()?), unit.format(best[0].estimate.value?));
     Some(match best.len() {
-        1 => format!("The best cell is {place}, with {value}. Part of its lead may be luck."),
-        tied => format!("{} tie as the best, with {value}. One is {place}.", counted(tied, "cell")),
+        1 => format!("The best cell is {position}, with {value}. Part of its lead may be luck."),
+        tied => format!("{} tie as the best, with {value}. One is {position}.", counted(tied, "cell")),
     })
 }
 

@@ -151,6 +151,6 @@ impl Plot {
     fn sheet(&self, default_title: String, comments: &Comments) -> FigureSheet {
         let notes = if self.hides_notes { Vec::new() } else { comments.notes.clone() };
         let title = self.title.clone().unwrap_or(default_title);
-        FigureSheet { title, notes, width: self.width, height: self.height, group: 1 }
+        FigureSheet { title, notes, width: self.width, height: self.height, panels_per_group: 1 }
     }
 }

@@ -71,7 +71,7 @@ pub(super) fn draw(plot: &Plot, cases: &Cases) -> Result<Figure, InputError> {
     let sheet = plot.sheet(title(data, cases.instances(), Some("stuck walks".into())), &comments);
     let solvers_shown = groups.iter().map(|group| group.records[0].solver()).unique().count();
     let map = HeatMap {
-        sheet: FigureSheet { group: if has_facet { solvers_shown } else { 1 }, ..sheet },
+        sheet: FigureSheet { panels_per_group: if has_facet { solvers_shown } else { 1 }, ..sheet },
         x: plot.x.applied_to(axis("column", grid.cols), "x")?,
         y: plot.y.applied_to(axis("row", grid.rows), "y")?,
         fill: plot.fill.applied_to(fill, "fill")?,

@@ -63,7 +63,7 @@ struct Chapter<'a> {
     grouped: Vec<(&'static str, Comparison<'a>)>,
 }
 
-struct WrittenChapter {
+struct ChapterHtml {
     problem: Problem,
     /// What the first screen has of it.
     answer: Markup,
@@ -80,7 +80,7 @@ impl Report<'_> {
 
     /// The report's files. The page comes last, so that it never links to a file that is not yet written.
     pub fn files(&self, replayer: Option<Replayer>) -> Files {
-        let tabulate = || Vec::from_iter(self.chapters().iter().map(|chapter| self.written(chapter)));
+        let tabulate = || Vec::from_iter(self.chapters().iter().map(|chapter| self.chapter_html(chapter)));
         let draw =
             || (self.draw_sections(), hardest::hardest(self.data, self.folder), setup::setup(self.manifest, self.data));
         let (chapters, ((mut sections, mut files), hardest, setup)) = rayon::join(tabulate, draw);
@@ -98,7 +98,7 @@ impl Report<'_> {
                     .answer { div { (chapter.answer) } @if let Some(lead) = lead { (lead) } }
                 }
             }
-            @for WrittenChapter { problem, tables, .. } in &chapters {
+            @for ChapterHtml { problem, tables, .. } in &chapters {
                 section id=(problem) {
                     h2 { (capitalised(problem.name())) " in detail" }
                     div id={ "comparison-" (problem) } { (tables) }
@@ -138,7 +138,7 @@ impl Report<'_> {
         chapters
     }
 
-    fn written(&self, chapter @ Chapter { overall, grouped }: &Chapter) -> WrittenChapter {
+    fn chapter_html(&self, chapter @ Chapter { overall, grouped }: &Chapter) -> ChapterHtml {
         let (data, problem) = (self.data, overall.problem);
         let line_ups = Leaders::all(data, problem, &overall.measure);
         let (mut counts, mut sentences) = (Document::default(), Document::default());
@@ -153,7 +153,7 @@ impl Report<'_> {
             @for warning in warnings(data, overall) { p.scope { (warning) } }
             details open[rankings.is_empty()] { summary { "Solver by solver" } (self.html(&sentences)) }
         };
-        WrittenChapter { problem, answer, tables: self.html(&self.tables(chapter)) }
+        ChapterHtml { problem, answer, tables: self.html(&self.tables(chapter)) }
     }
 
     fn page(&self, problems: impl Iterator<Item = Problem>, body: Markup) -> Markup {

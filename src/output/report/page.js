@@ -158,22 +158,22 @@ for (const link of all("a.figure-file")) {
 
 addEventListener("beforeprint", () => all("details").forEach((details) => (details.open = true)));
 
-// The page of a live sweep reloads itself, and keeps its place: the scroll, the open folds and the hidden curves.
+// The page of a live sweep reloads itself, and keeps its scroll position, the open sections and the hidden curves.
 const RELOAD_MILLISECONDS = 5000;
 const nameOf = (entry) => `${entry.closest("figure").querySelector("a")?.download} ${entry.getAttribute("aria-label")}`;
-const place = JSON.parse(sessionStorage.getItem(location.href));
+const view = JSON.parse(sessionStorage.getItem(location.href));
 sessionStorage.removeItem(location.href);
-if (place) {
-  all("details").forEach((details, index) => (details.open = place.folds[index]));
-  for (const entry of all(".switches *")) if (place.hidden.includes(nameOf(entry))) setCurve(entry, false);
-  scrollTo(0, place.scrollY);
+if (view) {
+  all("details").forEach((details, index) => (details.open = view.opened[index]));
+  for (const entry of all(".switches *")) if (view.hidden.includes(nameOf(entry))) setCurve(entry, false);
+  scrollTo(0, view.scrollY);
 }
 
 function reload() {
   // A reader who has pinned a point or selected text is in the middle of something.
   if (!pin.hidden || !getSelection().isCollapsed) return;
   const hidden = all(".switches *").filter((entry) => !isOn(entry)).map(nameOf);
-  sessionStorage.setItem(location.href, JSON.stringify({ scrollY, hidden, folds: all("details").map((it) => it.open) }));
+  sessionStorage.setItem(location.href, JSON.stringify({ scrollY, hidden, opened: all("details").map((it) => it.open) }));
   location.reload();
 }
 if ("live" in document.body.dataset) setInterval(reload, RELOAD_MILLISECONDS);

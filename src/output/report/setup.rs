@@ -24,7 +24,7 @@ pub(super) fn setup(manifest: &Manifest, data: &Dataset) -> Markup {
         p {
             (dates(&manifest.runs)) " "
             @for setup in setups.iter().take(MAX_SETUPS) { (setup) " " }
-            @if setups.len() > MAX_SETUPS { "The manifest lists " (counted((setups.len() - MAX_SETUPS) as u64, "more set-up")) ". " }
+            @if setups.len() > MAX_SETUPS { "The manifest lists " (counted(setups.len() - MAX_SETUPS, "more set-up")) ". " }
             @if setups.len() > 1 { strong { "The runs differ in their set-up, so their times may not be comparable." } " " }
             (limits(data))
             " " (timing(data))

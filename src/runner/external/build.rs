@@ -98,7 +98,7 @@ impl Program {
             let words = Vec::from_iter(spec.case_build.iter().map(fill));
             let key = [&words[..], &[self.identity.code.to_string()]].concat();
             let folder = self.built_once(key, |folder| self.build_copy(words, folder, interrupt))?;
-            launch.folder = place_in(&folder, &spec.folder.canonicalize()?);
+            launch.folder = path_in_copy(&folder, &spec.folder.canonicalize()?);
         }
         Ok(launch)
     }
@@ -144,17 +144,17 @@ impl Program {
     /// Runs a build on copies of the program's files, which keep their places in relation to each other.
     fn build_copy(&self, words: Vec<String>, root: &Path, interrupt: &AtomicBool) -> Result<(), BuildFailure> {
         let original = self.spec.folder.canonicalize()?;
-        let home = place_in(root, &original);
+        let home = path_in_copy(root, &original);
         fs::create_dir_all(&home)?;
         for file in self.sources().into_iter().chain(self.data_files().into_values()) {
-            let copy = place_in(root, &file);
+            let copy = path_in_copy(root, &file);
             fs::create_dir_all(copy.with_file_name(""))?;
             fs::copy(file, copy)?;
         }
         // The build may write into a folder that holds no source, as with `-o bin/tour`.
         for folder in words.iter().flat_map(|word| Path::new(word).ancestors()) {
             if let Some(folder) = original.join(folder).canonicalize().ok().filter(|folder| folder.is_dir()) {
-                fs::create_dir_all(place_in(root, &folder))?;
+                fs::create_dir_all(path_in_copy(root, &folder))?;
             }
         }
         self.run_build(words, &home, interrupt)
@@ -187,6 +187,6 @@ impl Program {
 }
 
 /// Where an absolute path lies in a copy of the file system that has its top at `root`.
-fn place_in(root: &Path, path: &Path) -> PathBuf {
+fn path_in_copy(root: &Path, path: &Path) -> PathBuf {
     root.join(PathBuf::from_iter(path.components().filter(|part| matches!(part, Component::Normal(_)))))
 }

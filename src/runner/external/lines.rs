@@ -127,7 +127,9 @@ impl Executor for KeptProcess {
     fn measure(&mut self, attempt: &Attempt) -> Measurement {
         self.program.clone().measure(attempt, |launch, request, _| {
             let is_spent = |server: &mut Server| self.launch.as_ref() != Some(&launch) || !server.is_ready();
-            self.server.take_if(is_spent).map(|spent| spent.process.group.end()).transpose()?;
+            if let Some(spent) = self.server.take_if(is_spent) {
+                spent.process.group.end()?;
+            }
             // A transcript is to show one solve.
             let warmup = if self.program.spec.transcript.lock().is_some() { 0 } else { self.program.spec.warmup };
             let measurement = self.sample(&request, &launch, attempt, warmup);

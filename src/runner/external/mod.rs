@@ -33,7 +33,7 @@ use crate::runner::platform::process::{Output, find_on_path, is_executable, own_
 use crate::solver::check::{check_path_of, check_tour_of};
 use crate::solver::param::Setting;
 use crate::solver::{About, Answer, EXTERNAL, Problem, Task};
-use crate::text::{InputError, bail, command_line, ensure, input_error, start_of, unknown};
+use crate::text::{InputError, bail, command_line, ensure, input_error, read_start, unknown};
 
 const MAX_TRANSCRIPT_BYTES: usize = 100_000_000;
 
@@ -284,7 +284,7 @@ impl Program {
     /// Checks that the interpreter on a script's `#!` line exists.
     fn check_interpreter(&self, word: &str, script: &Path) -> Result<(), InputError> {
         // A program may be executable and yet not readable; hashing it will say so.
-        let start = start_of(script, 256);
+        let start = read_start(script, 256);
         let start = String::from_utf8_lossy(&start);
         let line = start.strip_prefix("#!").and_then(|rest| rest.split('\n').next()).unwrap_or_default();
         let missing = match line.split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] {

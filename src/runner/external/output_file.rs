@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use super::process::BadOutput;
 use crate::runner::platform::link;
 use crate::runner::platform::process::Launch;
-use crate::text::{format_size, start_of};
+use crate::text::{format_size, read_start};
 
 pub(super) struct OutputFile {
     name: String,
@@ -42,7 +42,7 @@ impl OutputFile {
         if !path.is_file() {
             return Err(BadOutput::Unreadable(format!("the program did not write {name} in its working folder")));
         }
-        match start_of(&path, max_bytes + 1) {
+        match read_start(&path, max_bytes + 1) {
             bytes if bytes.is_empty() => Err(BadOutput::Unreadable(format!("the program left {name} empty"))),
             bytes if bytes.len() as u64 <= max_bytes => Ok(bytes),
             _ => Err(BadOutput::Unreadable(format!("{name} has more than {}", format_size(max_bytes)))),

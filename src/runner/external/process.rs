@@ -297,9 +297,17 @@ impl Usage {
     }
 
     pub fn measurement(self, result: Result<Answer, NoAnswer>) -> Measurement {
-        let Self { wall, peak_bytes, .. } = self;
-        let (cpu, nodes, iterations, metrics) = (self.cpu.unwrap_or(wall), 0, 1, Metrics::default());
-        Measurement { result, nodes, iterations, wall, cpu, can_batch: false, has_overhead: true, peak_bytes, metrics }
+        Measurement {
+            result,
+            nodes: 0,
+            iterations: 1,
+            wall: self.wall,
+            cpu: self.cpu.unwrap_or(self.wall),
+            can_batch: false,
+            has_overhead: true,
+            peak_bytes: self.peak_bytes,
+            metrics: Metrics::default(),
+        }
     }
 }
 

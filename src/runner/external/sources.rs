@@ -18,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Program;
 use crate::runner::platform::process::is_executable;
-use crate::text::start_of;
+use crate::text::read_start;
 
 /// The extensions of code, and the whole names of the files that describe a build.
 const CODE: &str = "adb ads asm awk bash bat c c++ cc cjs clj cmake cpp cs csproj cu cuh cxx dart def erl ex exs \
@@ -191,7 +191,7 @@ impl Search {
         }
         let is_program = self.mentioned_paths.contains(&file) && is_bare_executable(path);
         let is_compiled = !self.is_built && (is_program || is_of_kind(path, COMPILED));
-        is_compiled || is_of_kind(path, CODE) || self.loaded.contains(&file) || start_of(path, 2) == b"#!"
+        is_compiled || is_of_kind(path, CODE) || self.loaded.contains(&file) || read_start(path, 2) == b"#!"
     }
 
     fn is_data(&self, path: &Path) -> bool {
@@ -227,7 +227,7 @@ impl Search {
         if !self.sources.insert(file.clone()) {
             return;
         }
-        let bytes = start_of(&file, SEARCHED_BYTES);
+        let bytes = read_start(&file, SEARCHED_BYTES);
         // A Java class names the classes that it uses. The words in other binaries are noise.
         if bytes.contains(&0) && !is_of_kind(&file, "class") {
             return;

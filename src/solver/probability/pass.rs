@@ -76,11 +76,11 @@ impl Tabulation {
     pub fn is_worthwhile(&self, queries: Queries) -> bool {
         let Queries { board, piece, starts, ks, .. } = queries;
         let k = queries.last_k();
-        let is_instant = |&start| self.shortened(&Task::probability(board, start, k).with_piece(piece)).k < k;
+        let is_instant = |&start| self.task_to_solve(&Task::probability(board, start, k).with_piece(piece)).k < k;
         starts.len() * ks.len() > 1 && !starts.iter().all(is_instant)
     }
 
-    fn shortened<'a>(&self, task: &Task<'a>) -> Task<'a> {
+    fn task_to_solve<'a>(&self, task: &Task<'a>) -> Task<'a> {
         if self.skips_idle_moves { without_idle_moves(task) } else { *task }
     }
 }
@@ -92,12 +92,12 @@ impl Solver for Tabulation {
 
     fn solve(&self, task: &Task, budget: &mut Budget) -> Result<Answer, Stop> {
         let mut answer = None;
-        (self.pass)(Queries::of(&self.shortened(task)), budget, &mut |probability| answer = Some(probability))?;
+        (self.pass)(Queries::of(&self.task_to_solve(task)), budget, &mut |probability| answer = Some(probability))?;
         Ok(Answer::Probability(answer.expect("a pass that ends has answered every question")))
     }
 
     fn memory(&self, task: &Task) -> u64 {
-        (self.bytes)(Queries::of(&self.shortened(task)))
+        (self.bytes)(Queries::of(&self.task_to_solve(task)))
     }
 }
 
